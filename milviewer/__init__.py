@@ -1,0 +1,1 @@
+"""Learn image classes from folders, and see which regions made the model decide."""

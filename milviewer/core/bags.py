@@ -1,0 +1,119 @@
+"""Many bags of instances, held as one matrix."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from milviewer.core.arrays import Bools, Floats, Ints
+from milviewer.core.errors import MilviewerError
+
+
+@dataclass(frozen=True, eq=False)
+class Bags:
+    """Bag ``i`` is ``instances[starts[i] : starts[i] + sizes[i]]``, and is never empty.
+
+    `take` gives a fold that shares the matrix, so a *row* of ``instances`` names the same
+    instance in every fold. Large matrices may be float16: compute on `chunks`.
+    """
+
+    instances: Floats
+    """(all rows, features)"""
+    starts: Ints
+    sizes: Ints
+    weights: Floats | None = None
+    """(all rows,): an instance of weight 0 is ignored."""
+    groups: Ints | None = None
+    """(bags,): bags of one group stay on one side of every split."""
+    context: Floats | None = None
+    """(bags, any): what describes a bag as a whole, and belongs to no instance."""
+    standardised: bool = False
+    """Whether the features already share one scale, as an embedding's do."""
+
+    @classmethod
+    def packed(cls, instances: Floats, sizes: ArrayLike, **rest: Any) -> "Bags":
+        """Bags that follow one another in ``instances``."""
+        counts = np.asarray(sizes, dtype=np.int64)
+        return cls(instances, np.cumsum(counts) - counts, counts, **rest)
+
+    @classmethod
+    def of(cls, bags: "Bags | Iterable[ArrayLike]") -> "Bags":
+        """Check a user's list of (instances, features) arrays, and pack it."""
+        if isinstance(bags, Bags):
+            return bags
+        arrays = [_checked(bag, number) for number, bag in enumerate(bags)]
+        if not arrays:
+            raise MilviewerError("There are no bags: give at least one.")
+        for number, array in enumerate(arrays):
+            if array.shape[1] != arrays[0].shape[1]:
+                raise MilviewerError(
+                    f"Bag {number} has {array.shape[1]} features, but bag 0 has "
+                    f"{arrays[0].shape[1]}: give every bag the same features."
+                )
+        return cls.packed(np.concatenate(arrays), [len(array) for array in arrays])
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, bag: int) -> Floats:
+        return self.instances[self.starts[bag] : self.starts[bag] + self.sizes[bag]]
+
+    def __iter__(self) -> Iterator[Floats]:
+        return (self[bag] for bag in range(len(self)))
+
+    @property
+    def n_features(self) -> int:
+        return int(self.instances.shape[1])
+
+    @cached_property
+    def offsets(self) -> Ints:
+        """(bags + 1,): where each bag begins in `rows`."""
+        return np.concatenate([[0], np.cumsum(self.sizes)])
+
+    @cached_property
+    def owners(self) -> Ints:
+        """The bag of each of `rows`."""
+        return np.repeat(np.arange(len(self)), self.sizes)
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The rows of ``instances`` that these bags hold, bag after bag."""
+        shifts = np.repeat(self.starts - self.offsets[:-1], self.sizes)
+        return np.arange(len(shifts)) + shifts
+
+    def take(self, bags: Ints | Bools | list[int] | slice) -> "Bags":
+        """Some of the bags, without copying an instance."""
+        return replace(
+            self,
+            starts=self.starts[bags],
+            sizes=self.sizes[bags],
+            groups=None if self.groups is None else self.groups[bags],
+            context=None if self.context is None else self.context[bags],
+        )
+
+    def chunks(self, max_rows: int) -> Iterator[tuple[slice, "Bags"]]:
+        """Runs of whole bags with about ``max_rows`` instances each, and where each run lies."""
+        first = 0
+        while first < len(self):
+            fitting = np.searchsorted(self.offsets, self.offsets[first] + max_rows, side="right")
+            span = slice(first, max(first + 1, int(fitting) - 1))
+            yield span, self.take(span)
+            first = span.stop
+
+
+def _checked(bag: ArrayLike, number: int) -> Floats:
+    try:
+        array = np.asarray(bag, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise MilviewerError(f"Bag {number} is not a table of numbers: {error}") from error
+    if array.ndim != 2 or array.size == 0:
+        raise MilviewerError(
+            f"Bag {number} has shape {array.shape}: give each bag as an array of "
+            "(instances, features), with at least one of each."
+        )
+    if not np.isfinite(array).all():
+        raise MilviewerError(f"Bag {number} holds NaN or infinity: fill in or drop those values.")
+    return array

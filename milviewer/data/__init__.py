@@ -1,0 +1,1 @@
+"""Files in and out: folders, images, tables, archives and the cache."""

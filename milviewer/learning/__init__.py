@@ -1,0 +1,1 @@
+"""Bags in, arrays out: the multiple-instance method."""

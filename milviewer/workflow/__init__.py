@@ -1,0 +1,1 @@
+"""What a user does: extract, train, evaluate, explain, correct, save and report."""
