@@ -1,0 +1,43 @@
+"""Running DINOv2 on one picture."""
+
+import os
+import threading
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image
+
+from milviewer.core.arrays import Floats, Pixels
+from milviewer.core.progress import Progress
+from milviewer.vision.network import GRID, SIDE, WIDTH
+from milviewer.vision.weights import graph_path, install_backbone
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+_loading = threading.Lock()
+
+
+def embed(pixels: Pixels) -> tuple[Floats, Floats]:
+    """The class token (384,) and patch tokens (16, 16, 384) of the whole, uncropped picture."""
+    square = Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BICUBIC)
+    with _loading:
+        session = _session(graph_path())
+    # One picture a call: int8 scales are taken from the batch, so company would change a result.
+    tokens = session.run(None, {"pixels": np.asarray(square)})[0][0]
+    return tokens[0], tokens[1:].reshape(GRID, GRID, WIDTH)
+
+
+@cache
+def _session(path: Path) -> "InferenceSession":
+    install_backbone(Progress())
+    # onnxruntime reports to Microsoft unless this is set before it loads.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,17 @@
+"""What an extractor makes of one picture."""
+
+from dataclasses import dataclass
+
+from milviewer.core.arrays import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Regions:
+    """One picture's bag, and where each of its instances lies."""
+
+    vectors: Floats
+    """(regions, features)"""
+    map: Ints
+    """A small label map of the whole upright picture. Each of 0..regions-1 occurs in it."""
+    context: Floats | None = None
+    """(any,): what describes the picture as a whole."""
