@@ -1,0 +1,147 @@
+"""Models and projects on disk: a zip of one JSON document and its arrays, with no pickle."""
+
+import dataclasses
+import json
+import zipfile
+from collections.abc import Mapping
+from enum import Enum
+from functools import cache
+from pathlib import Path, PurePath
+from typing import Any, TypeVar, get_origin
+
+import numpy as np
+from numpy.typing import NDArray
+
+from milviewer.core.errors import MilviewerError
+from milviewer.core.files import replacing
+
+T = TypeVar("T")
+
+MAX_BYTES = 4_000_000_000
+MAX_DOCUMENT_BYTES = 200_000_000
+
+_DOCUMENT = "milviewer.json"
+# Members are written uncompressed; this leaves room for a file that someone zipped again.
+_MAX_GROWTH = 20
+_SMALL_BYTES = 16_000_000
+
+
+def write_archive(path: Path | str, kind: str, version: int, value: object) -> None:
+    """Save a tree of dataclasses, tuples, dicts, scalars and arrays, whole or not at all."""
+    arrays: dict[int, tuple[str, NDArray[Any]]] = {}
+    tree = {"kind": kind, "format": version, "content": _plain(value, arrays)}
+    document = json.dumps(tree, separators=(",", ":")).encode()
+    size = len(document) + sum(array.nbytes + 256 for _, array in arrays.values())
+    if size > MAX_BYTES or len(document) > MAX_DOCUMENT_BYTES:
+        raise MilviewerError(f"Cannot write {path}: {_too_large(kind)}. Use fewer images.")
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        # A bare ZipInfo has a fixed date, so equal values give equal files.
+        archive.writestr(zipfile.ZipInfo(_DOCUMENT), document)
+        for name, array in arrays.values():
+            with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def read_archive(path: Path | str, kind: str, version: int, type_: type[T]) -> T:
+    """Load what `write_archive` saved, in format ``version`` or an older one."""
+    foreign = MilviewerError(
+        f"{path} is not a milviewer {kind}, or is cut short. Choose a {kind} that milviewer saved."
+    )
+    try:
+        if Path(path).stat().st_size > 2 * MAX_BYTES:
+            raise MilviewerError(f"Cannot open {path}: {_too_large(kind)}.")
+        if not Path(path).is_file() or not zipfile.is_zipfile(path):
+            raise foreign
+        with zipfile.ZipFile(path) as archive:
+            if _DOCUMENT not in archive.namelist():
+                raise foreign
+            _check_sizes(archive, Path(path), kind)
+            with archive.open(_DOCUMENT) as member:
+                tree = json.loads(member.read(archive.getinfo(_DOCUMENT).file_size))
+            _check_format(tree, path, kind, version)
+            return _structure(tree["content"], type_, archive)
+    except MilviewerError:
+        raise
+    except (FileNotFoundError, PermissionError) as error:
+        raise MilviewerError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
+    except Exception as error:  # zipfile, json, numpy and cattrs each have their own kinds.
+        raise MilviewerError(
+            f"{path} is damaged. Use another copy of the {kind}, or save it again."
+        ) from error
+
+
+def _too_large(kind: str) -> str:
+    return (
+        f"a {kind} may hold {MAX_BYTES // 10**9} GB, of which {MAX_DOCUMENT_BYTES // 10**6} MB "
+        "is text, and this one is larger"
+    )
+
+
+def _check_sizes(archive: zipfile.ZipFile, path: Path, kind: str) -> None:
+    unpacked = sum(member.file_size for member in archive.infolist())
+    if unpacked > MAX_BYTES or archive.getinfo(_DOCUMENT).file_size > MAX_DOCUMENT_BYTES:
+        raise MilviewerError(f"Cannot open {path}: {_too_large(kind)}.")
+    methods = {member.compress_type for member in archive.infolist()}
+    # Python unpacks the other methods without a bound on memory.
+    unbounded = methods - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}
+    if unbounded or unpacked > max(_SMALL_BYTES, _MAX_GROWTH * path.stat().st_size):
+        raise MilviewerError(
+            f"Cannot open {path}: it is packed too tightly to unpack safely. "
+            f"Use the {kind} as milviewer saved it."
+        )
+
+
+def _check_format(tree: dict[str, Any], path: Path | str, kind: str, version: int) -> None:
+    if tree["kind"] != kind:
+        other = tree["kind"] if tree["kind"] in ("model", "project") else "file of another kind"
+        raise MilviewerError(f"{path} is a milviewer {other}, not a {kind}. Choose a {kind}.")
+    if tree["format"] > version:
+        raise MilviewerError(
+            f"{path} was saved by a newer milviewer (format {tree['format']}; this one reads up "
+            f"to {version}). Update milviewer."
+        )
+
+
+def _plain(value: object, arrays: dict[int, tuple[str, NDArray[Any]]]) -> object:
+    """The value as JSON holds it, with each array replaced by the name of its member."""
+    if isinstance(value, np.ndarray):
+        return arrays.setdefault(id(value), (f"{len(arrays)}.npy", value))[0]
+    if isinstance(value, tuple | list):
+        return [_plain(item, arrays) for item in value]
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Enum):
+        return value.value
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Mapping):
+        return {key: _plain(item, arrays) for key, item in value.items()}
+    if isinstance(value, set | frozenset):
+        return [_plain(item, arrays) for item in sorted(value)]
+    if isinstance(value, PurePath):
+        return value.as_posix()
+    if dataclasses.is_dataclass(value):
+        names = [field.name for field in dataclasses.fields(value) if field.init]
+        return {name: _plain(getattr(value, name), arrays) for name in names}
+    raise TypeError(f"An archive cannot hold a {type(value).__name__}.")
+
+
+def _structure(content: object, type_: type[T], archive: zipfile.ZipFile) -> T:
+    from cattrs.preconf.json import make_converter
+
+    @cache
+    def read_array(name: str) -> NDArray[Any]:
+        with archive.open(name) as member:
+            array: NDArray[Any] = np.lib.format.read_array(member, allow_pickle=False)
+            # The checksum is compared only once the member's end is reached.
+            if member.read(1):
+                raise ValueError(f"{name} is longer than its header says")
+        return array
+
+    converter = make_converter(detailed_validation=False)
+    converter.register_structure_hook_func(_is_array, lambda name, _: read_array(name))
+    return converter.structure(content, type_)
+
+
+def _is_array(annotation: object) -> bool:
+    return (get_origin(annotation) or annotation) in (np.ndarray, NDArray)

@@ -1,0 +1,54 @@
+"""Writing tables in which users' text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import TextIO
+
+from milviewer.core.files import replacing
+
+# Text that a spreadsheet would run, behind any number of the apostrophes that disarm it.
+_FORMULA = re.compile(r"'*(?![+-]\d+(\.\d+)?\Z)(\s*[=+\-@].|[\t\r])", re.DOTALL)
+
+
+def write_csv(
+    target: Path | TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]
+) -> None:
+    """Write UTF-8 CSV; to a path, whole or not at all. None becomes an empty cell."""
+    lines = _lines(chain([header], rows))
+    if isinstance(target, Path):
+        with replacing(target) as file:
+            file.writelines(line.encode() for line in lines)
+    else:
+        target.writelines(lines)
+
+
+def printable(text: str) -> str:
+    """The text with the bytes of a file name that are not UTF-8 spelt out as escapes."""
+    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
+
+
+def unguarded(cell: str) -> str:
+    """A cell that `write_csv` wrote, as it was."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _guarded(text: str) -> str:
+    return printable(f"'{text}" if _FORMULA.match(text) else text)
+
+
+def _lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    buffer = io.StringIO()
+    plain, quoted = csv.writer(buffer), csv.writer(buffer, quoting=csv.QUOTE_ALL)
+    for row in rows:
+        cells = [_guarded(str(cell)) if isinstance(cell, str | Path) else cell for cell in row]
+        # Some spreadsheets also split at these, which could start a cell with a formula.
+        risky = any(isinstance(cell, str) and (";" in cell or "\t" in cell) for cell in cells)
+        (quoted if risky else plain).writerow(cells)
+        # The writer quotes a lone carriage return only if it ends lines with one.
+        yield buffer.getvalue().removesuffix("\r\n") + "\n"
+        buffer.seek(0)
+        buffer.truncate()

@@ -1,0 +1,53 @@
+"""What a folder or a bag table holds, before any image is opened."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import SupportsIndex
+
+from milviewer.core.bags import Bags
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A file or a table's row that was left out. ``reason`` is a clause, with no full stop."""
+
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Images or bags, each with a name and perhaps a label."""
+
+    source: Path
+    """The folder or the bag table; absolute."""
+    names: tuple[str, ...]
+    """POSIX paths relative to ``source`` (absolute if outside it), or bag ids. Unique."""
+    labels: tuple[str | None, ...]
+    groups: tuple[str | None, ...] | None = None
+    splits: tuple[str | None, ...] | None = None
+    """Each is "train", "val", "test" or None."""
+    skipped: tuple[Skipped, ...] = ()
+    notes: tuple[str, ...] = ()
+    """Sentences on how the source was read."""
+    table: Bags | None = None
+    feature_names: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def path(self, index: int) -> Path:
+        return self.source / self.names[index]
+
+    def take(self, indices: Iterable[SupportsIndex]) -> "Dataset":
+        """The images or bags at these positions, in this order."""
+        chosen = [int(index) for index in indices]
+        return replace(
+            self,
+            names=tuple(self.names[i] for i in chosen),
+            labels=tuple(self.labels[i] for i in chosen),
+            groups=None if self.groups is None else tuple(self.groups[i] for i in chosen),
+            splits=None if self.splits is None else tuple(self.splits[i] for i in chosen),
+            table=None if self.table is None else self.table.take(chosen),
+        )

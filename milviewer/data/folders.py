@@ -1,0 +1,50 @@
+"""A folder of images as a dataset."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from milviewer.core.progress import Progress
+from milviewer.data.dataset import Dataset
+from milviewer.data.layout import read_layout
+from milviewer.data.names import listed, natural_key
+from milviewer.data.walking import Listing, list_files
+
+
+def scan_folder(
+    root: Path, labels: Path | None = None, progress: Progress | None = None
+) -> Dataset:
+    """List the images under ``root``, labelled by their folders or by the table ``labels``.
+
+    No image is opened, so a damaged one is found only when it is read. A folder with no
+    images gives an empty dataset, which still says what was skipped.
+    """
+    progress = progress or Progress()
+    source = Path(os.path.realpath(root))
+    listing = list_files(source, progress)
+    layout = read_layout(listing.images)
+    dataset = Dataset(
+        source,
+        tuple(listing.images),
+        layout.labels,
+        splits=layout.splits,
+        skipped=tuple(listing.skipped),
+        notes=layout.split_notes,
+    )
+    if labels is not None:
+        from milviewer.data.label_tables import apply_label_table
+
+        return apply_label_table(Path(labels), dataset, progress)
+    notes = (*dataset.notes, *layout.class_notes, *_hints(listing, set(layout.labels) - {None}))
+    return replace(dataset, groups=layout.groups, notes=notes)
+
+
+def _hints(listing: Listing, classes: set[str | None]) -> list[str]:
+    hints = []
+    used = {name.partition("/")[0] for name in listing.images}
+    if empty := sorted(set(listing.top_folders) - used, key=natural_key):
+        hints.append(f"No images were found in {listed(empty)}.")
+    if listing.images and listing.tables and len(classes) < 2:
+        tables = listed(sorted(listing.tables, key=natural_key), most=3)
+        hints.append(f"If {tables} holds the labels, choose it as the label table (--labels).")
+    return hints

@@ -1,0 +1,41 @@
+"""Ordering and comparing the names that people give to files, folders and columns."""
+
+import re
+import unicodedata
+
+_DIGITS = re.compile(r"[0-9]+")
+_SPLIT = re.compile(
+    r"(?:(?:seg|img|images?|data|dataset)[ _-])?"
+    r"(?:(?P<train>train(?:ing)?)|(?P<val>val(?:id(?:ation|ate)?)?|dev)|(?P<test>test(?:ing)?))"
+    r"(?:[ _-]?(?:set|data|dataset|images?|imgs|\d{4}))?",
+    re.IGNORECASE,
+)
+
+
+def composed(text: str) -> str:
+    """One spelling of each accent: macOS stores them apart from their letters."""
+    return unicodedata.normalize("NFC", text)
+
+
+def natural_key(name: str) -> tuple[str, str]:
+    """Sorts img2 before img10, whatever the case, and a folder's files together."""
+    padded = _DIGITS.sub(lambda digits: digits[0].zfill(20), composed(name).casefold())
+    return padded.replace("/", "\0"), name
+
+
+def split_named(name: str) -> str | None:
+    """Which of "train", "val" and "test" a folder's name or a cell means, if any."""
+    match = _SPLIT.fullmatch(name)
+    return match.lastgroup if match else None
+
+
+def listed(names: list[str], most: int = 5) -> str:
+    """A few names for a message."""
+    shown = ", ".join(quoted(name) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def quoted(text: str) -> str:
+    """Users' text for a one-line message."""
+    line = " ".join(text.split())
+    return f"“{line if len(line) <= 80 else line[:79] + '…'}”"
