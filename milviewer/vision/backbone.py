@@ -23,16 +23,21 @@ _loading = threading.Lock()
 def embed(pixels: Pixels) -> tuple[Floats, Floats]:
     """The class token (384,) and patch tokens (16, 16, 384) of the whole, uncropped picture."""
     square = Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BICUBIC)
-    with _loading:
-        session = _session(graph_path())
+    session = load_backbone(Progress())
     # One picture a call: int8 scales are taken from the batch, so company would change a result.
     tokens = session.run(None, {"pixels": np.asarray(square)})[0][0]
     return tokens[0], tokens[1:].reshape(GRID, GRID, WIDTH)
 
 
+def load_backbone(progress: Progress) -> "InferenceSession":
+    """The network, shared by all threads. The first use downloads and builds it."""
+    install_backbone(progress)
+    with _loading:
+        return _session(graph_path())
+
+
 @cache
 def _session(path: Path) -> "InferenceSession":
-    install_backbone(Progress())
     # onnxruntime reports to Microsoft unless this is set before it loads.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime

@@ -1,0 +1,104 @@
+"""Fitting a coarse label map to the edges of its picture."""
+
+from itertools import pairwise
+
+import numpy as np
+from PIL import Image
+
+from milviewer.core.arrays import Bools, Floats, Ints, Pixels
+
+_REACH = 2
+_OFFSETS = np.indices((2 * _REACH + 1,) * 2).reshape(2, -1).T
+# How unlike two colours may be, in RGB units, and how far apart two cells, and still agree.
+_COLOUR_SPREAD = 22.0
+_PLACE_SPREAD = 1.1
+# Past this many pixels for each cell of the map, borders are only smoothed: colour is then texture.
+_FINEST_GUIDE = 16
+_CHUNK = 8192
+
+
+def fit_outlines(map: Ints, pixels: Pixels) -> Ints:
+    """The map at the size of ``pixels``, with its borders moved onto the picture's edges.
+
+    The map is doubled until it is large enough. Each time, a pixel near a border takes the
+    region that the nearby coarser cells of its own colour vote for. No region vanishes, where
+    the picture has as many pixels as the map.
+    """
+    shape = np.array(pixels.shape[:2])
+    sizes = [shape]
+    while (sizes[-1] > 2.5 * np.array(map.shape)).any():
+        sizes.append(np.maximum((sizes[-1] + 1) // 2, np.minimum(map.shape, shape)))
+    pictures = [Image.fromarray(pixels)]
+    for rows, columns in [*sizes[1:], map.shape]:
+        pictures.append(pictures[-1].resize((columns, rows), Image.Resampling.BOX))
+    colours = [np.asarray(picture) for picture in reversed(pictures)]
+
+    labels = map
+    for coarse, fine in pairwise(colours):
+        guided = labels.size <= map.size * _FINEST_GUIDE**2 / 4
+        labels = _voted(labels, coarse, fine, guided)
+    return _voted(labels, pixels, pixels, guided=False)
+
+
+def borders(labels: Ints | Bools) -> Bools:
+    """The pixels on either side of a border between regions."""
+    edge = np.zeros(labels.shape, dtype=bool)
+    down, across = labels[1:] != labels[:-1], labels[:, 1:] != labels[:, :-1]
+    edge[1:] |= down
+    edge[:-1] |= down
+    edge[:, 1:] |= across
+    edge[:, :-1] |= across
+    return edge
+
+
+def _voted(labels: Ints, coarse: Pixels, fine: Pixels, guided: bool) -> Ints:
+    """``labels``, which belong to the colours ``coarse``, at the size of ``fine``."""
+    ys, xs = (
+        ((np.arange(new) + 0.5) * old / new).astype(np.float32)
+        for old, new in zip(labels.shape, fine.shape, strict=False)
+    )
+    cell_ys, cell_xs = ys.astype(np.intp), xs.astype(np.intp)
+    plain = labels[cell_ys][:, cell_xs]
+    result = plain.copy()
+    open_ys, open_xs = np.divmod(np.flatnonzero(borders(labels)[cell_ys][:, cell_xs]), len(xs))
+
+    width = labels.shape[1] + 2 * _REACH
+    voters = np.pad(labels, _REACH, mode="edge").ravel()
+    planes = [np.pad(coarse[..., c], _REACH, mode="edge").ravel() for c in range(3 * guided)]
+    down, across = _nearness(ys), _nearness(xs)
+    for first in range(0, len(open_ys), _CHUNK):
+        y, x = open_ys[first : first + _CHUNK], open_xs[first : first + _CHUNK]
+        cells = (_OFFSETS @ [width, 1])[:, None] + (cell_ys[y] * width + cell_xs[x])
+        weights = (down[:, None, y] * across[None, :, x]).reshape(cells.shape)
+        if guided:
+            own = fine[y, x].astype(np.float32).T
+            gaps = sum(
+                (plane[cells] - value) ** 2 for plane, value in zip(planes, own, strict=True)
+            )
+            weights /= (1 + gaps / _COLOUR_SPREAD**2) ** 2
+        result[y, x] = _winners(voters[cells], weights, plain[y, x])
+    return _with_small_regions_kept(result, plain)
+
+
+def _nearness(places: Floats) -> Floats:
+    """(neighbours, places): the weight of each cell around each place, along one axis."""
+    gaps = np.arange(-_REACH, _REACH + 1, dtype=np.float32)[:, None] + 0.5 - places % 1
+    return np.exp(-0.5 * (gaps / _PLACE_SPREAD) ** 2)
+
+
+def _winners(votes: Ints, weights: Floats, holders: Ints) -> Ints:
+    """In each column, the holder or its strongest voter's rival, whichever has more weight."""
+    own = votes == holders
+    rivals = votes[np.where(own, 0, weights).argmax(axis=0), np.arange(len(holders))]
+    beaten = (weights * (votes == rivals)).sum(axis=0) > (weights * own).sum(axis=0)
+    return np.where(beaten, rivals, holders)
+
+
+def _with_small_regions_kept(voted: Ints, plain: Ints) -> Ints:
+    """Undo the vote for a region that it left with under half of its pixels."""
+    before = np.bincount(plain.ravel())
+    shrunk = np.zeros(len(before), dtype=bool)
+    while (more := 2 * np.bincount(voted.ravel(), minlength=len(before)) < before).any():
+        shrunk |= more
+        voted = np.where(shrunk[plain], plain, voted)
+    return voted
