@@ -1,6 +1,6 @@
 """Many bags of instances, held as one matrix."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -54,6 +54,17 @@ class Bags:
                     f"{arrays[0].shape[1]}: give every bag the same features."
                 )
         return cls.packed(np.concatenate(arrays), [len(array) for array in arrays])
+
+    @classmethod
+    def joined(cls, parts: "Sequence[Bags]") -> "Bags":
+        """The bags of several parts of one kind, in a new matrix, without weights or groups."""
+        contexts = [part.context for part in parts if part.context is not None]
+        return cls.packed(
+            np.concatenate([part.instances[part.rows] for part in parts]),
+            np.concatenate([part.sizes for part in parts]),
+            context=np.concatenate(contexts) if contexts else None,
+            standardised=parts[0].standardised,
+        )
 
     def __len__(self) -> int:
         return len(self.starts)

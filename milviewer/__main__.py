@@ -1,0 +1,7 @@
+"""``python -m milviewer``."""
+
+import sys
+
+from milviewer.cli.main import main
+
+sys.exit(main())

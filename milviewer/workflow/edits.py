@@ -1,0 +1,100 @@
+"""The user's corrections. They lie over the dataset: no file of the user's is ever changed."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from milviewer.core.errors import MilviewerError
+
+
+@dataclass(frozen=True)
+class Example:
+    """One region, named so that it can be found again after any setting has changed."""
+
+    image: str
+    instance: int
+    """Which row of its bag; only a bag table has no better way to say."""
+    point: tuple[float, float] | None = None
+    """A place inside it, as shares of the picture's height and width."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    """A kind of region, given by examples, so that it outlives the cluster it was taken from."""
+
+    examples: tuple[Example, ...]
+    name: str = ""
+
+    def moved(self, names: Mapping[str, str]) -> "Kind":
+        examples = (replace(one, image=names.get(one.image, one.image)) for one in self.examples)
+        return replace(self, examples=tuple(examples))
+
+
+@dataclass(frozen=True)
+class Edits:
+    """A value: each change gives a new one, so undoing is going back to the one before."""
+
+    labels: dict[str, str | None] = field(default_factory=dict)
+    """The class that the user gave an image, by the image's name."""
+    excluded: tuple[str, ...] = ()
+    renamed: dict[str, str] = field(default_factory=dict)
+    """Today's name of a class of the dataset. Two with one name are merged."""
+    added_classes: tuple[str, ...] = ()
+    named: tuple[Kind, ...] = ()
+    ignored: tuple[Kind, ...] = ()
+    switched_off: tuple[tuple[Kind, ...], ...] = ()
+    """Patterns, as a kind for each of their labels."""
+
+    def relabel(self, labels: Mapping[str, str | None]) -> "Edits":
+        return replace(self, labels={**self.labels, **labels})
+
+    def exclude(self, images: Iterable[str], excluded: bool = True) -> "Edits":
+        now = {*self.excluded, *images} if excluded else set(self.excluded).difference(images)
+        return replace(self, excluded=tuple(sorted(now)))
+
+    def add_class(self, name: str) -> "Edits":
+        return replace(self, added_classes=(*self.added_classes, _class_name(name)))
+
+    def rename_class(self, old: str, new: str) -> "Edits":
+        """Renaming a class to the name of another merges the two."""
+        new = _class_name(new)
+        renamed = {was: new if now == old else now for was, now in self.renamed.items()}
+        return replace(
+            self,
+            labels={image: new if was == old else was for image, was in self.labels.items()},
+            renamed={old: new} | renamed,
+            added_classes=tuple(new if name == old else name for name in self.added_classes),
+        )
+
+    def name_kind(self, kind: Kind, instead_of: Iterable[Kind] = ()) -> "Edits":
+        """Give a kind its name; an empty name only takes the earlier ones away."""
+        outdated = list(instead_of)
+        kept = tuple(named for named in self.named if named not in outdated)
+        return replace(self, named=(*kept, kind) if kind.name else kept)
+
+    def ignore(self, kind: Kind, ignored: bool = True) -> "Edits":
+        kept = tuple(other for other in self.ignored if other != kind)
+        return replace(self, ignored=(*kept, kind) if ignored else kept)
+
+    def switch_off(self, pattern: tuple[Kind, ...], off: bool = True) -> "Edits":
+        kept = tuple(other for other in self.switched_off if other != pattern)
+        return replace(self, switched_off=(*kept, pattern) if off else kept)
+
+    def moved(self, names: Mapping[str, str]) -> "Edits":
+        """The same edits, after images were given new names."""
+        taken = set(names.values()) - names.keys()
+        return replace(
+            self,
+            labels={names.get(old, old): to for old, to in self.labels.items() if old not in taken},
+            excluded=tuple(sorted(names.get(old, old) for old in set(self.excluded) - taken)),
+            named=tuple(kind.moved(names) for kind in self.named),
+            ignored=tuple(kind.moved(names) for kind in self.ignored),
+            switched_off=tuple(
+                tuple(kind.moved(names) for kind in pattern) for pattern in self.switched_off
+            ),
+        )
+
+
+def _class_name(name: str) -> str:
+    if not name.strip():
+        raise MilviewerError("A class needs a name: type at least one character.")
+    return name.strip()

@@ -1,0 +1,150 @@
+"""The stage that turns a dataset into bags."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import xxhash
+from numpy.typing import NDArray
+
+from milviewer.core.arrays import Ints
+from milviewer.core.bags import Bags
+from milviewer.core.errors import MilviewerError, UnreadableImage
+from milviewer.core.progress import Progress
+from milviewer.data.cache import Cache
+from milviewer.data.dataset import Dataset, Skipped
+from milviewer.data.depth import PixelScale
+from milviewer.data.survey import survey
+from milviewer.vision.copies import near_copies
+from milviewer.vision.extractor import make_extractor
+from milviewer.vision.settings import RegionSettings
+from milviewer.workflow.describing import Describer
+from milviewer.workflow.workers import Workers
+
+
+@dataclass(frozen=True, eq=False)
+class Extraction:
+    """Bag ``i`` is image ``i`` of ``dataset``, and ``bags.owners[row]`` is a region's image."""
+
+    dataset: Dataset
+    """Without the files that proved unreadable, which have joined its ``skipped``."""
+    bags: Bags
+    digests: tuple[str, ...]
+    """Equal for equal content."""
+    near_copies: Ints
+    """(pairs, 2)"""
+    describer: Describer | None = None
+    """None for a bag table."""
+    shapes: Ints | None = None
+    """(images, 2): full height and width."""
+
+    @property
+    def scale(self) -> PixelScale:
+        return PixelScale() if self.describer is None else self.describer.scale
+
+    def region_map(self, image: int) -> Ints | None:
+        """Where an image's regions lie. Maps stay in the cache, so that memory stays small."""
+        if self.describer is None:
+            return None
+        return self.describer.recall(self.dataset.path(image), self.digests[image]).regions.map
+
+    def locate(self, row: int) -> tuple[int, int]:
+        """The image that a row of the matrix belongs to, and which of its regions it is."""
+        image = int(np.searchsorted(self.bags.starts, row, side="right")) - 1
+        return image, int(row - self.bags.starts[image])
+
+
+class _Stack:
+    """A matrix that grows in place: joining the pieces at the end would hold it twice."""
+
+    def __init__(self) -> None:
+        self._matrix: NDArray[Any] = np.empty(0)
+        self._filled = 0
+
+    def add(self, rows: NDArray[Any]) -> None:
+        if self._filled == 0:
+            self._matrix = np.empty((0, rows.shape[1]), rows.dtype)
+        stop = self._filled + len(rows)
+        if stop > len(self._matrix):
+            self._matrix.resize((stop + 4096, rows.shape[1]), refcheck=False)
+        self._matrix[self._filled : stop] = rows
+        self._filled = stop
+
+    def matrix(self) -> NDArray[Any]:
+        return self._matrix[: self._filled]
+
+
+def extract(
+    dataset: Dataset, settings: RegionSettings, workers: Workers, progress: Progress
+) -> Extraction:
+    if dataset.table is not None:
+        return _from_table(dataset, dataset.table)
+    paths = [dataset.path(image) for image in range(len(dataset))]
+    digests, scale = _surveyed(dataset, paths, progress)
+    describer = Describer(settings, scale)
+    vectors, contexts, signatures = _Stack(), _Stack(), _Stack()
+    read, sizes, shapes, problems = [], [], [], {}
+    for image, answer in enumerate(describer.describe_all(paths, digests, workers, progress)):
+        if isinstance(answer, UnreadableImage):
+            problems[image] = answer.reason
+            continue
+        read.append(image)
+        sizes.append(len(answer.regions.vectors))
+        shapes.append(answer.shape)
+        vectors.add(answer.regions.vectors)
+        signatures.add(answer.signature[None])
+        if answer.regions.context is not None:
+            contexts.add(answer.regions.context[None])
+    dataset = without_unreadable(dataset, problems)
+    if not read:
+        first = dataset.skipped[-1:]
+        cause = "".join(f" ({skipped.path}: {skipped.reason})" for skipped in first)
+        raise MilviewerError(f"No image in {dataset.source} can be read{cause}: check the files.")
+    bags = Bags.packed(
+        vectors.matrix(),
+        sizes,
+        context=contexts.matrix() if len(contexts.matrix()) else None,
+        standardised=make_extractor(settings).standardised,
+    )
+    with workers.for_algebra():
+        pairs = near_copies(signatures.matrix(), progress)
+    known = tuple(digests[image] or paths[image].as_posix() for image in read)
+    return Extraction(dataset, bags, known, pairs, describer, np.array(shapes))
+
+
+def without_unreadable(dataset: Dataset, problems: Mapping[int, str]) -> Dataset:
+    """The dataset with some images moved to its skipped files, each for its reason."""
+    if not problems:
+        return dataset
+    skipped = [Skipped(dataset.names[image], reason) for image, reason in problems.items()]
+    kept = dataset.take([image for image in range(len(dataset)) if image not in problems])
+    return replace(kept, skipped=(*dataset.skipped, *skipped))
+
+
+def _surveyed(
+    dataset: Dataset, paths: Sequence[Path], progress: Progress
+) -> tuple[Sequence[str | None], PixelScale]:
+    """Each file's digest, and the scale of deep images, in which a test folder has no say."""
+    with Cache() as cache:
+        everything = survey(paths, cache, progress)
+        if "test" not in (dataset.splits or ()):
+            return everything.digests, everything.scale
+        pairs = zip(paths, dataset.splits or (), strict=True)
+        training = [path for path, split in pairs if split != "test"]
+        return everything.digests, survey(training, cache, progress.quiet()).scale
+
+
+def _from_table(dataset: Dataset, table: Bags) -> Extraction:
+    if not np.array_equal(table.rows, np.arange(len(table.instances))):
+        table = Bags.joined([table])
+    return Extraction(dataset, table, bag_digests(table), np.empty((0, 2), np.int64))
+
+
+def bag_digests(bags: Bags) -> tuple[str, ...]:
+    """Equal for bags that hold the same instances, in whatever order."""
+    return tuple(
+        xxhash.xxh3_128_hexdigest(b"".join(sorted(instance.tobytes() for instance in bag)))
+        for bag in bags
+    )

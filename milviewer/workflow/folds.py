@@ -1,0 +1,126 @@
+"""How the images are divided into training and test sets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from milviewer.core.arrays import Ints
+from milviewer.core.errors import MilviewerError
+from milviewer.core.progress import Progress
+from milviewer.workflow.grouping import Grouping, testable_classes
+from milviewer.workflow.labelling import Labelling
+from milviewer.workflow.phrases import count_of, listing, percent
+from milviewer.workflow.settings import EvaluationSettings
+
+_DEFAULT_FOLDS = 5
+
+Split = tuple[Ints, Ints]
+"""The training images, and the test images."""
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """The splits of an evaluation, and how they came about."""
+
+    splits: tuple[Split, ...]
+    method: str
+    notes: tuple[str, ...] = ()
+    shared: tuple[int, ...] = ()
+    """Training images left out of a given split, because its test side holds their copy."""
+
+
+def tested_split(splits: Sequence[str | None] | None, settings: EvaluationSettings) -> str | None:
+    """The dataset's own split that is kept for testing, unless the settings ask for new ones."""
+    if settings.folds is not None or settings.holdout:
+        return None
+    present = set(splits or ())
+    return next((name for name in ("test", "val") if name in present and len(present) > 1), None)
+
+
+def given_design(
+    splits: Sequence[Split], method: str, labelling: Labelling, grouping: Grouping
+) -> Design:
+    """The user's own splits. The test side stays as given; its copies leave the training side."""
+    kept, shared = [], set[int]()
+    for training, test in splits:
+        training, test = (np.intersect1d(side, labelling.usable) for side in (training, test))
+        if not len(test):
+            raise MilviewerError("No test image has a class: sort them into class folders too.")
+        pairs = np.concatenate([grouping.near_pairs, grouping.near_pairs[:, ::-1]])
+        leaking = np.isin(grouping.given[training], grouping.given[test])
+        leaking |= np.isin(training, pairs[np.isin(pairs[:, 1], test), 0])
+        if len(np.unique(labelling.labels[training[~leaking]])) < 2:
+            raise MilviewerError(
+                "Fewer than two classes are left to learn from, once the test images, their copies "
+                "and their groups are set aside: test on other images than the training ones."
+            )
+        shared.update(training[leaking].tolist())
+        kept.append((training[~leaking], test))
+    notes = []
+    if shared:
+        notes.append(
+            f"Left out of training: {count_of(len(shared), 'image')} with a copy, a near-copy "
+            "or a member of the same group among the test images."
+        )
+    return Design(tuple(kept), method, tuple(notes), tuple(sorted(shared)))
+
+
+def random_design(
+    settings: EvaluationSettings, seed: int, labelling: Labelling, groups: Ints, progress: Progress
+) -> Design:
+    """Stratified cross-validation or a hold-out, by whole groups."""
+    usable = labelling.usable
+    testable = testable_classes(groups, labelling)
+    small = [c for c, ok in zip(labelling.counts, testable, strict=True) if not ok]
+    small = [name for name in small if labelling.counts[name]]
+    shortage = f"{listing(small)}: a class needs two images that are not copies or of one group"
+    if testable.sum() < 2:
+        raise MilviewerError(f"Too few images to evaluate {shortage}. Add some.")
+    anchored = np.isin(groups[usable], groups[usable][~testable[labelling.labels[usable]]])
+    # A group with a class's only images stays in training, unless that leaves nothing to test.
+    free = usable if anchored.mean() > 0.5 else usable[~anchored]
+    _, group_of = np.unique(groups[free], return_inverse=True)
+    counts = np.zeros((group_of.max() + 1, len(labelling.classes)), np.float32)
+    np.add.at(counts, (group_of, labelling.labels[free]), 1)
+
+    if settings.holdout:
+        shares, tested = np.array([1 - settings.holdout, settings.holdout]), range(1, 2)
+        method = f"{percent(settings.holdout)} held out"
+    else:
+        folds = min(settings.folds or _DEFAULT_FOLDS, len(counts))
+        shares, tested = np.full(folds, 1 / folds), range(folds)
+        method = f"{folds}-fold cross-validation"
+    if settings.repeats > 1:
+        method += f", repeated {settings.repeats} times"
+
+    random = np.random.default_rng(seed)
+    splits = []
+    for _ in range(settings.repeats):
+        parts = _deal(counts, shares, random, progress)[group_of]
+        tests = [free[parts == part] for part in tested]
+        splits += [(np.setdiff1d(usable, test), test) for test in tests if len(test)]
+    notes = (f"Too small to evaluate, and so only learned: {shortage}.",) if small else ()
+    return Design(tuple(splits), method, notes)
+
+
+def _deal(
+    counts: np.ndarray, shares: np.ndarray, random: np.random.Generator, progress: Progress
+) -> Ints:
+    """Give each group, largest first, to the part that is shortest of its classes.
+
+    scikit-learn's splitters have no stratified hold-out by groups.
+    """
+    order = random.permutation(len(counts))
+    order = order[np.argsort(-counts[order].sum(axis=1), kind="stable")]
+    portions = counts / np.maximum(counts.sum(axis=0), 1)
+    held = np.zeros((len(shares), counts.shape[1]))
+    parts = np.empty(len(counts), np.int64)
+    for group in order:
+        progress.check()
+        portion = portions[group]
+        # A part with none of a class costs nothing, so both sides get some; size breaks ties.
+        fullness = (held @ portion / portion.sum() + 1e-9 * held.sum(axis=1)) / shares
+        parts[group] = part = fullness.argmin()
+        held[part] += portion
+    return parts

@@ -1,0 +1,94 @@
+"""Which images must stay on one side of every split: copies, and the user's own groups."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from milviewer.core.arrays import Bools, Ints
+from milviewer.workflow.extraction import Extraction
+from milviewer.workflow.labelling import UNLABELLED, Labelling
+from milviewer.workflow.phrases import count_of
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    groups: Ints
+    """(images,): equal for images that stay together."""
+    given: Ints
+    """(images,): the same for exact copies and the user's own groups alone."""
+    near_pairs: Ints
+    """(pairs, 2): the near-copies that count."""
+    copies: tuple[Ints, ...]
+    """Each set of images that are copies or near-copies of one another."""
+    conflicts: tuple[Ints, ...]
+    """Those sets whose images have different classes."""
+    notes: tuple[str, ...]
+
+
+def group_images(extraction: Extraction, labelling: Labelling, near: bool) -> Grouping:
+    count = len(extraction.dataset)
+    exact = _pairs_of_equal(extraction.digests)
+    users = _pairs_of_equal(extraction.dataset.groups or ())
+    near_pairs = extraction.near_copies if near else extraction.near_copies[:0]
+    given = _connected(count, exact, users)
+    groups = _connected(count, exact, users, near_pairs)
+    notes = []
+    if len(near_pairs) and _too_few(groups, labelling) and not _too_few(given, labelling):
+        groups, near_pairs = given, near_pairs[:0]
+        notes.append(
+            "So many images look alike that keeping them together would leave too little to "
+            "split. Only exact copies are kept together, so the scores may be too high."
+        )
+    copies = _sets(_connected(count, exact, near_pairs))
+    conflicts = tuple(
+        images
+        for images in copies
+        if len(set(labelling.labels[images[~labelling.excluded[images]]]) - {UNLABELLED}) > 1
+    )
+    if copies:
+        notes.append(
+            f"{sum(map(len, copies)):,} images are copies or near-copies, in "
+            f"{count_of(len(copies), 'group')}. Each group stays on one side of a split."
+        )
+    if conflicts:
+        notes.append(f"The copies have different classes in {count_of(len(conflicts), 'group')}.")
+    return Grouping(groups, given, near_pairs, copies, conflicts, tuple(notes))
+
+
+def testable_classes(groups: Ints, labelling: Labelling) -> Bools:
+    """A class needs two groups at least: one to learn from while the other is tested."""
+    usable = labelling.usable
+    stride = len(groups)
+    distinct = np.unique(labelling.labels[usable] * stride + groups[usable])
+    return np.bincount(distinct // stride, minlength=len(labelling.classes)) >= 2
+
+
+def _too_few(groups: Ints, labelling: Labelling) -> bool:
+    if testable_classes(groups, labelling).sum() < 2:
+        return True
+    return bool(np.bincount(groups[labelling.usable]).max() > len(labelling.usable) / 2)
+
+
+def _pairs_of_equal(keys: Sequence[str | None]) -> Ints:
+    first: dict[str, int] = {}
+    pairs = [(first.setdefault(key, i), i) for i, key in enumerate(keys) if key is not None]
+    return np.array([pair for pair in pairs if pair[0] != pair[1]], np.int64).reshape(-1, 2)
+
+
+def _connected(count: int, *pairs: Ints) -> Ints:
+    edges = np.concatenate(pairs)
+    if not len(edges):
+        return np.arange(count)
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(edges), bool), tuple(edges.T)), shape=(count, count))
+    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
+
+
+def _sets(components: Ints) -> tuple[Ints, ...]:
+    shared = np.flatnonzero(np.bincount(components)[components] > 1)
+    shared = shared[np.argsort(components[shared], kind="stable")]
+    ends = np.flatnonzero(np.diff(components[shared])) + 1
+    return tuple(np.split(shared, ends)) if len(shared) else ()

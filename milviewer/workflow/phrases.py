@@ -1,0 +1,25 @@
+"""Numbers and lists as people say them."""
+
+from collections.abc import Sequence
+
+
+def count_of(count: int, noun: str) -> str:
+    plural = "es" if noun.endswith(("s", "ch")) else "s"
+    return f"{count:,} {noun}{'' if count == 1 else plural}"
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    return f"{100 * share:.{decimals}f} %"
+
+
+def listing(items: Sequence[str], at_most: int = 6) -> str:
+    """'a, b and c', cut short where there are many."""
+    if len(items) > at_most:
+        items = [*items[: at_most - 1], f"{len(items) - at_most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(1, round(seconds))} s"
+    return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

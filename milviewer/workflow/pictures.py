@@ -1,0 +1,37 @@
+"""Images and their regions at a size for people to look at."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from milviewer.core.arrays import Ints, Pixels
+from milviewer.data.depth import PixelScale
+from milviewer.data.images import read_reduced
+from milviewer.vision.outlines import fit_outlines
+from milviewer.vision.overlays import crop_region
+from milviewer.workflow.extraction import Extraction
+
+_CROP_SOURCE_SIDE = 320
+
+
+def shown_pixels(path: Path, side: int, scale: PixelScale) -> Pixels:
+    """The picture with its longer side at ``side`` pixels."""
+    picture = Image.fromarray(read_reduced(path, side, scale).pixels)
+    factor = side / max(picture.size)
+    size = (max(1, round(picture.width * factor)), max(1, round(picture.height * factor)))
+    return np.asarray(picture.resize(size, Image.Resampling.BICUBIC))
+
+
+def region_crop(path: Path, scale: PixelScale, regions: Ints, region: int, side: int) -> Pixels:
+    """A square picture of one region, with some of its surroundings."""
+    pixels = shown_pixels(path, max(_CROP_SOURCE_SIDE, 4 * max(regions.shape)), scale)
+    return crop_region(pixels, fit_outlines(regions, pixels), region, side)
+
+
+def row_crop(extraction: Extraction, row: int, side: int) -> Pixels:
+    """The crop of the region that a row of an image dataset's matrix describes."""
+    image, region = extraction.locate(row)
+    regions = extraction.region_map(image)
+    assert regions is not None
+    return region_crop(extraction.dataset.path(image), extraction.scale, regions, region, side)

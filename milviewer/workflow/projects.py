@@ -1,0 +1,159 @@
+"""A project file: the dataset's place, the edits, the settings, the model and the results."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from milviewer.core.errors import MilviewerError
+from milviewer.core.progress import Progress
+from milviewer.data.archive import read_archive, write_archive
+from milviewer.data.cache import Cache
+from milviewer.data.dataset import Dataset
+from milviewer.data.survey import survey
+from milviewer.workflow.edits import Edits
+from milviewer.workflow.extraction import bag_digests
+from milviewer.workflow.phrases import count_of, listing
+from milviewer.workflow.settings import Settings
+from milviewer.workflow.sources import Source, read_dataset
+from milviewer.workflow.study import Learned, Study
+
+FORMAT_VERSION = 1
+
+
+class DatasetMissing(MilviewerError):
+    """The project's data is no longer where it was."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """A path, kept both ways, so that a project can move with its data or away from it."""
+
+    absolute: str
+    relative: str
+
+    @classmethod
+    def of(cls, path: Path, project: Path) -> "Place":
+        path, folder = path.resolve(), project.resolve().parent
+        relative = os.path.relpath(path, folder) if path.drive == folder.drive else path
+        return cls(path.as_posix(), Path(relative).as_posix())
+
+    def find(self, project: Path) -> Path | None:
+        candidates = (project.resolve().parent / self.relative, Path(self.absolute))
+        return next((path.resolve() for path in candidates if path.exists()), None)
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    places: dict[str, Place]
+    """By the name of the `Source` field."""
+    digests: dict[str, str]
+    """Each image's content, by its name."""
+    settings: Settings
+    edits: Edits
+    learned: Learned
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What happened to the images since the project was saved."""
+
+    added: tuple[str, ...]
+    changed: tuple[str, ...]
+    missing: tuple[str, ...]
+    moved: dict[str, str]
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        lists = (self.added, self.changed, self.missing, tuple(self.moved.values()))
+        kinds = ("added", "changed", "missing", "found under a new name")
+        return tuple(
+            f"Since the project was saved, {count_of(len(names), 'image')} {what}: "
+            f"{listing(names, 4)}."
+            for what, names in zip(kinds, lists, strict=True)
+            if names
+        )
+
+
+def save_project(study: Study, path: Path, progress: Progress) -> None:
+    places = {
+        role: Place.of(place, path)
+        for role, place in vars(study.source).items()
+        if place is not None
+    }
+    digests = study.extraction.digests if study.extraction else _digests(study.dataset, progress)
+    known = {
+        name: digest for name, digest in zip(study.dataset.names, digests, strict=True) if digest
+    }
+    known |= dict.fromkeys((skipped.path for skipped in study.dataset.skipped), "")
+    project = Project(places, known, study.settings, study.edits, study.learned)
+    write_archive(path, "project", FORMAT_VERSION, project)
+
+
+def open_project(path: Path, progress: Progress, moved_to: Path | None = None) -> Study:
+    """The saved study, which advances without training again unless its images have changed.
+
+    ``moved_to`` says where the data lies now, after `DatasetMissing`.
+    """
+    project = read_archive(path, "project", FORMAT_VERSION, Project)
+    source = _located(project, path, moved_to)
+    dataset = read_dataset(source, progress)
+    changes = _compared(project.digests, dataset.names, _digests(dataset, progress))
+    edits = project.edits.moved(changes.moved)
+    return Study(source, dataset, project.settings, edits, project.learned, changes.notes)
+
+
+def _located(project: Project, path: Path, moved_to: Path | None) -> Source:
+    if "path" not in project.places:
+        raise MilviewerError(f"{path} is damaged: it names no dataset. Use a backup.")
+    old = Path(project.places["path"].absolute)
+    found: dict[str, Path] = {}
+    for role in ("path", "labels", "test"):
+        if (place := project.places.get(role)) is None:
+            continue
+        now = place.find(path)
+        if moved_to is not None and (role == "path" or now is None):
+            # What lay in or beside the dataset is looked for in or beside its new place.
+            beside = moved_to / os.path.relpath(place.absolute, old)
+            now = Path(os.path.normpath(beside.absolute()))
+        if now is None or not now.exists():
+            raise DatasetMissing(
+                f"The project's data is no longer at {place.absolute}: put it back, or open the "
+                "project in the window and say where it is now."
+            )
+        found[role] = now
+    return Source(**found)
+
+
+def _digests(dataset: Dataset, progress: Progress) -> Sequence[str | None]:
+    if dataset.table is not None:
+        return bag_digests(dataset.table)
+    with Cache() as cache:
+        return survey([dataset.path(i) for i in range(len(dataset))], cache, progress).digests
+
+
+def _compared(
+    saved: dict[str, str], names: Sequence[str], digests: Sequence[str | None]
+) -> Changes:
+    """Match images by name and content, then by content alone, then by name alone."""
+    now = dict(zip(names, digests, strict=True))
+    saved = {name: digest or now.get(name) or "" for name, digest in saved.items()}
+    unmatched: dict[str | None, list[str]] = defaultdict(list)
+    for name, digest in now.items():
+        if saved.get(name) != (digest or ""):
+            unmatched[digest].append(name)
+    moved, lost = {}, []
+    for name, digest in saved.items():
+        if digest and now.get(name) != digest:
+            if unmatched[digest]:
+                moved[name] = unmatched[digest].pop(0)
+            else:
+                lost.append(name)
+    new = {name for same in unmatched.values() for name in same}
+    return Changes(
+        added=tuple(sorted(new.difference(lost))),
+        changed=tuple(name for name in lost if name in new),
+        missing=tuple(name for name in lost if name not in new),
+        moved=moved,
+    )

@@ -1,0 +1,107 @@
+"""How good a set of test predictions is, and how sure that figure is."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from milviewer.core.arrays import Bools, Floats, Ints
+from milviewer.workflow.phrases import count_of
+
+_Z = NormalDist().inv_cdf(0.975)
+
+
+@dataclass(frozen=True)
+class Score:
+    """A share, with its 95 % interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    """A figure is None where it has no meaning, as precision has for a class never predicted."""
+
+    name: str
+    images: int
+    recall: float | None
+    recall_interval: tuple[float, float] | None
+    precision: float | None
+    f1: float | None
+    auc: float | None
+    words: str
+
+
+@dataclass(frozen=True, eq=False)
+class Trials:
+    """Test predictions. With repeats, an image is tried more than once."""
+
+    images: Ints
+    groups: Ints
+    truth: Ints
+    predicted: Ints
+
+    def accuracy(self) -> Score:
+        return self._mean_over(np.zeros_like(self.truth))
+
+    def balanced_accuracy(self) -> Score:
+        return self._mean_over(self.truth)
+
+    def confusion(self, classes: int) -> Ints:
+        cells = np.bincount(self.truth * classes + self.predicted, minlength=classes**2)
+        return cells.reshape(classes, classes)
+
+    def of_class(self, index: int, name: str, probabilities: Floats) -> ClassScores:
+        actual, called = self.truth == index, self.predicted == index
+        found, alarms = int((actual & called).sum()), int((~actual & called).sum())
+        precision = found / int(called.sum()) if called.any() else None
+        if not actual.any():
+            return ClassScores(name, 0, None, None, precision, None, None, "not tested")
+        own = Trials(*(column[actual] for column in vars(self).values()))
+        images, recall = len(np.unique(own.images)), own.accuracy()
+        repeats = len(self.images) / len(np.unique(self.images))
+        words = (
+            f"found {round(recall.value * images):,} of {images:,}, "
+            f"with {count_of(round(alarms / repeats), 'false alarm')}"
+            f"{', on average' if repeats > 1 else ''}"
+        )
+        f1 = 2 * found / int(actual.sum() + called.sum())
+        interval, auc = (recall.low, recall.high), _auc(probabilities, actual)
+        return ClassScores(name, images, recall.value, interval, precision, f1, auc, words)
+
+    def _mean_over(self, strata: Ints) -> Score:
+        """The mean of the strata's hit rates, with Wilson's interval.
+
+        Trials of one image or one group are not independent, so the interval's sample size is the
+        one that gives the variance seen between groups, and never more than the images justify.
+        """
+        hits = self.truth == self.predicted
+        _, stratum, sizes = np.unique(strata, return_inverse=True, return_counts=True)
+        rates = np.bincount(stratum, hits) / sizes
+        value = float(rates.mean())
+        weights = 1 / (sizes[stratum] * len(sizes))
+        variance = (np.bincount(self.groups, weights * (hits - rates[stratum])) ** 2).sum()
+        if variance > 1e-18:
+            most = 1 / (np.bincount(self.images, weights) ** 2).sum()
+            size = min(most, value * (1 - value) / variance)
+        else:
+            size = 1 / (np.bincount(self.groups, weights) ** 2).sum()
+        centre = (value + _Z**2 / (2 * size)) / (1 + _Z**2 / size)
+        half = (
+            _Z * np.sqrt(value * (1 - value) / size + (_Z / (2 * size)) ** 2) / (1 + _Z**2 / size)
+        )
+        return Score(
+            value, float(np.clip(centre - half, 0, value)), float(np.clip(centre + half, value, 1))
+        )
+
+
+def _auc(probabilities: Floats, actual: Bools) -> float | None:
+    """The chance that one of the class outranks one of the others; a tie counts half."""
+    others = np.sort(probabilities[~actual])
+    if not len(others):
+        return None
+    below = np.searchsorted(others, probabilities[actual], side="left")
+    not_above = np.searchsorted(others, probabilities[actual], side="right")
+    return float((below + not_above).mean() / (2 * len(others)))

@@ -1,0 +1,74 @@
+"""What a reader should know about a run, as sentences and as plain data."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from milviewer.vision.detail import smallest_visible, suggested_detail
+from milviewer.workflow.checking import account_of
+from milviewer.workflow.study import Study
+
+_POOR_SCORE = 0.8
+
+
+def typical_shape(study: Study) -> tuple[int, int] | None:
+    """The height and width of an image of middling area."""
+    if study.extraction is None or study.extraction.shapes is None:
+        return None
+    shapes = study.extraction.shapes
+    rows, columns = shapes[np.argsort(shapes.prod(axis=1))[len(shapes) // 2]].tolist()
+    return rows, columns
+
+
+def detail_to_try(study: Study) -> int | None:
+    """A higher detail, where large photos scored poorly."""
+    shape, evaluation = typical_shape(study), study.evaluation
+    if shape is None or evaluation is None or evaluation.balanced_accuracy >= _POOR_SCORE:
+        return None
+    detail = suggested_detail(shape)
+    return detail if detail > study.settings.regions.detail else None
+
+
+def result_notes(study: Study) -> tuple[str, ...]:
+    """How the images were kept apart, what could not be tested, and what to try next."""
+    assert study.evaluation is not None
+    assert study.grouping is not None
+    notes = [*study.grouping.notes, *study.evaluation.notes]
+    shape, detail = typical_shape(study), detail_to_try(study)
+    if shape is not None and detail is not None:
+        smallest = smallest_visible(shape, study.settings.regions)
+        notes.append(
+            f"These photos are large, and things under {smallest} pixels are too small to be seen. "
+            f"If small things matter, set detail to {detail}."
+        )
+    return tuple(notes)
+
+
+def results_as_data(study: Study) -> dict[str, Any]:
+    """An evaluation in the form that ``evaluate --json`` prints."""
+    evaluation, grouping, names = study.evaluation, study.grouping, study.dataset.names
+    assert evaluation is not None
+    assert grouping is not None
+    account = account_of(study)
+    return {
+        **{name: score.value for name, score in evaluation.scores.items()},
+        "intervals": {name: [s.low, s.high] for name, s in evaluation.scores.items()},
+        "beats_guessing": evaluation.beats_guessing,
+        "method": evaluation.design.method,
+        "images": account.images,
+        "classes": evaluation.classes,
+        "confusion": evaluation.confusion.tolist(),
+        "per_class": [asdict(scores) for scores in evaluation.class_scores],
+        "folds": evaluation.fold_scores(),
+        "baselines": {
+            baseline: {name: score.value for name, score in scores.items()}
+            for baseline, scores in evaluation.baselines.items()
+        },
+        "copies": [[names[image] for image in images] for images in grouping.copies],
+        "conflicting_copies": [[names[image] for image in images] for images in grouping.conflicts],
+        "shared_with_test": [names[image] for image in evaluation.design.shared],
+        "skipped": [asdict(skipped) for skipped in account.skipped],
+        "notes": [*study.news, *study.dataset.notes, *result_notes(study)],
+        "settings": study.settings.flat(),
+    }
