@@ -1,0 +1,177 @@
+"""What each command does."""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator
+from concurrent.futures import Future
+from dataclasses import asdict
+from pathlib import Path
+
+from milviewer.cli.arguments import settings_of
+from milviewer.cli.bar import progress_bar
+from milviewer.cli.results import account_text, evaluation_text, skipped_text
+from milviewer.cli.text import printable
+from milviewer.core.errors import MilviewerError
+from milviewer.core.files import cache_folder
+from milviewer.core.progress import Progress
+from milviewer.data.cache import Cache
+from milviewer.data.csv_output import write_csv
+from milviewer.vision.settings import RegionSettings
+from milviewer.vision.weights import DOWNLOAD_MEGABYTES, backbone_on_machine, install_backbone
+from milviewer.workflow.checking import account_of, check
+from milviewer.workflow.classifying import Verdict, classify, verdict_header, verdict_rows
+from milviewer.workflow.examples import with_example_crops
+from milviewer.workflow.model import Model, load_model
+from milviewer.workflow.overlay_files import OverlayFolder
+from milviewer.workflow.phrases import count_of
+from milviewer.workflow.runs import open_study, trained
+from milviewer.workflow.study import Study, evaluated
+from milviewer.workflow.summaries import results_as_data
+from milviewer.workflow.workers import Workers, awaited
+
+_SKIPPED_SHOWN = 10
+
+
+def run(line: argparse.Namespace) -> None:
+    commands = {
+        "demo": _demo,
+        "check": _check,
+        "train": _train,
+        "evaluate": _evaluate,
+        "classify": _classify,
+        "cache": _cache,
+    }
+    with progress_bar() as progress:
+        result = commands[line.command](line, progress)
+    if result:
+        print(result)
+
+
+def _demo(line: argparse.Namespace, progress: Progress) -> str:
+    from milviewer.workflow.demo import write_demo
+
+    demo = write_demo(line.folder, abs(line.seed), progress)
+    return f"Wrote the demo to {demo.images}. Try: milviewer {demo.images} --features classic"
+
+
+def _check(line: argparse.Namespace, progress: Progress) -> str:
+    study = open_study(line.data, line.labels, None, None, {}, progress)
+    account = check(study, Workers(line.jobs), progress)
+    return (
+        json.dumps(asdict(account), indent=2) if line.json else account_text(account, _noun(study))
+    )
+
+
+def _train(line: argparse.Namespace, progress: Progress) -> str:
+    _refuse_bad_output(line.output, line.data, line.labels)
+    study = trained(_opened(line, None, progress), progress, Workers(line.jobs))
+    _tell_of_data(study, account_of(study).notes)
+    model = with_example_crops(study, progress) if line.crops else study.model
+    assert model is not None
+    model.save(line.output)
+    return (
+        f"Learned {count_of(len(model.learner.patterns), 'pattern')} for "
+        f"{count_of(len(model.classes), 'class')} from "
+        f"{count_of(len(study.training), _noun(study))}, and saved {line.output}."
+    )
+
+
+def _evaluate(line: argparse.Namespace, progress: Progress) -> str:
+    _refuse_bad_output(line.report, line.data, line.labels, line.test, line.splits)
+    workers = Workers(line.jobs)
+    study = evaluated(_opened(line, line.test, progress), progress, workers, line.splits)
+    _tell_of_data(study, (*study.news, *study.dataset.notes))
+    if line.report is not None:
+        from milviewer.workflow.report import write_report
+
+        write_report(trained(study, progress, workers), line.report, progress)
+    return json.dumps(results_as_data(study), indent=2) if line.json else evaluation_text(study)
+
+
+def _classify(line: argparse.Namespace, progress: Progress) -> str:
+    _refuse_bad_output(line.output, line.model, *line.paths)
+    model, workers = load_model(line.model), Workers(line.jobs)
+    if not any(path.exists() for path in line.paths):
+        raise MilviewerError(f"There is nothing at {line.paths[0]}: check the path.")
+    if model.extractor is not None:
+        _ready_backbone(model.settings.regions, line.weights, progress)
+    verdicts = classify(model, line.paths, progress, workers)
+    if line.overlays is not None:
+        verdicts = _drawing(verdicts, line.overlays, model, workers, progress)
+    rows = list(verdict_rows(model, verdicts))
+    write_csv(line.output or sys.stdout, verdict_header(model), rows)
+    if failed := sum(bool(row[-1]) for row in rows):
+        _tell(f"{count_of(failed, 'file')} could not be read: see the column named error.")
+    return ""
+
+
+def _drawing(
+    verdicts: Iterator[Verdict], folder: Path, model: Model, workers: Workers, progress: Progress
+) -> Iterator[Verdict]:
+    overlays = OverlayFolder(folder, model)
+    with workers.threads() as pool:
+        saving: list[Future[None]] = []
+        for verdict in verdicts:
+            if verdict.problem is None:
+                saving.append(pool.submit(overlays.save, verdict, overlays.reserve(verdict)))
+            if len(saving) > 2 * workers.cores:
+                awaited(saving.pop(0), progress)
+            yield verdict
+        for future in saving:
+            awaited(future, progress)
+
+
+def _cache(line: argparse.Namespace, progress: Progress) -> str:
+    with Cache() as cache:
+        if line.clear:
+            cache.clear()
+        return (
+            f"{cache_folder()}: {cache.size() / 1e6:,.1f} MB of at most {cache.limit / 1e6:,.0f} MB"
+        )
+
+
+def _opened(line: argparse.Namespace, test: Path | None, progress: Progress) -> Study:
+    study = open_study(line.data, line.labels, None, test, settings_of(line), progress)
+    if study.obstacle is not None:
+        raise MilviewerError(study.obstacle)
+    if study.dataset.table is None:
+        _ready_backbone(study.settings.regions, line.weights, progress)
+    return study
+
+
+def _ready_backbone(settings: RegionSettings, weights: Path | None, progress: Progress) -> None:
+    if settings.features != "dinov2":
+        return
+    if weights is not None:
+        install_backbone(progress, weights)
+    elif not backbone_on_machine():
+        _tell(f"Downloading DINOv2-small ({DOWNLOAD_MEGABYTES} MB) from huggingface.co, once.")
+
+
+def _refuse_bad_output(output: Path | None, *inputs: Path | None) -> None:
+    """Before the long work, not after it."""
+    if output is None:
+        return
+    if output.is_dir():
+        raise MilviewerError(f"{output} is a folder: give the name of a file to write.")
+    if not output.absolute().parent.is_dir():
+        raise MilviewerError(f"There is no folder {output.parent}: make it, or choose another.")
+    if any(path is not None and path.resolve() == output.resolve() for path in inputs):
+        raise MilviewerError(f"{output} is also an input, and would be lost: choose another name.")
+
+
+def _noun(study: Study) -> str:
+    return "image" if study.dataset.table is None else "bag"
+
+
+def _tell_of_data(study: Study, notes: tuple[str, ...]) -> None:
+    for note in notes:
+        _tell(printable(note))
+    if study.dataset.skipped:
+        _tell(skipped_text(study.dataset.skipped, _SKIPPED_SHOWN))
+
+
+def _tell(text: str) -> None:
+    """On a terminal, the line takes the progress bar's place."""
+    print("\r\x1b[K" * sys.stderr.isatty() + text, file=sys.stderr)

@@ -1,0 +1,58 @@
+"""The entry point: runs a command, and turns a user's mistake into one line."""
+
+import argparse
+import difflib
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from milviewer.cli.arguments import COMMANDS, UsageError, parse, settings_of
+from milviewer.cli.text import printable
+from milviewer.core.errors import MilviewerError
+from milviewer.workflow.settings import Settings
+
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        line = parse(sys.argv[1:] if arguments is None else arguments)
+        if line.command == "window":
+            return _open_window(line)
+        from milviewer.cli import commands
+
+        commands.run(line)
+        sys.stdout.flush()
+    except MilviewerError as error:
+        print(f"milviewer: {printable(str(error))}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        print("milviewer: Stopped. The regions found so far are kept.", file=sys.stderr)
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # The reader has gone, as head does. Python would complain again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except OSError as error:
+        print(
+            f"milviewer: {printable(str(error))}. Check the path and your rights.", file=sys.stderr
+        )
+        return 1
+    return 0
+
+
+def _open_window(line: argparse.Namespace) -> int:
+    if line.path is not None and not line.path.exists():
+        close = difflib.get_close_matches(str(line.path), COMMANDS, n=1)
+        remedy = f"did you mean the command {close[0]}?" if close else "check the path."
+        raise MilviewerError(f"There is nothing at {line.path}: {remedy}")
+    settings = settings_of(line)
+    Settings().changed(settings)
+    from milviewer.gui.launch import launch
+
+    return launch(line.path, line.labels, line.demo, settings, line.jobs)
