@@ -1,0 +1,1 @@
+"""The six pages. They draw from the session, and never call each other."""

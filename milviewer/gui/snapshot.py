@@ -1,0 +1,47 @@
+"""A study with all that pages need of it worked out beforehand, off the window's thread."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from milviewer.core.arrays import Ints
+from milviewer.core.progress import Progress
+from milviewer.workflow.answers import Answers
+from milviewer.workflow.examples import prototype_examples
+from milviewer.workflow.study import Study, advance, evaluated
+from milviewer.workflow.workers import Workers
+
+EXAMPLES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    study: Study
+    answers: Answers
+    examples: Ints | None = None
+    """(prototypes, EXAMPLES): the rows of the regions that stand for each, nearest first."""
+
+    @classmethod
+    def of(cls, study: Study) -> "Snapshot":
+        return cls(study, Answers.of(study))
+
+    @property
+    def depth(self) -> int:
+        """How many of regions, clusters and model it has."""
+        stages = (self.study.extraction, self.study.clusters, self.study.model)
+        return sum(stage is not None for stage in stages)
+
+
+def snapshots(study: Study, workers: Workers, progress: Progress) -> Iterator[Snapshot]:
+    """Take a study through every stage that its labels allow, evaluation last."""
+    for stage in advance(study, progress, workers):
+        snapshot = Snapshot.of(stage)
+        if stage.model is not None:
+            examples = prototype_examples(stage, stage.model, EXAMPLES, progress)
+            snapshot = replace(snapshot, examples=examples)
+        yield snapshot
+    if snapshot.study.model is not None:
+        tested = evaluated(snapshot.study, progress, workers)
+        assert tested.evaluation is not None
+        for figure in ("scores", "class_scores", "confusion", "baselines", "suspects"):
+            getattr(tested.evaluation, figure)
+        yield Snapshot(tested, Answers.of(tested), snapshot.examples)

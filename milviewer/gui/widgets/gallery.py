@@ -1,0 +1,215 @@
+"""A grid of pictures with captions, for any number of them: only those in sight are made."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtCore import (
+    QAbstractListModel,
+    QEvent,
+    QItemSelectionModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QRectF,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from milviewer.gui.pictures import Picture
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.painting import paint_class, paint_picture
+from milviewer.gui.widgets.text import tip
+
+Index = QModelIndex | QPersistentModelIndex
+
+_PAD = 5
+_SYMBOL = 9
+
+
+@dataclass(frozen=True)
+class Tile:
+    picture: Picture | None
+    title: str = ""
+    label: str | None = None
+    """The class whose symbol goes before the title."""
+    detail: str = ""
+    """The second line."""
+    warning: bool = False
+    """Shows ``detail`` in the colour of mistakes."""
+    faded: bool = False
+    frame: QColor | None = None
+    hint: str = ""
+    stand_in: Picture | None = None
+    """Shown until ``picture`` has come, if at hand: the photo without its overlay."""
+
+
+TileMaker = Callable[[int, int], Tile]
+"""Gives the tile at a position, with its picture at a side in device pixels."""
+
+
+class _Tiles(QAbstractListModel):
+    def __init__(self, gallery: "Gallery") -> None:
+        super().__init__(gallery)
+        self.count, self.side = 0, 0
+        self.make: TileMaker = lambda position, side: Tile(None)
+
+    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
+        return self.count
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        if role not in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
+            return None
+        tile = self.make(index.row(), self.side)
+        text = tile.hint or "\n".join(filter(None, (tile.title, tile.detail)))
+        return tip(text) if role == Qt.ItemDataRole.ToolTipRole else text
+
+
+class Gallery(QListView):
+    chosen = Signal(int)
+    """The user clicked this position, or moved to it with the keyboard."""
+
+    def __init__(self, session: Session, name: str, side: int = 96, lines: int = 1) -> None:
+        """``lines`` of caption go under each picture: 0, 1 or 2."""
+        super().__init__()
+        self._session, self._side, self._lines = session, side, lines
+        self._tiles, self._empty_text, self._quiet = _Tiles(self), "", False
+        self.setAccessibleName(name)
+        self.setModel(self._tiles)
+        self.setItemDelegate(_Painter(self))
+        self.setFlow(QListView.Flow.LeftToRight)
+        self.setWrapping(True)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setLayoutMode(QListView.LayoutMode.Batched)
+        self.setBatchSize(1000)
+        self.setUniformItemSizes(True)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
+        self.clicked.connect(self._choose)
+        self.selectionModel().currentChanged.connect(self._choose)
+        session.pixmaps.arrived.connect(self._repaint)
+        self.set_side(side)
+
+    def __len__(self) -> int:
+        return self._tiles.count
+
+    def __bool__(self) -> bool:
+        return True
+
+    def tile(self, position: int) -> Tile:
+        return self._tiles.make(position, self._tiles.side)
+
+    def show_tiles(self, count: int, make: TileMaker, empty_text: str = "") -> None:
+        """With the same count as before, the scroll position and the current tile stay."""
+        self._tiles.make, self._empty_text = make, empty_text
+        if count != self._tiles.count:
+            self._tiles.beginResetModel()
+            self._tiles.count = count
+            self._tiles.endResetModel()
+        self._repaint()
+
+    def set_side(self, side: int) -> None:
+        self._side = side
+        self._tiles.side = round(side * self.devicePixelRatioF())
+        self._fit_cells()
+
+    def set_current(self, position: int | None) -> None:
+        """Mark a tile, or none, without `chosen`."""
+        self._quiet = True
+        if position is None:
+            self.selectionModel().clear()
+        else:
+            flags = QItemSelectionModel.SelectionFlag.ClearAndSelect
+            self.selectionModel().setCurrentIndex(self._tiles.index(position), flags)
+        self._quiet = False
+
+    def cell_size(self) -> QSize:
+        """Cells share the spare width, so that the grid has no ragged edge."""
+        least, room = self._side + 2 * _PAD, self.viewport().width() - 1
+        width = max(least, room // max(1, room // least)) if self.isWrapping() else least
+        caption = self._lines * self.fontMetrics().height() + (3 if self._lines else 0)
+        return QSize(width, least + caption)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_cells()
+        super().resizeEvent(event)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.DevicePixelRatioChange:
+            self.set_side(self._side)
+        return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not len(self):
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(QColor(self._session.theme.colours.muted))
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.viewport().rect(), flags, self._empty_text)
+
+    def paint_tile(self, painter: QPainter, option: QStyleOptionViewItem, position: int) -> None:
+        session, tile, colours = self._session, self.tile(position), self._session.theme.colours
+        cell = QRectF(option.rect)
+        left = round(cell.center().x() - self._side / 2)
+        box = QRectF(left, cell.top() + _PAD, self._side, self._side)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        selected = bool(option.state & QStyle.StateFlag.State_Selected)
+        if selected or option.state & (
+            QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus
+        ):
+            painter.setPen(QColor(colours.accent if selected else colours.raised))
+            painter.setBrush(QColor(colours.selected if selected else colours.raised))
+            back = QRectF(left - _PAD, cell.top(), self._side + 2 * _PAD, cell.height())
+            painter.drawRoundedRect(back.adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
+        painter.setOpacity(0.35 if tile.faded else 1)
+        paint_picture(painter, session, tile.picture, box, tile.frame, tile.stand_in)
+        painter.setOpacity(1)
+        line = QRectF(left, box.bottom() + 3, self._side, self.fontMetrics().height())
+        captions = (
+            (tile.title, colours.text),
+            (tile.detail, colours.bad if tile.warning else colours.muted),
+        )
+        for number, (text, colour) in enumerate(captions[: self._lines]):
+            area = line.translated(0, number * line.height())
+            if number == 0 and tile.label is not None:
+                mark = QRectF(left, area.center().y() - _SYMBOL / 2, _SYMBOL, _SYMBOL)
+                paint_class(painter, session, tile.label, mark)
+                area.setLeft(left + _SYMBOL + 4)
+            shown = self.fontMetrics().elidedText(
+                text, Qt.TextElideMode.ElideMiddle, int(area.width())
+            )
+            painter.setPen(QColor(colour))
+            painter.drawText(
+                area, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shown
+            )
+        painter.restore()
+
+    def _fit_cells(self) -> None:
+        if self.gridSize() != self.cell_size():
+            self.setGridSize(self.cell_size())
+            self.itemDelegate().sizeHintChanged.emit(QModelIndex())
+        self.verticalScrollBar().setSingleStep(24)
+
+    def _choose(self, index: QModelIndex) -> None:
+        if index.isValid() and not self._quiet:
+            self.chosen.emit(index.row())
+
+    def _repaint(self) -> None:
+        self.viewport().update()
+
+
+class _Painter(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        self._gallery().paint_tile(painter, option, index.row())
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return self._gallery().cell_size()
+
+    def _gallery(self) -> Gallery:
+        gallery = self.parent()
+        assert isinstance(gallery, Gallery)
+        return gallery

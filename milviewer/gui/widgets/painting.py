@@ -1,0 +1,71 @@
+"""The marks that every part of the window draws alike: pictures, and each class's symbol."""
+
+from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QBrush, QColor, QIcon, QPainter, QPen, QPixmap, QTransform
+
+from milviewer.gui.pictures import Picture
+from milviewer.gui.session import Session
+
+_SYMBOLS = ("o", "s", "t1", "d", "t", "star", "p", "+", "t2", "h", "x")
+_CORNER = 5
+
+
+def class_symbol(session: Session, name: str | None) -> str:
+    """A pyqtgraph symbol, so that colour is never a class's only cue."""
+    return "o" if name is None else _SYMBOLS[session.class_index(name) % len(_SYMBOLS)]
+
+
+def paint_class(painter: QPainter, session: Session, name: str | None, box: QRectF) -> None:
+    """A class's symbol in its colour, or a ring for no class."""
+    shape = Symbols[class_symbol(session, name)]
+    bounds = shape.boundingRect()
+    scale = min(box.width(), box.height()) / max(bounds.width(), bounds.height())
+    placed = QTransform().translate(box.center().x(), box.center().y()).scale(scale, scale)
+    path = placed.translate(-bounds.center().x(), -bounds.center().y()).map(shape)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    if name is None:
+        painter.strokePath(path, QPen(session.colour(None), 1.2))
+    else:
+        painter.fillPath(path, session.colour(name))
+
+
+def class_icon(session: Session, name: str | None) -> QIcon:
+    pixmap = QPixmap(48, 48)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        paint_class(painter, session, name, QRectF(8, 8, 32, 32))
+    made = QIcon(pixmap)
+    made.addPixmap(pixmap, QIcon.Mode.Selected)
+    return made
+
+
+def paint_picture(
+    painter: QPainter,
+    session: Session,
+    picture: Picture | None,
+    box: QRectF,
+    frame: QColor | None = None,
+    stand_in: Picture | None = None,
+) -> None:
+    """The picture fitted into ``box``. Paint again on ``session.pixmaps.arrived``.
+
+    Until it has come, ``stand_in`` is shown if that is at hand, and otherwise a blank.
+    """
+    pixmap = None if picture is None else session.pixmaps.get(picture)
+    if pixmap is None and stand_in is not None:
+        pixmap = session.pixmaps.peek(stand_in)
+    brush = QBrush(QColor(session.theme.colours.raised))
+    if pixmap is not None and not pixmap.isNull():
+        size = QSizeF(pixmap.size()).scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio)
+        box = QRectF(box.center() - QPointF(size.width(), size.height()) / 2, size)
+        brush, scale = QBrush(pixmap), size.width() / pixmap.width()
+        brush.setTransform(QTransform(scale, 0, 0, scale, box.x(), box.y()))
+    painter.save()
+    painter.setRenderHints(
+        QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+    )
+    painter.setPen(Qt.PenStyle.NoPen if frame is None else QPen(frame, 2))
+    painter.setBrush(brush)
+    painter.drawRoundedRect(box, _CORNER, _CORNER)
+    painter.restore()
