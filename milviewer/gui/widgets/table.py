@@ -1,0 +1,284 @@
+"""A sortable table whose cells are text, bars or crops. Only the rows in sight are made."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent
+from PySide6.QtWidgets import (
+    QHeaderView,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableView,
+)
+
+from milviewer.core.arrays import Floats, Ints
+from milviewer.gui.pictures import Picture
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.gallery import Index
+from milviewer.gui.widgets.painting import paint_class, paint_picture
+from milviewer.gui.widgets.text import tip
+
+_PAD, _GAP, _JOIN = 6, 4, 16
+_SYMBOL, _BAR = 9, 5
+
+
+@dataclass(frozen=True)
+class Strip:
+    """Pictures of one thing: as many are shown as fit."""
+
+    pictures: Sequence[Picture]
+    caption: str = ""
+    frame: QColor | None = None
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str = ""
+    label: str | None = None
+    """The class whose symbol goes before the text."""
+    bar: Sequence[tuple[float, QColor]] = ()
+    """Under the text: shares of the cell's width, end to end."""
+    strips: Sequence[Strip] = ()
+    """In place of text and bar. Several are joined by plus signs."""
+    faded: bool = False
+    hint: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    title: str
+    cell: Callable[[int], Cell]
+    """Gives an item's cell."""
+    keys: Floats | Ints | None = None
+    """What to sort by, indexed by item. Without them, the column restores the given order."""
+    width: int = 0
+    """Columns of width 0 share the room that is left."""
+    hint: str = ""
+
+
+class _Rows(QAbstractTableModel):
+    def __init__(self, table: "Table") -> None:
+        super().__init__(table)
+        self.items: Ints = np.empty(0, np.int64)
+        self.columns: Sequence[Column] = ()
+
+    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
+        return len(self.items)
+
+    def columnCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
+        return len(self.columns)
+
+    def cell(self, row: int, column: int) -> Cell:
+        return self.columns[column].cell(int(self.items[row]))
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        if role not in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
+            return None
+        cell = self.cell(index.row(), index.column())
+        text = cell.hint or cell.text or " + ".join(strip.caption for strip in cell.strips)
+        return tip(text) if role == Qt.ItemDataRole.ToolTipRole else text
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
+    ) -> str | Qt.SortOrder | None:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
+            return None
+        column = self.columns[section]
+        answers: dict[int, str | Qt.SortOrder] = {
+            Qt.ItemDataRole.DisplayRole: column.title,
+            Qt.ItemDataRole.ToolTipRole: tip(column.hint),
+            Qt.ItemDataRole.InitialSortOrderRole: Qt.SortOrder.DescendingOrder,
+        }
+        return answers.get(role)
+
+
+class Table(QTableView):
+    """Each row shows an *item*: a number that means something to whoever fills the table."""
+
+    chosen = Signal(int)
+    """The user clicked this item's row, or moved to it with the keyboard."""
+
+    def __init__(self, session: Session, name: str, side: int = 0) -> None:
+        """``side`` is that of the crops; 0 makes rows for text and bars alone."""
+        super().__init__()
+        self._session, self._side, self._rows = session, side, _Rows(self)
+        self._given, self._empty_text, self._quiet = self._rows.items, "", False
+        self.setAccessibleName(name)
+        self.setModel(self._rows)
+        self.setItemDelegate(_Painter(self))
+        self.setShowGrid(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(
+            self.fontMetrics().height() + (side or _BAR) + 2 * _PAD
+        )
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        header.setTextElideMode(Qt.TextElideMode.ElideRight)
+        header.setHighlightSections(False)
+        header.setSortIndicator(-1, Qt.SortOrder.DescendingOrder)
+        header.setSortIndicatorShown(True)
+        header.sortIndicatorChanged.connect(self._sort_anew)
+        self.clicked.connect(self._choose)
+        self.selectionModel().currentRowChanged.connect(self._choose)
+        session.pixmaps.arrived.connect(self._repaint)
+
+    @property
+    def items(self) -> Ints:
+        """From the top row down."""
+        return self._rows.items
+
+    @property
+    def current(self) -> int | None:
+        rows = self.selectionModel().selectedRows()
+        return int(self.items[rows[0].row()]) if rows else None
+
+    @property
+    def picture_side(self) -> int:
+        """The side to ask crops for, in device pixels."""
+        return round(self._side * self.devicePixelRatioF())
+
+    def cell(self, row: int, column: int) -> Cell:
+        return self._rows.cell(row, column)
+
+    def show_rows(self, items: Ints, columns: Sequence[Column], empty_text: str = "") -> None:
+        """With as many rows and columns as before, the scroll position stays."""
+        rows, header = self._rows, self.horizontalHeader()
+        reshaped = (len(items), len(columns)) != (len(rows.items), len(rows.columns))
+        current, self._quiet = self.current, True
+        if reshaped:
+            rows.beginResetModel()
+        self._given, self._empty_text, rows.columns = items, empty_text, columns
+        rows.items = self._sorted()
+        if reshaped:
+            rows.endResetModel()
+        for number, column in enumerate(columns):
+            mode = QHeaderView.ResizeMode.Fixed if column.width else QHeaderView.ResizeMode.Stretch
+            header.setSectionResizeMode(number, mode)
+            if column.width:
+                header.resizeSection(number, column.width)
+        self.set_current(current, scroll=False)
+        header.viewport().update()
+        self._repaint()
+
+    def set_current(self, item: int | None, scroll: bool = True) -> None:
+        """Mark an item's row, or none, without `chosen`."""
+        self._quiet = True
+        self.setAutoScroll(scroll)
+        if not len(rows := np.flatnonzero(self.items == item)):
+            self.selectionModel().clear()
+        else:
+            flag = QItemSelectionModel.SelectionFlag
+            index = self._rows.index(int(rows[0]), 0)
+            self.selectionModel().setCurrentIndex(index, flag.ClearAndSelect | flag.Rows)
+        self.setAutoScroll(True)
+        self._quiet = False
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not len(self.items):
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(QColor(self._session.theme.colours.muted))
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.viewport().rect(), flags, self._empty_text)
+
+    def paint_cell(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        cell, colours = self.cell(index.row(), index.column()), self._session.theme.colours
+        painter.save()
+        painter.setClipRect(option.rect)
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, QColor(colours.selected))
+            if index.column() == 0 and self.hasFocus():
+                edge = QRectF(option.rect.x(), option.rect.y(), 3, option.rect.height())
+                painter.fillRect(edge, QColor(colours.accent))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setOpacity(0.35 if cell.faded else 1)
+        box = QRectF(option.rect).adjusted(_PAD + 2, _PAD, -_PAD, -_PAD + 2)
+        (self._paint_strips if cell.strips else self._paint_figure)(painter, cell, box)
+        painter.restore()
+
+    def _paint_strips(self, painter: QPainter, cell: Cell, box: QRectF) -> None:
+        room = (box.width() + _JOIN) / len(cell.strips) - _JOIN
+        side, left = min(self._side, max(8, room)), box.left()
+        fitting = max(1, int((room + _GAP) // (side + _GAP)))
+        for number, strip in enumerate(cell.strips):
+            pictures = strip.pictures[:fitting]
+            width = len(pictures) * (side + _GAP) - _GAP
+            if number:
+                painter.setPen(QColor(self._session.theme.colours.text))
+                join = QRectF(left - _JOIN, box.top(), _JOIN, side)
+                painter.drawText(join, Qt.AlignmentFlag.AlignCenter, "+")
+            for place, picture in enumerate(pictures):
+                square = QRectF(left + place * (side + _GAP), box.top(), side, side)
+                paint_picture(painter, self._session, picture, square, strip.frame)
+            line = QRectF(left, box.top() + side + 2, width, self.fontMetrics().height())
+            if number == len(cell.strips) - 1:
+                line.setRight(box.right())
+            self._paint_text(painter, strip.caption, line, self._session.theme.colours.muted)
+            left += width + _JOIN
+
+    def _paint_figure(self, painter: QPainter, cell: Cell, box: QRectF) -> None:
+        height, colours = self.fontMetrics().height(), self._session.theme.colours
+        top = round(box.center().y() - (height + (_BAR + 2 if cell.bar else 0)) / 2)
+        line = QRectF(box.left(), top, box.width(), height)
+        if cell.label is not None:
+            mark = QRectF(line.left(), line.center().y() - _SYMBOL / 2, _SYMBOL, _SYMBOL)
+            paint_class(painter, self._session, cell.label, mark)
+            line.setLeft(line.left() + _SYMBOL + _GAP)
+        self._paint_text(painter, cell.text, line, colours.text)
+        if cell.bar:
+            track = QRectF(box.left(), line.bottom() + 2, box.width(), _BAR)
+            _paint_bar(painter, track, cell.bar, QColor(colours.border))
+
+    def _paint_text(self, painter: QPainter, text: str, line: QRectF, colour: str) -> None:
+        shown = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(line.width()))
+        painter.setPen(QColor(colour))
+        painter.drawText(line, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shown)
+
+    def _sorted(self) -> Ints:
+        header, columns = self.horizontalHeader(), self._rows.columns
+        section = header.sortIndicatorSection()
+        keys = columns[section].keys if 0 <= section < len(columns) else None
+        if keys is None:
+            return self._given
+        sign = 1.0 if header.sortIndicatorOrder() == Qt.SortOrder.AscendingOrder else -1.0
+        return self._given[np.argsort(sign * keys[self._given], kind="stable")]
+
+    def _sort_anew(self) -> None:
+        self.show_rows(self._given, self._rows.columns, self._empty_text)
+        self.scrollToTop()
+
+    def _choose(self, index: QModelIndex) -> None:
+        if index.isValid() and not self._quiet:
+            self.chosen.emit(int(self.items[index.row()]))
+
+    def _repaint(self) -> None:
+        self.viewport().update()
+
+
+def _paint_bar(
+    painter: QPainter, track: QRectF, parts: Sequence[tuple[float, QColor]], rest: QColor
+) -> None:
+    """Shares of a rounded track, end to end."""
+    shape, left = QPainterPath(), track.left()
+    shape.addRoundedRect(track, track.height() / 2, track.height() / 2)
+    painter.fillPath(shape, rest)
+    for share, colour in parts:
+        part = QPainterPath()
+        part.addRect(left, track.top() - 1, share * track.width(), track.height() + 2)
+        painter.fillPath(shape.intersected(part), colour)
+        left += share * track.width()
+
+
+class _Painter(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        table = self.parent()
+        assert isinstance(table, Table)
+        table.paint_cell(painter, option, index)
