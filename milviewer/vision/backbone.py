@@ -2,7 +2,6 @@
 
 import os
 import threading
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,12 +11,13 @@ from PIL import Image
 from milviewer.core.arrays import Floats, Pixels
 from milviewer.core.progress import Progress
 from milviewer.vision.network import GRID, SIDE, WIDTH
-from milviewer.vision.weights import graph_path, install_backbone
+from milviewer.vision.weights import graph_path, installed_graph
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
 
 _loading = threading.Lock()
+_sessions: dict[Path, "InferenceSession"] = {}
 
 
 def embed(pixels: Pixels) -> tuple[Floats, Floats]:
@@ -31,13 +31,16 @@ def embed(pixels: Pixels) -> tuple[Floats, Floats]:
 
 def load_backbone(progress: Progress) -> "InferenceSession":
     """The network, shared by all threads. The first use downloads and builds it."""
-    install_backbone(progress)
-    with _loading:
-        return _session(graph_path())
+    path = graph_path()
+    if path not in _sessions:
+        graph = installed_graph(progress)
+        with _loading:
+            if path not in _sessions:
+                _sessions[path] = _session(graph)
+    return _sessions[path]
 
 
-@cache
-def _session(path: Path) -> "InferenceSession":
+def _session(graph: bytes) -> "InferenceSession":
     # onnxruntime reports to Microsoft unless this is set before it loads.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
@@ -45,4 +48,4 @@ def _session(path: Path) -> "InferenceSession":
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -27,7 +27,7 @@ def classic_regions(pixels: Pixels, method: str, count: int, frame: tuple[slice,
     labels = segment(np.ascontiguousarray(colours.transpose(1, 2, 0)), method, count)
     members = (labels.ravel() == np.arange(labels.max() + 1)[:, None]).astype(np.float32)
     areas = members.sum(axis=1)
-    shares = (members / areas[:, None]).T
+    shares: Floats = (members / areas[:, None]).T
 
     def means(planes: Floats) -> Floats:
         return _pooled(planes, CELLS).reshape(len(planes), -1) @ shares
@@ -80,7 +80,8 @@ def _pooling(before: int, after: int) -> Floats:
 
 
 def _deviation(mean_square: Floats, mean: Floats) -> Floats:
-    return np.sqrt(np.maximum(mean_square - mean**2, 0))
+    variance: Floats = mean_square - mean**2
+    return np.sqrt(variance.clip(0))
 
 
 def _log(sizes: Floats) -> Floats:

@@ -11,7 +11,7 @@ from milviewer.core.progress import Progress
 from milviewer.vision.neighbours import nearest_neighbours
 
 VERSION = 1
-"""Part of the extractor's identity, since signatures are cached beside the regions."""
+"""Part of the cache key: raised whenever signatures change."""
 
 _SIDE = 40
 _SKETCH_SIDE = 16

@@ -1,5 +1,9 @@
-"""DINOv2-small as an int8 ONNX graph, built from its published weights."""
+"""DINOv2-small as an int8 ONNX graph, built from its published weights.
 
+Run as a program, with the file to read and the file to write.
+"""
+
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -8,7 +12,6 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 from safetensors import safe_open
 
 from milviewer.core.arrays import Floats, Ints
-from milviewer.core.progress import Progress
 from milviewer.vision.network import GRID, PATCH, SIDE, WIDTH
 
 _LAYERS = 12
@@ -21,12 +24,12 @@ _LARGEST_WEIGHT = 63
 _CONTRIB = "com.microsoft"
 
 
-def build_graph(weights: Path, progress: Progress) -> bytes:
+def build_graph(weights: Path) -> bytes:
     """A serialised model from uint8 pixels (224, 224, 3) to tokens (1, 257, 384)."""
     with safe_open(weights, framework="numpy") as file:
         graph = _Graph(file.get_tensor)
         tokens = graph.embedding("pixels")
-        for layer in progress.track("Preparing DINOv2", range(_LAYERS)):
+        for layer in range(_LAYERS):
             tokens = graph.block(tokens, f"encoder.layer.{layer}")
         return graph.serialised("pixels", graph.norm(tokens, "layernorm"))
 
@@ -132,3 +135,7 @@ def _resized_positions(positions: Floats) -> Floats:
     square = np.pad(square, ((1, 1), (1, 1), (0, 0)), mode="edge")
     resized: Floats = np.einsum("ar,bc,rcd->abd", taps, taps, square, optimize=True)
     return resized.reshape(-1, WIDTH)
+
+
+if __name__ == "__main__":
+    Path(sys.argv[2]).write_bytes(build_graph(Path(sys.argv[1])))

@@ -29,7 +29,7 @@ def fit_outlines(map: Ints, pixels: Pixels) -> Ints:
     while (sizes[-1] > 2.5 * np.array(map.shape)).any():
         sizes.append(np.maximum((sizes[-1] + 1) // 2, np.minimum(map.shape, shape)))
     pictures = [Image.fromarray(pixels)]
-    for rows, columns in [*sizes[1:], map.shape]:
+    for rows, columns in [*sizes[1:], np.array(map.shape)]:
         pictures.append(pictures[-1].resize((columns, rows), Image.Resampling.BOX))
     colours = [np.asarray(picture) for picture in reversed(pictures)]
 
