@@ -1,0 +1,104 @@
+"""A trained model: arrays and numbers alone, so that it can be saved as it is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from milviewer.core.arrays import Bools, Floats, Ints
+from milviewer.core.bags import Bags
+from milviewer.core.errors import MilviewerError
+from milviewer.core.progress import Progress
+from milviewer.learning.calibration import softmax
+from milviewer.learning.classifier import Classifier
+from milviewer.learning.clusters import Clustering
+from milviewer.learning.corrections import IgnoredKinds
+from milviewer.learning.embedding import Embedding
+from milviewer.learning.evidence import Evidence, weigh_evidence
+from milviewer.learning.familiarity import Familiarity
+from milviewer.learning.geometry import spans
+from milviewer.learning.matching import Matches, Prototypes, bag_distances, best_matches
+from milviewer.learning.mining import Patterns
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    scores: Floats
+    """(bags, classes)"""
+    probabilities: Floats
+    unfamiliar: Bools
+
+
+@dataclass(frozen=True, eq=False)
+class PatternModel:
+    embedding: Embedding
+    classifier: Classifier
+    familiarity: Familiarity
+
+    @property
+    def clustering(self) -> Clustering:
+        return self.embedding.clustering
+
+    @property
+    def prototypes(self) -> Prototypes:
+        return self.embedding.prototypes
+
+    @property
+    def patterns(self) -> Patterns:
+        return self.embedding.patterns
+
+    @property
+    def ignored_kinds(self) -> IgnoredKinds | None:
+        return self.embedding.ignored_kinds
+
+    @property
+    def pattern_weights(self) -> Floats:
+        """How much a full match of each pattern adds to its own class's score."""
+        count, rates = len(self.patterns), len(self.classifier.features.rates)
+        columns = np.arange(count * rates).reshape(rates, count)
+        weights: Floats = self.classifier.weights[columns, self.patterns.classes].sum(axis=0)
+        return weights
+
+    def ignored(self, instances: Floats) -> Bools:
+        """Which of these raw instances are of a kind that the model ignores."""
+        if (kinds := self.ignored_kinds) is None:
+            return np.zeros(len(instances), bool)
+        steps = spans(len(instances), max(kinds.centres.shape))
+        return np.concatenate([kinds.covers(self.clustering.scaled(instances[s])) for s in steps])
+
+    def match(self, bags: Bags, prototypes: Ints | None = None) -> Matches:
+        """Each bag's nearest instance to each of these prototypes, or to all."""
+        vectors = self.prototypes.vectors[slice(None) if prototypes is None else prototypes]
+        parts = [best_matches(batch, vectors) for batch in self.embedding.batches(bags)]
+        return Matches(
+            np.concatenate([part.distances for part in parts]),
+            np.concatenate([part.rows for part in parts]),
+        )
+
+    def pattern_distances(self, bags: Bags, patterns: Ints | None = None) -> Floats:
+        """(bags, patterns): the mean, over a pattern's prototypes, of their squared distances."""
+        chosen = self.patterns if patterns is None else self.patterns.take(patterns)
+        used, chosen = chosen.renumbered()
+        vectors = self.prototypes.vectors[used]
+        batches = self.embedding.batches(bags)
+        return np.concatenate([chosen.distances(bag_distances(b, vectors)) for b in batches])
+
+    def predict(self, bags: Bags, progress: Progress | None = None) -> Predictions:
+        scores = np.empty((len(bags), len(self.classifier.baseline)))
+        unfamiliar = np.empty(len(bags), bool)
+        for span in spans(
+            len(bags), max(len(self.classifier.weights), len(self.familiarity.known))
+        ):
+            if len(some := bags.take(span)):
+                described = self.embedding.describe(some, progress)
+                scores[span] = self.classifier.scores(described)
+                unfamiliar[span] = self.familiarity.unfamiliar(described.summaries)
+        return Predictions(scores, softmax(scores), unfamiliar)
+
+    def explain(self, bag: Bags) -> Evidence:
+        """Why one bag got its scores."""
+        if len(bag) != 1:
+            raise MilviewerError(f"{len(bag)} bags cannot be explained at once: give one.")
+        (batch,) = self.embedding.batches(bag)
+        described = self.embedding.describe(bag)
+        unfamiliar = bool(self.familiarity.unfamiliar(described.summaries)[0])
+        return weigh_evidence(self.embedding, self.classifier, batch, described, unfamiliar)

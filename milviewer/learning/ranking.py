@@ -1,0 +1,26 @@
+"""Orders a class's patterns for a person to read."""
+
+import numpy as np
+
+from milviewer.core.arrays import Ints
+from milviewer.learning.model import PatternModel
+
+_REPEAT_PENALTY = 0.1
+
+
+def distinct_patterns(model: PatternModel, class_index: int) -> Ints:
+    """The class's patterns, best first. One that repeats an earlier one's regions waits."""
+    patterns = model.patterns
+    own = np.flatnonzero(patterns.classes == class_index)
+    weights = np.maximum(model.pattern_weights[own], 0)
+    lead = np.maximum(patterns.inside[own] - patterns.outside[own], 0)
+    merit = (lead + 1e-3) * np.sqrt(weights + 0.01 * weights.max(initial=0) + 1e-12)
+    members = patterns.members[own]
+    uses = np.zeros(len(model.prototypes) + 1)
+    order = []
+    for _ in own:
+        best = int(np.argmax(merit * _REPEAT_PENALTY ** uses[members].sum(axis=1).clip(max=30)))
+        order.append(best)
+        uses[patterns.prototypes_of(own[best])] += 1
+        merit[best] = -1
+    return own[order]
