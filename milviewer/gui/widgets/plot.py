@@ -3,16 +3,15 @@
 from pathlib import Path
 
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QIODevice, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtCore import QPoint, QRect, QSize, Qt
+from PySide6.QtGui import QAction, QColor, QPainter
 
 from milviewer.core.files import replacing
 from milviewer.gui.dialogs import ask_save_path
 from milviewer.gui.session import Session
+from milviewer.gui.widgets.plot_files import as_png, as_svg, paint_items
 
 pg.setConfigOptions(imageAxisOrder="row-major", antialias=True, exitCleanup=False)
-
-_PNG_SCALE = 2
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
@@ -38,18 +37,24 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             self.session.announced.emit(f"Saved {path.name}.")
 
     def save(self, path: Path) -> None:
-        from pyqtgraph.exporters import ImageExporter, SVGExporter
-
-        if path.suffix.lower() == ".svg":
-            data = SVGExporter(self.scene()).export(toBytes=True)
-        else:
-            exporter, buffer = ImageExporter(self.scene()), QBuffer()
-            exporter.parameters()["width"] = _PNG_SCALE * self.width()
-            buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-            exporter.export(toBytes=True).save(buffer, "PNG")
-            data = buffer.data().data()
+        """As a drawing if the name ends in .svg, and otherwise as a PNG picture."""
+        encoded = as_svg if path.suffix.lower() == ".svg" else as_png
+        data = encoded(self, self.picture_size(), self._paint_with_background)
         with replacing(path) as file:
             file.write(data)
+
+    def picture_size(self) -> QSize:
+        return QSize(self.viewport().size())
+
+    def paint_picture(self, painter: QPainter) -> None:
+        """What `save` draws."""
+        self.scene().prepareForPaint()
+        paint_items(self, painter)
+
+    def _paint_with_background(self, painter: QPainter) -> None:
+        whole = QRect(QPoint(), self.picture_size())
+        painter.fillRect(whole, QColor(self.session.theme.colours.surface))
+        self.paint_picture(painter)
 
     def _restyle(self) -> None:
         colours = self.session.theme.colours

@@ -1,0 +1,240 @@
+"""Laying out and painting a heat map. Only the cells in sight are read, so any size is quick."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
+
+from milviewer.core.arrays import Floats, Ints, Pixels
+from milviewer.gui.pixmaps import as_pixmap
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.painting import paint_class
+
+Cell = tuple[int, int]
+
+_GAP = 6
+_SYMBOL = 9
+_LONGEST_LABEL = 260
+_LARGEST_CELL = QSizeF(170, 96)
+_LABELS_MEASURED = 200
+_SINGLE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    values: Floats
+    row_labels: Sequence[str] | None
+    column_labels: Sequence[str] | None
+    levels: tuple[float, float]
+    cell_text: Callable[[int, int], str] | None = None
+    titles: tuple[str, str] = ("", "")
+    classes: tuple[bool, bool] = (False, False)
+    signed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A matrix in a rectangle: its labels stay in place while its cells scroll."""
+
+    matrix: Matrix
+    font: QFont
+    area: QRectF
+    """Where cells are seen."""
+    cell: QSizeF
+    scroll: QPointF
+    size: QSizeF
+    """Of the labels and the cells in sight, together."""
+    slanted: bool
+    """Whether the columns are too narrow for upright labels."""
+
+    @classmethod
+    def fitted(cls, matrix: Matrix, font: QFont, size: QSizeF, least: float = 0) -> "Sheet":
+        """All of the matrix in ``size``, unless that makes cells smaller than ``least``."""
+        metrics, (rows, columns) = QFontMetricsF(font), matrix.values.shape
+        left, top = (_GAP + (metrics.height() + 2) * bool(title) for title in matrix.titles)
+        left += min(_label_width(matrix, 0, metrics), 0.3 * size.width())
+        names = _label_width(matrix, 1, metrics)
+        across = max(least, min((size.width() - left - _GAP) / columns, _LARGEST_CELL.width()))
+        slanted = across < min(names, 76)
+        slant = 0.71 * min(names, 0.27 * size.height(), 170) if slanted else 0
+        top += slant + (metrics.height() + 2) * bool(names)
+        margins = QSizeF(left + max(_GAP, slant), top + _GAP)
+        room = (size - margins).expandedTo(QSizeF(1, 1))
+        cell = QSizeF(room.width() / columns, room.height() / rows).boundedTo(_LARGEST_CELL)
+        cell = cell.expandedTo(QSizeF(least, least))
+        room = room.boundedTo(QSizeF(cell.width() * columns, cell.height() * rows))
+        area = QRectF(QPointF(left, top), room)
+        return cls(matrix, font, area, cell, QPointF(), room + margins, slanted)
+
+    @property
+    def whole(self) -> QSizeF:
+        rows, columns = self.matrix.values.shape
+        return QSizeF(self.cell.width() * columns, self.cell.height() * rows)
+
+    def scrolled_to(self, scroll: QPointF) -> "Sheet":
+        spare = self.whole - self.area.size()
+        x, y = min(scroll.x(), spare.width()), min(scroll.y(), spare.height())
+        return replace(self, scroll=QPointF(max(0, x), max(0, y)))
+
+    def box(self, row: float, column: float) -> QRectF:
+        corner = QPointF(column * self.cell.width(), row * self.cell.height())
+        return QRectF(self.area.topLeft() + corner - self.scroll, self.cell)
+
+    def place(self, point: QPointF) -> tuple[float, float]:
+        """A point as a fractional row and column."""
+        point = point - self.area.topLeft() + self.scroll
+        return point.y() / self.cell.height(), point.x() / self.cell.width()
+
+    def cell_at(self, point: QPointF) -> Cell | None:
+        (row, column), (rows, columns) = self.place(point), self.matrix.values.shape
+        inside = self.area.contains(point) and row < rows and column < columns
+        return (int(row), int(column)) if inside else None
+
+    def paint(self, painter: QPainter, session: Session, marked: Sequence[Cell | None]) -> None:
+        """``marked`` holds the current cell, and the one under the pointer."""
+        colours = session.theme.colours
+        painter.save()
+        painter.setClipRect(self.area)
+        self._paint_cells(painter, session)
+        painter.setClipRect(self.area.adjusted(-2, -2, 2, 2))
+        for cell, pen in zip(marked, ((colours.text, 2), (colours.muted, 1)), strict=False):
+            if cell is not None:
+                painter.setPen(QPen(QColor(pen[0]), pen[1]))
+                painter.drawRect(self.box(*cell))
+        painter.restore()
+        lit = next((cell for cell in reversed(marked) if cell is not None), None)
+        for axis in (0, 1):
+            self._paint_labels(painter, session, axis, None if lit is None else lit[axis])
+        self._paint_frame(painter, QColor(colours.muted))
+
+    def _in_sight(self, axis: int) -> range:
+        first, last = (self.place(p)[axis] for p in (self.area.topLeft(), self.area.bottomRight()))
+        return range(int(first), min(math.ceil(last - 1e-6), self.matrix.values.shape[axis]))
+
+    def _paint_cells(self, painter: QPainter, session: Session) -> None:
+        rows, columns = self._in_sight(0), self._in_sight(1)
+        down, across = _thinned(rows, self.area.height()), _thinned(columns, self.area.width())
+        pixels = _coloured(self.matrix, self.matrix.values[np.ix_(down, across)], session)
+        seen = self.box(rows.start, columns.start).united(self.box(rows[-1], columns[-1]))
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+        painter.drawPixmap(seen, as_pixmap(pixels), QRectF(0, 0, len(across), len(down)))
+        if min(self.cell.width(), self.cell.height()) < 7:
+            return
+        gap, surface = 1 + (self.cell.height() > 30), QColor(session.theme.colours.surface)
+        for y in (self.box(row, 0).top() for row in rows[1:]):
+            painter.fillRect(QRectF(seen.left(), round(y - gap / 2), seen.width(), gap), surface)
+        for x in (self.box(0, column).left() for column in columns[1:]):
+            painter.fillRect(QRectF(round(x - gap / 2), seen.top(), gap, seen.height()), surface)
+        if self.matrix.cell_text is not None and min(self.cell.toSize().toTuple()) >= 13:
+            self._paint_texts(painter, self.matrix.cell_text, pixels @ (0.3, 0.59, 0.11) < 140)
+
+    def _paint_texts(
+        self, painter: QPainter, text_of: Callable[[int, int], str], dark: np.ndarray
+    ) -> None:
+        font = QFont(self.font)
+        size = min(0.34 * self.cell.height(), 0.25 * self.cell.width(), 17)
+        font.setPixelSize(round(max(10, size)))
+        painter.setFont(font)
+        metrics = QFontMetricsF(font)
+        for down, row in enumerate(self._in_sight(0)):
+            for across, column in enumerate(self._in_sight(1)):
+                text = text_of(row, column)
+                if text and metrics.horizontalAdvance(text) <= self.cell.width():
+                    painter.setPen(QColor("white" if dark[down, across] else "black"))
+                    painter.drawText(self.box(row, column), Qt.AlignmentFlag.AlignCenter, text)
+
+    def _paint_labels(
+        self, painter: QPainter, session: Session, axis: int, lit: int | None
+    ) -> None:
+        if (labels := (self.matrix.row_labels, self.matrix.column_labels)[axis]) is None:
+            return
+        line, colours = QFontMetricsF(self.font).height(), session.theme.colours
+        pitch = self.cell.width() / (1.2 if self.slanted else 1) if axis else self.cell.height()
+        step, seen = math.ceil(0.9 * line / pitch), self._in_sight(axis)
+        shown = [n for n in seen[-seen.start % step :: step] if lit is None or abs(n - lit) >= step]
+        title = (line + 2) * bool(self.matrix.titles[axis])
+        for index in [*shown, *([lit] if lit in seen else [])]:
+            middle = self.box(index, index).center()
+            painter.save()
+            painter.setFont(self.font)
+            painter.setPen(QColor(colours.accent if index == lit else colours.text))
+            if axis == 0:
+                painter.translate(self.area.left() - _GAP, middle.y())
+                room, before = self.area.left() - _GAP - title, 1.0
+            elif self.slanted:
+                painter.translate(middle.x(), self.area.top() - _GAP)
+                painter.rotate(-45)
+                room, before = (self.area.top() - title - line) / 0.71, 0.0
+            else:
+                painter.translate(middle.x(), self.area.top() - line / 2 - 3)
+                room, before = self.cell.width() - 4, 0.5
+            at = (middle.y() - self.area.top(), middle.x() - self.area.left())[axis]
+            if 0 <= at <= (self.area.height(), self.area.width())[axis]:
+                self._paint_label(painter, session, axis, labels[index], room, before)
+            painter.restore()
+
+    def _paint_label(
+        self, painter: QPainter, session: Session, axis: int, name: str, room: float, before: float
+    ) -> None:
+        """``before`` is the share of the label that lies before the painter's origin."""
+        metrics, indent = QFontMetricsF(self.font), (_SYMBOL + 4) * self.matrix.classes[axis]
+        text = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room - indent + 1)
+        width, line = metrics.horizontalAdvance(text), metrics.height()
+        left = -before * (width + indent)
+        # A class's symbol goes at the end that touches the cells.
+        symbol, words = (left + width + 4, left) if axis == 0 else (left, left + indent)
+        painter.drawText(QRectF(words, -line / 2, width + 2, line), _SINGLE, text)
+        if indent:
+            paint_class(painter, session, name, QRectF(symbol, -_SYMBOL / 2, _SYMBOL, _SYMBOL))
+
+    def _paint_frame(self, painter: QPainter, colour: QColor) -> None:
+        """The titles of the axes, and bars that tell how much is out of sight."""
+        area, whole, line = self.area, self.whole, QFontMetricsF(self.font).height()
+        painter.save()
+        if (share := area.height() / whole.height()) < 0.999:
+            top = area.top() + share * self.scroll.y()
+            painter.fillRect(
+                QRectF(area.right() + 2, top, 3, max(4, share * area.height())), colour
+            )
+        if (share := area.width() / whole.width()) < 0.999:
+            left = area.left() + share * self.scroll.x()
+            painter.fillRect(
+                QRectF(left, area.bottom() + 2, max(4, share * area.width()), 3), colour
+            )
+        painter.setFont(self.font)
+        painter.setPen(colour)
+        centred = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
+        painter.drawText(QRectF(area.left(), 2, area.width(), line), centred, self.matrix.titles[1])
+        painter.rotate(-90)
+        beside = QRectF(-area.bottom(), 0, area.height(), line)
+        painter.drawText(beside, centred, self.matrix.titles[0])
+        painter.restore()
+
+
+def _label_width(matrix: Matrix, axis: int, metrics: QFontMetricsF) -> float:
+    if (labels := (matrix.row_labels, matrix.column_labels)[axis]) is None:
+        return 0
+    some = (labels[int(index)] for index in _thinned(range(len(labels)), _LABELS_MEASURED))
+    longest = max(map(metrics.horizontalAdvance, some), default=0)
+    return min(longest, _LONGEST_LABEL) + (_SYMBOL + 4) * matrix.classes[axis] + 4
+
+
+def _thinned(indices: range, at_most: float) -> Ints:
+    count = min(len(indices), math.ceil(at_most))
+    return indices.start + np.arange(count) * len(indices) // max(1, count)
+
+
+def _coloured(matrix: Matrix, values: Floats, session: Session) -> Pixels:
+    colours, (low, high) = session.theme.colours, matrix.levels
+    none, full, wrong = (
+        np.array(QColor(name).getRgb()[:3])
+        for name in (colours.window, colours.accent, colours.bad)
+    )
+    steps = np.linspace(0, 1, 128)[:, None]
+    table = np.concatenate([(none + steps * (wrong - none))[:0:-1], none + steps * (full - none)])
+    shares = np.nan_to_num((values.astype(np.float32) - low) / ((high - low) or 1))
+    places = 127 + np.rint(127 * shares.clip(-1 if matrix.signed else 0, 1)).astype(np.intp)
+    return table.astype(np.uint8).take(places, axis=0)
