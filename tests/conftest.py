@@ -1,6 +1,8 @@
 import os
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -25,3 +27,46 @@ def real_data():
     if not folder.is_dir():
         pytest.skip("the public datasets are absent; MILVIEWER_DATA names their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def demo(tmp_path_factory):
+    """The whole demo. Tests only read it."""
+    from milviewer.workflow.demo import write_demo
+
+    return write_demo(tmp_path_factory.mktemp("whole") / "demo").images
+
+
+@pytest.fixture(scope="session")
+def small_demo(demo, tmp_path_factory):
+    """Twelve pictures of each class of the demo, and four with none. Tests only read it."""
+    root = tmp_path_factory.mktemp("small") / "demo"
+    for folder in (entry for entry in demo.iterdir() if entry.is_dir()):
+        (root / folder.name).mkdir(parents=True)
+        for path in sorted(folder.iterdir())[: 4 if folder.name == "unlabelled" else 12]:
+            shutil.copy(path, root / folder.name)
+    return root
+
+
+@pytest.fixture
+def own_demo(small_demo, tmp_path):
+    """A copy of the small demo that a test may change."""
+    return shutil.copytree(small_demo, tmp_path / "pictures")
+
+
+@pytest.fixture(scope="session")
+def bag_table(tmp_path_factory):
+    """Three classes of 20 bags. Each class holds its own two of three planted things."""
+    random = np.random.default_rng(0)
+    things = 4 * np.eye(5)
+    lines = ["bag,label,f1,f2,f3,f4,f5"]
+    for bag in range(60):
+        planted = things[[bag % 3, bag % 3, (bag + 1) % 3, 3, 4]]
+        for instance in planted + random.normal(0, 0.6, planted.shape):
+            lines.append(
+                f"b{bag},{('ash', 'birch', 'cedar')[bag % 3]},"
+                + ",".join(map(str, instance.round(4)))
+            )
+    path = tmp_path_factory.mktemp("table") / "bags.csv"
+    path.write_text("\n".join(lines) + "\n")
+    return path

@@ -21,6 +21,13 @@ def exclude(session: Session, images: Sequence[int], excluded: bool) -> None:
     session.edit(text, session.edits.exclude(_names(session, images), excluded))
 
 
+def toggle_excluded(session: Session) -> None:
+    """Exclude the marked images or, if all of them are excluded, take them back."""
+    assert session.labelling is not None
+    marked = session.selection.marked
+    exclude(session, marked, not session.labelling.excluded[list(marked)].all())
+
+
 def accept_predictions(session: Session, images: Sequence[int]) -> None:
     """Give these images the classes that were predicted for them, where those still exist."""
     if session.answers is None or session.labelling is None:
@@ -43,9 +50,12 @@ def rename_class(session: Session, old: str, new: str) -> None:
         session.edit(text, session.edits.rename_class(old, new))
 
 
-def name_cluster(session: Session, cluster: int, name: str) -> None:
-    """An empty name gives the cluster its number back."""
-    study = session.study
+def name_cluster(session: Session, cluster: int, name: str, study: Study | None = None) -> None:
+    """An empty name gives the cluster its number back.
+
+    Give ``study`` after a dialog: the session may have numbered its clusters anew meanwhile.
+    """
+    study = study or session.study
     assert study is not None
     assert study.clusters is not None
     assert study.kinds is not None
@@ -55,14 +65,16 @@ def name_cluster(session: Session, cluster: int, name: str) -> None:
         old = [kind for kind in edits.named if cluster in kinds.clusters(kind, clustering)]
         return edits.name_kind(Kind(new[0].examples, name.strip()), old)
 
-    _with_kinds(session, f"name {study.clusters.name(cluster)}", [cluster], named)
+    _with_kinds(session, study, f"name {study.clusters.name(cluster)}", [cluster], named)
 
 
 def ignore_cluster(session: Session, cluster: int) -> None:
     assert session.study is not None
     assert session.study.clusters is not None
     text = f"ignore {session.study.clusters.name(cluster)}"
-    _with_kinds(session, text, [cluster], lambda edits, kinds: edits.ignore(kinds[0]))
+    _with_kinds(
+        session, session.study, text, [cluster], lambda edits, kinds: edits.ignore(kinds[0])
+    )
 
 
 def stop_ignoring(session: Session, kind: Kind) -> None:
@@ -75,7 +87,7 @@ def switch_off_pattern(session: Session, pattern: int) -> None:
     assert model is not None
     clusters = model.learner.prototypes.clusters[model.learner.patterns.prototypes_of(pattern)]
     text = f"switch off {model.pattern_name(pattern)}"
-    _with_kinds(session, text, clusters.tolist(), Edits.switch_off)
+    _with_kinds(session, session.study, text, clusters.tolist(), Edits.switch_off)
 
 
 def switch_on_pattern(session: Session, pattern: tuple[Kind, ...]) -> None:
@@ -90,13 +102,12 @@ def _names(session: Session, images: Sequence[int]) -> list[str]:
 
 def _with_kinds(
     session: Session,
+    study: Study,
     text: str,
     clusters: Sequence[int],
     change: Callable[[Edits, tuple[Kind, ...]], Edits],
 ) -> None:
     """Finding a cluster's examples reads their maps, so it is done in the background."""
-    study = session.study
-    assert study is not None
 
     def apply(kinds: tuple[Kind, ...]) -> None:
         if session.study is not None and session.study.source is study.source:

@@ -114,21 +114,32 @@ class Session(QObject):
         return QColor(*class_colour(self.class_index(name)))
 
     def open(
-        self, read: Callable[[Progress], Study], then: Callable[[], object] | None = None
+        self,
+        read: Callable[[Progress], Study],
+        then: Callable[[], object] | None = None,
+        failed: Callable[[Exception], object] | None = None,
+        keep_edits: bool = False,
     ) -> None:
         """Read a dataset in the background and learn from it. If it fails, all stays as it was."""
         if self._opening is not None:
             self._opening.cancel()
 
         def begin(first: Snapshot) -> None:
+            if keep_edits:
+                first = Snapshot.of(replace(first.study, edits=self.edits))
+            else:
+                self.undo_stack.clear()
             self._replace_dataset(first)
             if then is not None:
                 then()
 
-        self._opening = self.jobs.start(lambda p: Snapshot.of(read(p)), begin, title="Opening")
+        self._opening = self.jobs.start(
+            lambda progress: Snapshot.of(read(progress)), begin, title="Opening", failed=failed
+        )
 
     def close_dataset(self) -> None:
         self.loaded_model = None
+        self.undo_stack.clear()
         self._replace_dataset(None)
 
     def use_model(self, model: Model | None) -> None:
@@ -180,7 +191,6 @@ class Session(QObject):
     def _replace_dataset(self, first: Snapshot | None) -> None:
         self._stop_learning()
         self._forget()
-        self.undo_stack.clear()
         self.pixmaps.clear()
         if first is not None:
             study = self._newest = first.study

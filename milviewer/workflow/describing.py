@@ -1,10 +1,9 @@
 """From image files to their regions: in parallel, in order, and through the cache."""
 
-import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,6 @@ from milviewer.data.cache import Cache
 from milviewer.data.depth import PixelScale
 from milviewer.data.images import read_reduced
 from milviewer.vision.copies import signature
-from milviewer.vision.detail import tile_count
 from milviewer.vision.extractor import make_extractor
 from milviewer.vision.regions import Regions
 from milviewer.vision.settings import RegionSettings
@@ -121,13 +119,3 @@ def _settled(
         return coming if isinstance(coming, Description) else awaited(coming, progress)
     except UnreadableImage as error:
         return error
-
-
-def seconds_for(describer: Describer, sample: Path, images: int, workers: Workers) -> float:
-    """About how long ``images`` photos like ``sample`` would take, from timing one tile of it."""
-    whole = replace(describer, settings=replace(describer.settings, detail=1))
-    shape = whole.describe(sample).shape
-    started = time.thread_time()
-    whole.describe(sample)
-    each = (time.thread_time() - started) * tile_count(shape, describer.settings.detail)
-    return each * images / workers.cores

@@ -9,6 +9,7 @@ from pathlib import Path
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.data.archive import read_archive, write_archive
+from milviewer.data.bag_tables import is_bag_table
 from milviewer.data.cache import Cache
 from milviewer.data.dataset import Dataset
 from milviewer.data.survey import survey
@@ -24,6 +25,13 @@ FORMAT_VERSION = 1
 
 class DatasetMissing(MilviewerError):
     """The project's data is no longer where it was."""
+
+    def __init__(self, place: str, is_table: bool) -> None:
+        super().__init__(
+            f"The project's data is no longer at {place}: put it back, or open the project in "
+            "the window and say where it is now."
+        )
+        self.place, self.is_table = place, is_table
 
 
 @dataclass(frozen=True)
@@ -118,10 +126,7 @@ def _located(project: Project, path: Path, moved_to: Path | None) -> Source:
             beside = moved_to / os.path.relpath(place.absolute, old)
             now = Path(os.path.normpath(beside.absolute()))
         if now is None or not now.exists():
-            raise DatasetMissing(
-                f"The project's data is no longer at {place.absolute}: put it back, or open the "
-                "project in the window and say where it is now."
-            )
+            raise DatasetMissing(place.absolute, is_bag_table(old))
         found[role] = now
     return Source(**found)
 

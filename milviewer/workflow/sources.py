@@ -37,7 +37,13 @@ def read_dataset(source: Source, progress: Progress) -> Dataset:
 
 def _read(path: Path, labels: Path | None, progress: Progress) -> Dataset:
     if path.is_dir():
-        return scan_folder(path, labels, progress)
+        dataset = scan_folder(path, labels, progress)
+        if len(dataset):
+            return dataset
+        cause = "".join(f" ({one.path}: {one.reason})" for one in dataset.skipped[:1])
+        raise MilviewerError(
+            f"There are no images in {path}{cause}: put a folder of pictures for each class in it."
+        )
     if not path.exists():
         raise MilviewerError(f"There is nothing at {path}: check the path.")
     if not is_bag_table(path):

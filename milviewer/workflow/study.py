@@ -77,7 +77,7 @@ class Study:
 
     def changed(self, settings: Settings, edits: Edits) -> "Study":
         """The study to advance after a change: it keeps all that the change leaves true."""
-        fresh = Study(self.source, self.dataset, settings, edits, self.learned)
+        fresh = Study(self.source, self.dataset, settings, edits, self.learned, self.news)
         if settings.regions != self.settings.regions and self.dataset.table is None:
             return fresh
         return replace(fresh, extraction=self.extraction, kinds=self.kinds)

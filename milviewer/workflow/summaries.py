@@ -1,13 +1,20 @@
 """What a reader should know about a run, as sentences and as plain data."""
 
-from dataclasses import asdict
+import time
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
-from milviewer.vision.detail import smallest_visible, suggested_detail
+from milviewer.data.depth import PixelScale
+from milviewer.vision.detail import smallest_visible, suggested_detail, tile_count
+from milviewer.vision.settings import RegionSettings
+from milviewer.vision.weights import DOWNLOAD_MEGABYTES, backbone_on_machine
 from milviewer.workflow.checking import account_of
+from milviewer.workflow.describing import Describer
+from milviewer.workflow.phrases import duration
 from milviewer.workflow.study import Study
+from milviewer.workflow.workers import Workers
 
 _POOR_SCORE = 0.8
 
@@ -28,6 +35,22 @@ def detail_to_try(study: Study) -> int | None:
         return None
     detail = suggested_detail(shape)
     return detail if detail > study.settings.regions.detail else None
+
+
+def detail_cost(study: Study, settings: RegionSettings, workers: Workers) -> str:
+    """What a detail setting can see and how long it will take, from timing one image."""
+    path = study.dataset.path(len(study.dataset) // 2)
+    whole = Describer(replace(settings, detail=1), PixelScale())
+    if settings.features == "dinov2" and not backbone_on_machine():
+        return f"The first use downloads {DOWNLOAD_MEGABYTES} MB."
+    shape = whole.describe(path).shape  # The first call also loads the extractor.
+    shape, started = typical_shape(study) or shape, time.thread_time()
+    whole.describe(path)
+    each = (time.thread_time() - started) * tile_count(shape, settings.detail)
+    return (
+        f"Sees things from about {smallest_visible(shape, settings)} pixels. "
+        f"Takes about {duration(each * len(study.dataset) / workers.cores)}."
+    )
 
 
 def result_notes(study: Study) -> tuple[str, ...]:

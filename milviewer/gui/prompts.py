@@ -1,0 +1,60 @@
+"""Commands that first ask the user something."""
+
+from PySide6.QtWidgets import QApplication, QWidget
+
+from milviewer.core.errors import MilviewerError
+from milviewer.core.files import cache_folder
+from milviewer.core.progress import Progress
+from milviewer.data.cache import Cache
+from milviewer.gui import corrections
+from milviewer.gui.dialogs import ask, ask_text
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.plot import Plot
+
+
+def add_class(parent: QWidget, session: Session) -> None:
+    name = ask_text(parent, "New class", "Name of the new class:")
+    if name and name.strip() and session.study is not None:
+        corrections.add_class(session, name)
+
+
+def rename_class(parent: QWidget, session: Session, old: str) -> None:
+    prompt = f"New name for {old}.\nThe name of another class merges the two."
+    name = ask_text(parent, "Rename or merge", prompt, old)
+    if name and name.strip() and session.study is not None:
+        corrections.rename_class(session, old, name)
+
+
+def name_cluster(parent: QWidget, session: Session) -> None:
+    study, cluster = session.study, session.selection.cluster
+    if study is None or study.clusters is None or cluster is None:
+        return
+    prompt = f"What is {study.clusters.name(cluster)}?"
+    name = ask_text(parent, "Name the cluster", prompt, study.clusters.names[cluster])
+    if name is not None:
+        corrections.name_cluster(session, cluster, name, study)
+
+
+def save_plot(window: QWidget, session: Session) -> None:
+    """The plot with the keyboard's focus, or else the largest in sight."""
+    plots = [plot for plot in window.findChildren(Plot) if plot.isVisible()]
+    if not plots:
+        session.jobs.failed.emit(MilviewerError("This page has no plot: go to one that has."))
+        return
+    focus = QApplication.focusWidget()
+    max(plots, key=lambda plot: (plot is focus, plot.width() * plot.height())).ask_and_save()
+
+
+def show_cache(parent: QWidget, session: Session) -> None:
+    with Cache() as cache:
+        size = f"The cache holds {cache.size() / 1e6:,.0f} MB, of at most {cache.limit / 1e6:,.0f}."
+    more = f"It keeps each image's regions, in {cache_folder()}. Cleared ones are found again."
+    if ask(parent, size, more, ["Clear the cache"]):
+        session.jobs.start(
+            _clear_cache, lambda _: session.announced.emit("The cache is empty."), title="Clearing"
+        )
+
+
+def _clear_cache(progress: Progress) -> None:
+    with Cache() as cache:
+        cache.clear()

@@ -1,0 +1,89 @@
+"""Keeps unsaved edits on disk, so that they can be offered back after a crash."""
+
+import secrets
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile, QSettings
+
+from milviewer.core.progress import Progress
+from milviewer.gui.jobs import Jobs, Latest
+from milviewer.workflow.projects import save_project
+from milviewer.workflow.study import Learned, Study
+from milviewer.workflow.suffixes import PROJECT_SUFFIX
+
+
+@dataclass(frozen=True)
+class Unsaved:
+    """The edits of a window that did not close."""
+
+    path: Path
+    title: str
+    project: Path | None
+    """Where that window would have saved."""
+
+    def discard(self) -> None:
+        self.path.unlink(missing_ok=True)
+        QSettings().remove(_key(self.path))
+
+
+class Recovery:
+    """Each window has a file of its own, and a lock that shows it to be alive."""
+
+    def __init__(self, jobs: Jobs) -> None:
+        self._folder = Path(QSettings().fileName()).parent / "unsaved"
+        self._path = self._folder / f"{secrets.token_hex(8)}{PROJECT_SUFFIX}"
+        self._lock = _lock_of(self._path)
+        self._writer: Latest[None] = Latest(jobs, lambda _: None)
+
+    def keep(self, study: Study, title: str, project: Path | None) -> None:
+        path, light = self._path, replace(study, earlier=Learned())
+
+        def write(progress: Progress) -> None:
+            save_project(light, path, progress)
+
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._lock.tryLock(0)
+        settings = QSettings()
+        settings.setValue(f"{_key(path)}/title", title)
+        settings.setValue(f"{_key(path)}/project", str(project or ""))
+        settings.sync()
+        self._writer.request(write)
+
+    def adopt(self, unsaved: Unsaved) -> None:
+        """Make a dead window's file this window's own."""
+        self._lock.tryLock(0)
+        unsaved.path.replace(self._path)
+        unsaved.discard()
+
+    def clear(self) -> None:
+        """Nothing is unsaved. A write that is under way ends first."""
+        path = self._path
+        self._writer.request(lambda _: path.unlink(missing_ok=True))
+
+    def close(self) -> None:
+        """Call once no job runs."""
+        Unsaved(self._path, "", None).discard()
+        self._lock.unlock()
+
+    def abandoned(self) -> list[Unsaved]:
+        """Newest first."""
+        found, settings = [], QSettings()
+        paths = sorted(self._folder.glob(f"*{PROJECT_SUFFIX}"), key=lambda p: -p.stat().st_mtime)
+        for path in paths:
+            if (lock := _lock_of(path)).tryLock(0):
+                lock.unlock()
+                title = str(settings.value(f"{_key(path)}/title", "a dataset"))
+                project = str(settings.value(f"{_key(path)}/project", ""))
+                found.append(Unsaved(path, title, Path(project) if project else None))
+        return found
+
+
+def _lock_of(path: Path) -> QLockFile:
+    lock = QLockFile(str(path.with_suffix(".lock")))
+    lock.setStaleLockTime(0)  # Stale only when its process has gone, however old it is.
+    return lock
+
+
+def _key(path: Path) -> str:
+    return f"unsaved/{path.stem}"

@@ -1,0 +1,141 @@
+"""A control for each setting, made from the settings' own descriptions."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QWidget
+
+from milviewer.core.options import Option
+from milviewer.core.progress import Progress
+from milviewer.gui.jobs import Latest
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import IconButton, chooser, column, described, row
+from milviewer.gui.widgets.text import ElidedLabel, label
+from milviewer.workflow.settings import SECTIONS
+from milviewer.workflow.summaries import detail_cost
+
+_TITLES = {"regions": "Regions", "learning": "Learning", "evaluation": "Testing"}
+
+
+class _Field(QWidget):
+    """One setting: its name in plain words, its control, and a way back to the default."""
+
+    def __init__(self, option: Option, choose: Callable[[object], None]) -> None:
+        super().__init__()
+        self._option, self._choose, self._showing = option, choose, False
+        self.control = described(self._make_control(), option.label, option.help)
+        self.control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.control.installEventFilter(self)
+        self.reset = IconButton(
+            "restore", f"Reset: {option.label}", partial(choose, option.default)
+        )
+        line = row((self.control, 1), self.reset, spacing=2)
+        name = () if option.kind is bool else (ElidedLabel(option.label, "muted"),)
+        self.setLayout(column(*name, line, spacing=1))
+
+    def show_value(self, value: Any) -> None:
+        self._showing, control = True, self.control
+        if isinstance(control, QCheckBox):
+            control.setChecked(value)
+        elif isinstance(control, QComboBox):
+            control.setCurrentIndex(control.findData(value))
+        elif (number := control.minimum() if value is None else value) != control.value():
+            control.setValue(number)
+        self._showing = False
+        self.reset.setEnabled(value != self._option.default)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Scrolling past a control must not change it."""
+        if event.type() == QEvent.Type.Wheel and not self.control.hasFocus():
+            event.ignore()
+            return True
+        return False
+
+    def _make_control(self) -> QCheckBox | QComboBox | QDoubleSpinBox:
+        option = self._option
+        if option.choices:
+            box = chooser(option.label)
+            for value, words in option.choices:
+                box.addItem(words, value)
+            box.currentIndexChanged.connect(self._changed)
+            return box
+        if option.bounds is None:
+            check = QCheckBox(option.label)
+            check.setMinimumWidth(1)
+            check.toggled.connect(self._changed)
+            return check
+        step = 1 if option.kind is int else 0.01
+        spin = QDoubleSpinBox(decimals=0 if option.kind is int else 2, singleStep=step)
+        spin.setKeyboardTracking(False)
+        spin.setMinimumWidth(1)
+        spin.setRange(option.bounds[0] - step * (option.default is None), option.bounds[1])
+        spin.setSpecialValueText("Automatic" if option.default is None else "")
+        spin.valueChanged.connect(self._changed)
+        return spin
+
+    def _changed(self) -> None:
+        control = self.control
+        if self._showing:
+            return
+        if isinstance(control, QCheckBox):
+            self._choose(control.isChecked())
+        elif isinstance(control, QComboBox):
+            self._choose(control.currentData())
+        else:
+            automatic = self._option.default is None and control.value() == control.minimum()
+            self._choose(None if automatic else control.value())
+
+
+class SettingsForm(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.fields: dict[str, _Field] = {}
+        self.cost = label(role="muted", wrap=True)
+        self._costing: Latest[str] = Latest(session.jobs, self.cost.setText, lambda _: None)
+        self._costed: object = None
+        self._sections: dict[str, QWidget] = {}
+        layout = column(spacing=6)
+        for section, options in SECTIONS.items():
+            self._sections[section] = label(_TITLES[section], "heading")
+            layout.addSpacing(4)
+            layout.addWidget(self._sections[section])
+            for key, option in options.items():
+                self.fields[key] = _Field(option, partial(self._choose, key))
+                layout.addWidget(self.fields[key])
+                if key == "detail":
+                    layout.addWidget(self.cost)
+        self.setLayout(layout)
+
+    def refresh(self) -> None:
+        session, draft = self._session, self._session.draft
+        for key, value in draft.flat().items():
+            self.fields[key].show_value(value)
+        pictures = session.noun == "image"
+        for widget in (self._sections["regions"], self.cost):
+            widget.setVisible(pictures)
+        for key in SECTIONS["regions"]:
+            applies = key != "segmentation" or draft.regions.features == "classic"
+            self.fields[key].setVisible(pictures and applies)
+        self.fields["folds"].setEnabled(not draft.evaluation.holdout)
+        self._show_cost()
+
+    def _choose(self, key: str, value: object) -> None:
+        self._session.set_draft(self._session.draft.changed({key: value}))
+
+    def _show_cost(self) -> None:
+        session, study = self._session, self._session.study
+        if study is None or session.noun != "image" or not self.isVisible():
+            return
+        regions, workers = session.draft.regions, session.workers
+        wanted = (study.source, regions, study.extraction is None)
+        if wanted != self._costed:
+            self._costed = wanted
+
+            def cost(progress: Progress) -> str:
+                return detail_cost(study, regions, workers)
+
+            self.cost.setText("")
+            self._costing.request(cost)

@@ -1,0 +1,140 @@
+"""Puts the left panel together."""
+
+from html import escape
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QScrollArea, QWidget
+
+from milviewer.gui.menus import Menus
+from milviewer.gui.session import Session
+from milviewer.gui.sidebar.class_list import ClassList
+from milviewer.gui.sidebar.left_out import LeftOut
+from milviewer.gui.sidebar.settings_form import SettingsForm
+from milviewer.gui.widgets.controls import button, column, icon, panel
+from milviewer.gui.widgets.reading import show_reading
+from milviewer.gui.widgets.text import ElidedLabel, label, set_role
+from milviewer.workflow.checking import account_of
+from milviewer.workflow.phrases import count_of, percent
+
+_SKIPPED_SHOWN = 500
+
+
+class Sidebar(QWidget):
+    def __init__(self, session: Session, menus: Menus) -> None:
+        super().__init__()
+        self._session = session
+        self._name, self._size = ElidedLabel(role="title"), ElidedLabel(role="muted")
+        self.classes, self._left_out = ClassList(session), LeftOut(session)
+        self.account = button("About the data", self._show_account, role="link")
+        self._news = label(wrap=True)
+        self._news_box = panel(column(self._news, margin=8), "notice")
+        self._toggle = menus.button("settings", "Settings", "link")
+        self.form = SettingsForm(session)
+        self.form.hide()
+        self.score, self.change = label(role="figure"), label(wrap=True)
+        self._score_words = label(role="muted", wrap=True)
+        self._score_card = panel(
+            column(self.score, self._score_words, self.change, margin=10, spacing=0), "card"
+        )
+        self.train = menus.button("train", "Train", "primary")
+
+        parts = (
+            self.classes,
+            self.account,
+            self._news_box,
+            self._left_out,
+            self._toggle,
+            self.form,
+        )
+        inner = column(column(self._name, self._size, spacing=0), *parts, None, margin=12)
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setWidget(panel(inner))
+        self.setLayout(
+            column((scroll, 1), column(self._score_card, self.train, margin=12), spacing=0)
+        )
+        self.setMinimumWidth(200)
+        session.changed.connect(self._refresh)
+
+    def toggle_settings(self) -> None:
+        self.form.setVisible(self.form.isHidden())
+        self._refresh()
+
+    def _refresh(self) -> None:
+        session, study = self._session, self._session.study
+        for widget in (self.account, self._toggle, self.train):
+            widget.setVisible(study is not None)
+        self._toggle.setIcon(
+            icon(
+                "chevron-right" if self.form.isHidden() else "chevron-down",
+                session.theme.colours.accent,
+            )
+        )
+        self.classes.refresh()
+        self._left_out.refresh()
+        self._show_score()
+        self._news.setText("\n".join(study.news) if study else "")
+        self._news_box.setVisible(bool(self._news.text()))
+        if study is None:
+            self.form.hide()
+            self._name.setText(session.model.title if session.model else "")
+            self._size.setText("A saved model")
+            return
+        self._name.setText(study.dataset.source.name)
+        excluded = int(session.labelling.excluded.sum()) if session.labelling else 0
+        size = count_of(len(study.dataset), session.noun)
+        self._size.setText(f"{size} · {excluded:,} excluded" if excluded else size)
+        skipped = len(study.dataset.skipped)
+        self.account.setText(
+            f"{count_of(skipped, 'file')} skipped" if skipped else "About the data"
+        )
+        if not self.form.isHidden():
+            self.form.refresh()
+
+    def _show_score(self) -> None:
+        session, tested = self._session, self._session.tested
+        self._score_card.setVisible(tested is not None)
+        if tested is None or tested.evaluation is None:
+            return
+        now, before = tested.evaluation, session.before
+        self.score.setText(percent(now.accuracy, 1))
+        words = f"right on unseen {session.noun}s"
+        if not now.beats_guessing:
+            words += ": no better than guessing"
+        self._score_words.setText(words)
+        if session.is_outdated(tested):
+            role, text = "muted", "Updating…" if session.learning else "Out of date: press Train"
+        elif before is not None:
+            gain = round(100 * now.accuracy, 1) - round(100 * before.accuracy, 1)
+            role, mark = ("good", "▲") if gain > 0 else ("bad", "▼") if gain < 0 else ("muted", "=")
+            text = f"{mark} {percent(before.accuracy, 1)} before"
+        else:
+            role, text = "muted", ""
+        set_role(self.change, role)
+        self.change.setText(text)
+        self.change.setVisible(bool(text))
+
+    def _show_account(self) -> None:
+        study = self._session.study
+        if study is None:
+            return
+        account = account_of(study)
+        notes = (*account.notes, *(study.grouping.notes if study.grouping else ()))
+        classes = count_of(len(account.classes), "class")
+        size = f"{count_of(account.images, self._session.noun)} in {classes}"
+        html = f"<h3>{size}</h3><p>{escape(str(study.dataset.source))}</p>"
+        html += "".join(f"<p>{escape(note)}</p>" for note in notes)
+        rows = "".join(
+            f"<tr><td>{escape(one.path)}</td><td>{escape(one.reason)}</td></tr>"
+            for one in account.skipped[:_SKIPPED_SHOWN]
+        )
+        html += (
+            f"<h3>{count_of(len(account.skipped), 'file')} skipped</h3>"
+            if rows
+            else "<p>No file was skipped.</p>"
+        )
+        html += f"<table cellpadding=3>{rows}</table>"
+        if len(account.skipped) > _SKIPPED_SHOWN:
+            html += "<p>The command <code>milviewer check</code> lists the rest.</p>"
+        show_reading(self, "About the data", html)

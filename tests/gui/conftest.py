@@ -1,0 +1,67 @@
+import gc
+
+import pytest
+from PySide6.QtCore import QEvent, QSettings
+from PySide6.QtWidgets import QApplication
+
+from milviewer.gui.window import Window
+from tests.gui.person import settle
+
+
+@pytest.fixture
+def new_window(qtbot, tmp_path_factory):
+    """Makes windows with one user's preferences. A widget that outlives them fails the test."""
+    QApplication.setOrganizationName("milviewer")
+    QSettings.setDefaultFormat(QSettings.IniFormat)
+    QSettings.setPath(
+        QSettings.IniFormat, QSettings.UserScope, str(tmp_path_factory.mktemp("user"))
+    )
+    gc.disable()  # As in the application, only this thread may collect.
+    windows = []
+
+    def make():
+        windows.append(Window())
+        windows[-1].resize(1280, 720)
+        windows[-1].show()
+        windows[-1].activateWindow()
+        QApplication.processEvents()
+        return windows[-1]
+
+    yield make
+    while windows:
+        window = windows.pop()
+        window.hide()
+        window.session.close()
+        window.documents.close()
+        window.deleteLater()
+    QApplication.sendPostedEvents(None, QEvent.DeferredDelete)
+    gc.collect()
+    QApplication.sendPostedEvents(None, QEvent.DeferredDelete)
+    gc.enable()
+    assert [type(widget).__name__ for widget in QApplication.topLevelWidgets()] == []
+
+
+@pytest.fixture
+def window(new_window):
+    """An empty window. An unexpected error in one of its jobs fails the test."""
+    window, errors = new_window(), []
+    window.session.jobs.failed.connect(errors.append)
+    yield window
+    for error in errors:
+        if not type(error).__module__.startswith("milviewer"):
+            raise error
+
+
+@pytest.fixture
+def image_window(window, small_demo):
+    """The window once it has learned from, and tested on, a part of the demo."""
+    window.documents.open_path(small_demo, settings={"features": "classic"})
+    settle(window)
+    return window
+
+
+@pytest.fixture
+def table_window(window, bag_table):
+    window.documents.open_path(bag_table)
+    settle(window)
+    return window
