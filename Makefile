@@ -1,0 +1,40 @@
+# Needs only Python 3.11 or later, and make.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: run test pictures system
+
+run: system $(VENV)/.run
+	@if [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ] || [ "$$(uname)" = Darwin ]; then \
+		$(BIN)/milviewer --demo; \
+	else \
+		echo "There is no display, so the demo is evaluated here, and each page saved as a picture."; \
+		$(BIN)/milviewer demo build/demo >/dev/null && \
+		$(BIN)/milviewer evaluate build/demo --features classic && \
+		$(BIN)/python assets/make_pictures.py --pages-only build/pages; \
+	fi
+
+test: system $(VENV)/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+pictures: system $(VENV)/.run
+	$(BIN)/python assets/make_pictures.py assets
+
+system:
+	@sh .ci/system-packages $(PYTHON)
+
+$(BIN)/pip: | system
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.run: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.test: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@ $(VENV)/.run
