@@ -80,9 +80,10 @@ def _pooling(before: int, after: int) -> Floats:
 
 
 def _deviation(mean_square: Floats, mean: Floats) -> Floats:
-    variance: Floats = mean_square - mean**2
-    return np.sqrt(variance.clip(0))
+    deviation: Floats = np.sqrt(np.maximum(mean_square - mean**2, 0))
+    return deviation
 
 
 def _log(sizes: Floats) -> Floats:
-    return np.log(sizes + _NOISE)
+    logarithms: Floats = np.log(sizes + _NOISE)
+    return logarithms

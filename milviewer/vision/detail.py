@@ -23,7 +23,7 @@ def tile_count(shape: tuple[int, ...], detail: int) -> int:
 def smallest_visible(shape: tuple[int, ...], settings: RegionSettings) -> int:
     """The width, in the photo's pixels, of the smallest thing that can be a region of its own."""
     rows, columns = tile_grid(shape, settings.detail)
-    across = network.GRID if settings.features == "dinov2" else classic.CELLS // 2
+    across = network.GRID if settings.features == "dinov2" else classic.CELLS // 3
     return math.ceil(max(shape[0] / rows, shape[1] / columns) / across)
 
 

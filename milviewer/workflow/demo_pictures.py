@@ -12,6 +12,9 @@ from skimage import data
 
 SIDE = 384
 _CUT_OUT_WIDTH = 208
+_MARGIN = 6
+# From the middle, in shares of the side. Only a stray may lie partly outside the picture.
+_STRAY_DISTANCES = (0.43, 0.52)
 _SMOOTH = Image.Resampling.BICUBIC
 _Box = tuple[int, int, int, int]
 
@@ -27,6 +30,14 @@ _COINS = (
     (301, 262, 23),
 )
 _SPILL = ((6, 30), (108, 6), (20, 112), (114, 78), (54, 22), (62, 80))
+# The darkest and lightest colour of each ground.
+_TINTS = (
+    ("#5f9c74", "#dff2cf"),
+    ("#8f88b8", "#f3effa"),
+    ("#6fa9c9", "#f0f8fa"),
+    ("#cf8f9c", "#fff3f0"),
+    ("#55a5a0", "#e0f6f0"),
+)
 _SHADOW = (30, 28, 48)
 
 
@@ -36,10 +47,9 @@ class Studio:
     def __init__(self) -> None:
         self._cut_outs = {"cat": _cat(), "coffee": _coffee(), "horse": _horse()}
         self._coins = [_coin(*place) for place in _COINS]
-        self._grounds = [
-            _ground(data.grass(), "#5f9c74", "#cfe8bf"),
-            _ground(data.gravel(), "#9c98b4", "#efebf5"),
-            _ground(data.brick(), "#8fc0d4", "#f0f8fa"),
+        self._textures = [
+            ImageOps.autocontrast(Image.fromarray(texture), cutoff=0.5)
+            for texture in (data.grass(), data.gravel(), data.brick())
         ]
 
     def picture(
@@ -49,19 +59,22 @@ class Studio:
         scene = self._view_of_ground(random)
         corner = random.integers(4) * math.pi / 2 + math.pi / 4
         if stray is not None:
-            self._lay(scene, stray, corner + math.pi / 2, random.uniform(0.46, 0.56), random)
-        angle = corner + random.uniform(-0.6, 0.6) * (1 if stray is None else 0.2)
+            self._lay(scene, stray, corner + math.pi / 2, random.uniform(*_STRAY_DISTANCES), random)
+        angle = corner + random.uniform(-0.78, 0.78) * (1 if stray is None else 0.2)
         for turn, thing in enumerate(things):
             direction = angle + turn * math.pi + random.uniform(-0.15, 0.15)
             self._lay(scene, thing, direction, random.uniform(0.23, 0.29), random)
-        return ImageEnhance.Brightness(scene).enhance(random.uniform(0.95, 1.05))
+        return scene
 
     def _view_of_ground(self, random: np.random.Generator) -> Image.Image:
-        ground = self._grounds[random.integers(len(self._grounds))]
-        side = int(random.integers(260, 400))
-        left, top = random.integers(ground.width - side, size=2).tolist()
-        view = ground.resize((SIDE, SIDE), _SMOOTH, (left, top, left + side, top + side))
-        return view.transpose(Image.Transpose(int(random.integers(7))))
+        texture = self._textures[random.integers(len(self._textures))]
+        texture = texture.rotate(random.uniform(-7, 7), Image.Resampling.BILINEAR)
+        side = int(random.integers(220, 420))
+        left, top = random.integers(30, texture.width - 30 - side, size=2).tolist()
+        view = texture.resize((SIDE, SIDE), _SMOOTH, (left, top, left + side, top + side))
+        view = view.transpose(Image.Transpose(int(random.integers(7))))
+        view = ImageEnhance.Contrast(view).enhance(random.uniform(0.45, 1.05))
+        return ImageOps.colorize(view, *_TINTS[random.integers(len(_TINTS))])
 
     def _lay(
         self,
@@ -74,11 +87,16 @@ class Studio:
         cut_out = self._pile(random) if thing == "coins" else self._cut_outs[thing]
         if random.random() < 0.5:
             cut_out = ImageOps.mirror(cut_out)
-        cut_out = ImageOps.expand(cut_out, 16).rotate(random.uniform(-22, 22), _SMOOTH, expand=True)
-        scale = SIDE * _WIDTHS[thing] * random.uniform(0.84, 1.06) / _CUT_OUT_WIDTH
+        cut_out = ImageOps.expand(cut_out, 16).rotate(random.uniform(-24, 24), _SMOOTH, expand=True)
+        scale = SIDE * _WIDTHS[thing] * random.uniform(0.88, 1.05) / _CUT_OUT_WIDTH
         cut_out = ImageOps.scale(cut_out, scale)
-        left = round(SIDE * (0.5 + distance * math.cos(direction)) - cut_out.width / 2)
-        top = round(SIDE * (0.5 + distance * math.sin(direction)) - cut_out.height / 2)
+        size = np.array(cut_out.size)
+        corner = SIDE * (0.5 + distance * np.array([math.cos(direction), math.sin(direction)]))
+        corner -= size / 2
+        if distance < _STRAY_DISTANCES[0]:
+            first, last = np.reshape(cut_out.getbbox() or (), (2, 2))
+            corner = corner.clip(_MARGIN - first, SIDE - _MARGIN - last)
+        left, top = corner.round().astype(int).tolist()
         scene.paste(_SHADOW, (left + 4, top + 6), _shadow(cut_out, 5, 0.5))
         scene.paste(cut_out, (left, top), cut_out)
 
@@ -122,11 +140,6 @@ def _coin(x: int, y: int, radius: int) -> Image.Image:
     coin = ImageOps.colorize(face, "#5e3800", "#fff0a0", mid="#dba318", midpoint=140)
     coin.putalpha(_ovals(coin.size, (0, 0, *coin.size)))
     return ImageOps.expand(coin, 6)
-
-
-def _ground(texture: object, dark: str, light: str) -> Image.Image:
-    grey = ImageOps.autocontrast(Image.fromarray(np.asarray(texture)), cutoff=0.5)
-    return ImageOps.colorize(grey, dark, light)
 
 
 def _cut_out(photo: Image.Image, mask: Image.Image) -> Image.Image:
