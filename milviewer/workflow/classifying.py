@@ -33,6 +33,8 @@ class Verdict:
     bag: Bags | None = None
     """With ``regions``, what `Model.explain_bag` takes."""
     regions: Ints | None = None
+    digest: str | None = None
+    """Where given, the image's regions are looked for in the cache, and kept there."""
 
     @property
     def confidence(self) -> float | None:
@@ -45,19 +47,27 @@ def classify(
     """Yield verdicts as they come, for image files, folders of them, or bag tables."""
     if model.extractor is None:
         for path in inputs:
-            yield from _classify_table(model, path, progress, named=len(inputs) > 1)
+            yield from classify_table(model, path, progress, named=len(inputs) > 1)
         return
-    describer = model.describer()
-    listed = [verdict for path in inputs for verdict in _listed(path, progress)]
+    listed = [verdict for path in inputs for verdict in list_images(path, progress)]
+    yield from judge_images(model, listed, progress, workers)
+
+
+def judge_images(
+    model: Model, listed: Sequence[Verdict], progress: Progress, workers: Workers
+) -> Iterator[Verdict]:
+    """Fill in the blank verdicts that `list_images` gave."""
     paths = [one.path for one in listed if one.path is not None and one.problem is None]
-    answers = describer.describe_all(paths, [None] * len(paths), workers, progress)
+    digests = [one.digest for one in listed if one.problem is None]
+    answers = model.describer().describe_all(paths, digests, workers, progress)
     described = (one if one.problem else _with_bag(model, one, next(answers)) for one in listed)
     while batch := list(islice(described, _BATCH)):
         yield from _judged(model, batch)
     next(answers, None)  # Lets the stage count its last image, and end.
 
 
-def _listed(path: Path, progress: Progress) -> list[Verdict]:
+def list_images(path: Path, progress: Progress) -> list[Verdict]:
+    """A blank verdict for a file, or for each file in a folder."""
     if not path.is_dir():
         problem = "a table, but this model takes images" if is_bag_table(path) else None
         return [Verdict(str(path), path, problem=problem)]
@@ -99,7 +109,7 @@ def _answers(model: Model, bags: Bags, progress: Progress) -> Iterator[tuple[str
     return zip(labels, predicted.probabilities, predicted.unfamiliar.tolist(), strict=True)
 
 
-def _classify_table(model: Model, path: Path, progress: Progress, named: bool) -> Iterator[Verdict]:
+def classify_table(model: Model, path: Path, progress: Progress, named: bool) -> Iterator[Verdict]:
     if not is_bag_table(path):
         raise MilviewerError(
             f"This model learned from a bag table, and {path} is none: give a table."

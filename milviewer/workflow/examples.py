@@ -16,10 +16,13 @@ _CANDIDATES = 400
 """Images of a class that are searched: more would only find a slightly nearer region."""
 
 
-def prototype_examples(study: Study, model: Model, count: int, progress: Progress) -> Ints:
+def prototype_examples(
+    study: Study, model: Model, count: int, progress: Progress, only: int | None = None
+) -> Ints:
     """(prototypes, count): rows of the nearest regions, one an image of the prototype's class.
 
-    A class with fewer images than ``count`` repeats them.
+    A class with fewer images than ``count`` repeats them. With ``only``, that one prototype's
+    row is filled in.
     """
     assert study.extraction is not None
     prototypes = model.learner.prototypes
@@ -27,6 +30,7 @@ def prototype_examples(study: Study, model: Model, count: int, progress: Progres
     for index, name in enumerate(model.classes):
         progress.check()
         own = np.flatnonzero(prototypes.classes == index)
+        own = own if only is None else own[own == only]
         if not len(own):
             continue
         is_class = study.labelling.labels[study.training] == study.labelling.classes.index(name)

@@ -17,7 +17,11 @@ _CROP_SOURCE_SIDE = 320
 
 def shown_pixels(path: Path, side: int, scale: PixelScale) -> Pixels:
     """The picture with its longer side at ``side`` pixels."""
-    picture = Image.fromarray(read_reduced(path, side, scale).pixels)
+    return at_side(read_reduced(path, side, scale).pixels, side)
+
+
+def at_side(pixels: Pixels, side: int) -> Pixels:
+    picture = Image.fromarray(pixels)
     factor = side / max(picture.size)
     size = (max(1, round(picture.width * factor)), max(1, round(picture.height * factor)))
     return np.asarray(picture.resize(size, Image.Resampling.BICUBIC))

@@ -112,7 +112,7 @@ class Study:
         only = self.labelling.classes[present[0]]
         return f"There is only one class, {only}, and learning needs two or more: {remedy}."
 
-    @property
+    @cached_property
     def learned(self) -> Learned:
         evaluation = self.evaluation or self.earlier.evaluation
         if self.model is None:
