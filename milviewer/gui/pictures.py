@@ -9,7 +9,7 @@ import numpy as np
 from milviewer.core.arrays import Floats, Ints, Pixels
 from milviewer.core.bags import Bags
 from milviewer.data.depth import PixelScale
-from milviewer.gui.selection import Overlay
+from milviewer.gui.selection import Overlay, Selection
 from milviewer.vision.outlines import fit_outlines
 from milviewer.vision.overlays import draw_evidence, draw_outlines, highlight_regions, tint_regions
 from milviewer.vision.palette import cluster_colour
@@ -110,6 +110,15 @@ def overlay_paint(
     if overlay is Overlay.EVIDENCE and study.model is not None:
         return evidence_paint(study.explain(image, fold).evidence_for())
     return draw_outlines
+
+
+def selected_prototypes(model: Model | None, selection: Selection) -> tuple[int, ...]:
+    """Those whose matches are shown: the selected one alone, or all of the selected pattern."""
+    if selection.prototype is not None:
+        return (selection.prototype,)
+    if model is None or selection.pattern is None:
+        return ()
+    return tuple(model.learner.patterns.prototypes_of(selection.pattern).tolist())
 
 
 def matched_regions(model: Model, bag: Bags, prototypes: Sequence[int]) -> dict[int, Colour]:
