@@ -13,6 +13,7 @@ from milviewer.gui.selection import Overlay, Selection
 from milviewer.vision.outlines import fit_outlines
 from milviewer.vision.overlays import draw_evidence, draw_outlines, highlight_regions, tint_regions
 from milviewer.vision.palette import cluster_colour
+from milviewer.workflow.bag_pictures import bag_pixels, instance_pixels
 from milviewer.workflow.model import Model
 from milviewer.workflow.pictures import row_crop, shown_pixels
 from milviewer.workflow.study import Study
@@ -30,9 +31,6 @@ MATCH_COLOURS: tuple[Colour, ...] = (
     (150, 255, 110),
 )
 """For the first, second… prototype of a pattern, wherever its matches are shown."""
-
-_LOW, _MIDDLE, _HIGH = np.array([(49, 104, 176), (236, 238, 242), (214, 96, 30)])
-_SAMPLE = 512
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,34 +141,3 @@ def clusters_paint(labels: Ints, only: int | None = None) -> Paint:
         return regions_paint({int(r): cluster_colour(only) for r in np.flatnonzero(labels == only)})
     colours = np.array([(*cluster_colour(label), 140) for label in labels.tolist()], np.uint8)
     return lambda pixels, regions, opacity: tint_regions(pixels, regions, colours, opacity)
-
-
-def bag_pixels(bag: Floats, among: Bags, side: int) -> Pixels:
-    """A row for each instance and a column for each feature: blue is low, orange high."""
-    colours = _coloured(_deviations(bag, among))
-    down, across = (np.arange(side) * length // side for length in bag.shape)
-    return np.asarray(colours[down][:, across])
-
-
-def instance_pixels(instance: Floats, among: Bags, side: int) -> Pixels:
-    """A bar for each feature, up where it is high and down where it is low."""
-    values = _deviations(instance, among)[np.arange(side) * len(instance) // side]
-    heights = np.linspace(1.1, -1.1, side)[:, None]
-    filled = (heights >= np.minimum(values, 0) - 1 / side) & (
-        heights <= np.maximum(values, 0) + 1 / side
-    )
-    return np.where(filled[..., None], _coloured(np.where(values < 0, -1.0, 1.0)), _MIDDLE).astype(
-        np.uint8
-    )
-
-
-def _deviations(values: Floats, among: Bags) -> Floats:
-    """From −1 to 1 for 2.5 deviations either side of what is usual among the bags."""
-    sample = among.instances[:: max(1, len(among.instances) // _SAMPLE)].astype(np.float64)
-    spread = 2.5 * sample.std(axis=0)
-    return np.asarray(np.clip((values - sample.mean(axis=0)) / np.where(spread, spread, 1), -1, 1))
-
-
-def _coloured(values: Floats) -> Pixels:
-    ends = np.where(values[..., None] < 0, _LOW, _HIGH)
-    return np.asarray(_MIDDLE + np.abs(values)[..., None] * (ends - _MIDDLE), np.uint8)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from milviewer.core.arrays import Floats, Ints
+from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.core.progress import Progress
 from milviewer.learning.baselines import baseline_predictions
 from milviewer.learning.model import PatternModel
@@ -20,6 +20,11 @@ BASELINES = {
     "commonest": "Always the commonest class",
     "probe": "Whole-image linear probe",
     "patterns": "Patterns alone",
+}
+BASELINE_HINTS = {
+    "commonest": "What knowing nothing but the sizes of the classes gives.",
+    "probe": "A linear classifier on each {noun} as a whole, with no regions or patterns.",
+    "patterns": "The patterns, with no help from the {noun} as a whole.",
 }
 _MODELS_KEPT = 10
 """Later folds' models are fitted again when asked for, which gives the same ones."""
@@ -122,18 +127,31 @@ class Evaluation:
     @property
     def verdict(self) -> str:
         """The result in a sentence or two."""
+        return self.verdict_on("image")
+
+    def verdict_on(self, noun: str) -> str:
         score = self.scores["accuracy"]
         said = (
-            f"Right on {percent(score.value, 1)} of images that it had not seen "
+            f"Right on {percent(score.value, 1)} of {noun}s that it had not seen "
             f"({percent(score.low)} to {percent(score.high)}), by {self.design.method}."
         )
         return said if self.beats_guessing else f"This model is no better than guessing. {said}"
 
     def in_cell(self, truth: int, predicted: int) -> Ints:
         """The trials behind a cell of the confusion matrix, one for each image, surest first."""
-        trials = np.flatnonzero((self.trials.truth == truth) & (self.trials.predicted == predicted))
+        return self._surest((self.trials.truth == truth) & (self.trials.predicted == predicted))
+
+    def mistakes(self, involving: int | None = None) -> Ints:
+        """The wrong trials, perhaps only a class's misses and false alarms, surest first."""
+        truth, predicted = self.trials.truth, self.trials.predicted
+        about = involving is None or (truth == involving) | (predicted == involving)
+        return self._surest((truth != predicted) & about)
+
+    def _surest(self, chosen: Bools) -> Ints:
+        trials = np.flatnonzero(chosen)
         trials = trials[np.unique(self.trials.images[trials], return_index=True)[1]]
-        return trials[np.argsort(-self.probabilities[trials, predicted], kind="stable")]
+        sureness = self.probabilities[trials, self.trials.predicted[trials]]
+        return trials[np.argsort(-sureness, kind="stable")]
 
     @cached_property
     def suspects(self) -> Ints:

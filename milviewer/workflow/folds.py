@@ -28,6 +28,8 @@ class Design:
     notes: tuple[str, ...] = ()
     shared: tuple[int, ...] = ()
     """Training images left out of a given split, because its test side holds their copy."""
+    file: str | None = None
+    """The name of the file that gave the splits."""
 
 
 def tested_split(splits: Sequence[str | None] | None, settings: EvaluationSettings) -> str | None:

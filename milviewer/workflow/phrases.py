@@ -12,6 +12,15 @@ def percent(share: float, decimals: int = 0) -> str:
     return f"{100 * share:.{decimals}f} %"
 
 
+def span(low: float, high: float) -> str:
+    """An interval of shares."""
+    return f"{100 * low:.0f} to {percent(high)}"
+
+
+def figure(value: float | None) -> str:
+    return "–" if value is None else f"{value:.3f}"
+
+
 def listing(items: Sequence[str], at_most: int = 6) -> str:
     """'a, b and c', cut short where there are many."""
     if len(items) > at_most:

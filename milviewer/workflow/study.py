@@ -1,5 +1,6 @@
 """A dataset on its way to a tested model. Each stage is a frozen value made from the one before."""
 
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -70,6 +71,8 @@ class Study:
     guesses: Predictions | None = None
     """The model's answer for each of `untrained`."""
     evaluation: Evaluation | None = None
+    _refitted: dict[int, PatternModel] = field(default_factory=dict, init=False, repr=False)
+    _refitting: threading.Lock = field(default_factory=threading.Lock, init=False, repr=False)
 
     @classmethod
     def open(cls, source: Source, settings: Settings, progress: Progress) -> "Study":
@@ -81,6 +84,10 @@ class Study:
         if settings.regions != self.settings.regions and self.dataset.table is None:
             return fresh
         return replace(fresh, extraction=self.extraction, kinds=self.kinds)
+
+    @property
+    def noun(self) -> str:
+        return "image" if self.dataset.table is None else "bag"
 
     @cached_property
     def labelling(self) -> Labelling:
@@ -124,11 +131,15 @@ class Study:
         assert self.lesson is not None
         return self.lesson.bags.take(self.training), self.lesson.present(self.training)[1]
 
-    def fold_model(self, fold: int) -> Model:
+    def fold_model(self, fold: int, progress: Progress | None = None) -> Model:
         assert self.evaluation is not None
         assert self.lesson is not None
         training = self.evaluation.design.splits[fold][0]
-        learner = self.evaluation.folds[fold].learner or self.lesson.learn(training, Progress())
+        if (learner := self.evaluation.folds[fold].learner) is None:
+            with self._refitting:  # A gallery asks for the same fold from several threads.
+                if fold not in self._refitted:
+                    self._refitted[fold] = self.lesson.learn(training, progress or Progress())
+                learner = self._refitted[fold]
         title = f"the model of fold {fold + 1}, which never saw this image"
         return replace(_as_model(self, learner, training), title=title)
 
@@ -231,7 +242,8 @@ def _design(study: Study, splits: Path | None, progress: Progress) -> Design:
     labelling, settings = study.labelling, study.settings
     if splits is not None:
         given = read_splits(splits, study.dataset).folds
-        return given_design(given, f"the splits in {splits.name}", labelling, study.grouping)
+        design = given_design(given, f"the splits in {splits.name}", labelling, study.grouping)
+        return replace(design, file=splits.name)
     tested = tested_split(study.dataset.splits, settings.evaluation)
     if tested is not None:
         test = np.array(study.dataset.splits) == tested

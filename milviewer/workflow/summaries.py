@@ -13,6 +13,7 @@ from milviewer.vision.weights import DOWNLOAD_MEGABYTES, backbone_on_machine
 from milviewer.workflow.checking import account_of
 from milviewer.workflow.describing import Describer
 from milviewer.workflow.phrases import duration
+from milviewer.workflow.phrases import count_of
 from milviewer.workflow.study import Study
 from milviewer.workflow.workers import Workers
 
@@ -58,14 +59,33 @@ def result_notes(study: Study) -> tuple[str, ...]:
     assert study.evaluation is not None
     assert study.grouping is not None
     notes = [*study.grouping.notes, *study.evaluation.notes]
+    return tuple(filter(None, [*notes, detail_advice(study)]))
+
+
+def detail_advice(study: Study) -> str | None:
     shape, detail = typical_shape(study), detail_to_try(study)
-    if shape is not None and detail is not None:
-        smallest = smallest_visible(shape, study.settings.regions)
-        notes.append(
-            f"These photos are large, and things under {smallest} pixels are too small to be seen. "
-            f"If small things matter, set detail to {detail}."
-        )
-    return tuple(notes)
+    if shape is None or detail is None:
+        return None
+    smallest = smallest_visible(shape, study.settings.regions)
+    return (
+        f"These photos are large, and things under {smallest} pixels are too small to be seen. "
+        f"If small things matter, set detail to {detail}."
+    )
+
+
+def split_account(study: Study) -> str:
+    """How the data was divided for testing."""
+    assert study.evaluation is not None
+    design, noun = study.evaluation.design, study.noun
+    tested = int((study.evaluation.first_trials >= 0).sum())
+    said = (
+        f"{count_of(tested, noun)} tested, by {design.method}. Clusters, patterns and classifier "
+        f"were learned anew {'in each fold' if len(design.splits) > 1 else 'for the test'}, "
+        f"so no model saw the {noun}s that it was tested on."
+    )
+    if groups := len(set(study.dataset.groups or ()) - {None}):
+        said += f" The data names {count_of(groups, 'group')}; each stayed on one side."
+    return said
 
 
 def results_as_data(study: Study) -> dict[str, Any]:
