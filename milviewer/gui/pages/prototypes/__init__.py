@@ -1,0 +1,1 @@
+"""The Prototypes page: Algorithm 1, replayed."""

@@ -1,0 +1,93 @@
+"""The prototypes to choose from, as crops, the longest runs first."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from milviewer.core.arrays import Ints
+from milviewer.gui.pictures import crop
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import chooser, column
+from milviewer.gui.widgets.gallery import Gallery, Tile
+from milviewer.gui.widgets.painting import class_icon
+from milviewer.learning.replay import longest_first
+from milviewer.workflow.phrases import count_of
+from milviewer.workflow.study import Study
+
+_SIDE = 80
+
+
+class Catalogue(QWidget):
+    chosen = Signal(int)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._shown: tuple[Study, Ints] | None = None
+        self._listed: Ints = np.empty(0, np.int64)
+        self._current: int | None = None
+        self._classes = chooser("Class", "List the prototypes of one class", characters=5)
+        self._classes.currentIndexChanged.connect(self._filter)
+        self._gallery = Gallery(session, "Prototypes, the longest runs first", _SIDE, lines=2)
+        self._gallery.setMinimumWidth(_SIDE + 24)
+        self._gallery.chosen.connect(self._choose)
+        self.setLayout(column(self._classes, (self._gallery, 1), spacing=6))
+
+    def show_prototypes(self, study: Study, examples: Ints) -> None:
+        assert study.model is not None
+        self._shown, wanted = (study, examples), self._classes.currentData()
+        self._classes.blockSignals(True)
+        self._classes.clear()
+        self._classes.addItem("All classes")
+        for name in study.model.classes:
+            self._classes.addItem(class_icon(self._session, name), name, name)
+        self._classes.setCurrentIndex(max(0, self._classes.findData(wanted)))
+        self._classes.blockSignals(False)
+        self._list()
+
+    def clear(self) -> None:
+        self._shown = self._current = None
+        self._listed = np.empty(0, np.int64)
+        self._gallery.show_tiles(0, lambda position, side: Tile(None))
+
+    def set_current(self, prototype: int) -> None:
+        self._current = prototype
+        if prototype not in self._listed:
+            self._classes.setCurrentIndex(0)
+        self._mark()
+
+    def _list(self) -> None:
+        if self._shown is None:
+            return
+        study, examples = self._shown
+        assert study.model is not None
+        prototypes, wanted = study.model.learner.prototypes, self._classes.currentIndex() - 1
+        order = longest_first(prototypes.iterations)
+        self._listed = order if wanted < 0 else order[prototypes.classes[order] == wanted]
+        make = partial(_tile, study, examples, self._listed)
+        self._gallery.show_tiles(len(self._listed), make, "No prototypes")
+        self._mark()
+
+    def _mark(self) -> None:
+        positions = np.flatnonzero(self._listed == self._current)
+        self._gallery.set_current(int(positions[0]) if len(positions) else None)
+
+    def _filter(self) -> None:
+        self._list()
+        if len(self._listed) and self._current not in self._listed:
+            self._choose(0)
+
+    def _choose(self, position: int) -> None:
+        self.chosen.emit(int(self._listed[position]))
+
+
+def _tile(study: Study, examples: Ints, listed: Ints, position: int, side: int) -> Tile:
+    assert study.model is not None
+    model, prototype = study.model, int(listed[position])
+    name = model.prototype_name(prototype)
+    label = model.classes[model.learner.prototypes.classes[prototype]]
+    length = count_of(int(model.learner.prototypes.iterations[prototype]), "iteration")
+    picture = crop(study, int(examples[prototype, 0]), side)
+    return Tile(picture, name, label, length, hint=f"{label}: {name}\n{length}")

@@ -1,0 +1,70 @@
+"""The crop of each bag's match, changing in step with the replay."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+
+from milviewer.gui.pages.prototypes.reel import CHANGED, Reel
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.gallery import Gallery, Tile
+
+_SMALL, _LARGE = 52, 84
+_FETCHED_AHEAD = 16
+
+
+class MatchStrip(Gallery):
+    """The bags whose match changes come first, so that the changes are in sight."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Matches", _SMALL)
+        self._shown: tuple[Reel, int] | None = None
+        self.setWrapping(False)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
+        self.setHorizontalScrollMode(Gallery.ScrollMode.ScrollPerPixel)
+        self.set_large(False)
+        self.chosen.connect(self._open)
+
+    def set_large(self, large: bool) -> None:
+        self.set_side(_LARGE if large else _SMALL)
+        bar = self.horizontalScrollBar().sizeHint().height()
+        self.setFixedHeight(self.cell_size().height() + bar)
+
+    def show_step(self, reel: Reel | None, step: int) -> None:
+        old, self._shown = self._shown, None if reel is None else (reel, step)
+        if reel is None:
+            self.show_tiles(0, lambda position, side: Tile(None))
+        elif old != self._shown:
+            self.show_tiles(len(reel.replay.problem.bags), partial(_tile, reel, step))
+            if old is None or old[0].replay is not reel.replay:
+                self.set_current(None)
+                self.horizontalScrollBar().setValue(0)
+            self._fetch(reel, min(step + 2, reel.replay.steps))
+
+    def _fetch(self, reel: Reel, step: int) -> None:
+        """Ask for the crops that a step will show, so that they are there in time."""
+        side = round(self._side * self.devicePixelRatioF())
+        for point in reel.replay.matches(step)[reel.replay.liveliest_bags[:_FETCHED_AHEAD]]:
+            self._session.pixmaps.get(reel.crop(point, side))
+
+    def _open(self, position: int) -> None:
+        if self._shown is not None:
+            reel, step = self._shown
+            point = reel.replay.matches(step)[reel.replay.liveliest_bags[position]]
+            self._session.select_row(reel.row(point))
+
+
+def _tile(reel: Reel, step: int, position: int, side: int) -> Tile:
+    replay = reel.replay
+    bag = int(replay.liveliest_bags[position])
+    point, before = replay.matches(step)[bag], replay.matches(step - 1)[bag]
+    changed = bool(point != before)
+    return Tile(
+        reel.crop(point, side),
+        reel.match_title(bag, changed),
+        faded=step == 0,
+        frame=QColor(CHANGED) if changed else None,
+        hint=f"The {'new ' * changed}match in {reel.bag_name(bag)}",
+        stand_in=reel.crop(before, side),
+    )

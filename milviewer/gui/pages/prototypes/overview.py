@@ -1,0 +1,108 @@
+"""Every prototype's falling objective in one plot."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+
+from milviewer.core.arrays import Floats
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.plot import Plot
+from milviewer.gui.widgets.text import tip
+from milviewer.learning.replay import Descents
+from milviewer.workflow.model import Model
+from milviewer.workflow.phrases import count_of, percent
+
+_HINT = "Each line is one prototype's objective, as a share of its first. Click one to replay it."
+_REACH = 8
+_STEPS: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
+
+
+class Overview(Plot):
+    chosen = Signal(int)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Every prototype's objective")
+        self._shown: tuple[Model, Descents] | None = None
+        self._marked: int | None = None
+        self._all, self._pointed, self._current = (pg.PlotCurveItem() for _ in range(3))
+        # Separate segments are stroked far faster than one path that crosses itself.
+        self._all.setSegmentedLineMode("on")
+        for curve in (self._all, self._pointed, self._current):
+            self.addItem(curve)
+        self.setMouseEnabled(False, False)
+        self.getAxis("left").setWidth(40)
+        self.getAxis("left").tickStrings = lambda values, *_: [percent(v) for v in values]
+        for side in ("left", "bottom"):
+            self.getAxis(side).setStyle(maxTickLevel=0, tickLength=3)
+        self.setToolTip(tip(_HINT))
+
+    def show_descents(self, shown: tuple[Model, Descents] | None) -> None:
+        self._shown = shown
+        self._pointed.clear()
+        self._current.clear()
+        self._all.clear()
+        if shown is None:
+            return
+        shares = shown[1].shares
+        colour = pg.mkColor(self.session.theme.colours.muted)
+        colour.setAlphaF(float(np.clip(4 / np.sqrt(len(shares)), 0.12, 0.7)))
+        across = np.tile(np.arange(shares.shape[1] + 1) / 2, len(shares))
+        apart = np.pad(shares, ((0, 0), (0, 1)), constant_values=np.nan)
+        self._all.setData(across, apart.ravel(), connect="finite", pen=colour)
+        iterations = shares.shape[1] // 2
+        ticks = range(0, iterations + 1, -(-iterations // 6))
+        self.getAxis("bottom").setTicks([[(tick, str(tick)) for tick in ticks]])
+        lowest = min(float(np.nanmin(shares)), 0.95)
+        self.setRange(xRange=(0, iterations), yRange=(lowest, 1), padding=0.07)
+
+    def set_current(self, prototype: int) -> None:
+        self._marked = prototype
+        self._trace(self._current, prototype, self.session.theme.colours.accent)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        prototype = self._prototype_at(event.position())
+        if prototype is not None and event.button() == Qt.MouseButton.LeftButton:
+            self.chosen.emit(prototype)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        prototype = self._prototype_at(event.position())
+        self._trace(self._pointed, prototype, self.session.theme.colours.text)
+        self.setToolTip(tip(_HINT if prototype is None else self._about(prototype)))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._pointed.clear()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Up and Down go through the curves by how low they end."""
+        if self._shown is None or event.key() not in _STEPS:
+            event.ignore()
+            return
+        order = np.argsort(-np.nanmin(self._shown[1].shares, axis=1), kind="stable")
+        at = int(np.argmax(order == self._marked)) + _STEPS[event.key()]
+        self.chosen.emit(int(order[np.clip(at, 0, len(order) - 1)]))
+
+    def _trace(self, curve: pg.PlotCurveItem, prototype: int | None, colour: str) -> None:
+        if self._shown is None or prototype is None:
+            curve.clear()
+        else:
+            shares = self._shown[1].curve(prototype)
+            curve.setData(np.arange(len(shares)) / 2, shares, pen=pg.mkPen(colour, width=2))
+
+    def _prototype_at(self, pixel: QPointF) -> int | None:
+        if self._shown is None:
+            return None
+        box = self.getViewBox()
+        place = box.mapSceneToView(self.mapToScene(pixel.toPoint()))
+        wide, high = box.viewPixelSize()
+        reach: Floats = _REACH * np.array([2 * wide, high])
+        return self._shown[1].nearest(np.array([2 * place.x(), place.y()]), reach)
+
+    def _about(self, prototype: int) -> str:
+        assert self._shown is not None
+        model, shares = self._shown[0], self._shown[1].curve(prototype)
+        label = model.classes[model.learner.prototypes.classes[prototype]]
+        return (
+            f"{label}: {model.prototype_name(prototype)}\n"
+            f"Falls to {percent(shares[-1])} in {count_of(len(shares) // 2, 'iteration')}"
+        )

@@ -1,0 +1,80 @@
+"""All that drawing a replay takes, as plain values that any thread may use."""
+
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from PySide6.QtGui import QColor, QFont
+
+from milviewer.gui.pictures import Picture, crop
+from milviewer.gui.theme import Colours
+from milviewer.learning.replay import Replay
+from milviewer.workflow.narration import PICTURES, TABLE, Nouns
+from milviewer.workflow.phrases import count_of
+from milviewer.workflow.study import Study
+
+CHANGED = "#e8590c"
+"""Marks a match that has just changed, in either theme."""
+
+_MOST_NUMBERED_POINTS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Reel:
+    study: Study
+    prototype: int
+    replay: Replay
+    colours: Colours
+    font: QFont
+
+    @property
+    def nouns(self) -> Nouns:
+        return PICTURES if self.study.dataset.table is None else TABLE
+
+    @property
+    def label(self) -> str:
+        """The prototype's class."""
+        assert self.study.model is not None
+        return self.study.model.classes[self.study.model.learner.prototypes.classes[self.prototype]]
+
+    @property
+    def title(self) -> str:
+        assert self.study.model is not None
+        return f"{self.label}: {self.study.model.prototype_name(self.prototype)}"
+
+    @property
+    def extent(self) -> str:
+        points = count_of(len(self.replay.points), self.nouns.instance)
+        return f"{points} in {count_of(len(self.replay.problem.bags), self.nouns.bag)}"
+
+    @property
+    def numbered(self) -> bool:
+        """Whether the points are few enough for each to show its bag's number."""
+        return len(self.replay.points) <= _MOST_NUMBERED_POINTS
+
+    def row(self, point: int) -> int:
+        return int(self.replay.problem.rows[point])
+
+    def crop(self, point: int, side: int) -> Picture:
+        return crop(self.study, self.row(point), side)
+
+    def bag_name(self, bag: int) -> str:
+        return self.study.dataset.names[self.study.training[self.replay.problem.bags[bag]]]
+
+    def match_title(self, bag: int, changed: bool) -> str:
+        """What stands under the crop of a bag's match."""
+        if self.numbered:
+            return f"{bag + 1}: new" if changed else str(bag + 1)
+        name = self.bag_name(bag)
+        return "new" if changed else PurePosixPath(name).stem if self.nouns is PICTURES else name
+
+    def sized_font(self, factor: float, bold: bool = False) -> QFont:
+        font = QFont(self.font)
+        font.setPixelSize(round(self.font.pixelSize() * factor))
+        font.setBold(bold)
+        return font
+
+
+def faded(colour: str, opacity: float) -> QColor:
+    made = QColor(colour)
+    made.setAlphaF(opacity)
+    return made
