@@ -25,8 +25,9 @@ def rename_class(parent: QWidget, session: Session, old: str) -> None:
         corrections.rename_class(session, old, name)
 
 
-def name_cluster(parent: QWidget, session: Session) -> None:
-    study, cluster = session.study, session.selection.cluster
+def name_cluster(parent: QWidget, session: Session, cluster: int | None = None) -> None:
+    """By default, the selected one."""
+    study, cluster = session.study, session.selection.cluster if cluster is None else cluster
     if study is None or study.clusters is None or cluster is None:
         return
     prompt = f"What is {study.clusters.name(cluster)}?"
