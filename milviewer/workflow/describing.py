@@ -16,6 +16,7 @@ from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
 from milviewer.data.depth import PixelScale
 from milviewer.data.images import read_reduced
+from milviewer.vision.copies import VERSION as SIGNATURE_VERSION
 from milviewer.vision.copies import signature
 from milviewer.vision.extractor import make_extractor
 from milviewer.vision.regions import Regions
@@ -25,7 +26,6 @@ from milviewer.workflow.workers import Workers, awaited
 _BLOCK = 256
 """How many images are looked up at once, and how far the workers may run ahead."""
 _STORE_EVERY = 32
-_ENTRY_FORMAT = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +109,7 @@ class Describer:
                 cache.put_many(fresh)
 
     def _key(self, digest: str | None) -> str:
-        return f"{_ENTRY_FORMAT}|{self.identity}|{self.scale}|{digest}" if digest else ""
+        return f"{SIGNATURE_VERSION}|{self.identity}|{self.scale}|{digest}" if digest else ""
 
 
 def _settled(

@@ -82,7 +82,8 @@ def extract(
     if dataset.table is not None:
         return _from_table(dataset, dataset.table)
     paths = [dataset.path(image) for image in range(len(dataset))]
-    digests, scale = _surveyed(dataset, paths, progress)
+    with workers.for_algebra():
+        digests, scale = _surveyed(dataset, paths, progress)
     describer = Describer(settings, scale)
     vectors, contexts, signatures = _Stack(), _Stack(), _Stack()
     read, sizes, shapes, problems = [], [], [], {}

@@ -1,5 +1,6 @@
 """Images and their regions at a size for people to look at."""
 
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from milviewer.data.depth import PixelScale
 from milviewer.data.images import read_reduced
 from milviewer.vision.outlines import fit_outlines
 from milviewer.vision.overlays import crop_region
+from milviewer.workflow.describing import Describer
 from milviewer.workflow.extraction import Extraction
 
 _CROP_SOURCE_SIDE = 320
@@ -29,13 +31,23 @@ def at_side(pixels: Pixels, side: int) -> Pixels:
 
 def region_crop(path: Path, scale: PixelScale, regions: Ints, region: int, side: int) -> Pixels:
     """A square picture of one region, with some of its surroundings."""
-    pixels = shown_pixels(path, max(_CROP_SOURCE_SIDE, 4 * max(regions.shape)), scale)
-    return crop_region(pixels, fit_outlines(regions, pixels), region, side)
+    return crop_region(*_outlined(path, scale, regions), region, side)
 
 
 def row_crop(extraction: Extraction, row: int, side: int) -> Pixels:
     """The crop of the region that a row of an image dataset's matrix describes."""
     image, region = extraction.locate(row)
-    regions = extraction.region_map(image)
-    assert regions is not None
-    return region_crop(extraction.dataset.path(image), extraction.scale, regions, region, side)
+    assert extraction.describer is not None
+    path, digest = extraction.dataset.path(image), extraction.digests[image]
+    return crop_region(*_recalled(extraction.describer, path, digest), region, side)
+
+
+@lru_cache(maxsize=48)
+def _recalled(describer: Describer, path: Path, digest: str) -> tuple[Pixels, Ints]:
+    """Several crops of one image are often wanted together."""
+    return _outlined(path, describer.scale, describer.recall(path, digest).regions.map)
+
+
+def _outlined(path: Path, scale: PixelScale, regions: Ints) -> tuple[Pixels, Ints]:
+    pixels = shown_pixels(path, max(_CROP_SOURCE_SIDE, 4 * max(regions.shape)), scale)
+    return pixels, fit_outlines(regions, pixels)

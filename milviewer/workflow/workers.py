@@ -1,45 +1,16 @@
-"""How work is spread over cores, or over a cluster."""
+"""Where a run's work is done: on how many cores, or on a cluster."""
 
-import os
-import threading
 from collections.abc import Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, Future, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
-
+from milviewer.core.cores import core_limit, single_threaded_blas, thread_pool, usable_cores
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 
 T = TypeVar("T")
-
-
-class _BlasLimit:
-    """BLAS has one thread count for the process, so of overlapping jobs the last restores it."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._holders = 0
-        self._undo = ExitStack()
-
-    @contextmanager
-    def of(self, threads: int) -> Iterator[None]:
-        with self._lock:
-            if self._holders == 0:
-                self._undo.enter_context(threadpool_limits(threads, user_api="blas"))
-            self._holders += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._holders -= 1
-                if self._holders == 0:
-                    self._undo.close()
-
-
-_blas = _BlasLimit()
 
 
 @dataclass(frozen=True)
@@ -55,22 +26,24 @@ class Workers:
 
     @property
     def cores(self) -> int:
-        if hasattr(os, "sched_getaffinity"):
-            available = len(os.sched_getaffinity(0))
-        else:
-            available = os.cpu_count() or 1
-        return min(self.jobs or available, available)
+        return usable_cores(self.jobs)
 
     @contextmanager
-    def threads(self, at_most: int | None = None) -> Iterator[Executor]:
-        """A thread for each core or task, with BLAS held back so that no core is asked twice."""
-        count = max(1, min(self.cores, at_most or self.cores))
-        pool = ThreadPoolExecutor(count, thread_name_prefix="milviewer")
+    def for_algebra(self) -> Iterator[None]:
+        """Holds a computation in this thread to the allowed cores."""
+        token = core_limit.set(self.cores)
         try:
-            with _blas.of(self.cores // count):
-                yield pool
+            with single_threaded_blas():
+                yield
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+            core_limit.reset(token)
+
+    @contextmanager
+    def threads(self, tasks: int | None = None) -> Iterator[Executor]:
+        with ExitStack() as stack:
+            with self.for_algebra():
+                pool = stack.enter_context(thread_pool(tasks))
+            yield pool
 
     @contextmanager
     def for_images(self) -> Iterator[Executor]:
@@ -79,12 +52,6 @@ class Workers:
         else:
             with self.threads() as pool:
                 yield pool
-
-    @contextmanager
-    def for_algebra(self) -> Iterator[None]:
-        """Lets one computation use all the allowed cores."""
-        with _blas.of(self.cores):
-            yield
 
 
 ALL_CORES = Workers()

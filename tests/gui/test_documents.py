@@ -1,0 +1,149 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from milviewer import load_model, train
+from milviewer.gui import corrections
+from tests.gui.person import answering, choose, click, control, drop, settle, texts, wait_until
+
+
+@pytest.fixture
+def edited(window, own_demo):
+    """A window in which the first image was excluded."""
+    window.documents.open_path(own_demo, settings={"features": "classic"})
+    settle(window)
+    QTest.keyClick(window, Qt.Key_Delete)
+    settle(window)
+    return window
+
+
+def saved_as(window, path):
+    with answering(path):
+        choose(window, "save")
+    settle(window)
+    return path
+
+
+def test_a_correction_is_learned_from_and_can_be_undone_and_redone(edited):
+    session = edited.session
+    assert len(session.study.training) == 47
+    assert f"{100 * session.before.accuracy:.1f} % before" in texts(edited.sidebar)
+    assert edited.menus.actions["undo"].text() == "Undo exclude 1 image"
+    for keys, training in ((Qt.ControlModifier, 48), (Qt.ControlModifier | Qt.ShiftModifier, 47)):
+        QTest.keyClick(edited, Qt.Key_Z, keys)
+        settle(edited)
+        assert len(session.tested.training) == training
+        assert edited.isWindowModified() == (training == 47)
+
+
+def test_what_is_left_out_is_listed_with_a_way_back(image_window):
+    window, session = image_window, image_window.session
+    session.select(cluster=0)
+    with answering("soil & <dust>"):
+        choose(window, "name_cluster")
+    settle(window)
+    choose(window, "ignore")
+    settle(window)
+    session.select(pattern=0)
+    choose(window, "switch_off")
+    settle(window)
+    assert "Ignored: soil & <dust>" in texts(window.sidebar)
+    assert "Off: " in texts(window.sidebar)
+    instances = session.study.extraction.bags.instances
+    assert session.study.model.learner.ignored(instances).any()
+    click(control(window.sidebar, "Use it again (Ignored: soil & <dust>)"))
+    settle(window)
+    assert not session.study.model.learner.ignored(instances).any()
+
+
+def test_a_project_reopens_as_it_was_without_training(edited, new_window, tmp_path, monkeypatch):
+    path = saved_as(edited, tmp_path / "work.milproject")
+    assert not edited.isWindowModified()
+    before = texts(edited.sidebar).split("\n")[:3]
+    assert edited.close()
+    monkeypatch.setattr("milviewer.workflow.lessons.fit_model", None)
+    again = new_window()
+    drop(again, path)
+    settle(again)
+    assert texts(again.sidebar).split("\n")[:3] == before
+    assert again.session.tested.evaluation.accuracy == edited.session.tested.evaluation.accuracy
+    assert not again.isWindowModified()
+
+
+def test_closing_asks_about_unsaved_edits(edited, tmp_path):
+    with answering("Cancel"):
+        edited.close()
+    assert edited.isVisible()
+    with answering("Save", tmp_path / "work"):
+        edited.close()
+    wait_until(lambda: not edited.isVisible())
+    assert (tmp_path / "work.milproject").exists()
+
+
+def test_a_save_that_fails_does_not_close_the_window(edited, tmp_path):
+    (folder := tmp_path / "gone").mkdir()
+    saved_as(edited, folder / "work.milproject").unlink()
+    folder.rmdir()
+    choose(edited, "undo")
+    with answering("Save", "Close") as said:
+        edited.close()
+    settle(edited)
+    assert "Cannot write" in said[1]
+    assert edited.isVisible()
+    assert edited.isWindowModified()
+
+
+def test_unsaved_edits_are_offered_back_after_a_crash_only(edited, new_window):
+    bystander = new_window()
+    assert bystander.documents.abandoned() == []
+    edited.documents._recovery._lock.unlock()  # All that a dead process lets go of.
+    with answering("Restore") as said:
+        again = new_window()
+    settle(again)
+    assert "Restore your unsaved changes to pictures?" in said[0]
+    assert again.session.edits == edited.session.edits
+    assert again.isWindowModified()
+    with answering("Don't save"):
+        again.close()
+    wait_until(lambda: not again.isVisible())
+    assert bystander.documents.abandoned() == []
+
+
+def test_a_moved_folder_is_asked_for_and_the_changes_are_told(edited, own_demo, tmp_path):
+    path, edits = saved_as(edited, tmp_path / "work.milproject"), edited.session.edits
+    choose(edited, "close")
+    moved = own_demo.rename(tmp_path / "moved")
+    max((moved / "unlabelled").iterdir()).unlink()
+    with answering("Find it…", moved):
+        drop(edited, path)
+    settle(edited)
+    assert edited.session.edits == edits
+    assert "1 image missing" in texts(edited.sidebar)
+
+
+@pytest.mark.parametrize("choice", ["Without any picture", "With example crops"])
+def test_a_saved_model_is_pythons_model_and_works_alone(image_window, small_demo, tmp_path, choice):
+    window, path = image_window, tmp_path / "m.milmodel"
+    with answering(choice, path):
+        choose(window, "save_model")
+    settle(window)
+    photo, model = min((small_demo / "unlabelled").iterdir()), load_model(path)
+    expected = train(small_demo, features="classic").explain(photo)
+    assert np.allclose(model.explain(photo).scores, expected.scores, atol=1e-4)
+    assert (model.crops is not None) == (choice == "With example crops")
+    choose(window, "close")
+    drop(window, path)
+    settle(window)
+    drop(window, photo)
+    settle(window)
+    assert window.session.selection.verdict.label == expected.label
+    assert expected.label in texts(window.inspector)
+
+
+def test_merging_classes_leaves_the_users_files_alone(edited, own_demo):
+    files, classes = sorted(own_demo.rglob("*")), edited.session.labelling.classes
+    corrections.rename_class(edited.session, classes[0], classes[1])
+    settle(edited)
+    assert edited.session.study.model.classes == classes[1:]
+    assert sorted(own_demo.rglob("*")) == files

@@ -1,0 +1,121 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from milviewer import Progress, train
+from milviewer.workflow.edits import Edits
+from milviewer.workflow.projects import DatasetMissing, open_project, save_project
+from milviewer.workflow.runs import open_study, trained
+from milviewer.workflow.study import evaluated
+from milviewer.workflow.workers import ALL_CORES
+
+
+def finished(study, progress=None):
+    progress = progress or Progress()
+    return evaluated(trained(study, progress, ALL_CORES), progress)
+
+
+def label_of(study, name):
+    return study.labelling.class_of(study.dataset.names.index(name))
+
+
+@pytest.fixture
+def study(own_demo):
+    """With one of each kind of edit."""
+    first = finished(open_study(own_demo, None, None, None, {"features": "classic"}, Progress()))
+    names, classes = first.dataset.names, first.labelling.classes
+    largest = np.argsort(-np.bincount(first.clusters.labels))[:3]
+    kinds = [first.kinds.from_rows(np.flatnonzero(first.clusters.labels == c)) for c in largest]
+    edits = (
+        Edits()
+        .relabel({names[0]: classes[1]})
+        .exclude([names[1]])
+        .rename_class(classes[2], "<b>x</b>")
+        .name_kind(replace(kinds[0], name="whiskers"))
+        .ignore(kinds[1])
+        .switch_off((kinds[2],))
+    )
+    return finished(first.changed(first.settings, edits))
+
+
+@pytest.fixture
+def project(study, tmp_path):
+    (tmp_path / "projects").mkdir()
+    save_project(study, path := tmp_path / "projects" / "p.milproject", Progress())
+    return path
+
+
+def test_a_project_reopens_whole_without_training_even_with_no_cache(study, project, monkeypatch):
+    monkeypatch.setenv("MILVIEWER_CACHE", str(project.parent / "empty cache"))
+    opened = open_project(project, Progress())
+    again = finished(opened)
+    assert (again.edits, again.settings, again.news) == (study.edits, study.settings, ())
+    assert again.model.learner is opened.earlier.learner
+    assert again.evaluation is opened.earlier.evaluation
+    assert "whiskers" in again.model.cluster_names
+    assert np.array_equal(again.evaluation.confusion, study.evaluation.confusion)
+    assert np.array_equal(again.explain(5).evidence, study.explain(5).evidence)
+
+
+def test_python_takes_a_project_with_its_edits_and_settings(study, project):
+    assert train(project).classes == study.model.classes
+    assert train(project, seed=3).settings == study.settings.changed({"seed": 3})
+
+
+def test_a_project_moves_together_with_its_images(study, project, own_demo, tmp_path):
+    (tmp_path / "elsewhere").mkdir()
+    for folder in (own_demo, project.parent):
+        shutil.move(folder, tmp_path / "elsewhere")
+    opened = open_project(tmp_path / "elsewhere" / "projects" / project.name, Progress())
+    assert opened.dataset.names == study.dataset.names
+
+
+def test_moved_images_are_matched_by_content_and_changes_are_told(study, project, own_demo, demo):
+    names, moved = study.dataset.names, own_demo.rename(own_demo.with_name("moved"))
+    with pytest.raises(DatasetMissing, match="no longer at"):
+        open_project(project, Progress())
+    folder = (moved / names[0]).parent
+    # The relabelled image and a plain one swap their names.
+    (moved / names[0]).rename(folder / "spare")
+    (moved / names[2]).rename(moved / names[0])
+    (folder / "spare").rename(moved / names[2])
+    (moved / names[3]).unlink()
+    Image.open(moved / names[4]).rotate(90).save(moved / names[4])
+    shutil.copy(max((demo / folder.name).iterdir()), folder / "new.jpg")
+
+    opened = open_project(project, Progress(), moved)
+    assert label_of(opened, names[2]) == label_of(study, names[0])
+    assert label_of(opened, names[0]) == folder.name
+    assert opened.edits.excluded == (names[1],)
+    news = " ".join(opened.news)
+    assert f"1 image added: {folder.name}/new.jpg" in news
+    assert f"1 image changed: {names[4]}" in news
+    assert f"1 image missing: {names[3]}" in news
+    assert finished(opened).model.learner is not opened.earlier.learner
+
+
+def test_a_name_and_an_ignored_kind_survive_clustering_again(study):
+    named = np.isin(study.clusters.labels, np.flatnonzero(study.clusters.names))
+    other = trained(
+        study.changed(study.settings.changed({"seed": 5}), study.edits), Progress(), ALL_CORES
+    )
+    renamed = np.isin(other.clusters.labels, np.flatnonzero(other.clusters.names))
+    assert (named & renamed).sum() > 0.4 * named.sum()
+    examples = other.kinds.vectors(study.edits.ignored[0])
+    assert other.model.learner.ignored(examples).mean() > 0.8
+    assert all(fold.learner.ignored(examples).mean() > 0.8 for fold in study.evaluation.folds)
+
+
+def test_a_change_reruns_only_what_follows_it(study):
+    named = finished(study.changed(study.settings, replace(study.edits, named=())))
+    assert named.model.learner is study.model.learner
+    assert named.evaluation is study.evaluation
+    resplit = finished(study.changed(study.settings.changed({"folds": 3}), study.edits))
+    assert resplit.model.learner is study.model.learner
+    assert len(resplit.evaluation.folds) == 3
+    reseeded = finished(study.changed(study.settings.changed({"seed": 1}), study.edits))
+    assert reseeded.extraction is study.extraction
+    assert reseeded.model.learner is not study.model.learner
