@@ -1,13 +1,244 @@
-"""The Clusters page."""
+"""The Clusters page: what kinds of region are there?"""
 
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabWidget
+
+from milviewer.core.arrays import Floats, Ints
+from milviewer.core.progress import Progress
+from milviewer.gui.jobs import Latest
 from milviewer.gui.pages.base import Page
+from milviewer.gui.pages.clusters.chart import Chart
+from milviewer.gui.pages.clusters.crops import Crops, Shown
+from milviewer.gui.pages.clusters.layers import enclosed_rows
+from milviewer.gui.pages.clusters.listing import ClusterList
+from milviewer.gui.pages.clusters.region_map import RegionMapView
+from milviewer.gui.selection import Overlay
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import (
+    IconButton,
+    button,
+    chooser,
+    column,
+    described,
+    panel,
+    row,
+    splitter,
+)
+from milviewer.gui.widgets.matrix import HeatMap
+from milviewer.gui.widgets.text import ElidedLabel, label
+from milviewer.workflow.cluster_profiles import similar_rows
 from milviewer.workflow.study import Study
+
+_SIMILAR = 200
 
 
 class ClustersPage(Page):
     title = "Clusters"
-    sentence = ""
+    sentence = "Regions that look alike form a cluster: a disc on the map, with a dot for each."
     awaited = "The clusters"
 
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._chart: Chart | None = None
+        self._asked: tuple[object, ...] = ()
+        self._followed: tuple[int | None, ...] = ()
+        self._charts = Latest(session.jobs, self._show_chart)
+        self._searches = Latest(session.jobs, self._show_found)
+        self.map, self.listing = RegionMapView(session), ClusterList(session)
+        self.heat_map, self.crops = HeatMap(session, "Clusters by class"), Crops(session)
+        self._colour_by = chooser("Colour by", "What the colour of a dot tells", 13)
+        self._colour_by.addItems(["Colour by cluster", "Colour by class"])
+        hint = "Mark each class's most typical place in a cluster, where it has one"
+        self._marks = described(QCheckBox("Prototypes", checked=True), "Prototypes", hint)
+        hint = "Search every image for the regions most like the selected one"
+        self._find = button("Find regions like this one", self._find_similar, hint)
+        self._lay_out()
+        self._connect()
+
+    def _lay_out(self) -> None:
+        self.crops.actions_row.insertWidget(0, self._find)
+        whole = IconButton("fit-to-screen-outline", "Show the whole map", self.map.show_whole)
+        hint = ElidedLabel("Drag to lasso · scroll to zoom · Shift-drag to pan", "muted")
+        tools = row(self._colour_by, self._marks, None, whole)
+        self.views = QTabWidget(accessibleName="Views of the clusters")
+        self.views.addTab(panel(column(tools, (self.map, 1), hint, margin=4, spacing=0)), "Map")
+        self.views.addTab(self.heat_map, "Clusters × classes")
+        self.listing.setContentsMargins(8, 2, 0, 0)
+        top = splitter(Qt.Orientation.Horizontal, (self.views, 11), (self.listing, 9))
+        coming = label("Laying out the map…", "muted")
+        coming.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._content = QStackedWidget()
+        self._content.addWidget(coming)
+        self._content.addWidget(splitter(Qt.Orientation.Vertical, (top, 13), (self.crops, 6)))
+        self.body.setLayout(column(self._content))
+
+    def _connect(self) -> None:
+        self._colour_by.activated.connect(self._recolour)
+        self._marks.toggled.connect(self._recolour)
+        self.map.row_chosen.connect(self._choose_row)
+        self.map.cluster_chosen.connect(self._choose_cluster)
+        self.map.prototype_chosen.connect(self._choose_prototype)
+        self.map.lassoed.connect(self._show_lassoed)
+        self.listing.table.chosen.connect(self._choose_cluster)
+        self.heat_map.cell_chosen.connect(self._choose_cell)
+        self.crops.gallery.chosen.connect(self._choose_crop)
+        self.session.opened.connect(self._forget)
+        self.session.theme.changed.connect(self._recolour)
+
     def shown_study(self) -> Study | None:
-        return None
+        study = self.session.study
+        return study if study is not None and study.clusters is not None else None
+
+    def refresh(self) -> None:
+        study = self.shown_study()
+        assert study is not None
+        if self._chart is not None and self._chart.extraction is not study.extraction:
+            self._forget()
+        if self._asked != (study.clusters, study.model):
+            self._asked = (study.clusters, study.model)
+            self._charts.request(partial(Chart.of, study, self._chart))
+
+    def show_selection(self) -> None:
+        if (chart := self._current()) is None:
+            return
+        selection, picked = self.session.selection, self._picked_row(chart)
+        before, self._followed = self._followed, (selection.cluster, selection.prototype, picked)
+        cluster = None
+        if before[:2] != self._followed[:2]:
+            cluster = selection.cluster
+            if cluster is None and selection.prototype is not None and chart.study.model:
+                cluster = int(chart.study.model.learner.prototypes.clusters[selection.prototype])
+        if cluster is None and picked is not None and before[2:] != (picked,):
+            cluster = int(chart.clusters.labels[picked])
+        if cluster is not None:
+            self._show(Shown.of_cluster(chart, cluster))
+        self._mark(chart)
+
+    def _current(self) -> Chart | None:
+        """The chart, unless the clusters have been numbered anew and its successor is coming."""
+        return self._chart if self._chart and self._chart.fits(self.session.study) else None
+
+    def _forget(self) -> None:
+        self._charts.cancel()
+        self._searches.cancel()
+        self._chart, self._asked, self.crops.shown = None, (), None
+        self.map.show_chart(None)
+        self._content.setCurrentIndex(0)
+
+    def _show_chart(self, chart: Chart) -> None:
+        self._chart, profiles, last = chart, chart.profiles, self.crops.shown
+        self._content.setCurrentIndex(1)
+        self._find.setText(f"Find {chart.part}s like this one")
+        self._colour_by.setEnabled(bool(profiles.classes))
+        self._marks.setEnabled(chart.study.model is not None)
+        self.views.setTabVisible(1, bool(profiles.classes))
+        self.map.show_chart(chart)
+        self.listing.show_chart(chart)
+        if profiles.classes:
+            self._fill_heat_map(chart)
+        if last is None or last.chart.map is not chart.map:
+            self._followed = ()
+            self._show(Shown.of_cluster(chart, int(self.listing.table.items[0])))
+        elif last.cluster is not None:
+            self._show(Shown.of_cluster(chart, last.cluster))
+        self.show_selection()
+
+    def _fill_heat_map(self, chart: Chart) -> None:
+        order = chart.profiles.by_class
+        self.heat_map.show_matrix(
+            chart.profiles.inside[order],
+            [chart.title(cluster) for cluster in order],
+            chart.profiles.classes,
+            levels=(0, float(np.quantile(chart.profiles.inside.max(axis=1), 0.95))),
+            hint=lambda n, own: f"{chart.title(order[n])}\n{chart.occurrence(order[n], own)}",
+            classes=(False, True),
+        )
+
+    def _recolour(self) -> None:
+        self.map.by_class = self._colour_by.currentIndex() == 1
+        self.map.marks.setVisible(self._marks.isChecked())
+        self.map.recolour()
+        if chart := self._current():
+            self._mark(chart)
+
+    def _picked_row(self, chart: Chart) -> int | None:
+        image, region = self.session.selection.image, self.session.selection.region
+        return None if image is None or region is None else chart.row_of(image, region)
+
+    def _picked_vector(self, chart: Chart) -> Floats | None:
+        """The selected region's, be it in the dataset or in a new image."""
+        selection, instances = self.session.selection, chart.extraction.bags.instances
+        if (picked := self._picked_row(chart)) is not None:
+            return np.asarray(instances[picked])
+        bag = selection.verdict.bag if selection.verdict else None
+        if bag is None or selection.region is None or bag.n_features != instances.shape[1]:
+            return None
+        return np.asarray(bag[0][selection.region])
+
+    def _show(self, shown: Shown) -> None:
+        self._searches.cancel()
+        self.crops.show_rows(shown)
+        self.listing.table.set_current(shown.cluster)
+        self.map.current = shown.cluster or 0
+
+    def _mark(self, chart: Chart) -> None:
+        if (shown := self.crops.shown) is not None:
+            picked = self._picked_row(chart)
+            ringed = shown.rows if shown.cluster is None else shown.rows[:0]
+            self.map.highlight(shown.cluster, ringed, picked)
+            self.crops.mark(picked)
+        self._find.setEnabled(self._picked_vector(chart) is not None)
+
+    def _select(self, shown: Shown, picked: int, prototype: int | None = None) -> None:
+        """Select a region and its cluster, and keep ``shown`` in the gallery."""
+        cluster = int(shown.chart.clusters.labels[picked])
+        self._followed = (cluster, prototype, picked)
+        self._show(shown)
+        overlay = Overlay.CLUSTERS if prototype is None else Overlay.MATCHES
+        self.session.select_row(picked, cluster=cluster, prototype=prototype, overlay=overlay)
+        self._mark(shown.chart)
+
+    def _choose_cluster(self, cluster: int, class_index: int | None = None) -> None:
+        if chart := self._current():
+            shown = Shown.of_cluster(chart, cluster, class_index)
+            rows = shown.rows if len(shown.rows) else chart.map.members[cluster]
+            self._select(shown, int(rows[0]))
+
+    def _choose_cell(self, place: int, class_index: int) -> None:
+        if chart := self._current():
+            self._choose_cluster(int(chart.profiles.by_class[place]), class_index)
+
+    def _choose_row(self, picked: int, prototype: int | None = None) -> None:
+        if chart := self._current():
+            shown = Shown.of_cluster(chart, int(chart.clusters.labels[picked]))
+            self._select(shown, picked, prototype)
+
+    def _choose_prototype(self, prototype: int) -> None:
+        chart, study, examples = self._current(), self.session.study, self.session.examples
+        if chart and study and chart.study.model is study.model and examples is not None:
+            self._choose_row(int(examples[prototype, 0]), prototype)
+
+    def _choose_crop(self, position: int) -> None:
+        if self._current() and (shown := self.crops.shown):
+            self._select(shown, int(shown.rows[position]))
+
+    def _show_lassoed(self, corners: Floats) -> None:
+        if chart := self._current():
+            self._search(chart, partial(enclosed_rows, chart.map.points, corners), "in the lasso")
+
+    def _find_similar(self) -> None:
+        if (chart := self._current()) and (vector := self._picked_vector(chart)) is not None:
+            find = partial(similar_rows, chart.study, vector, _SIMILAR)
+            self._search(chart, find, "most like this one")
+
+    def _search(self, chart: Chart, find: Callable[[Progress], Ints], how: str) -> None:
+        self._searches.request(lambda progress: Shown.of_rows(chart, find(progress), how))
+
+    def _show_found(self, shown: Shown) -> None:
+        if (chart := self._current()) and chart.map is shown.chart.map:
+            self._show(shown)
+            self._mark(chart)

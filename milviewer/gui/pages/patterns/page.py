@@ -1,13 +1,141 @@
-"""The Patterns page."""
+"""The Patterns page: what makes this class this class?"""
 
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QStackedWidget
+
+from milviewer.gui.jobs import Latest
 from milviewer.gui.pages.base import Page
+from milviewer.gui.pages.patterns.catalogue import Catalogue, pattern_columns
+from milviewer.gui.pages.patterns.class_picker import ClassPicker
+from milviewer.gui.pages.patterns.matches import Matches
+from milviewer.gui.pages.patterns.overview import Overview
+from milviewer.gui.selection import Overlay
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import button, column, row, splitter
+from milviewer.gui.widgets.table import Table
+from milviewer.gui.widgets.text import label
+from milviewer.workflow.model import Model
 from milviewer.workflow.study import Study
 
 
 class PatternsPage(Page):
     title = "Patterns"
-    sentence = ""
+    sentence = (
+        "What marks each class: kinds of region that its images often hold, alone or together."
+    )
     awaited = "The patterns"
 
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._catalogue: Catalogue | None = None
+        self._asked: Model | None = None
+        self._class: int | None = None
+        self._catalogues = Latest(session.jobs, self._show_catalogue)
+        self.classes, self.table = ClassPicker(session), Table(session, "Patterns", side=52)
+        self.matches, self.overview = Matches(session), Overview(session)
+        hint = "Every image's distance to every pattern, as a heat map"
+        self._matrix = button("Distance matrix", self.show_selection, hint)
+        self._matrix.setCheckable(True)
+        self._note = label(role="muted", wrap=True)
+        self._views = QStackedWidget()
+        self._views.addWidget(self.table)
+        self._views.addWidget(self.overview)
+        self.matches.hide()
+        sides = splitter(Qt.Orientation.Horizontal, (self._views, 4), (self.matches, 3))
+        self.body.setLayout(column(row((self.classes, 1), self._matrix), self._note, (sides, 1)))
+        self.classes.chosen.connect(self._choose_class)
+        self.table.chosen.connect(self._choose_pattern)
+        session.opened.connect(self._forget)
+
     def shown_study(self) -> Study | None:
-        return None
+        study = self.session.study
+        return study if study is not None and study.model is not None else None
+
+    def waits_for(self) -> str | None:
+        return None if self.session.loaded_model is not None else super().waits_for()
+
+    def refresh(self) -> None:
+        study = self.shown_study()
+        model = self.session.loaded_model if study is None else study.model
+        assert model is not None
+        if model is not self._asked:
+            self._asked = model
+            self._catalogues.request(partial(Catalogue.of, model, study, self.session.examples))
+
+    def show_selection(self) -> None:
+        catalogue, selection = self._catalogue, self.session.selection
+        if catalogue is None or not catalogue.fits(self.session.study):
+            return
+        pattern, prototype = selection.pattern, selection.prototype
+        if pattern is None and prototype is not None:
+            pattern = catalogue.best_with(prototype)
+        if pattern is not None:
+            self._show_class(catalogue, int(catalogue.model.learner.patterns.classes[pattern]))
+        elif len(self.table.items):
+            pattern = int(self.table.items[0]) if self.table.current is None else self.table.current
+        self.table.set_current(pattern)
+        self.table.viewport().update()
+        self.matches.setVisible(pattern is not None)
+        if pattern is not None:
+            self.matches.show_pattern(catalogue, pattern, prototype)
+        self._views.setCurrentIndex(self._matrix.isChecked())
+        if self._matrix.isChecked():
+            self.overview.show_catalogue(catalogue)
+
+    def _forget(self) -> None:
+        self._catalogues.cancel()
+        self._catalogue = self._asked = self._class = None
+        self.table.show_rows(self.table.items[:0], [])
+        self.classes.show_classes(())
+        self.matches.hide()
+        self.matches.forget()
+        self.overview.forget()
+
+    def _show_catalogue(self, catalogue: Catalogue) -> None:
+        model, last, index = catalogue.model, self._catalogue, self._class
+        if last is None or index is None:
+            image, study = self.session.selection.image, self.session.study
+            name = study.labelling.class_of(image) if study and image is not None else None
+        else:
+            name = last.model.classes[index]
+        self._catalogue, self._class = catalogue, None
+        if last is None or last.model.learner is not model.learner:
+            self.table.set_current(None)
+        self.classes.show_classes(model.classes)
+        self._show_class(catalogue, model.classes.index(name) if name in model.classes else 0)
+        comparable = catalogue.study is not None and len(model.learner.patterns) > 0
+        self._matrix.setVisible(comparable)
+        if not comparable:
+            self._matrix.setChecked(False)
+            self._views.setCurrentIndex(0)
+            self.matches.hide()
+        said = f"From {model.title}. Open the {catalogue.noun}s it learned from to see matches."
+        self._note.setText(said + (" It was saved without crops." if model.crops is None else ""))
+        self._note.setVisible(catalogue.study is None)
+        self.show_selection()
+
+    def _show_class(self, catalogue: Catalogue, index: int) -> None:
+        if index != self._class:
+            self._class = index
+            self.classes.set_current(index)
+            columns = pattern_columns(self.session, catalogue, self.table.picture_side)
+            none = "No pattern is common enough in this class: lower Rarest pattern in Settings."
+            self.table.show_rows(catalogue.orders[index], columns, none)
+            self.table.scrollToTop()
+
+    def _choose_class(self, index: int) -> None:
+        if (catalogue := self._catalogue) is None:
+            return
+        self._show_class(catalogue, index)
+        if len(self.table.items):
+            self._choose_pattern(int(self.table.items[0]))
+        else:
+            self.session.select(pattern=None)
+            self.show_selection()
+
+    def _choose_pattern(self, pattern: int) -> None:
+        if self._catalogue is not None and self._catalogue.fits(self.session.study):
+            self.session.select(pattern=pattern, overlay=Overlay.MATCHES)
+            self.matches.lead_to_best()

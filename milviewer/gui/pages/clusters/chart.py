@@ -1,0 +1,79 @@
+"""All that the Clusters page draws, worked out off the window's thread."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from milviewer.core.arrays import Floats, Ints
+from milviewer.core.progress import Progress
+from milviewer.learning.projection import RegionMap, map_regions
+from milviewer.workflow.cluster_profiles import Profiles
+from milviewer.workflow.extraction import Extraction
+from milviewer.workflow.phrases import percent
+from milviewer.workflow.study import Clusters, Study
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    study: Study
+    extraction: Extraction
+    clusters: Clusters
+    profiles: Profiles
+    map: RegionMap
+    prototypes: Floats
+    """(prototypes, 2): their places on the map."""
+
+    @classmethod
+    def of(cls, study: Study, earlier: "Chart | None", progress: Progress) -> "Chart":
+        extraction, clusters = study.extraction, study.clusters
+        assert extraction is not None
+        assert clusters is not None
+        if earlier is not None and earlier.fits(study):
+            laid_out = earlier.map
+        else:
+            instances = extraction.bags.instances
+            laid_out = map_regions(clusters.clustering, instances, clusters.labels, progress)
+        places: Floats = np.empty((0, 2))
+        if study.model is not None:
+            prototypes = study.model.learner.prototypes
+            places = laid_out.discs.place(prototypes.vectors, prototypes.clusters)
+        return cls(study, extraction, clusters, Profiles.of(study, progress), laid_out, places)
+
+    def fits(self, study: Study | None) -> bool:
+        """Whether its rows and clusters are numbered as that study's."""
+        if study is None or study.clusters is None or study.extraction is not self.extraction:
+            return False
+        return np.array_equal(study.clusters.clustering.centres, self.clusters.clustering.centres)
+
+    @property
+    def part(self) -> str:
+        return "instance" if self.extraction.describer is None else "region"
+
+    @property
+    def whole(self) -> str:
+        return "bag" if self.extraction.describer is None else "image"
+
+    def title(self, cluster: int) -> str:
+        ignored = cluster in self.profiles.ignored_by
+        return self.clusters.name(cluster) + (" (ignored)" if ignored else "")
+
+    def class_of(self, row: int) -> str | None:
+        return self.study.labelling.class_of(self.extraction.locate(row)[0])
+
+    def row_of(self, image: int, region: int) -> int:
+        return int(self.extraction.bags.starts[image]) + region
+
+    def images_of(self, rows: Ints) -> Ints:
+        """The images that these rows lie in, in the order of their first rows."""
+        owners = self.extraction.bags.owners[rows]
+        return owners[np.sort(np.unique(owners, return_index=True)[1])]
+
+    def occurrence(self, cluster: int, class_index: int | None = None) -> str:
+        """How common a cluster is in a class, by default its main one, and elsewhere."""
+        profiles = self.profiles
+        own = profiles.main_class(cluster) if class_index is None else class_index
+        if own is None:
+            return ""
+        inside, outside = profiles.inside[cluster, own], profiles.outside[cluster, own]
+        said = f"In {percent(inside)} of {profiles.classes[own]} {self.whole}s"
+        return said + (f" and {percent(outside)} of the others." if profiles.classes[1:] else ".")

@@ -1,0 +1,114 @@
+"""The real crops of a cluster, a lasso or a search, with what can be done about them."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from milviewer.core.arrays import Ints
+from milviewer.gui import corrections, prompts
+from milviewer.gui.pages.clusters.chart import Chart
+from milviewer.gui.pictures import crop
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import button, column, described, row
+from milviewer.gui.widgets.gallery import Gallery, Tile
+from milviewer.gui.widgets.text import ElidedLabel
+from milviewer.workflow.phrases import count_of, listing, percent
+
+_MOST_CROPS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    chart: Chart
+    rows: Ints
+    title: str
+    sentence: str
+    cluster: int | None = None
+    """None for rows that a lasso or a search found."""
+
+    @classmethod
+    def of_cluster(cls, chart: Chart, cluster: int, class_index: int | None = None) -> "Shown":
+        """All its regions, or those in one class's images."""
+        rows = chart.map.members[cluster]
+        if class_index is not None:
+            rows = rows[chart.profiles.row_classes[rows] == class_index]
+        said = f"{count_of(len(rows), chart.part)}. {chart.occurrence(cluster, class_index)}"
+        return cls(chart, rows, chart.title(cluster), said.strip(), cluster)
+
+    @classmethod
+    def of_rows(cls, chart: Chart, rows: Ints, how: str) -> "Shown":
+        names = ("no class", *chart.profiles.classes)
+        counts = np.bincount(chart.profiles.row_classes[rows] + 1)
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        mix = listing([f"{percent(counts[n] / len(rows))} {names[n]}" for n in order], 4)
+        title = f"{count_of(len(rows), chart.part)} {how}"
+        return cls(chart, rows, title, mix if chart.profiles.classes else "")
+
+
+class Crops(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.shown: Shown | None = None
+        self._title, self._sentence = ElidedLabel(role="title"), ElidedLabel(role="muted")
+        self.gallery = Gallery(session, "Regions", side=76)
+        self._name = button("Name…", self._ask_name, "Give this cluster a name, used everywhere")
+        self._ignore = button("Ignore", self._toggle_ignoring)
+        self._images = button("Show images", self._show_images, "List them on the Images page")
+        self.actions_row = row(self._name, self._ignore, self._images, None, spacing=6)
+        heading = row(self._title, (self._sentence, 1))
+        self.setLayout(column(heading, self.actions_row, (self.gallery, 1), spacing=6))
+        self.setContentsMargins(0, 8, 0, 0)
+
+    def show_rows(self, shown: Shown) -> None:
+        if self.shown is None or not np.array_equal(self.shown.rows[:8], shown.rows[:8]):
+            self.gallery.scrollToTop()
+        self.shown, chart, count = shown, shown.chart, min(len(shown.rows), _MOST_CROPS)
+        self._title.setText(shown.title)
+        more = f" The first {count:,} are shown." if count < len(shown.rows) else ""
+        self._sentence.setText(shown.sentence + more)
+        self.gallery.show_tiles(count, partial(_tile, shown), f"No {chart.part}s here.")
+        text, hint = "Ignore", f"Learn again as if this kind of {chart.part} were not there"
+        if shown.cluster in chart.profiles.ignored_by:
+            text, hint = "Stop ignoring", f"Let this kind of {chart.part} count again"
+        described(self._ignore, text, hint).setText(text)
+        self._images.setText(f"Show {chart.whole}s")
+        self._images.setEnabled(bool(count))
+        for action in (self._name, self._ignore):
+            action.setEnabled(shown.cluster is not None)
+
+    def mark(self, picked: int | None) -> None:
+        if self.shown is not None:
+            places = np.flatnonzero(self.shown.rows[:_MOST_CROPS] == picked)
+            self.gallery.set_current(int(places[0]) if len(places) else None)
+
+    def _current(self) -> Shown | None:
+        """What is shown, unless the clusters have since been numbered anew."""
+        return self.shown if self.shown and self.shown.chart.fits(self._session.study) else None
+
+    def _ask_name(self) -> None:
+        if (shown := self._current()) and shown.cluster is not None:
+            prompts.name_cluster(self, self._session, shown.cluster)
+
+    def _toggle_ignoring(self) -> None:
+        if (shown := self._current()) and shown.cluster is not None:
+            if (kind := shown.chart.profiles.ignored_by.get(shown.cluster)) is None:
+                corrections.ignore_cluster(self._session, shown.cluster)
+            else:
+                corrections.stop_ignoring(self._session, kind)
+
+    def _show_images(self) -> None:
+        if shown := self._current():
+            self._session.show_images(f"With {shown.title}", shown.chart.images_of(shown.rows))
+
+
+def _tile(shown: Shown, position: int, side: int) -> Tile:
+    chart, number = shown.chart, int(shown.rows[position])
+    label, ignored = chart.class_of(number), bool(chart.profiles.ignored_rows[number])
+    name = chart.study.dataset.names[chart.extraction.locate(number)[0]]
+    cluster = chart.clusters.name(int(chart.clusters.labels[number]))
+    hint = f"{name}\n{label or 'no class'}\n{cluster}{' (ignored)' if ignored else ''}"
+    picture = crop(chart.study, number, side)
+    return Tile(picture, label or name.rpartition("/")[2], label, faded=ignored, hint=hint)

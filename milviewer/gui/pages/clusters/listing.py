@@ -1,0 +1,82 @@
+"""The clusters as rows of crops, with those that best mark a class first."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from milviewer.gui.pages.clusters.chart import Chart
+from milviewer.gui.pictures import crop
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import chooser, column
+from milviewer.gui.widgets.painting import class_icon
+from milviewer.gui.widgets.table import Cell, Column, Strip, Table
+from milviewer.workflow.phrases import percent
+
+_CROPS = 8
+
+
+class ClusterList(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._chart: Chart | None = None
+        self.typical_of = chooser(
+            "Typical of", "Put first the clusters that are common in this class and rare elsewhere"
+        )
+        self.typical_of.activated.connect(self._class_chosen)
+        self.table = Table(session, "Clusters", side=44)
+        self.setLayout(column(self.typical_of, self.table, spacing=4))
+
+    def show_chart(self, chart: Chart) -> None:
+        self._chart, wanted = chart, self.typical_of.currentData()
+        self.typical_of.clear()
+        self.typical_of.addItem("Typical of any one class")
+        for name in chart.profiles.classes:
+            self.typical_of.addItem(class_icon(self._session, name), f"Typical of {name}", name)
+        self.typical_of.setCurrentIndex(max(0, self.typical_of.findData(wanted)))
+        self.typical_of.setVisible(len(chart.profiles.classes) > 1)
+        self._fill(chart)
+
+    def _class_chosen(self) -> None:
+        if self._chart is not None:
+            self._fill(self._chart)
+            self.table.chosen.emit(int(self.table.items[0]))
+
+    def _fill(self, chart: Chart) -> None:
+        profiles, place = chart.profiles, self.typical_of.currentIndex()
+        own = place - 1 if place else None
+        columns = [Column("Cluster", partial(_crops, chart, self.table.picture_side))]
+        if profiles.classes:
+            hint = f"The share of a class's {chart.whole}s that hold it. The bar is its class mix."
+            shares = profiles.inside.max(axis=1) if own is None else profiles.inside[:, own]
+            columns.append(
+                Column("Found in", partial(_mix, self._session, chart, own), shares, 86, hint)
+            )
+        size = partial(_size, chart)
+        columns.append(Column("Size", size, profiles.sizes, 60, f"How many {chart.part}s it has"))
+        self.table.show_rows(profiles.telling(own), columns)
+
+
+def _crops(chart: Chart, side: int, cluster: int) -> Cell:
+    rows = chart.map.members[cluster][:_CROPS].tolist()
+    strip = Strip([crop(chart.study, row, side) for row in rows], chart.title(cluster))
+    return Cell(strips=[strip], faded=cluster in chart.profiles.ignored_by)
+
+
+def _mix(session: Session, chart: Chart, own: int | None, cluster: int) -> Cell:
+    profiles = chart.profiles
+    if (own := profiles.main_class(cluster) if own is None else own) is None:
+        return Cell("no class")
+    shares, names = profiles.mix[cluster], profiles.classes
+    largest = (-shares).argsort(kind="stable")[:6]
+    return Cell(
+        percent(profiles.inside[cluster, own]),
+        names[own],
+        [(shares[index], session.colour(names[index])) for index in largest],
+        faded=cluster in profiles.ignored_by,
+        hint=chart.occurrence(cluster, own),
+    )
+
+
+def _size(chart: Chart, cluster: int) -> Cell:
+    return Cell(f"{chart.profiles.sizes[cluster]:,}", faded=cluster in chart.profiles.ignored_by)

@@ -1,0 +1,180 @@
+"""What the map of regions shows: discs, dots, prototypes, names and highlights."""
+
+from functools import partial
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, QTimer
+from PySide6.QtGui import QColor, QPainterPath
+from PySide6.QtWidgets import QGraphicsPathItem
+
+from milviewer.core.arrays import Floats, Ints
+from milviewer.gui.jobs import Latest
+from milviewer.gui.pages.clusters.chart import Chart
+from milviewer.gui.pages.clusters.layers import Layer, Style, draw_layer
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.painting import class_symbol
+from milviewer.gui.widgets.plot import Plot
+from milviewer.vision.palette import cluster_colour
+
+_REDRAW_AFTER_MS = 80
+_BIN_PIXELS = 1.5
+_MOST_RINGS = 500
+_MOST_ZOOM = 200
+
+
+class MapDrawing(Plot):
+    def __init__(self, session: Session) -> None:
+        self.chart: Chart | None = None
+        super().__init__(session, "Map of regions")
+        self.view: pg.ViewBox = self.getPlotItem().getViewBox()
+        self.view.setAspectLocked()
+        self.view.disableAutoRange()
+        for side in ("left", "bottom"):
+            self.getPlotItem().hideAxis(side)
+        self.by_class, self._style = False, Style(False, np.empty((0, 3), np.uint8), ())
+        self.bins, self.dots, self.marks = (
+            pg.ImageItem(),
+            pg.ScatterPlotItem(),
+            pg.ScatterPlotItem(),
+        )
+        self._discs, self._ring, self.loop = (QGraphicsPathItem() for _ in range(3))
+        self._found, self._picked = pg.ScatterPlotItem(), pg.ScatterPlotItem()
+        self._names: list[pg.TextItem] = []
+        below = (self._discs, self.bins, self.dots, self._found, self.marks)
+        for item in (*below, self._ring, self._picked, self.loop):
+            self.view.addItem(item, ignoreBounds=True)
+        self._layers = Latest(session.jobs, self._show_layer)
+        self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_AFTER_MS)
+        self._redraw.timeout.connect(self._request_layer)
+        self.view.sigTransformChanged.connect(self._view_moved)
+
+    def show_chart(self, chart: Chart | None) -> None:
+        moved = chart is not None and (self.chart is None or self.chart.map is not chart.map)
+        self.chart = chart
+        if chart is None or moved:
+            self._layers.cancel()
+            for item in (self.bins, self.dots, self._found, self._picked):
+                item.clear()
+        if moved:
+            self.show_whole()
+        self.recolour()
+
+    def show_whole(self) -> None:
+        if self.chart is not None:
+            discs = self.chart.map.discs
+            low = (discs.centres - discs.radii[:, None]).min(axis=0)
+            high = (discs.centres + discs.radii[:, None]).max(axis=0)
+            self.view.setRange(QRectF(QPointF(*low), QPointF(*high)), padding=0.02)
+
+    def zoom(self, factor: float, about: QPointF | None = None) -> None:
+        """In or out, but never past the whole map."""
+        if self.chart is None:
+            return
+        discs = self.chart.map.discs
+        whole = np.ptp(discs.centres, axis=0) + 2 * discs.radii.max()
+        magnified = factor * (whole / self.view.viewRect().size().toTuple()).max()
+        if magnified <= 1:
+            self.show_whole()
+        elif magnified < _MOST_ZOOM:
+            self.view.scaleBy((1 / factor, 1 / factor), about)
+
+    def recolour(self) -> None:
+        """Follow the chart, the theme and ``by_class``."""
+        if (chart := self.chart) is None:
+            return
+        colours = self.session.theme.colours
+        self._discs.setPath(self._circles(np.flatnonzero(chart.profiles.sizes)))
+        self._discs.setPen(pg.mkPen(None))
+        self._discs.setBrush(QColor(colours.raised))
+        for path in (self._ring, self.loop):
+            path.setPen(pg.mkPen(colours.accent, width=2))
+        self.loop.setBrush(QColor(*QColor(colours.accent).getRgb()[:3], 30))
+        self._style = self._styled(chart)
+        self._mark_prototypes(chart)
+        self._write_names(chart)
+        self._request_layer()
+
+    def highlight(self, cluster: int | None, rows: Ints, picked: int | None) -> None:
+        """Ring a cluster, some regions, and the one that is selected."""
+        assert self.chart is not None
+        points, colours = self.chart.map.points, self.session.theme.colours
+        self._ring.setPath(self._circles(np.array([] if cluster is None else [cluster], int), 1.2))
+        ring = {"brush": None, "pen": pg.mkPen(colours.accent), "size": 6}
+        self._found.setData(pos=points[rows[:_MOST_RINGS]], **ring)
+        ring |= {"pen": pg.mkPen(colours.text, width=2), "size": 12}
+        self._picked.setData(pos=points[[] if picked is None else [picked]], **ring)
+
+    def _circles(self, clusters: Ints, scale: float = 1.08) -> QPainterPath:
+        assert self.chart is not None
+        path, discs = QPainterPath(), self.chart.map.discs
+        for (x, y), radius in zip(discs.centres[clusters], discs.radii[clusters], strict=True):
+            path.addEllipse(QPointF(x, y), scale * radius, scale * radius)
+        return path
+
+    def _styled(self, chart: Chart) -> Style:
+        session, classes = self.session, chart.profiles.classes
+        if by_class := self.by_class and bool(classes):
+            colours = [session.colour(name) for name in classes]
+            symbols = [class_symbol(session, name) for name in classes]
+        else:
+            colours = [QColor(*cluster_colour(n)) for n in range(len(chart.profiles.sizes))]
+            symbols = ["o"] * len(colours)
+        colours += [session.colour(None), QColor(session.theme.colours.border).darker(115)]
+        rgb = np.array([colour.getRgb()[:3] for colour in colours], np.uint8)
+        return Style(by_class, rgb, (*symbols, "o", "x"))
+
+    def _mark_prototypes(self, chart: Chart) -> None:
+        if (model := chart.study.model) is None:
+            self.marks.clear()
+            return
+        classes = model.learner.prototypes.classes
+        brushes = np.array([pg.mkBrush(self.session.colour(name)) for name in model.classes])
+        symbols = np.array([class_symbol(self.session, name) for name in model.classes], object)
+        pen = pg.mkPen(self.session.theme.colours.text, width=0.8)
+        self.marks.setData(
+            pos=chart.prototypes, brush=brushes[classes], symbol=symbols[classes], pen=pen, size=5
+        )
+
+    def _write_names(self, chart: Chart) -> None:
+        while self._names:
+            self.view.removeItem(old := self._names.pop())
+            old.deleteLater()
+        colours, discs = self.session.theme.colours, chart.map.discs
+        behind = QColor(*QColor(colours.surface).getRgb()[:3], 210)
+        for cluster in (number for number, name in enumerate(chart.clusters.names) if name):
+            text = pg.TextItem(
+                chart.title(cluster)[:30], colours.text, anchor=(0.5, 0), fill=behind
+            )
+            text.textItem.document().setDocumentMargin(1)
+            text.setPos(*(discs.centres[cluster] - (0, 1.2 * discs.radii[cluster])))
+            self._names.append(text)
+            self.view.addItem(text, ignoreBounds=True)
+
+    def _view_moved(self) -> None:
+        self._redraw.start()
+
+    def _request_layer(self) -> None:
+        self._redraw.stop()
+        if self.chart is not None:
+            box: Floats = np.array(self.view.viewRange()).T
+            width, height = (max(1, int(n / _BIN_PIXELS)) for n in self.view.size().toTuple())
+            self._layers.request(partial(draw_layer, self.chart, self._style, box, (width, height)))
+
+    def _show_layer(self, layer: Layer) -> None:
+        assert self.chart is not None
+        if layer.image is None:
+            self.bins.clear()
+        else:
+            box = QRectF(QPointF(*layer.box[0]), QPointF(*layer.box[1]))
+            self.bins.setImage(layer.image, levels=(0, 255), rect=box)
+        discs = self.chart.map.discs
+        pixels = self.view.width() / (layer.box[1, 0] - layer.box[0, 0])
+        spacing = pixels * np.sqrt(np.pi * (discs.radii**2).sum() / len(self.chart.map.points))
+        size = round(float(np.clip(0.85 * spacing, 2, 9)))
+        brushes = np.array([pg.mkBrush(*colour) for colour in layer.style.colours.tolist()])
+        symbols = np.array(layer.style.symbols, object)[layer.styles]
+        self.dots.setData(
+            pos=layer.points, brush=brushes[layer.styles], symbol=symbols, pen=None, size=size
+        )
+        self.marks.setSize(size + 3)

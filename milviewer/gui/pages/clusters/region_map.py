@@ -1,0 +1,131 @@
+"""The map of regions under the pointer and the keyboard."""
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainterPath, QPolygonF, QWheelEvent
+from PySide6.QtWidgets import QApplication
+
+from milviewer.core.arrays import Floats
+from milviewer.gui.pages.clusters.card import Card
+from milviewer.gui.pages.clusters.map_drawing import MapDrawing
+from milviewer.gui.pictures import crop
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.gallery import Tile
+
+_REACH_PIXELS = 6
+_DIRECTIONS = {
+    Qt.Key.Key_Left: (-1, 0),
+    Qt.Key.Key_Right: (1, 0),
+    Qt.Key.Key_Up: (0, 1),
+    Qt.Key.Key_Down: (0, -1),
+}
+_ZOOMS = {Qt.Key.Key_Plus: 1.5, Qt.Key.Key_Equal: 1.5, Qt.Key.Key_Minus: 1 / 1.5}
+
+
+class RegionMapView(MapDrawing):
+    """Dragging draws a lasso; with Shift or the middle button it pans. The wheel zooms."""
+
+    row_chosen = Signal(int)
+    cluster_chosen = Signal(int)
+    prototype_chosen = Signal(int)
+    lassoed = Signal(object)
+    """The corners of a polygon on the map, (corners, 2)."""
+
+    def __init__(self, session: Session) -> None:
+        self._trail: list[QPointF] = []
+        super().__init__(session)
+        self.current = 0
+        """The cluster that the arrow keys start from."""
+        self.card = Card(session, self)
+        self._panning = False
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.setAccessibleDescription("Arrow keys move among clusters; plus and minus zoom.")
+
+    def pixel_of(self, place: Floats) -> QPointF:
+        """Where a place on the map lies in the widget."""
+        return QPointF(self.view.mapViewToScene(QPointF(*place)))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        middle = event.button() == Qt.MouseButton.MiddleButton
+        if middle or event.button() == Qt.MouseButton.LeftButton:
+            self._trail = [event.position()]
+            self._panning = middle or bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+            self.card.hide()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if not self._trail:
+            self._hover(event.position())
+        elif self._panning:
+            self.view.translateBy(self._on_map(self._trail[0]) - self._on_map(event.position()))
+            self._trail = [event.position()]
+        else:
+            self._trail.append(event.position())
+            path = QPainterPath()
+            path.addPolygon(QPolygonF([self._on_map(pixel) for pixel in self._trail]))
+            self.loop.setPath(path)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        trail, self._trail = self._trail, []
+        self.loop.setPath(QPainterPath())
+        if not trail or self._panning or self.chart is None:
+            return
+        extent = QPolygonF(trail).boundingRect().size()
+        if max(extent.toTuple()) >= QApplication.startDragDistance():
+            self.lassoed.emit(np.array([self._on_map(pixel).toTuple() for pixel in trail]))
+        elif (prototype := self._prototype_at(trail[0])) is not None:
+            self.prototype_chosen.emit(prototype)
+        elif (row := self._row_at(trail[0])) is not None:
+            self.row_chosen.emit(row)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.card.hide()
+        self.zoom(1.002 ** event.angleDelta().y(), self._on_map(event.position()))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.card.hide()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = Qt.Key(event.key())
+        if self.chart is None or key not in (*_ZOOMS, *_DIRECTIONS):
+            event.ignore()
+            return
+        centres = self.chart.map.discs.centres
+        if key in _ZOOMS:
+            self.zoom(_ZOOMS[key], QPointF(*centres[self.current]))
+            return
+        steps = centres - centres[self.current]
+        ahead = steps @ _DIRECTIONS[key]
+        if len(open_ := np.flatnonzero((ahead > 0) & (self.chart.profiles.sizes > 0))):
+            cluster = int(open_[((steps[open_] ** 2).sum(axis=1) / ahead[open_]).argmin()])
+            if not self.view.viewRect().contains(QPointF(*centres[cluster])):
+                self.view.translateBy(QPointF(*centres[cluster]) - self.view.viewRect().center())
+            self.cluster_chosen.emit(cluster)
+
+    def _on_map(self, pixel: QPointF) -> QPointF:
+        return QPointF(self.view.mapSceneToView(pixel))
+
+    def _row_at(self, pixel: QPointF) -> int | None:
+        assert self.chart is not None
+        place = np.array(self._on_map(pixel).toTuple())
+        return self.chart.map.row_at(place, _REACH_PIXELS * self.view.viewPixelSize()[0])
+
+    def _prototype_at(self, pixel: QPointF) -> int | None:
+        assert self.chart is not None
+        if not self.marks.isVisible() or not len(self.chart.prototypes):
+            return None
+        gaps = np.linalg.norm(self.chart.prototypes - self._on_map(pixel).toTuple(), axis=1)
+        reach = self.marks.opts["size"] / 2 * self.view.viewPixelSize()[0]
+        return int(gaps.argmin()) if gaps.min() <= reach else None
+
+    def _hover(self, pixel: QPointF) -> None:
+        if (chart := self.chart) is None or (row := self._row_at(pixel)) is None:
+            self.card.hide()
+            return
+        label, model = chart.class_of(row), chart.study.model
+        detail = label or "no class"
+        if model is not None and (prototype := self._prototype_at(pixel)) is not None:
+            label, detail = model.classes[model.learner.prototypes.classes[prototype]], "prototype"
+        picture = crop(chart.study, row, self.card.picture_side)
+        tile = Tile(picture, chart.title(int(chart.clusters.labels[row])), label, detail)
+        self.card.show_beside(tile, pixel.toPoint())

@@ -1,0 +1,133 @@
+"""A model's patterns as rows of a table."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import xxhash
+from PySide6.QtGui import QColor
+
+from milviewer.core.arrays import Floats, Ints
+from milviewer.core.progress import Progress
+from milviewer.gui.pictures import MATCH_COLOURS, Picture, crop
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.table import Cell, Column, Strip
+from milviewer.learning.ranking import distinct_patterns
+from milviewer.workflow.model import Model
+from milviewer.workflow.phrases import percent
+from milviewer.workflow.study import Study
+
+
+@dataclass(frozen=True, eq=False)
+class Catalogue:
+    model: Model
+    study: Study | None
+    """None for a model from a file."""
+    examples: Ints | None
+    orders: tuple[Ints, ...]
+    """Each class's patterns, best first, without repeating an idea."""
+    weights: Floats
+
+    @classmethod
+    def of(
+        cls, model: Model, study: Study | None, examples: Ints | None, progress: Progress
+    ) -> "Catalogue":
+        classes = progress.track("Ranking patterns", range(len(model.classes)))
+        orders = tuple(distinct_patterns(model.learner, index) for index in classes)
+        return cls(model, study, examples, orders, model.learner.pattern_weights)
+
+    def fits(self, study: Study | None) -> bool:
+        """Whether its patterns and images are numbered as that study's."""
+        if self.study is None or study is None or study.model is None:
+            return False
+        return (
+            study.model.learner is self.model.learner and study.extraction is self.study.extraction
+        )
+
+    @property
+    def noun(self) -> str:
+        return "bag" if self.model.extractor is None else "image"
+
+    def class_of(self, pattern: int) -> str:
+        return self.model.classes[int(self.model.learner.patterns.classes[pattern])]
+
+    def prototypes_of(self, pattern: int) -> list[int]:
+        return [int(one) for one in self.model.learner.patterns.prototypes_of(pattern)]
+
+    def best_with(self, prototype: int) -> int:
+        """The first pattern in which a prototype takes part."""
+        learner = self.model.learner
+        order = self.orders[learner.prototypes.classes[prototype]]
+        return int(order[(learner.patterns.members[order] == prototype).any(axis=1).argmax()])
+
+    def support(self, pattern: int) -> str:
+        patterns = self.model.learner.patterns
+        return (
+            f"In {percent(patterns.inside[pattern])} of {self.class_of(pattern)} {self.noun}s and "
+            f"{percent(patterns.outside[pattern])} of the others."
+        )
+
+    def pictures(self, prototype: int, side: int) -> list[Picture]:
+        if self.study is not None and self.examples is not None:
+            rows = dict.fromkeys(self.examples[prototype].tolist())
+            return [crop(self.study, row, side) for row in rows]
+        if self.model.crops is None:
+            return []
+        pixels = self.model.crops[prototype]
+        return [Picture(xxhash.xxh3_64_intdigest(pixels.tobytes()), lambda: pixels)]
+
+
+def match_colour(place: int) -> QColor:
+    return QColor(*MATCH_COLOURS[place % len(MATCH_COLOURS)])
+
+
+def pattern_columns(session: Session, catalogue: Catalogue, side: int) -> list[Column]:
+    patterns, weights, noun = catalogue.model.learner.patterns, catalogue.weights, catalogue.noun
+    heaviest = float(np.abs(weights).max(initial=0)) or 1.0
+    commonest = float(patterns.inside.max(initial=0)) or 1.0
+
+    def share(shares: Floats, own: bool, pattern: int) -> Cell:
+        colour = session.colour(catalogue.class_of(pattern) if own else None)
+        bar = [(float(shares[pattern]) / commonest, colour)]
+        return Cell(percent(shares[pattern]), bar=bar, hint=catalogue.support(pattern))
+
+    def weight(pattern: int) -> Cell:
+        value, colours = float(weights[pattern]), session.theme.colours
+        colour = QColor(colours.accent if value >= 0 else colours.bad)
+        return Cell(f"{value:+.2f}".replace("-", "−"), bar=[(abs(value) / heaviest, colour)])
+
+    return [
+        Column(
+            "Pattern",
+            partial(_crops, session, catalogue, side),
+            hint="Click for the best ideas first",
+        ),
+        Column(
+            "Inside",
+            partial(share, patterns.inside, True),
+            patterns.inside,
+            62,
+            f"Support inside the class: the share of its {noun}s that hold the pattern",
+        ),
+        Column(
+            "Outside",
+            partial(share, patterns.outside, False),
+            patterns.outside,
+            70,
+            f"Support outside the class: the share of all other {noun}s that hold the pattern",
+        ),
+        Column("Weight", weight, weights, 66, "What a perfect match adds to the class's score"),
+    ]
+
+
+def _crops(session: Session, catalogue: Catalogue, side: int, pattern: int) -> Cell:
+    """Frames have the colours of the matches, so a prototype chosen alone takes the first."""
+    model, members = catalogue.model, catalogue.prototypes_of(pattern)
+    alone = session.selection.prototype if session.selection.pattern == pattern else None
+    framed = members if alone is None else [alone]
+    frames = {one: match_colour(place) for place, one in enumerate(framed)}
+    strips = [
+        Strip(catalogue.pictures(one, side), model.prototype_name(one), frames.get(one))
+        for one in members
+    ]
+    return Cell(strips=strips) if strips[0].pictures else Cell(model.pattern_name(pattern))

@@ -1,0 +1,48 @@
+"""Chooses one class: tabs for a few, a list for many."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QTabBar, QWidget
+
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import chooser, described, row
+from milviewer.gui.widgets.painting import class_icon
+from milviewer.gui.widgets.text import tip, unmnemonic
+
+_MOST_TABS = 4
+
+
+class ClassPicker(QWidget):
+    chosen = Signal(int)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        hint = "Show the patterns of this class"
+        self.tabs = described(QTabBar(expanding=False), "Class", hint)
+        self.tabs.setElideMode(Qt.TextElideMode.ElideMiddle)
+        self.tabs.currentChanged.connect(self.chosen)
+        self.list = chooser("Class", hint, 22)
+        self.list.activated.connect(self.chosen)
+        self.setLayout(row(self.tabs, self.list, None))
+
+    def show_classes(self, names: tuple[str, ...]) -> None:
+        few = len(names) <= _MOST_TABS
+        self.tabs.setVisible(few)
+        self.list.setVisible(not few)
+        self.tabs.blockSignals(True)
+        self.list.clear()
+        while self.tabs.count():
+            self.tabs.removeTab(0)
+        for name in names:
+            mark = class_icon(self._session, name)
+            self.list.addItem(mark, name)
+            if few:
+                self.tabs.setTabToolTip(self.tabs.addTab(mark, unmnemonic(name)), tip(name))
+        self.tabs.blockSignals(False)
+
+    def set_current(self, index: int) -> None:
+        """Without `chosen`."""
+        self.tabs.blockSignals(True)
+        self.tabs.setCurrentIndex(index)
+        self.tabs.blockSignals(False)
+        self.list.setCurrentIndex(index)

@@ -1,0 +1,67 @@
+"""How far each class's images lie from a pattern."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent
+
+from milviewer.core.arrays import Floats
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.painting import class_symbol
+from milviewer.gui.widgets.plot import Plot
+from milviewer.gui.widgets.text import tip
+from milviewer.workflow.pattern_distances import Ranking
+
+_RIVALS = 4
+"""Of more classes than these, the nearest are drawn, and the rest as one."""
+
+
+class Histogram(Plot):
+    span_chosen = Signal(float, float)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "Distances by class")
+        self._edges: Floats = np.empty(0)
+        self.setMouseEnabled(False, False)
+        self.getPlotItem().hideAxis("left")
+        self._marker = pg.InfiniteLine(angle=90)
+        self.getPlotItem().getViewBox().addItem(self._marker, ignoreBounds=True)
+
+    def show_ranking(self, ranking: Ranking, classes: tuple[str, ...]) -> None:
+        plot, colours = self.getPlotItem(), self.session.theme.colours
+        plot.clear()
+        plot.setLabel("bottom", "distance to the pattern", color=colours.muted)
+        self._edges, shares, own = ranking.edges, ranking.shares, ranking.class_index
+        nearest_first = np.argsort(shares @ self._edges[1:]).tolist()
+        others = [other for other in nearest_first if other != own and shares[other].any()]
+        if rest := others[_RIVALS:]:
+            self._draw(shares[rest].mean(axis=0), None)
+        for index in (*others[:_RIVALS], own):
+            self._draw(shares[index], classes[index], filled=index == own)
+        plot.enableAutoRange()
+        self._marker.setPen(pg.mkPen(colours.text, style=Qt.PenStyle.DashLine))
+        said = f"The share of each class at each distance. {classes[own]} is filled"
+        self.setToolTip(tip(f"{said}, and the dashed line is the selection. Click to list a bar."))
+
+    def mark(self, distance: float) -> None:
+        """Where the selected image lies; nowhere for a distance that is not finite."""
+        self._marker.setVisible(finite := bool(np.isfinite(distance)))
+        if finite:
+            self._marker.setValue(distance)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        at = self.getPlotItem().getViewBox().mapSceneToView(event.position()).x()
+        after = int(np.searchsorted(self._edges, at))
+        if event.button() == Qt.MouseButton.LeftButton and 0 < after < len(self._edges):
+            self.span_chosen.emit(float(self._edges[after - 1]), float(self._edges[after]))
+
+    def _draw(self, shares: Floats, name: str | None, filled: bool = False) -> None:
+        colour, plot = self.session.colour(name), self.getPlotItem()
+        fill = {"fillLevel": 0, "brush": QColor(*colour.getRgb()[:3], 90)} if filled else {}
+        pen = pg.mkPen(colour, width=1.5)
+        plot.addItem(pg.PlotCurveItem(self._edges, shares, stepMode="center", pen=pen, **fill))
+        peak = int(shares.argmax())
+        top = [(self._edges[peak : peak + 2].mean(), shares[peak])]
+        symbol = class_symbol(self.session, name)
+        plot.addItem(pg.ScatterPlotItem(pos=top, symbol=symbol, brush=colour, pen=None, size=8))

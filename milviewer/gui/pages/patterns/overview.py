@@ -1,0 +1,83 @@
+"""Every image's distance to every pattern: what the classifier is given in place of pixels."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from milviewer.gui.jobs import Latest
+from milviewer.gui.pages.patterns.catalogue import Catalogue
+from milviewer.gui.selection import Overlay
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import column
+from milviewer.gui.widgets.matrix import HeatMap
+from milviewer.gui.widgets.text import label
+from milviewer.workflow.pattern_distances import DistanceMatrix
+
+
+class Overview(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._catalogue: Catalogue | None = None
+        self._matrix: DistanceMatrix | None = None
+        self._matrices = Latest(session.jobs, self._show_matrix)
+        self.heat_map = HeatMap(session, "Distances to patterns")
+        self.heat_map.cell_chosen.connect(self._choose)
+        self._caption = label(role="muted", wrap=True)
+        self.setLayout(column((self.heat_map, 1), self._caption, spacing=2))
+
+    def show_catalogue(self, catalogue: Catalogue) -> None:
+        assert catalogue.study is not None
+        if catalogue is not self._catalogue:
+            self.forget()
+            self._catalogue, patterns = catalogue, np.concatenate(catalogue.orders)
+            self._matrices.request(partial(DistanceMatrix.of, catalogue.study, patterns))
+        self._mark()
+
+    def forget(self) -> None:
+        self._matrices.cancel()
+        self._catalogue = self._matrix = None
+        self.heat_map.show_matrix(np.empty((0, 0)), None, None)
+        self._caption.setText("Measuring the distances…")
+
+    def _show_matrix(self, matrix: DistanceMatrix) -> None:
+        catalogue, self._matrix = self._catalogue, matrix
+        assert catalogue is not None
+        assert catalogue.study is not None
+        labelling, names = catalogue.study.labelling, catalogue.study.dataset.names
+
+        def hint(row: int, column: int) -> str:
+            pattern = int(matrix.patterns[column])
+            return (
+                f"{names[matrix.images[row]]}\n"
+                f"{catalogue.model.pattern_name(pattern)}, of {catalogue.class_of(pattern)}\n"
+                f"distance {matrix.distances[row, column]:.3g}"
+            )
+
+        self.heat_map.show_matrix(
+            matrix.closeness,
+            [labelling.classes[own] for own in labelling.labels[matrix.images].tolist()],
+            [catalogue.class_of(pattern) for pattern in matrix.patterns.tolist()],
+            levels=(-0.5, 2.5),
+            hint=hint,
+            titles=(f"{catalogue.noun}s", "patterns"),
+            classes=(True, True),
+        )
+        said = f"Stronger colour: the {catalogue.noun} is nearer to the pattern than most."
+        if len(matrix.images) < len(labelling.usable):
+            said += f" An even sample of {len(matrix.images):,} is shown."
+        self._caption.setText(said)
+        self._mark()
+
+    def _mark(self) -> None:
+        if (matrix := self._matrix) is not None:
+            rows = np.flatnonzero(matrix.images == self._session.selection.image)
+            columns = np.flatnonzero(matrix.patterns == self._session.selection.pattern)
+            cell = (int(rows[0]), int(columns[0])) if len(rows) and len(columns) else (None, None)
+            self.heat_map.set_current(*cell)
+
+    def _choose(self, row: int, column: int) -> None:
+        if self._matrix and self._catalogue and self._catalogue.fits(self._session.study):
+            image, pattern = int(self._matrix.images[row]), int(self._matrix.patterns[column])
+            self._session.select(image=image, pattern=pattern, overlay=Overlay.MATCHES)
