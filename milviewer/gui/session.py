@@ -187,6 +187,7 @@ class Session(QObject):
 
     def close(self) -> None:
         self.jobs.close()
+        self.undo_stack.blockSignals(True)  # It would signal once more while being destroyed.
 
     def _replace_dataset(self, first: Snapshot | None) -> None:
         self._stop_learning()

@@ -23,6 +23,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setAccessibleName(name)
         self.setMinimumSize(120, 90)
         self.getPlotItem().hideButtons()
+        # pyqtgraph makes this menu even when it is off, and with no parent it would outlive us.
+        self.getPlotItem().ctrlMenu.setParent(self, Qt.WindowType.Popup)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         save = QAction("Save as PNG or SVG…", self)
         save.triggered.connect(self.ask_and_save)
