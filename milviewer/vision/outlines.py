@@ -10,7 +10,7 @@ from milviewer.core.arrays import Bools, Floats, Ints, Pixels
 _REACH = 2
 _OFFSETS = np.indices((2 * _REACH + 1,) * 2).reshape(2, -1).T
 # How unlike two colours may be, in RGB units, and how far apart two cells, and still agree.
-_COLOUR_SPREAD = 22.0
+_COLOUR_SPREAD = 28.0
 _PLACE_SPREAD = 1.1
 # Past this many pixels for each cell of the map, borders are only smoothed: colour is then texture.
 _FINEST_GUIDE = 16
@@ -25,6 +25,11 @@ def fit_outlines(map: Ints, pixels: Pixels) -> Ints:
     the picture has as many pixels as the map.
     """
     shape = np.array(pixels.shape[:2])
+    if _is_grid(map):
+        ys, xs = (
+            _places(old, new).astype(np.intp) for old, new in zip(map.shape, shape, strict=True)
+        )
+        return map[ys][:, xs]
     sizes = [shape]
     while (sizes[-1] > 2.5 * np.array(map.shape)).any():
         sizes.append(np.maximum((sizes[-1] + 1) // 2, np.minimum(map.shape, shape)))
@@ -53,10 +58,7 @@ def borders(labels: Ints | Bools) -> Bools:
 
 def _voted(labels: Ints, coarse: Pixels, fine: Pixels, guided: bool) -> Ints:
     """``labels``, which belong to the colours ``coarse``, at the size of ``fine``."""
-    ys, xs = (
-        ((np.arange(new) + 0.5) * old / new).astype(np.float32)
-        for old, new in zip(labels.shape, fine.shape, strict=False)
-    )
+    ys, xs = (_places(old, new) for old, new in zip(labels.shape, fine.shape, strict=False))
     cell_ys, cell_xs = ys.astype(np.intp), xs.astype(np.intp)
     plain = labels[cell_ys][:, cell_xs]
     result = plain.copy()
@@ -80,6 +82,18 @@ def _voted(labels: Ints, coarse: Pixels, fine: Pixels, guided: bool) -> Ints:
     return _with_small_regions_kept(result, plain)
 
 
+def _is_grid(map: Ints) -> bool:
+    """Whether every border runs straight across the map. A grid owes nothing to edges."""
+    down, across = map[1:] != map[:-1], map[:, 1:] != map[:, :-1]
+    straight = (down == down[:, :1]).all() and (across == across[:1]).all()
+    return bool(straight and down.any() and across.any())
+
+
+def _places(old: int, new: int) -> Floats:
+    """Where the middle of each of ``new`` pixels lies among ``old`` cells."""
+    return ((np.arange(new) + 0.5) * old / new).astype(np.float32)
+
+
 def _nearness(places: Floats) -> Floats:
     """(neighbours, places): the weight of each cell around each place, along one axis."""
     gaps = np.arange(-_REACH, _REACH + 1, dtype=np.float32)[:, None] + 0.5 - places % 1
@@ -96,7 +110,7 @@ def _winners(votes: Ints, weights: Floats, holders: Ints) -> Ints:
 
 def _with_small_regions_kept(voted: Ints, plain: Ints) -> Ints:
     """Undo the vote for a region that it left with under half of its pixels."""
-    before = np.bincount(plain.ravel())
+    before = np.bincount(plain.ravel(), minlength=int(voted.max()) + 1)
     shrunk = np.zeros(len(before), dtype=bool)
     while (more := 2 * np.bincount(voted.ravel(), minlength=len(before)) < before).any():
         shrunk |= more

@@ -48,23 +48,27 @@ def highlight_regions(
     pixels: Pixels, map: Ints, colours: Mapping[int, Colour], opacity: float = 1.0
 ) -> Pixels:
     """Outline some regions, each in its colour, and dim the rest."""
-    picture = _dimmed_outside(pixels, _chosen(map, list(colours)), 0.5)
+    picture = _dimmed_outside(pixels, _chosen(map, list(colours)), 0.45)
     for colour in dict.fromkeys(colours.values()):
         regions = [region for region, own in colours.items() if own == colour]
-        _stroke(picture, _rim(_chosen(map, regions)), colour, 1.8 * _line_width(map))
+        rim = _rim(_chosen(map, regions))
+        # A white casing keeps a dark colour visible on the dimmed picture.
+        _stroke(picture, rim, _WHITE, 3.6 * _line_width(map), strength=0.9)
+        _stroke(picture, rim, colour, 1.8 * _line_width(map))
     return _faded(pixels, picture, opacity)
 
 
 def draw_evidence(pixels: Pixels, map: Ints, evidence: Floats, opacity: float = 1.0) -> Pixels:
     """Evidence for is solid orange, and evidence against is striped blue. More is stronger."""
     shares = evidence / (np.abs(evidence).max() or 1.0)
-    strength = np.abs(shares)
+    # Faint evidence fades faster, so that the picture stays legible under it.
+    tints = (np.abs(shares) ** 1.4).astype(np.float32)
     # A muted picture cannot be mistaken for either colour.
-    picture = ImageEnhance.Color(Image.fromarray(pixels)).enhance(0.3)
-    picture.paste(_SHADE, mask=_mask((0.3 * (1 - strength))[map]))
-    picture.paste(FOR_COLOUR, mask=_mask((0.55 * shares.clip(0))[map]))
-    against = (-shares).clip(0).astype(np.float32)[map]
-    picture.paste(AGAINST_COLOUR, mask=_mask(against * (0.3 + 0.55 * _stripes(map.shape))))
+    picture = ImageEnhance.Color(Image.fromarray(pixels)).enhance(0.5)
+    picture.paste(_SHADE, mask=_mask((0.18 * (1 - tints))[map]))
+    picture.paste(FOR_COLOUR, mask=_mask((0.48 * tints * (shares > 0))[map]))
+    against = (tints * (shares < 0))[map]
+    picture.paste(AGAINST_COLOUR, mask=_mask(against * (0.22 + 0.55 * _stripes(map.shape))))
     for colour, sign in ((AGAINST_COLOUR, -1), (FOR_COLOUR, 1)):
         _stroke(picture, _rim((sign * shares >= _STRONG)[map]), colour, 1.5 * _line_width(map))
     return _faded(pixels, picture, opacity)
@@ -94,15 +98,29 @@ def crop_region(pixels: Pixels, map: Ints, region: int, side: int) -> Pixels:
 
 
 def _square_around(inside: Bools) -> tuple[float, float, float, float]:
-    """Left, top, right and bottom of a square in the picture, on as much of a region as fits."""
-    # A picture with fewer pixels than regions may have none left for this one.
-    ys, xs = (np.flatnonzero(inside.any(axis) | ~inside.any()) for axis in (1, 0))
+    """Left, top, right and bottom of a square in the picture, around a region or its thick part."""
     rows, columns = inside.shape
+    # A picture with fewer pixels than regions may have none left for this one.
+    inside = inside if inside.any() else ~inside
+    ys, xs = (np.flatnonzero(inside.any(axis)) for axis in (1, 0))
     extent = max(ys[-1] - ys[0], xs[-1] - xs[0]) + 1
-    side = float(min(max(1.3 * extent, 24), rows, columns))
-    top = float(np.clip((ys[0] + ys[-1] + 1 - side) / 2, 0, rows - side))
-    left = float(np.clip((xs[0] + xs[-1] + 1 - side) / 2, 0, columns - side))
-    return left, top, min(left + side, columns), min(top + side, rows)
+    girth = math.sqrt(np.count_nonzero(inside))
+    compact = extent <= min(2.2 * girth, rows, columns)
+    side = int(min(max(1.3 * extent if compact else 1.6 * girth, 24), rows, columns))
+    middle = np.array([ys[0] + ys[-1] + 1, xs[0] + xs[-1] + 1]) / 2
+    if side < extent:
+        # All of a long, thin or ring-shaped region would show little but its surroundings.
+        middle = _thickest(inside, side)
+    top, left = (middle - side / 2).clip(0, [rows - side, columns - side]).tolist()
+    return left, top, left + side, top + side
+
+
+def _thickest(inside: Bools, side: int) -> Floats:
+    step = max(1, side // 8)
+    cover = np.asarray(Image.fromarray(inside).convert("L").reduce(step))
+    around = np.asarray(Image.fromarray(cover).filter(ImageFilter.GaussianBlur(2)), np.float32)
+    cell = np.unravel_index((cover * around).argmax(), cover.shape)
+    return (np.array(cell) + 0.5) * step
 
 
 def _chosen(map: Ints, regions: list[int]) -> Bools:

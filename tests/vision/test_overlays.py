@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from milviewer.vision import overlays
+from milviewer.vision.outlines import fit_outlines
+from milviewer.vision.palette import class_colour, cluster_colour
+
+GREY = np.full((90, 180, 3), 128, np.uint8)
+THIRDS = np.repeat(np.arange(3), 60)[None].repeat(90, axis=0)
+MIDDLES = [np.s_[20:70, 60 * third + 15 : 60 * third + 45] for third in range(3)]
+
+
+def every_overlay(pixels, labels, count, opacity):
+    return [
+        overlays.draw_outlines(pixels, labels, opacity),
+        overlays.tint_regions(pixels, labels, np.full((count, 4), 99, np.uint8), opacity),
+        overlays.highlight_regions(pixels, labels, {count - 1: (255, 0, 0)}, opacity),
+        overlays.draw_evidence(pixels, labels, np.linspace(-1, 1, count), opacity),
+    ]
+
+
+def test_outlines_lie_on_borders_only():
+    drawn = overlays.draw_outlines(GREY, THIRDS)
+    assert (drawn[:, 59:61] > 170).all()
+    assert all((drawn[middle] == 128).all() for middle in MIDDLES)
+
+
+def test_evidence_shows_its_sign_by_colour_and_by_stripes():
+    drawn = overlays.draw_evidence(GREY, THIRDS, np.array([2.0, 0.0, -2.0])).astype(int)
+    in_favour, neither, against = (drawn[middle] for middle in MIDDLES)
+    assert (in_favour[..., 0] - in_favour[..., 2] > 60).all()
+    assert (against[..., 2] - against[..., 0] > 20).all()
+    assert np.ptp(neither) < 5
+    assert in_favour[..., 0].std() == 0 < against[..., 0].std() - 5
+
+
+def test_no_evidence_at_all_tints_nothing():
+    assert np.ptp(overlays.draw_evidence(GREY, THIRDS, np.zeros(3))) < 5
+
+
+def test_a_highlight_keeps_its_region_and_dims_the_rest():
+    drawn = overlays.highlight_regions(GREY, THIRDS, {1: (255, 0, 0)})
+    assert (drawn[MIDDLES[1]] == 128).all()
+    assert (drawn[MIDDLES[0]] < 90).all()
+    assert drawn[45, 60, 0] > 200 > 80 > drawn[45, 60, 1]
+
+
+def test_each_region_gets_its_own_tint():
+    colours = np.array([[255, 0, 0, 255], [0, 0, 0, 0], [0, 0, 255, 255]], np.uint8)
+    drawn = overlays.tint_regions(GREY, THIRDS, colours)
+    assert drawn[45, [30, 90, 150]].tolist() == [[255, 0, 0], [128, 128, 128], [0, 0, 255]]
+
+
+def test_no_opacity_gives_the_picture_back():
+    assert all((drawn == 128).all() for drawn in every_overlay(GREY, THIRDS, 3, opacity=0))
+
+
+@pytest.mark.parametrize("area", [np.s_[10:30, 150:170], np.s_[:8], np.s_[:, :4]])
+def test_a_crop_is_a_close_up_of_its_region(area):
+    pixels, labels = GREY.copy(), np.zeros(GREY.shape[:2], np.uint8)
+    pixels[area], labels[area] = (255, 0, 0), 1
+    crop = overlays.crop_region(pixels, labels, 1, 96)
+    assert (crop == (255, 0, 0)).all(axis=2).mean() > 0.9 * labels.mean()
+
+
+def test_a_crop_of_a_small_region_is_mostly_that_region():
+    pixels, labels = GREY.copy(), np.zeros(GREY.shape[:2], np.uint8)
+    pixels[10:40, 140:170], labels[10:40, 140:170] = (255, 0, 0), 1
+    assert (overlays.crop_region(pixels, labels, 1, 96) == (255, 0, 0)).all(axis=2).mean() > 0.4
+
+
+@given(st.sampled_from([1, 2, 17, 90]), st.sampled_from([1, 3, 40, 700]), st.integers(0, 15))
+def test_pictures_of_any_shape_can_be_drawn_on_and_stay_unchanged(rows, columns, region):
+    pixels = np.full((rows, columns, 3), 128, np.uint8)
+    labels = fit_outlines(np.arange(16).reshape(4, 4), pixels)
+    for drawn in every_overlay(pixels, labels, 16, opacity=0.8):
+        assert (drawn.shape, drawn.dtype) == (pixels.shape, np.uint8)
+    assert overlays.crop_region(pixels, labels, region, 48).shape == (48, 48, 3)
+    assert (pixels == 128).all()
+
+
+@pytest.mark.parametrize("title", ["rust 96 %", "<b>ржавчина</b>\n锈", "long " * 500])
+def test_a_legend_goes_below_the_picture(photo, title):
+    sheet = overlays.with_legend(photo, title, "for", "against")
+    assert np.array_equal(sheet[: len(photo)], photo)
+    assert not np.array_equal(sheet, overlays.with_legend(photo, "", "for", "against"))
+
+
+@pytest.mark.parametrize("colour", [class_colour, cluster_colour])
+def test_colours_are_distinct_and_neither_too_light_nor_too_dark(colour):
+    colours = np.array([colour(index) for index in range(200)])
+    assert len(np.unique(colours, axis=0)) == 200
+    assert np.abs(colours @ [0.3, 0.59, 0.11] - 128).max() < 90
