@@ -1,13 +1,14 @@
 """The light and the dark look."""
 
 from dataclasses import asdict, dataclass
-from importlib.resources import files
+from pathlib import Path
 from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
+ART = Path(__file__).parent / "art"
 MODES = ("system", "light", "dark")
 
 
@@ -84,8 +85,8 @@ class Theme(QObject):
         system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
         dark = self.mode == "dark" or (self.mode == "system" and system_is_dark)
         self.colours = DARK if dark else LIGHT
-        sheet = Template((files(__package__) / "style.qss").read_text("utf-8"))
-        text = sheet.substitute(asdict(self.colours))
+        sheet = Template((ART.parent / "style.qss").read_text("utf-8"))
+        text = sheet.substitute(asdict(self.colours), art=ART.as_posix())
         if not app.styleSheet():
             app.setStyle("Fusion")
         if app.styleSheet() != text:

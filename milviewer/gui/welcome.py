@@ -58,7 +58,9 @@ class Welcome(QWidget):
             )
         )
         content.setFixedWidth(_WIDTH)
-        self.setLayout(column(None, row(None, content, None), None, margin=16))
+        layout = column(margin=16)
+        self.setLayout(layout)
+        layout.addWidget(content, alignment=Qt.AlignmentFlag.AlignCenter)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

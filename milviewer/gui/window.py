@@ -1,6 +1,5 @@
 """The main window: it lays out the parts, and routes drops to them."""
 
-from importlib.resources import files
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QMimeData, QSettings, Qt, QTimer
@@ -23,6 +22,7 @@ from milviewer.gui.pages.results.page import ResultsPage
 from milviewer.gui.session import Session
 from milviewer.gui.sidebar.sidebar import Sidebar
 from milviewer.gui.status import StatusBar
+from milviewer.gui.theme import ART
 from milviewer.gui.welcome import Welcome
 from milviewer.gui.widgets.controls import splitter
 from milviewer.workflow.suffixes import MODEL_SUFFIX, PROJECT_SUFFIX
@@ -45,7 +45,7 @@ class Window(QMainWindow):
         session = self.session = Session(self, workers)
         session.theme.choose(str(QSettings().value("theme", "system")))
         self._may_close = False
-        self.setWindowIcon(QIcon(str(files(__package__) / "icon.svg")))
+        self.setWindowIcon(QIcon(str(ART / "icon.svg")))
         self.setAcceptDrops(True)
         self.failures = Failures(session, self)
         self.documents = Documents(session, self)

@@ -76,7 +76,8 @@ class Study:
 
     @classmethod
     def open(cls, source: Source, settings: Settings, progress: Progress) -> "Study":
-        return cls(source, read_dataset(source, progress), settings)
+        dataset = read_dataset(source, progress)
+        return cls(source, dataset, settings, Edits().exclude(dataset.excluded))
 
     def changed(self, settings: Settings, edits: Edits) -> "Study":
         """The study to advance after a change: it keeps all that the change leaves true."""
@@ -241,9 +242,9 @@ def _design(study: Study, splits: Path | None, progress: Progress) -> Design:
     assert study.grouping is not None
     labelling, settings = study.labelling, study.settings
     if splits is not None:
-        given = read_splits(splits, study.dataset).folds
-        design = given_design(given, f"the splits in {splits.name}", labelling, study.grouping)
-        return replace(design, file=splits.name)
+        given, method = read_splits(splits, study.dataset), f"the splits in {splits.name}"
+        design = given_design(given.folds, method, labelling, study.grouping)
+        return replace(design, file=splits.name, notes=given.notes + design.notes)
     tested = tested_split(study.dataset.splits, settings.evaluation)
     if tested is not None:
         test = np.array(study.dataset.splits) == tested
