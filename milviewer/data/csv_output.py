@@ -4,10 +4,15 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain
 from pathlib import Path
 from typing import TextIO
 
+import numpy as np
+from numpy.typing import NDArray
+
+from milviewer.core.arrays import Floats
 from milviewer.core.files import replacing
 
 # Text that a spreadsheet would run, behind any number of the apostrophes that disarm it.
@@ -26,6 +31,17 @@ def write_csv(
         target.writelines(lines)
 
 
+def write_numbers(
+    path: Path, header: Sequence[str], blocks: Iterable[tuple[Sequence[object], Floats]]
+) -> None:
+    """Like `write_csv`, for millions of numbers: each row of a block follows the block's cells."""
+    with replacing(path) as file:
+        file.write(next(_lines([header])).encode())
+        for cells, numbers in blocks:
+            start = next(_lines([cells])).removesuffix("\n")
+            file.writelines(f"{','.join([start, *row])}\n".encode() for row in _spelt(numbers))
+
+
 def printable(text: str) -> str:
     """The text with the bytes of a file name that are not UTF-8 spelt out as escapes."""
     return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
@@ -34,6 +50,21 @@ def printable(text: str) -> str:
 def unguarded(cell: str) -> str:
     """A cell that `write_csv` wrote, as it was."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _spelt(numbers: Floats) -> Iterable[Iterable[str]]:
+    """With digits enough to give each number back at its own precision."""
+    if numbers.dtype == np.float16:
+        return list(_every_half()[numbers.view(np.uint16)].tolist())
+    spell = "{:.9g}".format if numbers.dtype == np.float32 else repr
+    return (map(spell, row.tolist()) for row in numbers)
+
+
+@cache
+def _every_half() -> NDArray[np.object_]:
+    """There are so few 16-bit numbers that looking one up beats spelling it."""
+    halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
+    return np.array([f"{half:.5g}" for half in halves.tolist()], object)
 
 
 def _guarded(text: str) -> str:

@@ -33,6 +33,8 @@ class Dataset:
     """Sentences on how the source was read."""
     table: Bags | None = None
     feature_names: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
+    """The names that a label table marks as excluded."""
 
     def __len__(self) -> int:
         return len(self.names)

@@ -10,6 +10,7 @@ from milviewer.data.columns import (
     GROUP_WORDS,
     LABEL_WORDS,
     find_column,
+    place,
     spelling_notes,
     tidy_names,
     word_of,
@@ -19,6 +20,9 @@ from milviewer.data.image_tables import ImageTable, read_image_table
 from milviewer.data.names import listed, quoted, split_named
 
 _NOT_LABELS = frozenset((*FILE_WORDS, "", "index", "unnamed0", "note", "notes", "comment"))
+_EXCLUDED_WORDS = ("excluded", "exclude")
+_YES = frozenset(("true", "yes", "y", "x", "1", "1.0", "wahr", "vrai", "verdadero"))
+_NO = frozenset(("false", "no", "n", "", "0", "0.0", "falsch", "faux", "falso"))
 
 
 def apply_label_table(path: Path, dataset: Dataset, progress: Progress) -> Dataset:
@@ -26,6 +30,8 @@ def apply_label_table(path: Path, dataset: Dataset, progress: Progress) -> Datas
     table = read_image_table(path, dataset, progress)
     others = [column for column in range(table.width) if column != table.file_column]
     label = find_column(path, table.header, LABEL_WORDS) if table.header else None
+    marks = find_column(path, table.header, _EXCLUDED_WORDS) if table.header else None
+    others = [column for column in others if column != marks]
     split_columns = [column for column in others if column != label and table.names_splits(column)]
     others = [column for column in others if column not in split_columns]
     notes = [*dataset.notes, *table.notes]
@@ -55,10 +61,23 @@ def apply_label_table(path: Path, dataset: Dataset, progress: Progress) -> Datas
         if len(set(listed_splits) - {None}) > 1:
             splits = listed_splits
             notes.append(f"The splits are from {quoted(table.heading(column))}.")
+    if marks is not None and (excluded := _excluded(table, marks, dataset)):
+        dataset = replace(dataset, excluded=excluded)
+        notes.append(f"Images that {path.name} marks as excluded: {len(excluded):,}.")
     skipped = dataset.skipped + table.skipped
     return replace(
         dataset, labels=labels, groups=groups, splits=splits, skipped=skipped, notes=tuple(notes)
     )
+
+
+def _excluded(table: ImageTable, column: int, dataset: Dataset) -> tuple[str, ...]:
+    cells = [cell.casefold() for cell in table.cells(column)]
+    for row, cell in zip(table.rows, cells, strict=True):
+        if cell not in _YES and cell not in _NO:
+            where = place(table.path, row.number, column, table.header)
+            raise MilviewerError(f"{where}: {quoted(cell)} is unclear. Write true or false.")
+    marks = table.for_each_image(column, ["true" if cell in _YES else None for cell in cells])
+    return tuple(name for name, mark in zip(dataset.names, marks, strict=True) if mark)
 
 
 def _by_position(table: ImageTable, others: list[int]) -> tuple[int | None, int | None]:

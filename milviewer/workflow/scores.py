@@ -8,6 +8,12 @@ import numpy as np
 from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.workflow.phrases import count_of
 
+CLASS_SCORE_HINTS = {
+    "Recall": "The share of the class that was found, with its 95 % interval.",
+    "Precision": "Of all that was given this class, the share that has it.",
+    "F1": "Recall and precision in one figure: their harmonic mean.",
+    "AUC": "How often one of the class outranks one of the others. Guessing gives 0.5.",
+}
 _Z = NormalDist().inv_cdf(0.975)
 
 

@@ -14,6 +14,7 @@ from milviewer.core.progress import Progress
 from milviewer.data.bag_tables import is_bag_table, read_bag_table
 from milviewer.data.dataset import Dataset
 from milviewer.data.folders import scan_folder
+from milviewer.data.label_tables import apply_label_table
 
 
 @dataclass(frozen=True)
@@ -51,12 +52,11 @@ def _read(path: Path, labels: Path | None, progress: Progress) -> Dataset:
             f"{path} is neither a folder nor a bag table: "
             "give a folder that holds a folder of images for each class."
         )
-    if labels is not None:
-        raise MilviewerError(
-            f"{path} is a bag table, which holds its own labels: leave out {labels}."
-        )
-    progress.start("Reading the table")
-    return read_bag_table(path)
+    table = read_bag_table(path, progress)
+    if labels is None:
+        return table
+    relabelled = apply_label_table(labels, table, progress)
+    return replace(relabelled, groups=relabelled.groups or table.groups)
 
 
 def with_test(training: Dataset, test: Dataset) -> Dataset:

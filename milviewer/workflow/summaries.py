@@ -1,7 +1,7 @@
 """What a reader should know about a run, as sentences and as plain data."""
 
 import time
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,12 +12,44 @@ from milviewer.vision.settings import RegionSettings
 from milviewer.vision.weights import DOWNLOAD_MEGABYTES, backbone_on_machine
 from milviewer.workflow.checking import account_of
 from milviewer.workflow.describing import Describer
-from milviewer.workflow.phrases import duration
-from milviewer.workflow.phrases import count_of
+from milviewer.workflow.evaluation import BASELINE_HINTS, BASELINES, Evaluation
+from milviewer.workflow.phrases import count_of, duration, percent
+from milviewer.workflow.scores import Score
 from milviewer.workflow.study import Study
 from milviewer.workflow.workers import Workers
 
 _POOR_SCORE = 0.8
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    hint: str
+    scores: dict[str, Score]
+
+
+def methods_of(study: Study) -> list[Method]:
+    """The model, and then its baselines."""
+    assert study.evaluation is not None
+    return [Method("This model", "With the present settings.", study.evaluation.scores)] + [
+        Method(BASELINES[name], BASELINE_HINTS[name].format(noun=study.noun), scores)
+        for name, scores in study.evaluation.baselines.items()
+    ]
+
+
+def comparison(evaluation: Evaluation) -> str:
+    """How the model stands to guessing, and to the simplest method that learns."""
+    ours = evaluation.scores["balanced_accuracy"]
+    probe = evaluation.baselines["probe"]["balanced_accuracy"]
+    lead = 100 * (ours.value - probe.value)
+    standing = f"{abs(lead):.1f} points {'ahead of' if lead > 0 else 'behind'}"
+    said = (
+        f"All were tested on the same folds. In balanced accuracy, guessing gives "
+        f"{percent(evaluation.chance)}, and the model is "
+        f"{standing if round(lead, 1) else 'level with'} the linear probe"
+    )
+    overlap = ours.low <= probe.high and probe.low <= ours.high
+    return said + (", though their intervals overlap." if overlap and round(lead, 1) else ".")
 
 
 def typical_shape(study: Study) -> tuple[int, int] | None:
