@@ -1,0 +1,75 @@
+"""Asking where an export should go, and writing it in the background."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from milviewer.core.errors import MilviewerError
+from milviewer.core.progress import Progress
+from milviewer.gui.dialogs import ask_save_path
+from milviewer.gui.session import Session
+from milviewer.workflow import exports
+from milviewer.workflow.report import write_report
+from milviewer.workflow.runs import trained
+from milviewer.workflow.study import Study, evaluated, prepared
+from milviewer.workflow.workers import Workers
+
+_STAGES: dict[str, Callable[[Study, Progress, Workers], Study]] = {
+    "extraction": prepared,
+    "model": trained,
+    "evaluation": evaluated,
+}
+
+
+@dataclass(frozen=True)
+class _Export:
+    what: str
+    write: Callable[[Study, Path, Progress], None]
+    needs: tuple[str, ...] = ()
+    """The stages that the study must have reached."""
+
+
+_EXPORTS = {
+    "report": _Export("report", write_report, ("model", "evaluation")),
+    "predictions": _Export("predictions", exports.write_predictions, ("model", "evaluation")),
+    "labels": _Export("corrected labels", exports.write_labels),
+    "patterns": _Export("patterns", exports.write_patterns, ("model",)),
+    "features": _Export("pattern features", exports.write_features, ("model",)),
+    "bags": _Export("bags", exports.write_bags, ("extraction",)),
+}
+
+
+def export(parent: QWidget, session: Session, key: str) -> None:
+    """Every export holds the newest edits, even while the window is still learning from them."""
+    if session.study is None:
+        return
+    chosen = _EXPORTS[key]
+    kinds = {"Web page": ".html"} if key == "report" else {"CSV table": ".csv"}
+    stem = f"{session.study.dataset.source.stem}-{key}"
+    path = ask_save_path(parent, f"Export the {chosen.what}", stem, kinds)
+    if path is None or (study := _newest(session)) is None:
+        return
+    session.jobs.start(
+        partial(_write, key, study, path, session.workers),
+        lambda _: session.announced.emit(f"Saved {path.name}."),
+        title=f"Exporting the {chosen.what}",
+    )
+
+
+def _newest(session: Session) -> Study | None:
+    study = session.study
+    current = study and study.edits is session.edits and study.settings == session.settings
+    return study if current else session.wanted()
+
+
+def _write(key: str, study: Study, path: Path, workers: Workers, progress: Progress) -> None:
+    inputs = [place.resolve() for place in vars(study.source).values() if place is not None]
+    if path.resolve() in inputs:
+        raise MilviewerError(f"The data is read from {path.name}: export under another name.")
+    for stage in _EXPORTS[key].needs:
+        if getattr(study, stage) is None:
+            study = _STAGES[stage](study, progress, workers)
+    _EXPORTS[key].write(study, path, progress)

@@ -1,0 +1,76 @@
+"""The model beside simpler methods, and its score in each fold."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QWidget
+
+from milviewer.gui.jobs import Latest
+from milviewer.gui.pages.results.intervals import interval_cell
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import column
+from milviewer.gui.widgets.table import Cell, Column, Table
+from milviewer.gui.widgets.text import label
+from milviewer.workflow.phrases import percent
+from milviewer.workflow.study import Study
+from milviewer.workflow.summaries import comparison, methods_of
+
+_SCORES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy"}
+_WIDTH = 200
+
+
+class Baselines(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._scoring = Latest(session.jobs, self._show_folds)
+        self._comparison = label(wrap=True)
+        self.table = Table(session, "The model and its baselines")
+        self.folds = Table(session, "Scores of each fold")
+        layout = column(
+            self._comparison,
+            self.table,
+            label("Fold by fold", "heading"),
+            (self.folds, 1),
+            spacing=4,
+        )
+        layout.setContentsMargins(0, 10, 0, 0)
+        self.setLayout(layout)
+
+    def show_study(self, study: Study) -> None:
+        evaluation, methods, theme = study.evaluation, methods_of(study), self._session.theme
+        assert evaluation is not None
+
+        def scores(name: str) -> Column:
+            def cell(row: int) -> Cell:
+                colour = theme.colours.muted if row else theme.colours.accent
+                return interval_cell(methods[row].scores[name], QColor(colour))
+
+            return Column(_SCORES[name], cell, width=_WIDTH, hint="With its 95 % interval")
+
+        names = Column("Method", lambda row: Cell(methods[row].name, hint=methods[row].hint))
+        self._comparison.setText(comparison(evaluation))
+        self.table.show_rows(np.arange(len(methods)), [names, *map(scores, _SCORES)])
+        header = self.table.horizontalHeader().sizeHint().height()
+        self.table.setMaximumHeight(header + self.table.verticalHeader().length() + 4)
+        self._scoring.request(lambda _: evaluation.fold_scores())
+
+    def _show_folds(self, folds: list[dict[str, Any]]) -> None:
+        theme = self._session.theme
+
+        def scores(name: str) -> Column:
+            shares = np.array([fold[name] for fold in folds])
+
+            def cell(row: int) -> Cell:
+                bar = [(shares[row], QColor(theme.colours.accent))]
+                return Cell(percent(shares[row], 1), bar=bar)
+
+            return Column(_SCORES[name], cell, shares, _WIDTH)
+
+        columns = [
+            Column("Fold", lambda row: Cell(str(row + 1))),
+            Column("Learned from", lambda row: Cell(f"{folds[row]['train']:,}")),
+            Column("Tested on", lambda row: Cell(f"{folds[row]['test']:,}")),
+        ]
+        self.folds.show_rows(np.arange(len(folds)), [*columns, *map(scores, _SCORES)])

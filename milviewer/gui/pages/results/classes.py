@@ -1,0 +1,75 @@
+"""The scores of each class, above the chosen class's mistakes."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from milviewer.gui.pages.results.intervals import interval_cell
+from milviewer.gui.pages.results.trials import TrialGallery
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import column, splitter
+from milviewer.gui.widgets.table import Cell, Column, Table
+from milviewer.workflow.evaluation import Evaluation
+from milviewer.workflow.phrases import figure
+from milviewer.workflow.scores import CLASS_SCORE_HINTS, ClassScores, Score
+from milviewer.workflow.study import Study
+
+
+class Classes(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._study: Study | None = None
+        self._chosen: str | None = None
+        self.table = Table(session, "Scores of each class")
+        self.table.chosen.connect(self._choose)
+        self.trials = TrialGallery(session, "Mistakes of the chosen class")
+        self.trials.setContentsMargins(0, 4, 0, 0)
+        self.setLayout(column(splitter(Qt.Orientation.Vertical, (self.table, 1), (self.trials, 1))))
+
+    def show_study(self, study: Study) -> None:
+        assert study.evaluation is not None
+        self._study, classes = study, study.evaluation.classes
+        scores = study.evaluation.class_scores
+        self.table.show_rows(np.arange(len(scores)), _columns(self._session, scores))
+        weakest = int(np.argmin([2 if one.f1 is None else one.f1 for one in scores]))
+        self._choose(classes.index(self._chosen) if self._chosen in classes else weakest)
+
+    def clear(self) -> None:
+        self._study = self._chosen = None
+        self.trials.clear()
+
+    def _choose(self, index: int) -> None:
+        assert self._study is not None
+        assert self._study.evaluation is not None
+        self._chosen = self._study.evaluation.classes[index]
+        self.table.set_current(index)
+        find = partial(Evaluation.mistakes, involving=index)
+        self.trials.show_trials(self._study, f"{self._chosen}: misses and false alarms", find)
+
+
+def _columns(session: Session, scores: Sequence[ClassScores]) -> list[Column]:
+    def recall(index: int) -> Cell:
+        one = scores[index]
+        if one.recall is None or one.recall_interval is None:
+            return Cell(figure(None))
+        return interval_cell(Score(one.recall, *one.recall_interval), session.colour(one.name))
+
+    def plain(title: str, values: Sequence[float | None], width: int) -> Column:
+        keys = np.array(values, float)
+        return Column(
+            title, lambda i: Cell(figure(values[i])), keys, width, CLASS_SCORE_HINTS[title]
+        )
+
+    recalls = np.array([one.recall for one in scores], float)
+    return [
+        Column("Class", lambda i: Cell(scores[i].name, scores[i].name), width=136),
+        Column("In words", lambda i: Cell(scores[i].words)),
+        Column("Recall", recall, recalls, 158, CLASS_SCORE_HINTS["Recall"]),
+        plain("Precision", [one.precision for one in scores], 74),
+        plain("F1", [one.f1 for one in scores], 52),
+        plain("AUC", [one.auc for one in scores], 52),
+    ]

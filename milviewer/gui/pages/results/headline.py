@@ -1,0 +1,90 @@
+"""The verdict, the main scores beside those from before the last change, and what to try next."""
+
+from PySide6.QtWidgets import QFrame, QWidget
+
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import button, column, described, panel, row
+from milviewer.gui.widgets.text import ElidedLabel, label, set_role
+from milviewer.vision.detail import tile_count
+from milviewer.workflow.evaluation import BASELINES, Evaluation
+from milviewer.workflow.phrases import percent, span
+from milviewer.workflow.scores import Score
+from milviewer.workflow.study import Study
+from milviewer.workflow.summaries import detail_advice, detail_to_try, typical_shape
+
+_INTERVAL = "The range is its 95 % interval."
+
+
+class Headline(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._detail: int | None = None
+        self.verdict = label(role="heading", wrap=True)
+        self.accuracy = _Figure("Accuracy", f"The share of right answers. {_INTERVAL}")
+        self.balanced = _Figure(
+            "Balanced accuracy",
+            f"The mean share found of each class, so that all count alike. {_INTERVAL}",
+        )
+        self.baseline = _Figure(
+            "Best baseline", "The accuracy of the best simpler method, on the same test."
+        )
+        self._advice = label(wrap=True)
+        self._apply = button("Try more detail", self._use_detail, "Set the detail, and learn again")
+        self._notice = panel(row((self._advice, 1), self._apply, margin=6), "notice")
+        figures = row((self.accuracy, 1), (self.balanced, 1), (self.baseline, 1))
+        self.setLayout(column(self.verdict, figures, self._notice))
+
+    def show_study(self, study: Study) -> None:
+        evaluation, before = study.evaluation, self._session.before
+        assert evaluation is not None
+        self.verdict.setText(evaluation.verdict_on(study.noun))
+        set_role(self.verdict, "heading" if evaluation.beats_guessing else "bad")
+        for card, name in ((self.accuracy, "accuracy"), (self.balanced, "balanced_accuracy")):
+            score = evaluation.scores[name]
+            card.show_score(score, span(score.low, score.high), before and before.scores[name])
+        best = _best_baseline(evaluation)
+        self.baseline.show_score(evaluation.baselines[best]["accuracy"], BASELINES[best])
+        self._detail, shape = detail_to_try(study), typical_shape(study)
+        if self._detail is not None and shape is not None:
+            slower = tile_count(shape, self._detail) / tile_count(
+                shape, study.settings.regions.detail
+            )
+            cost = f"Finding regions will take about {slower:.2g} times as long."
+            self._advice.setText(f"{detail_advice(study)} {cost}")
+
+    def show_advice(self) -> None:
+        applied = self._session.settings.regions.detail
+        self._notice.setVisible(self._detail is not None and applied < self._detail)
+
+    def _use_detail(self) -> None:
+        self._session.set_draft(self._session.draft.changed({"detail": self._detail}))
+        self._session.train()
+
+
+class _Figure(QFrame):
+    def __init__(self, name: str, hint: str) -> None:
+        super().__init__()
+        described(self, name, hint).setProperty("role", "card")
+        self._value, self._more = label(role="figure"), ElidedLabel(role="muted")
+        self._change = ElidedLabel()
+        layout = column(
+            ElidedLabel(name, "muted"), row(self._value, (self._change, 1)), self._more, spacing=0
+        )
+        layout.setContentsMargins(10, 6, 6, 6)
+        self.setLayout(layout)
+
+    def show_score(self, score: Score, more: str, before: Score | None = None) -> None:
+        self._value.setText(percent(score.value, 1))
+        self._more.setText(more)
+        if before is None:
+            self._change.setText("")
+            return
+        gain = round(100 * score.value, 1) - round(100 * before.value, 1)
+        arrow, role = ("=", "muted") if not gain else ("▲", "good") if gain > 0 else ("▼", "bad")
+        self._change.setText(f"{arrow} was {percent(before.value, 1)}")
+        set_role(self._change, role)
+
+
+def _best_baseline(evaluation: Evaluation) -> str:
+    return max(BASELINES, key=lambda name: evaluation.baselines[name]["accuracy"].value)

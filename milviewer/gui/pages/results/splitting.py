@@ -1,0 +1,122 @@
+"""How the data was split, and the copies that had to stay on one side."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from milviewer.core.arrays import Ints
+from milviewer.gui.jobs import Latest
+from milviewer.gui.pictures import thumbnail
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import button, column, row
+from milviewer.gui.widgets.table import Cell, Column, Strip, Table
+from milviewer.gui.widgets.text import label
+from milviewer.workflow.phrases import count_of, listing
+from milviewer.workflow.study import Study
+from milviewer.workflow.summaries import split_account
+
+_SIDE = 56
+_PICTURES = 16
+_COPIES, _CONFLICTS, _SHARED = "Copies", "Conflicting copies", "Shared with the test set"
+_HINTS = {
+    _COPIES: "Every copy and near-copy, group after group",
+    _CONFLICTS: "Copies that have different classes",
+    _SHARED: "Left out of training, since the test set holds a copy or one of the same group",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Findings:
+    study: Study
+    text: str
+    groups: tuple[Ints, ...]
+    """Those with different classes come first."""
+    sizes: Ints
+    images: dict[str, Ints]
+
+
+class Splitting(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._findings: _Findings | None = None
+        self._finding = Latest(session.jobs, self._show)
+        self._text = label(wrap=True)
+        self._links = {
+            title: button(title, partial(self._open, title), hint, "link")
+            for title, hint in _HINTS.items()
+        }
+        self.table = Table(session, "Groups of copies", _SIDE)
+        self.table.setToolTip("Double-click a group to open it in Images")
+        self.table.chosen.connect(self._select)
+        self.table.activated.connect(self._open_group)
+        layout = column(self._text, row(*self._links.values(), None), (self.table, 1), spacing=4)
+        layout.setContentsMargins(0, 10, 0, 0)
+        self.setLayout(layout)
+
+    def show_study(self, study: Study) -> None:
+        self._finding.request(lambda _: _findings_of(study))
+
+    def clear(self) -> None:
+        self._finding.cancel()
+        self._findings = None
+        self.table.show_rows(np.empty(0, np.int64), [])
+
+    def _show(self, findings: _Findings) -> None:
+        self._findings, study, groups = findings, findings.study, findings.groups
+        self._text.setText(findings.text)
+        for title, link in self._links.items():
+            link.setText(f"{title} ({len(findings.images[title]):,})")
+            link.setVisible(len(findings.images[title]) > 0)
+        columns = [
+            Column("Group of copies", partial(_pictures, findings, self.table.picture_side)),
+            Column("Class", lambda group: _classes(study, groups[group]), width=190),
+            Column("Size", lambda group: Cell(f"{len(groups[group]):,}"), findings.sizes, 64),
+        ]
+        none = f"No {study.noun} is a copy of another."
+        self.table.show_rows(np.arange(len(groups)), columns if groups else [], none)
+
+    def _open(self, title: str) -> None:
+        if self._findings is not None:
+            self._session.show_images(title, self._findings.images[title])
+
+    def _select(self, group: int) -> None:
+        assert self._findings is not None
+        self._session.select(image=int(self._findings.groups[group][0]))
+
+    def _open_group(self) -> None:
+        if self._findings is not None and (group := self.table.current) is not None:
+            self._session.show_images("One group of copies", self._findings.groups[group])
+
+
+def _findings_of(study: Study) -> _Findings:
+    grouping, evaluation = study.grouping, study.evaluation
+    assert grouping is not None
+    assert evaluation is not None
+    conflicting = {int(images[0]) for images in grouping.conflicts}
+    groups = tuple(sorted(grouping.copies, key=lambda images: images[0] not in conflicting))
+    none = np.empty(0, np.int64)
+    images = {
+        _COPIES: np.concatenate([none, *groups]),
+        _CONFLICTS: np.concatenate([none, *grouping.conflicts]),
+        _SHARED: np.array(evaluation.design.shared, np.int64),
+    }
+    text = "\n".join([split_account(study), *grouping.notes, *evaluation.notes])
+    return _Findings(study, text, groups, np.array([len(group) for group in groups]), images)
+
+
+def _pictures(findings: _Findings, side: int, group: int) -> Cell:
+    study, images = findings.study, findings.groups[group][:_PICTURES].tolist()
+    names = [study.dataset.names[image].rpartition("/")[2] for image in images]
+    strip = Strip([thumbnail(study, image, side) for image in images], listing(names, 3))
+    return Cell(strips=[strip], hint=f"{count_of(len(findings.groups[group]), study.noun)}")
+
+
+def _classes(study: Study, images: Ints) -> Cell:
+    numbers = np.unique(study.labelling.labels[images])
+    names = [study.labelling.classes[number] for number in numbers[numbers >= 0]]
+    if len(names) == 1:
+        return Cell(names[0], names[0])
+    return Cell(f"Conflict: {listing(names)}" if names else "No class")

@@ -1,0 +1,111 @@
+"""Tested images, each with the evidence of the model that had not seen it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import PurePosixPath
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from milviewer.core.arrays import Ints
+from milviewer.data.csv_output import printable
+from milviewer.gui.jobs import Latest
+from milviewer.gui.pictures import thumbnail
+from milviewer.gui.selection import Overlay
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import IconButton, column, row
+from milviewer.gui.widgets.gallery import Gallery, Tile
+from milviewer.gui.widgets.text import ElidedLabel
+from milviewer.workflow.evaluation import Evaluation
+from milviewer.workflow.phrases import count_of, percent
+from milviewer.workflow.study import Study
+
+_SIDE = 112
+_LEGEND = "Orange speaks for the answer, blue against."
+
+
+@dataclass(frozen=True, eq=False)
+class _Listing:
+    study: Study
+    title: str
+    trials: Ints
+    images: Ints
+    folds: Ints
+
+
+class TrialGallery(QWidget):
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__()
+        self._session = session
+        self._listing: _Listing | None = None
+        self._finding = Latest(session.jobs, self._show)
+        self.heading, self._legend = ElidedLabel(role="heading"), ElidedLabel(role="muted")
+        self.gallery = Gallery(session, name, _SIDE, lines=2)
+        self.gallery.chosen.connect(self._select)
+        self._open = IconButton("view-grid-outline", "Open these in Images", self._open_images)
+        self.tools = row((self.heading, 1), self._open, spacing=2)
+        self.setLayout(column(self.tools, self._legend, (self.gallery, 1), spacing=2))
+
+    def show_trials(self, study: Study, title: str, find: Callable[[Evaluation], Ints]) -> None:
+        """``find`` runs in the background."""
+        self._finding.request(lambda _: _listing_of(study, title, find))
+
+    def clear(self) -> None:
+        self._finding.cancel()
+        self._listing = None
+        self.heading.setText("")
+        self.gallery.show_tiles(0, lambda position, side: Tile(None))
+
+    def show_selection(self) -> None:
+        if self._listing is not None:
+            places = np.flatnonzero(self._listing.images == self._session.selection.image)
+            self.gallery.set_current(int(places[0]) if len(places) else None)
+
+    def _show(self, listing: _Listing) -> None:
+        if self._listing is None or listing.title != self._listing.title:
+            self.gallery.scrollToTop()
+        self._listing, noun = listing, listing.study.noun
+        self.heading.setText(f"{listing.title} · {count_of(len(listing.trials), noun)}")
+        self._legend.setText(_LEGEND if noun == "image" else "The surest answers come first.")
+        self._open.setEnabled(len(listing.trials) > 0)
+        self.gallery.show_tiles(len(listing.trials), partial(_tile, listing), "None.")
+        self.show_selection()
+
+    def _select(self, position: int) -> None:
+        if (listing := self._listing) is not None:
+            # A fold's number means nothing once a newer evaluation has come.
+            fold = int(listing.folds[position]) if listing.study is self._session.tested else None
+            image = int(listing.images[position])
+            self._session.select(image=image, fold=fold, overlay=Overlay.EVIDENCE)
+
+    def _open_images(self) -> None:
+        if self._listing is not None:
+            self._session.show_images(self._listing.title, self._listing.images)
+
+
+def _listing_of(study: Study, title: str, find: Callable[[Evaluation], Ints]) -> _Listing:
+    evaluation = study.evaluation
+    assert evaluation is not None
+    trials = find(evaluation)
+    images, folds = evaluation.trials.images[trials], evaluation.trial_folds[trials]
+    return _Listing(study, title, trials, images, folds)
+
+
+def _tile(listing: _Listing, position: int, side: int) -> Tile:
+    study, evaluation, trial = listing.study, listing.study.evaluation, listing.trials[position]
+    assert evaluation is not None
+    image, fold = int(listing.images[position]), int(listing.folds[position])
+    truth = evaluation.classes[evaluation.trials.truth[trial]]
+    called = evaluation.classes[evaluation.trials.predicted[trial]]
+    sure = percent(float(evaluation.probabilities[trial].max()))
+    name = printable(PurePosixPath(study.dataset.names[image]).name)
+    return Tile(
+        thumbnail(study, image, side, Overlay.EVIDENCE, fold=fold),
+        title=truth,
+        label=truth,
+        detail=sure if called == truth else f"{sure} {called}",
+        warning=called != truth,
+        hint=f"{name}\nLabelled {truth}, called {called} ({sure})",
+        stand_in=thumbnail(study, image, side),
+    )
