@@ -87,6 +87,12 @@ class Session(QObject):
         return self.loaded_model or (self.study.model if self.study else None)
 
     @property
+    def explaining(self) -> Study | None:
+        """``tested``, so that evidence stays out-of-fold, unless its regions are gone."""
+        study, tested = self.study, self.tested
+        return tested if study and tested and tested.extraction is study.extraction else study
+
+    @property
     def learning(self) -> bool:
         return self._learning is not None and not self._learning.cancelled
 

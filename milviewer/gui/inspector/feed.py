@@ -1,0 +1,93 @@
+"""Keeps the viewer supplied, from the background, with the picture at the size that it shows."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer
+
+from milviewer.core.arrays import Ints
+from milviewer.core.errors import UnreadableImage
+from milviewer.data.depth import PixelScale
+from milviewer.gui.inspector.original import Original, Sheet
+from milviewer.gui.inspector.viewer import Namer, Viewer
+from milviewer.gui.jobs import Jobs, Latest
+from milviewer.gui.pictures import Paint
+
+_SIDES = (384, 900)
+"""The least and the most for the whole picture. Close-ups give the rest."""
+_PATIENCE_MS = 200
+"""The last picture stays this long while the next is drawn, so that nothing flashes between."""
+_SETTLE_MS = 90
+_SHARP_ENOUGH = 1.2
+
+
+class Feed(QObject):
+    def __init__(self, jobs: Jobs, viewer: Viewer) -> None:
+        super().__init__(viewer)
+        self._jobs, self._viewer = jobs, viewer
+        self.original: Original | None = None
+        self._file: tuple[Path, PixelScale, str | None] | None = None
+        self._paint: Paint | None = None
+        self._name_of: Namer | None = None
+        self._asked = self._showing = self._current = False
+        self._whole: Latest[Sheet] = Latest(jobs, self._show_whole, self._failed)
+        self._close: Latest[Sheet] = Latest(jobs, viewer.show_close_up, self._failed)
+        self._patience = QTimer(self, interval=_PATIENCE_MS, singleShot=True)
+        self._patience.timeout.connect(self._stop_waiting)
+        self._settled = QTimer(self, interval=_SETTLE_MS, singleShot=True)
+        self._settled.timeout.connect(self._sharpen)
+        viewer.moved.connect(self._settled.start)
+
+    def open(self, path: Path, scale: PixelScale, digest: str | None, least_side: int) -> None:
+        """Turn to a file. `draw` should follow, or after a moment it is shown bare."""
+        if (path, scale, digest) == self._file:
+            return
+        self._stop()
+        viewer, self._file = self._viewer, (path, scale, digest)
+        side = round(max(viewer.width(), viewer.height()) * viewer.devicePixelRatioF())
+        self.original = Original(path, scale, min(_SIDES[1], max(_SIDES[0], side, least_side)))
+        self._patience.start()
+
+    def close(self, message: str) -> None:
+        self._stop()
+        self._viewer.show_message(message)
+
+    def draw(self, regions: Ints | None, paint: Paint | None, name_of: Namer | None) -> None:
+        if self.original is not None:
+            self._paint, self._name_of = paint, name_of
+            self._asked, self._current = True, False
+            self._close.cancel()
+            self._whole.request(partial(self.original.whole, regions, paint))
+
+    def _stop(self) -> None:
+        self._whole.cancel()
+        self._close.cancel()
+        self._patience.stop()
+        self.original = self._file = None
+        self._asked = self._showing = self._current = False
+
+    def _stop_waiting(self) -> None:
+        self._viewer.show_message("Loading…")
+        if not self._asked:
+            self.draw(None, None, None)
+
+    def _show_whole(self, sheet: Sheet) -> None:
+        self._patience.stop()
+        self._viewer.show_whole(sheet, self._name_of, self._showing)
+        self._showing = self._current = True
+
+    def _sharpen(self) -> None:
+        viewer, whole = self._viewer, self._viewer.whole
+        if self.original is None or whole is None or not self._current:
+            return
+        times = viewer.viewport.rect.width() * viewer.devicePixelRatioF() / whole.photo.shape[1]
+        if times > _SHARP_ENOUGH:
+            box = viewer.viewport.in_sight
+            self._close.request(partial(self.original.close_up, whole, box, times, self._paint))
+
+    def _failed(self, error: Exception) -> None:
+        self._patience.stop()
+        if isinstance(error, UnreadableImage):
+            self._viewer.show_message(f"This picture cannot be shown: {error.reason}.")
+        else:
+            self._jobs.failed.emit(error)

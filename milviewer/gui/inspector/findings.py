@@ -1,0 +1,128 @@
+"""What the inspector is asked about, and all that it finds out in the background."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from milviewer.core.arrays import Ints
+from milviewer.core.bags import Bags
+from milviewer.core.errors import MilviewerError
+from milviewer.core.progress import Progress
+from milviewer.data.depth import PixelScale
+from milviewer.gui.session import Session
+from milviewer.vision.settings import RegionSettings
+from milviewer.vision.weights import backbone_on_machine
+from milviewer.workflow.classifying import Verdict
+from milviewer.workflow.describing import Describer
+from milviewer.workflow.explanation import Explanation
+from milviewer.workflow.inbox import with_regions
+from milviewer.workflow.kinds import cluster_name
+from milviewer.workflow.model import Model
+from milviewer.workflow.study import Study
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One of a study's images, or a verdict. Equal subjects give equal findings."""
+
+    name: str
+    path: Path | None
+    """None for a bag."""
+    scale: PixelScale
+    study: Study | None
+    """The shown study, where its cluster and pattern numbers hold for this subject."""
+    model: Model | None
+    image: int | None = None
+    tested: Study | None = None
+    """The study whose folds explain ``image``."""
+    fold: int | None = None
+    verdict: Verdict | None = None
+    preview: RegionSettings | None = None
+    """Settings that have not been applied yet."""
+
+    @classmethod
+    def selected_in(cls, session: Session) -> "Subject | None":
+        selection, study = session.selection, session.study
+        if (verdict := selection.verdict) is not None:
+            model = session.model
+            scale = model.scale if model else PixelScale()
+            own = study if study is not None and study.model is model else None
+            return cls(verdict.name, verdict.path, scale, own, model, verdict=verdict)
+        if study is None or (image := selection.image) is None:
+            return None
+        path = study.dataset.path(image) if study.dataset.table is None else None
+        scale = study.extraction.scale if study.extraction else PixelScale()
+        tested = session.explaining
+        fold = selection.fold if tested is session.tested else None
+        drafted = session.draft.regions
+        preview = drafted if path is not None and drafted != study.settings.regions else None
+        name = study.dataset.names[image]
+        return cls(name, path, scale, study, study.model, image, tested, fold, preview=preview)
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """Each part is None until learning has come that far."""
+
+    subject: Subject
+    bag: Bags | None = None
+    regions: Ints | None = None
+    clusters: Ints | None = None
+    """(regions,), as the final model numbers them, which the explaining one may not."""
+    cluster_names: tuple[str, ...] = ()
+    explanation: Explanation | None = None
+    preview: Ints | None = None
+    """The map of regions that ``subject.preview`` gives."""
+    problem: str | None = None
+
+    def region_name(self, region: int) -> str:
+        if self.clusters is None or region >= len(self.clusters):
+            return f"{'instance' if self.subject.path is None else 'region'} {region + 1}"
+        return cluster_name(self.cluster_names, int(self.clusters[region]))
+
+
+def examine(subject: Subject, progress: Progress) -> Findings:
+    try:
+        if subject.verdict is not None:
+            return _of_verdict(subject, subject.verdict)
+        return _with_preview(_of_image(subject), progress)
+    except MilviewerError as error:
+        return Findings(subject, problem=str(error))
+
+
+def _of_verdict(subject: Subject, verdict: Verdict) -> Findings:
+    if verdict.problem is not None:
+        return Findings(subject, problem=f"Not classified: {verdict.problem}")
+    if (model := subject.model) is None:
+        return Findings(subject)
+    verdict = with_regions(model, verdict)
+    assert verdict.bag is not None
+    clusters = model.learner.clustering.assign(verdict.bag[0])
+    explanation = model.explain_bag(verdict.bag, verdict.regions)
+    return Findings(
+        subject, verdict.bag, verdict.regions, clusters, model.cluster_names, explanation
+    )
+
+
+def _of_image(subject: Subject) -> Findings:
+    study, image, tested = subject.study, subject.image, subject.tested
+    assert study is not None
+    assert image is not None
+    if study.extraction is None:
+        table = study.dataset.table
+        return Findings(subject, None if table is None else table.take([image]))
+    bag = study.extraction.bags.take([image])
+    found = Findings(subject, bag, study.extraction.region_map(image))
+    if (clusters := study.clusters) is not None:
+        found = replace(found, clusters=clusters.labels[bag.rows], cluster_names=clusters.names)
+    if tested is None or tested.model is None:
+        return found
+    return replace(found, explanation=tested.explain(image, subject.fold))
+
+
+def _with_preview(found: Findings, progress: Progress) -> Findings:
+    settings, path = found.subject.preview, found.subject.path
+    # Only Train may start the download, since it says so first.
+    if not (settings and path) or (settings.features == "dinov2" and not backbone_on_machine()):
+        return found
+    described = Describer(settings, found.subject.scale).describe(path, progress)
+    return replace(found, preview=described.regions.map)

@@ -1,0 +1,45 @@
+"""A table's bag, which has no picture, as a row for each instance."""
+
+import numpy as np
+from PySide6.QtGui import QColor
+
+from milviewer.core.arrays import Floats
+from milviewer.gui.inspector.crops import region_picture
+from milviewer.gui.inspector.findings import Findings
+from milviewer.gui.inspector.layers import signed
+from milviewer.gui.pictures import Colour
+from milviewer.gui.widgets.table import Cell, Column, Strip, Table
+from milviewer.vision.overlays import AGAINST_COLOUR, FOR_COLOUR
+
+
+def show_instances(
+    table: Table, found: Findings, evidence: Floats | None, matched: dict[int, Colour]
+) -> None:
+    """The strongest evidence comes first. ``matched`` instances are framed in their colours."""
+    count, side = 0 if found.bag is None else len(found.bag[0]), table.picture_side
+
+    def features(instance: int) -> Cell:
+        pictures = list(filter(None, [region_picture(found, None, instance, side)]))
+        frame = QColor(*matched[instance]) if instance in matched else None
+        return Cell(strips=[Strip(pictures, found.region_name(instance), frame)])
+
+    order = np.arange(count)
+    columns = [
+        Column("No.", lambda instance: Cell(str(instance + 1)), order, 56),
+        Column("Instance", features, found.clusters, hint="A bar for each feature; its cluster"),
+    ]
+    if evidence is not None:
+        order = np.argsort(-evidence, kind="stable")
+        columns.append(_evidence_column(evidence))
+    table.show_rows(order, columns)
+
+
+def _evidence_column(evidence: Floats) -> Column:
+    most = float(np.abs(evidence).max()) or 1.0
+
+    def cell(instance: int) -> Cell:
+        value = float(evidence[instance])
+        colour = QColor(*(FOR_COLOUR if value >= 0 else AGAINST_COLOUR))
+        return Cell(signed(value), bar=[(abs(value) / most, colour)])
+
+    return Column("Evidence", cell, evidence, 100, "What it adds to the class's score")

@@ -1,0 +1,120 @@
+"""What each overlay draws on the inspected picture, and what its colours mean."""
+
+from dataclasses import dataclass, field
+
+from milviewer.core.arrays import Floats, Ints
+from milviewer.gui.inspector.findings import Findings
+from milviewer.gui.pictures import (
+    MATCH_COLOURS,
+    Colour,
+    Paint,
+    clusters_paint,
+    evidence_paint,
+    matched_regions,
+    regions_paint,
+    selected_prototypes,
+)
+from milviewer.gui.selection import Overlay, Selection
+from milviewer.vision.overlays import AGAINST_COLOUR, FOR_COLOUR, draw_outlines
+from milviewer.vision.palette import cluster_colour
+from milviewer.workflow.explanation import Reason
+from milviewer.workflow.phrases import count_of
+
+
+@dataclass(frozen=True)
+class Question:
+    """Why this class, and perhaps: why not that one? None asks about the best class."""
+
+    label: str | None = None
+    against: str | None = None
+
+
+@dataclass(frozen=True)
+class Key:
+    """An entry of the legend."""
+
+    text: str
+    colour: Colour | None = None
+    striped: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    regions: Ints | None
+    paint: Paint | None = None
+    keys: tuple[Key, ...] = ()
+    matched: dict[int, Colour] = field(default_factory=dict)
+    is_preview: bool = False
+
+
+def layer_of(
+    found: Findings, selection: Selection, question: Question, reason: Reason | None
+) -> Layer:
+    """``reason`` is the part of the story to show as matches, in place of the selected pattern."""
+    overlay = selection.overlay
+    if overlay is Overlay.REGIONS and found.preview is not None:
+        return Layer(found.preview, draw_outlines, _count(found.preview), is_preview=True)
+    if overlay is Overlay.NONE or found.bag is None:
+        return Layer(found.regions)
+    if overlay is Overlay.CLUSTERS and found.clusters is not None:
+        return _clusters(found, found.clusters, selection.cluster if found.subject.study else None)
+    if overlay is Overlay.MATCHES and found.explanation is not None:
+        return matches_layer(found, selection, question, reason)
+    if overlay is Overlay.EVIDENCE and (why := found.explanation) is not None:
+        against = "against" if question.against is None else f"for {question.against}"
+        keys = (
+            Key(f"for {question.label or why.label}", FOR_COLOUR),
+            Key(against, AGAINST_COLOUR, striped=True),
+        )
+        evidence = why.evidence_for(question.label, question.against)
+        return Layer(found.regions, evidence_paint(evidence), keys)
+    return Layer(found.regions, draw_outlines, _count(found.regions))
+
+
+def matches_layer(
+    found: Findings, selection: Selection, question: Question, reason: Reason | None
+) -> Layer:
+    model, why = found.subject.model, found.explanation
+    assert why is not None
+    assert found.bag is not None
+    prototypes = selected_prototypes(model, selection) if found.subject.study else ()
+    if model is None or reason is not None or not prototypes:
+        reason = reason or next(iter(why.story(question.label, question.against).found), None)
+        if reason is None:
+            return Layer(found.regions, keys=(Key("No pattern was found in full"),))
+        model, prototypes = why.model, reason.prototypes
+    keys = []
+    for place, prototype in enumerate(prototypes):
+        name, colour = model.prototype_name(prototype), MATCH_COLOURS[place % len(MATCH_COLOURS)]
+        is_here = bool(matched_regions(model, found.bag, [prototype]))
+        keys.append(Key(name, colour) if is_here else Key(f"no {name}"))
+    matched = matched_regions(model, found.bag, prototypes)
+    return Layer(found.regions, regions_paint(matched), tuple(keys), matched)
+
+
+def evidence_of(found: Findings, question: Question) -> Floats | None:
+    why = found.explanation
+    return None if why is None else why.evidence_for(question.label, question.against)
+
+
+def region_caption(found: Findings, question: Question, region: int) -> str:
+    name, evidence = found.region_name(region), evidence_of(found, question)
+    if evidence is None or region >= len(evidence):
+        return name
+    return f"{name} · evidence {signed(evidence[region])}"
+
+
+def signed(value: float) -> str:
+    return f"{value:+.2f}".replace("-", "−")
+
+
+def _count(regions: Ints | None) -> tuple[Key, ...]:
+    return () if regions is None else (Key(count_of(int(regions.max()) + 1, "region")),)
+
+
+def _clusters(found: Findings, clusters: Ints, only: int | None) -> Layer:
+    if only is None or only not in clusters:
+        keys = (Key(f"{count_of(len(set(clusters.tolist())), 'cluster')}, a colour each"),)
+        return Layer(found.regions, clusters_paint(clusters), keys)
+    keys = (Key(found.region_name(clusters.tolist().index(only)), cluster_colour(only)),)
+    return Layer(found.regions, clusters_paint(clusters, only), keys)

@@ -1,0 +1,70 @@
+"""A bar for each of the likeliest classes."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import described
+from milviewer.gui.widgets.painting import paint_class
+from milviewer.workflow.explanation import Explanation
+from milviewer.workflow.phrases import percent
+
+_LIKELIEST = 3
+_SYMBOL, _BAR = 9, 6
+
+
+class Probabilities(QWidget):
+    chosen = Signal(str)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.rows: list[tuple[str, float]] = []
+        described(self, "Probabilities", "How likely each class is. Click one to see why.")
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def show_classes(self, why: Explanation, also: Iterable[str | None]) -> None:
+        """``also`` are shown however unlikely they are."""
+        order, wanted = np.argsort(-why.scores, kind="stable").tolist(), set(also)
+        self.rows = [
+            (why.classes[index], float(why.probabilities[index]))
+            for rank, index in enumerate(order)
+            if rank < _LIKELIEST or why.classes[index] in wanted
+        ]
+        self.setAccessibleDescription(", ".join(f"{n} {percent(p)}" for n, p in self.rows))
+        self.setFixedHeight(len(self.rows) * self._line())
+        self.update()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if 0 <= (row := int(event.position().y() // self._line())) < len(self.rows):
+            self.chosen.emit(self.rows[row][0])
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, metrics, line = self._session.theme.colours, self.fontMetrics(), self._line()
+        indent, figure = _SYMBOL + 6, metrics.horizontalAdvance("100 %") + 6
+        longest = max((metrics.horizontalAdvance(name) for name, _ in self.rows), default=0)
+        names = min(longest + 2, self.width() // 2)
+        flags = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+        with QPainter(self) as painter:
+            for row, (name, share) in enumerate(self.rows):
+                area = QRectF(0, row * line, self.width(), line)
+                middle = area.center().y()
+                symbol = QRectF(1, middle - _SYMBOL / 2, _SYMBOL, _SYMBOL)
+                paint_class(painter, self._session, name, symbol)
+                painter.setPen(QColor(colours.text))
+                shown = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, names)
+                painter.drawText(area.adjusted(indent, 0, 0, 0), flags, shown)
+                painter.drawText(area, flags | Qt.AlignmentFlag.AlignRight, percent(share))
+                left = indent + names + 8
+                painter.setPen(Qt.PenStyle.NoPen)
+                for part, colour in ((1.0, colours.border), (share, self._session.colour(name))):
+                    painter.setBrush(QColor(colour))
+                    length = part * (self.width() - left - figure)
+                    painter.drawRoundedRect(QRectF(left, middle - _BAR / 2, length, _BAR), 3, 3)
+
+    def _line(self) -> int:
+        return self.fontMetrics().height() + 3

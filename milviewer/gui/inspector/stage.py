@@ -1,0 +1,160 @@
+"""The upper part of the inspector: the picture or the bag, and the controls of its overlay."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QSizePolicy,
+    QSlider,
+    QStackedWidget,
+    QToolButton,
+    QWidget,
+)
+
+from milviewer.gui.inspector.feed import Feed
+from milviewer.gui.inspector.findings import Findings, Subject
+from milviewer.gui.inspector.instances import show_instances
+from milviewer.gui.inspector.layers import (
+    Question,
+    evidence_of,
+    layer_of,
+    matches_layer,
+    region_caption,
+)
+from milviewer.gui.inspector.legend import Legend
+from milviewer.gui.inspector.viewer import ZOOM_STEP, Viewer
+from milviewer.gui.selection import Overlay
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import IconButton, column, described, panel, row
+from milviewer.gui.widgets.table import Table
+from milviewer.gui.widgets.text import label
+from milviewer.workflow.explanation import Reason
+
+_HINTS = {
+    Overlay.NONE: "The picture alone",
+    Overlay.REGIONS: "The regions that the picture was cut into",
+    Overlay.CLUSTERS: "Each region in the colour of its cluster, or only the selected cluster",
+    Overlay.MATCHES: "Where the selected pattern was found, or else the strongest one",
+    Overlay.EVIDENCE: "The regions that speak for and against a class",
+}
+_SIDE_FOR_A_TILE = 128
+
+
+class Stage(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._found: Findings | None = None
+        self._drawn: tuple[object, ...] = ()
+        self.viewer = Viewer(session)
+        self.feed = Feed(session.jobs, self.viewer)
+        self.viewer.region_chosen.connect(self._choose_region)
+        self.instances = Table(session, "Instances", side=24)
+        self.instances.chosen.connect(self._choose_region)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.viewer)
+        self._stack.addWidget(self.instances)
+        self.preview_text = label(wrap=True)
+        self.preview = panel(row(self.preview_text, margin=6), "notice")
+        self.preview.hide()
+        self.legend = Legend(session)
+        self.opacity = described(QSlider(Qt.Orientation.Horizontal), "Overlay opacity")
+        self.opacity.setRange(0, 100)
+        self.opacity.setValue(100)
+        self.opacity.valueChanged.connect(self._fade)
+        self.switch = self._overlay_buttons()
+        zooms = (
+            IconButton(icon, name, partial(self.viewer.zoom, times))
+            for icon, name, times in (
+                ("magnify-minus-outline", "Zoom out", 1 / ZOOM_STEP),
+                ("magnify-plus-outline", "Zoom in", ZOOM_STEP),
+                ("fit-to-screen-outline", "Fit the picture", 0),
+            )
+        )
+        fading = row(label("Overlay", "muted"), (self.opacity, 1), row(*zooms, spacing=0))
+        self._controls = panel(column(row(*self.switch.values(), spacing=0), fading, spacing=2))
+        self.setLayout(
+            column((self._stack, 1), self.legend, self.preview, self._controls, spacing=4)
+        )
+
+    def turn_to(self, subject: Subject | None) -> None:
+        """Its findings follow through `draw`."""
+        self._found, self._drawn = None, ()
+        is_bag = subject is not None and subject.path is None
+        self._stack.setCurrentWidget(self.instances if is_bag else self.viewer)
+        self._controls.setVisible(not is_bag)
+        self._controls.setEnabled(subject is not None)
+        if subject is None or subject.path is None:
+            self.feed.close("Select a picture to see it here.")
+            self.legend.show_keys(())
+            self.preview.hide()
+        else:
+            side = _SIDE_FOR_A_TILE * (subject.model or self._session).settings.regions.detail
+            digest = None if subject.verdict is None else subject.verdict.digest
+            self.feed.open(subject.path, subject.scale, digest, side)
+
+    def draw(self, found: Findings, question: Question, reason: Reason | None) -> None:
+        selection = self._session.selection
+        chosen = (selection.overlay, selection.cluster, selection.pattern, selection.prototype)
+        if (found, question, reason, chosen) != self._drawn:
+            self._found, self._drawn = found, (found, question, reason, chosen)
+            (self._draw_bag if found.subject.path is None else self._draw_picture)(
+                found, question, reason
+            )
+        self.viewer.mark(selection.region)
+        if self.instances.current != selection.region:
+            self.instances.set_current(selection.region)
+
+    def _draw_bag(self, found: Findings, question: Question, reason: Reason | None) -> None:
+        layer = None
+        if found.explanation is not None:
+            layer = matches_layer(found, self._session.selection, question, reason)
+        matched = layer.matched if layer else {}
+        show_instances(self.instances, found, evidence_of(found, question), matched)
+        self.legend.show_keys(layer.keys if layer else ())
+
+    def _draw_picture(self, found: Findings, question: Question, reason: Reason | None) -> None:
+        overlay = self._session.selection.overlay
+        layer = layer_of(found, self._session.selection, question, reason)
+        namer = None if layer.is_preview else partial(region_caption, found, question)
+        self.feed.draw(layer.regions, layer.paint, namer)
+        self.legend.show_keys(layer.keys)
+        self.switch[overlay].setChecked(True)
+        self.opacity.setEnabled(layer.paint is not None)
+        self.preview.setVisible(found.subject.preview is not None and overlay is Overlay.REGIONS)
+        self.preview_text.setText(
+            "Preview of the new settings. Train applies them to all pictures."
+            if layer.is_preview
+            else "No preview: DINOv2 is not on this machine yet. Train downloads it."
+        )
+
+    def _overlay_buttons(self) -> dict[Overlay, QToolButton]:
+        group, buttons = QButtonGroup(self), {}
+        for number, overlay in enumerate(Overlay):
+            made = described(QToolButton(), f"{overlay.value} overlay", _HINTS[overlay])
+            made.setText(overlay.value)
+            made.setCheckable(True)
+            made.setProperty("role", "segment")
+            made.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+            made.setMinimumWidth(40)
+            group.addButton(made, number)
+            buttons[overlay] = made
+        group.idClicked.connect(self._choose_overlay)
+        return buttons
+
+    def _choose_overlay(self, number: int) -> None:
+        self._session.select(overlay=list(Overlay)[number])
+
+    def _fade(self, percent: int) -> None:
+        self.viewer.set_opacity(percent / 100)
+
+    def _choose_region(self, region: int | None) -> None:
+        found = self._found
+        if found is None or found.bag is None or (region or 0) >= len(found.bag[0]):
+            return
+        if found.clusters is None or found.subject.study is None:
+            self._session.select(region=region)
+        else:
+            cluster = None if region is None else int(found.clusters[region])
+            self._session.select(region=region, cluster=cluster)

@@ -1,0 +1,157 @@
+"""Why the inspected picture got its class: probabilities, a sentence, and crops."""
+
+from functools import partial
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QButtonGroup, QComboBox, QWidget
+
+from milviewer.gui.inspector.crops import example_row, prototype_picture, region_picture, teacher_of
+from milviewer.gui.inspector.findings import Findings
+from milviewer.gui.inspector.layers import Question, signed
+from milviewer.gui.inspector.original import Original
+from milviewer.gui.inspector.probabilities import Probabilities
+from milviewer.gui.inspector.reasons import CROP_SIDE, ReasonButton
+from milviewer.gui.jobs import Latest
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import chooser, column, panel, row
+from milviewer.gui.widgets.text import label, set_role
+from milviewer.workflow.explanation import Explanation, Reason
+from milviewer.workflow.phrases import percent
+from milviewer.workflow.study import Study
+
+_MOST_REASONS = 4
+
+
+class StoryView(QWidget):
+    asked = Signal(object)
+    """The user put another `Question`."""
+    reason_chosen = Signal(object)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._found: Findings | None = None
+        self._reasons: list[Reason] = []
+        self._example: Latest[int] = Latest(session.jobs, self._show_example)
+        self._example_from: Study | None = None
+        self.answer = label(role="title", wrap=True)
+        self.judgement = label(wrap=True)
+        warning = "Unfamiliar: this is unlike anything in training, so its class means little."
+        self.unfamiliar = panel(row(label(warning, wrap=True), margin=6), "notice")
+        self.probabilities = Probabilities(session)
+        self.probabilities.chosen.connect(self._ask_about)
+        self.why = chooser("Class to explain", "The class whose evidence is shown", 4)
+        self.why_not = chooser("Class to compare with", "Shows what tells the two apart", 4)
+        self.why.activated.connect(self._ask)
+        self.why_not.activated.connect(self._ask)
+        self.sentence = label(wrap=True)
+        self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.reasons = [ReasonButton(session) for _ in range(_MOST_REASONS)]
+        group = QButtonGroup(self)
+        for number, reason in enumerate(self.reasons):
+            group.addButton(reason, number)
+        group.idClicked.connect(self._choose_reason)
+        self.source = label(role="muted", wrap=True)
+        self.waiting = label(role="muted", wrap=True)
+        self._told = panel(
+            column(
+                column(self.answer, self.judgement, spacing=1),
+                self.unfamiliar,
+                self.probabilities,
+                row(label("Why"), (self.why, 1), label("not"), (self.why_not, 1), spacing=5),
+                column(*self.reasons, spacing=4),
+                self.sentence,
+                self.source,
+            )
+        )
+        self.setLayout(column(self.waiting, self._told, None))
+
+    def show_waiting(self, text: str) -> None:
+        self._found = None
+        self._told.hide()
+        self.waiting.setText(text)
+        self.waiting.show()
+
+    def tell(self, found: Findings, question: Question, original: Original | None) -> None:
+        why = found.explanation
+        assert why is not None
+        self._found, own = found, self._own_class(found)
+        self.answer.setText(f"{why.label} {percent(why.confidence)}")
+        self.judgement.setVisible(own is not None)
+        agrees = own == why.label
+        self.judgement.setText("Agrees with its label" if agrees else f"But it is labelled {own}")
+        set_role(self.judgement, "good" if agrees else "bad")
+        self.unfamiliar.setVisible(why.unfamiliar)
+        self.probabilities.show_classes(why, (own, question.label, question.against))
+        explained = question.label or why.label
+        others = [name for name in why.classes if name != explained]
+        _offer(self.why, list(why.classes), explained)
+        _offer(self.why_not, [None, *others], question.against)
+        story = why.story(question.label, question.against)
+        self.sentence.setText(story.sentence)
+        self._reasons = [*story.found, *filter(None, [story.missing])][:_MOST_REASONS]
+        for number, button in enumerate(self.reasons):
+            button.setVisible(number < len(self._reasons))
+            if number < len(self._reasons):
+                self._show_reason(button, self._reasons[number], why, original)
+        self.source.setText(_source(found, why))
+        self.waiting.hide()
+        self._told.show()
+
+    def _own_class(self, found: Findings) -> str | None:
+        labelling, image = self._session.labelling, found.subject.image
+        return None if labelling is None or image is None else labelling.class_of(image)
+
+    def _show_reason(
+        self, button: ReasonButton, reason: Reason, why: Explanation, original: Original | None
+    ) -> None:
+        assert self._found is not None
+        side = round(CROP_SIDE * self.devicePixelRatioF())
+        lines = [why.model.pattern_name(reason.pattern)]
+        if reason.regions:
+            crops = [region_picture(self._found, original, r, side) for r in reason.regions]
+            lines.append(", ".join(map(why.place_of, reason.regions)))
+        else:
+            crops = [prototype_picture(self._found, p, side) for p in reason.prototypes]
+        heading = f"{'Found' if reason.regions else 'Missing'}  {signed(reason.part)}"
+        button.show_reason(list(filter(None, crops)), [heading, *lines], bool(reason.regions))
+
+    def _ask(self) -> None:
+        explained, against = self.why.currentData(), self.why_not.currentData()
+        self.asked.emit(Question(explained, None if against == explained else against))
+
+    def _ask_about(self, name: str) -> None:
+        self.why.setCurrentIndex(self.why.findData(name))
+        self._ask()
+
+    def _choose_reason(self, number: int) -> None:
+        found = self._found
+        if found is None or found.explanation is None:
+            return
+        reason, study, why = self._reasons[number], teacher_of(found), found.explanation
+        if reason.regions:
+            self.reason_chosen.emit(reason)
+        elif study is not None:
+            absent = next(p for p in reason.prototypes if not why.detail.found[p])
+            self._example_from = study
+            self._example.request(partial(example_row, study, why.model, absent))
+
+    def _show_example(self, row: int) -> None:
+        study, asked, self._example_from = self._session.study, self._example_from, None
+        if study is not None and asked is not None and study.extraction is asked.extraction:
+            self._session.select_row(row)
+
+
+def _offer(box: QComboBox, names: list[str | None], current: str | None) -> None:
+    if names != [box.itemData(index) for index in range(box.count())]:
+        box.clear()
+        for name in names:
+            box.addItem("any other" if name is None else name, name)
+    box.setCurrentIndex(names.index(current))
+
+
+def _source(found: Findings, why: Explanation) -> str:
+    said, final = f"Explained by {why.model.title}.", found.subject.model
+    if final is not None and why.model.learner is not final.learner:
+        said += " It numbers its clusters in its own way, unlike the other pages."
+    return said

@@ -1,0 +1,256 @@
+"""The large picture: zoom, pan, and regions to point at."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPainterPath,
+    QPaintEvent,
+    QPixmap,
+    QResizeEvent,
+    QWheelEvent,
+    qRgba,
+)
+from PySide6.QtWidgets import QApplication, QWidget
+
+from milviewer.gui.inspector.original import Sheet
+from milviewer.gui.inspector.viewport import Viewport
+from milviewer.gui.pixmaps import as_pixmap
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import described
+from milviewer.vision.outlines import borders
+from milviewer.workflow.phrases import percent
+
+Namer = Callable[[int], str]
+"""Says what a region is."""
+
+ZOOM_STEP = 1.5
+
+_PAN_STEP = 40
+_PANS: dict[int, QPointF] = {
+    Qt.Key.Key_Left: QPointF(1, 0),
+    Qt.Key.Key_Right: QPointF(-1, 0),
+    Qt.Key.Key_Up: QPointF(0, 1),
+    Qt.Key.Key_Down: QPointF(0, -1),
+}
+_ZOOMS: dict[int, float] = {
+    Qt.Key.Key_Plus: ZOOM_STEP,
+    Qt.Key.Key_Equal: ZOOM_STEP,
+    Qt.Key.Key_Minus: 1 / ZOOM_STEP,
+    Qt.Key.Key_0: 0.0,
+}
+_STEPS: dict[int, int] = {Qt.Key.Key_PageDown: 1, Qt.Key.Key_PageUp: -1}
+# Clear, the hovered region's wash, and the selected region's shadow and line.
+_MARK_COLOURS = [0, qRgba(255, 255, 255, 70), qRgba(0, 0, 0, 170), qRgba(255, 255, 255, 255)]
+_HINT = (
+    "Click a region to select it and its cluster. Scroll, or press + and −, to zoom; drag, or "
+    "press the arrows, to pan; 0 fits. Page Up and Page Down go through the regions."
+)
+
+
+class _Layer:
+    """A sheet, ready to paint."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self.sheet, self.photo = sheet, as_pixmap(sheet.photo)
+        self.drawn = None if sheet.drawn is None else as_pixmap(sheet.drawn)
+        self._marked: tuple[int | None, int | None] = (None, None)
+        self._marks: QPixmap | None = None
+
+    def marks(self, hovered: int | None, selected: int | None) -> QPixmap | None:
+        if (hovered, selected) != self._marked and (regions := self.sheet.regions) is not None:
+            marks = (regions == (-1 if hovered is None else hovered)).astype(np.uint8)
+            if selected is not None:
+                line = borders(regions == selected)
+                marks[borders(line)] = 2
+                marks[line] = 3
+            rows, columns = marks.shape
+            image = QImage(marks.data, columns, rows, columns, QImage.Format.Format_Indexed8)
+            image.setColorTable(_MARK_COLOURS)
+            self._marked, self._marks = (hovered, selected), QPixmap.fromImage(image)
+        return self._marks
+
+
+class Viewer(QWidget):
+    region_chosen = Signal(object)
+    """A region's number, or None."""
+    moved = Signal()
+    """Another part of the picture is in sight, or the same at another size."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._whole: _Layer | None = None
+        self._close: _Layer | None = None
+        self.viewport = Viewport(QSizeF(1, 1), QSizeF(1, 1))
+        self.message = ""
+        self._opacity = 1.0
+        self._name_of: Namer | None = None
+        self._hovered: int | None = None
+        self._selected: int | None = None
+        self._pressed: QPointF | None = None
+        self._dragged = False
+        described(self, "Picture", _HINT)
+        self.setMouseTracking(True)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setMinimumSize(120, 110)
+
+    @property
+    def whole(self) -> Sheet | None:
+        return None if self._whole is None else self._whole.sheet
+
+    @property
+    def close_up(self) -> Sheet | None:
+        return None if self._close is None else self._close.sheet
+
+    @property
+    def caption(self) -> str:
+        """The name of the region under the pointer, or else of the selected one."""
+        region = self._selected if self._hovered is None else self._hovered
+        return "" if region is None or self._name_of is None else self._name_of(region)
+
+    def show_message(self, message: str) -> None:
+        self._whole = self._close = self._name_of = self._hovered = None
+        self.message = message
+        self.update()
+
+    def show_whole(self, sheet: Sheet, name_of: Namer | None, same_picture: bool) -> None:
+        """Without names, the regions cannot be pointed at."""
+        self._whole, self._close, self._hovered, self.message = _Layer(sheet), None, None, ""
+        self._name_of = name_of
+        fitted = Viewport(QSizeF(self.size()), QSizeF(*sheet.full_shape[::-1]))
+        kept = same_picture and fitted.picture == self.viewport.picture
+        self._move(self.viewport if kept else fitted)
+
+    def show_close_up(self, sheet: Sheet) -> None:
+        self._close = _Layer(sheet)
+        self.update()
+
+    def mark(self, region: int | None) -> None:
+        self._selected = region
+        self.setAccessibleDescription(self.caption)
+        self.update()
+
+    def set_opacity(self, opacity: float) -> None:
+        self._opacity = opacity
+        self.update()
+
+    def zoom(self, times: float) -> None:
+        """0 fits the picture."""
+        self._move(self.viewport.zoomed(times))
+
+    def region_at(self, point: QPointF) -> int | None:
+        if self._name_of is None:
+            return None
+        for sheet in (self.close_up, self.whole):
+            if sheet is not None and sheet.regions is not None:
+                rect, (rows, columns) = self.viewport.place(sheet.box), sheet.regions.shape
+                x, y = (point.x() - rect.x()) / rect.width(), (point.y() - rect.y()) / rect.height()
+                if 0 <= x < 1 and 0 <= y < 1:
+                    return int(sheet.regions[int(y * rows), int(x * columns)])
+        return None
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colours, frame = self._session.theme.colours, QPainterPath()
+        frame.addRoundedRect(QRectF(self.rect()), 8, 8)
+        with QPainter(self) as painter:
+            painter.setRenderHints(
+                QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+            )
+            painter.fillPath(frame, QColor(colours.raised))
+            painter.setClipPath(frame)
+            for layer in filter(None, (self._whole, self._close)):
+                self._paint_layer(painter, layer)
+            painter.setPen(QColor(colours.muted))
+            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+            painter.drawText(self.rect().adjusted(12, 12, -12, -12), flags, self.message)
+            if self._whole is not None:
+                self._paint_pill(painter, self.caption, self.height() - 6, Qt.Edge.BottomEdge)
+            if self._whole is not None and self.viewport.zoom > 1:
+                size = percent(self.viewport.scale * self.devicePixelRatioF())
+                self._paint_pill(painter, size, 6, Qt.Edge.TopEdge)
+            if self.hasFocus():
+                painter.strokePath(frame, QColor(colours.accent))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._move(replace(self.viewport, room=QSizeF(self.size())))
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._move(self.viewport.zoomed(1.3 ** (event.angleDelta().y() / 120), event.position()))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._pressed, self._dragged = event.position(), False
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._pressed is None:
+            self._hover(self.region_at(event.position()))
+            return
+        by = event.position() - self._pressed
+        if self._dragged or by.manhattanLength() >= QApplication.startDragDistance():
+            self._pressed, self._dragged = event.position(), True
+            self.setCursor(Qt.CursorShape.ClosedHandCursor)
+            self._move(self.viewport.panned(by))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        clicked, self._pressed = self._pressed is not None and not self._dragged, None
+        self.unsetCursor()
+        if clicked and self._name_of is not None:
+            region = self.region_at(event.position())
+            self.region_chosen.emit(None if region == self._selected else region)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self._move(self.viewport.zoomed(3 if self.viewport.zoom == 1 else 0, event.position()))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._hover(None)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key, regions = event.key(), None if self.whole is None else self.whole.regions
+        if key in _ZOOMS:
+            self.zoom(_ZOOMS[key])
+        elif key in _PANS:
+            self._move(self.viewport.panned(_PANS[key] * _PAN_STEP))
+        elif key in _STEPS and regions is not None and self._name_of is not None:
+            region = 0 if self._selected is None else self._selected + _STEPS[key]
+            self.region_chosen.emit(region % (int(regions.max()) + 1))
+        else:
+            super().keyPressEvent(event)
+
+    def _hover(self, region: int | None) -> None:
+        if region != self._hovered:
+            self._hovered = region
+            self.update()
+
+    def _move(self, viewport: Viewport) -> None:
+        self.viewport = viewport
+        self.update()
+        self.moved.emit()
+
+    def _paint_layer(self, painter: QPainter, layer: _Layer) -> None:
+        marks = layer.marks(self._hovered, None if self._name_of is None else self._selected)
+        for pixmap, opacity in ((layer.photo, 1.0), (layer.drawn, self._opacity), (marks, 1.0)):
+            if pixmap is not None:
+                painter.setOpacity(opacity)
+                painter.drawPixmap(self.viewport.place(layer.sheet.box), pixmap, pixmap.rect())
+        painter.setOpacity(1)
+
+    def _paint_pill(self, painter: QPainter, text: str, y: int, edge: Qt.Edge) -> None:
+        if not text:
+            return
+        metrics = self.fontMetrics()
+        text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, self.width() - 28)
+        pill = QRectF(6, y, metrics.horizontalAdvance(text) + 16, metrics.height() + 6)
+        pill.translate(0, -pill.height() if edge == Qt.Edge.BottomEdge else 0)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(0, 0, 0, 185))
+        painter.drawRoundedRect(pill, 6, 6)
+        painter.setPen(Qt.GlobalColor.white)
+        painter.drawText(pill, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, text)

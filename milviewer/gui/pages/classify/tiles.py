@@ -1,0 +1,60 @@
+"""What each verdict's tile shows and says."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path, PurePath
+
+from milviewer.core.arrays import Pixels
+from milviewer.gui.pictures import Picture, bag_pixels, evidence_paint
+from milviewer.gui.widgets.gallery import Tile
+from milviewer.vision.outlines import fit_outlines
+from milviewer.workflow.classifying import Verdict
+from milviewer.workflow.inbox import with_regions
+from milviewer.workflow.model import Model
+from milviewer.workflow.phrases import percent
+from milviewer.workflow.pictures import shown_pixels
+
+
+def verdict_tile(
+    model: Model,
+    verdicts: Sequence[Verdict],
+    edition: int,
+    evidence: bool,
+    position: int,
+    side: int,
+) -> Tile:
+    verdict = verdicts[position]
+    name, path, bag = PurePath(verdict.name).name, verdict.path, verdict.bag
+    if verdict.problem is not None:
+        hint = f"{verdict.name}\nNot classified: {verdict.problem}"
+        return Tile(None, name, detail=verdict.problem, warning=True, hint=hint)
+    if verdict.label is None or verdict.confidence is None:
+        return Tile(None, name, detail="waiting", hint=verdict.name)
+    plain = None
+    if path is None:
+        assert bag is not None
+        picture = Picture((edition, verdict.name, side), partial(bag_pixels, bag[0], bag, side))
+    else:
+        key = (verdict.digest, side, model.scale)
+        picture = plain = Picture(key, partial(shown_pixels, path, side, model.scale))
+        if evidence:
+            picture = Picture((key, edition), partial(_evidence, model, verdict, path, side))
+    answer = f"{verdict.label} {percent(verdict.confidence)}"
+    odd = "\nIt is unlike anything in training, so do not rely on this." * verdict.unfamiliar
+    return Tile(
+        picture,
+        answer,
+        verdict.label,
+        "unfamiliar" if verdict.unfamiliar else name,
+        warning=verdict.unfamiliar,
+        hint=f"{verdict.name}\n{answer}{odd}",
+        stand_in=plain,
+    )
+
+
+def _evidence(model: Model, verdict: Verdict, path: Path, side: int) -> Pixels:
+    pixels, verdict = shown_pixels(path, side, model.scale), with_regions(model, verdict)
+    assert verdict.bag is not None
+    assert verdict.regions is not None
+    paint = evidence_paint(model.explain_bag(verdict.bag).evidence_for())
+    return paint(pixels, fit_outlines(verdict.regions, pixels), 1.0)

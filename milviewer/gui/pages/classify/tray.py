@@ -1,0 +1,132 @@
+"""Everything that was given to classify, and its answers from the present model."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from milviewer.gui.jobs import Job
+from milviewer.gui.session import Session
+from milviewer.workflow.classifying import Verdict
+from milviewer.workflow.inbox import is_blank, verdict_batches
+from milviewer.workflow.model import Model
+
+_EDITIONS = itertools.count()
+
+
+class Tray(QObject):
+    changed = Signal()
+    first_answered = Signal(int)
+    """The position of the first answer to a drop, or of the new answer to the selected verdict."""
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session = session
+        self.inputs: dict[Path, None] = {}
+        """In the order that they came."""
+        self.model: Model | None = None
+        """What gave the verdicts."""
+        self._jobs: list[Job] = []
+        self._afterwards: list[Callable[[], object]] = []
+        self._wants_first = False
+        self._forget_answers()
+
+    def _forget_answers(self) -> None:
+        for job in self._jobs:
+            job.cancel()
+        self.verdicts: list[Verdict] = []
+        self.edition = next(_EDITIONS)
+        """Another number for each set of answers."""
+        self.tally = dict.fromkeys(("waiting", "failed", "unfamiliar", "familiar"), 0)
+        self._positions: dict[str, int] = {}
+
+    @property
+    def busy(self) -> bool:
+        return any(not job.cancelled for job in self._jobs)
+
+    @property
+    def stopped_short(self) -> bool:
+        unanswered = self.tally["waiting"] > 0 or not self.verdicts
+        return bool(self.inputs) and self.model is not None and unanswered and not self.busy
+
+    def position_of(self, verdict: Verdict | None) -> int | None:
+        return None if verdict is None else self._positions.get(verdict.name)
+
+    def add(self, paths: Sequence[Path]) -> None:
+        """What is there already is read again, and keeps its place."""
+        self.inputs.update(dict.fromkeys(paths))
+        self._wants_first = True
+        if self._is_stale():
+            self.restart()
+        else:
+            self._start(paths)
+
+    def catch_up(self) -> None:
+        """Classify everything again if the model has changed."""
+        if self._is_stale():
+            self.restart()
+        self.model = self._session.model
+
+    def restart(self) -> None:
+        self._forget_answers()
+        self.model = self._session.model
+        self._start(list(self.inputs))
+
+    def clear(self) -> None:
+        self.inputs.clear()
+        self._afterwards.clear()
+        self.restart()
+
+    def when_answered(self, then: Callable[[], object]) -> None:
+        """Call ``then`` once the present model has answered, or was stopped."""
+        self.catch_up()
+        self._afterwards.append(then)
+        self._call_waiters()
+
+    def _is_stale(self) -> bool:
+        old, new = self.model, self._session.model
+        if old is None or new is None:
+            return old is not new
+        return old.learner is not new.learner or old.classes != new.classes
+
+    def _start(self, paths: Sequence[Path]) -> None:
+        if self.model is not None and paths:
+            work = partial(verdict_batches, self.model, list(paths), self._session.workers)
+            job = self._session.jobs.stream(
+                work, self._take, title="Classifying", ended=lambda: self._ended(job)
+            )
+            self._jobs.append(job)
+        self.changed.emit()
+
+    def _take(self, batch: list[Verdict]) -> None:
+        selected, to_show = self._session.selection.verdict, None
+        for verdict in batch:
+            position = self._positions.setdefault(verdict.name, len(self.verdicts))
+            if position < len(self.verdicts):
+                self.tally[_state(self.verdicts[position])] -= 1
+            self.verdicts[position : position + 1] = [verdict]
+            self.tally[_state(verdict)] += 1
+            if self._wants_first and verdict.label is not None:
+                self._wants_first, to_show, selected = False, position, None
+            elif selected is not None and selected.name == verdict.name and not is_blank(verdict):
+                to_show = position
+        self.changed.emit()
+        if to_show is not None:
+            self.first_answered.emit(to_show)
+
+    def _ended(self, job: Job) -> None:
+        self._jobs.remove(job)
+        self.changed.emit()
+        self._call_waiters()
+
+    def _call_waiters(self) -> None:
+        while self._afterwards and not self.busy:
+            self._afterwards.pop(0)()
+
+
+def _state(verdict: Verdict) -> str:
+    if verdict.label is None:
+        return "waiting" if verdict.problem is None else "failed"
+    return "unfamiliar" if verdict.unfamiliar else "familiar"

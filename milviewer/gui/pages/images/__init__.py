@@ -1,0 +1,1 @@
+"""The Images page: the dataset as a grid to filter, sort and correct."""

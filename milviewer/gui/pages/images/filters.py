@@ -1,0 +1,146 @@
+"""The controls above the grid: which images, in what order, and how they are drawn."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QStandardItemModel
+from PySide6.QtWidgets import QComboBox, QLineEdit, QSlider, QWidget
+
+from milviewer.gui.pages.images.picker import Picker
+from milviewer.gui.selection import Overlay
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import chooser, column, described, row
+from milviewer.gui.widgets.painting import class_icon
+from milviewer.gui.widgets.text import label
+from milviewer.workflow.browsing import USUAL_ORDERS, Order, Query, View
+from milviewer.workflow.study import Study
+
+_SIDE_STEP = 16
+_USUAL_OVERLAYS = {View.CLUSTER: Overlay.CLUSTERS, View.PATTERN: Overlay.MATCHES}
+_VIEWS, _ORDERS, _OVERLAYS = list(View), list(Order), list(Overlay)
+
+
+class Filters(QWidget):
+    changed = Signal()
+    view_chosen = Signal()
+    """Comes before the ``changed`` that it causes."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._classes: tuple[str, ...] = ()
+        self._overlay_by_hand = Overlay.NONE
+        self.views = chooser("Show", "Which ones to show", 12)
+        self.views.addItems([view.value for view in View])
+        self.classes = chooser("Class", "Show one class only", 9)
+        self.classes.addItem("All classes")
+        self.words = described(QLineEdit(), "Find by name", "Words in the file or folder name")
+        self.words.setPlaceholderText("Find by name")
+        self.words.setClearButtonEnabled(True)
+        self.orders = chooser("Sort", "The order to show them in", 10)
+        self.orders.addItems([order.value for order in Order])
+        self.overlays = chooser("Thumbnail overlay", "What is drawn on each thumbnail", 7)
+        self.overlays.addItems([overlay.value for overlay in Overlay])
+        self.picker = Picker(session)
+        self.picker.hide()
+        self.sizes = described(QSlider(Qt.Orientation.Horizontal), "Thumbnail size")
+        self.sizes.setRange(4, 20)
+        self.sizes.setPageStep(2)
+        self.sizes.setValue(7)
+        self.sizes.setFixedWidth(90)
+        self.count = label(role="muted")
+        self._rank(Order.NAME)
+        self.views.activated.connect(self._choose_view)
+        self.overlays.activated.connect(self._choose_overlay)
+        for signal in (self.classes.activated, self.words.textChanged, self.orders.activated):
+            signal.connect(self._announce)
+        finding = row((self.views, 5), (self.classes, 4), (self.words, 4), (self.orders, 4))
+        looks = row(self.count, (self.picker, 100), None, self.overlays, self.sizes)
+        self.setLayout(column(finding, looks, spacing=6))
+
+    @property
+    def chosen_view(self) -> View:
+        return _VIEWS[self.views.currentIndex()]
+
+    @property
+    def overlay(self) -> Overlay:
+        return _OVERLAYS[self.overlays.currentIndex()]
+
+    @property
+    def side(self) -> int:
+        return self.sizes.value() * _SIDE_STEP
+
+    def query(self, study: Study) -> Query:
+        """What the controls ask of this study. The picker shows only while it has a say."""
+        view, order = self.chosen_view, _ORDERS[self.orders.currentIndex()]
+        self._offer_classes()
+        self.overlays.setVisible(study.dataset.table is None)
+        by_cluster = view is View.CLUSTER
+        by_pattern = not by_cluster and (
+            view is View.PATTERN or order is Order.MATCH or self.overlay is Overlay.MATCHES
+        )
+        self.picker.follow(study)
+        self.picker.setVisible(by_cluster or by_pattern)
+        if by_cluster or by_pattern:
+            self.picker.offer(study, by_cluster)
+        return Query(
+            view,
+            order,
+            self.classes.currentData(),
+            self.words.text(),
+            self.picker.cluster if by_cluster else None,
+            self.picker.prototypes if by_pattern else (),
+        )
+
+    def show_counts(self, counts: dict[View, int]) -> None:
+        for index, view in enumerate(View):
+            counted = view in counts and view is not View.ALL
+            self.views.setItemText(index, view.value + (f" ({counts[view]:,})" if counted else ""))
+        _fit_popup(self.views)
+
+    def reset(self, order: Order) -> None:
+        """Back to everything, without `changed`."""
+        self.blockSignals(True)
+        self.views.setCurrentIndex(0)
+        self.classes.setCurrentIndex(0)
+        self.words.clear()
+        self.overlays.setCurrentIndex(_OVERLAYS.index(self._overlay_by_hand))
+        self._rank(order)
+        self.blockSignals(False)
+
+    def _offer_classes(self) -> None:
+        labelling, chosen = self._session.labelling, self.classes.currentData()
+        if labelling is None or labelling.classes == self._classes:
+            return
+        self._classes = labelling.classes
+        self.classes.clear()
+        self.classes.addItem("All classes")
+        for name in labelling.classes:
+            self.classes.addItem(class_icon(self._session, name), name, name)
+        self.classes.setCurrentIndex(
+            self._classes.index(chosen) + 1 if chosen in self._classes else 0
+        )
+        _fit_popup(self.classes)
+
+    def _rank(self, order: Order) -> None:
+        entries = self.orders.model()
+        assert isinstance(entries, QStandardItemModel)
+        entries.item(_ORDERS.index(Order.GIVEN)).setEnabled(order is Order.GIVEN)
+        self.orders.setCurrentIndex(_ORDERS.index(order))
+
+    def _choose_view(self, index: int) -> None:
+        view = _VIEWS[index]
+        self._rank(USUAL_ORDERS[view])
+        overlay = _USUAL_OVERLAYS.get(view, self._overlay_by_hand)
+        self.overlays.setCurrentIndex(_OVERLAYS.index(overlay))
+        self.view_chosen.emit()
+        self.changed.emit()
+
+    def _choose_overlay(self) -> None:
+        self._overlay_by_hand = self.overlay
+        self.changed.emit()
+
+    def _announce(self) -> None:
+        self.changed.emit()
+
+
+def _fit_popup(box: QComboBox) -> None:
+    box.view().setMinimumWidth(min(420, box.view().sizeHintForColumn(0) + 24))

@@ -1,0 +1,51 @@
+"""The gallery of the dataset's images, in which many can be selected."""
+
+import numpy as np
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, Signal
+
+from milviewer.core.arrays import Ints
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.gallery import Gallery
+
+_MOST_RUNS = 500
+"""Qt takes quadratic time over a selection that is more scattered than this."""
+
+
+class Grid(Gallery):
+    marked = Signal()
+    """The user changed which tiles are selected."""
+
+    def __init__(self, session: Session, side: int) -> None:
+        super().__init__(session, "Images", side, lines=2)
+        self._marking = False
+        self.setSelectionMode(Gallery.SelectionMode.ExtendedSelection)
+        self.selectionModel().selectionChanged.connect(self._announce)
+
+    def positions(self) -> Ints:
+        """Those of the selected tiles, in order."""
+        selection = self.selectionModel().selection()
+        runs = [selection.at(number) for number in range(selection.count())]
+        spans = [np.arange(run.top(), run.bottom() + 1) for run in runs]
+        return np.sort(np.concatenate([np.empty(0, np.int64), *spans]))
+
+    def mark(self, positions: Ints, current: int | None) -> bool:
+        """Select tiles without `marked`. False, with none selected, if they are too scattered."""
+        model, flag = self.selectionModel(), QItemSelectionModel.SelectionFlag
+        breaks = np.flatnonzero(np.diff(positions) != 1) + 1
+        manageable = len(breaks) < _MOST_RUNS
+        self._marking = True
+        if not np.array_equal(positions, self.positions()):
+            selection = QItemSelection()
+            for run in np.split(positions, breaks) if manageable and len(positions) else ():
+                selection.select(self.model().index(run[0], 0), self.model().index(run[-1], 0))
+            model.select(selection, flag.ClearAndSelect)
+        if current is None:
+            model.clearCurrentIndex()
+        elif current != self.currentIndex().row():
+            model.setCurrentIndex(self.model().index(current, 0), flag.NoUpdate)
+        self._marking = False
+        return manageable
+
+    def _announce(self) -> None:
+        if not self._marking:
+            self.marked.emit()

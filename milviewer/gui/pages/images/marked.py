@@ -1,0 +1,67 @@
+"""The bar, and the context menu, that correct the selected images."""
+
+import numpy as np
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QMenu, QWidget
+
+from milviewer.core.arrays import Ints
+from milviewer.gui import corrections
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.class_menu import ClassMenu, class_button
+from milviewer.gui.widgets.controls import button, row
+from milviewer.gui.widgets.text import ElidedLabel
+from milviewer.workflow.answers import UNANSWERED
+from milviewer.workflow.labelling import UNLABELLED
+from milviewer.workflow.phrases import count_of
+
+
+class MarkedBar(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.summary = ElidedLabel(role="muted")
+        self.relabel = class_button(session, "Set class", "Give the selected ones a class")
+        self.accept = button("Accept prediction", self._accept, "Label each as it was predicted")
+        hint = "Leave them out of learning and testing, or take them back. No file is touched."
+        self.exclude = button("Exclude", self._toggle_excluded, hint)
+        self.setLayout(row((self.summary, 1), self.relabel, self.accept, self.exclude))
+        self.menu = QMenu(self)
+        self.menu.setAccessibleName("Corrections")
+        self.menu.addMenu(ClassMenu(session, self.menu))
+        self._actions = {one: self.menu.addAction("") for one in (self.accept, self.exclude)}
+        for one, action in self._actions.items():
+            action.triggered.connect(one.click)
+
+    def follow(self, marked: Ints) -> None:
+        """``marked`` are the selected images."""
+        session, labelling = self._session, self._session.labelling
+        summary = f"{count_of(len(marked), session.noun)} selected"
+        self.summary.setText(summary if len(marked) > 1 else "Ctrl or Shift selects several")
+        self.relabel.setEnabled(len(marked) > 0)
+        self.exclude.setEnabled(len(marked) > 0)
+        all_out = labelling is not None and len(marked) > 0 and labelling.excluded[marked].all()
+        self.exclude.setText("Include" if all_out else "Exclude")
+        self.accept.setText("Accept predictions" if len(marked) > 1 else "Accept prediction")
+        self.accept.setEnabled(self._has_news(marked))
+        for one, action in self._actions.items():
+            one.setAccessibleName(one.text())
+            action.setText(one.text())
+            action.setEnabled(one.isEnabled())
+
+    def show_menu(self, at: QPoint) -> None:
+        if self.relabel.isEnabled():
+            self.menu.popup(at)
+
+    def _has_news(self, marked: Ints) -> bool:
+        """Whether accepting would change any label."""
+        answers, labelling = self._session.answers, self._session.labelling
+        if answers is None or labelling is None:
+            return False
+        fresh = (labelling.labels == UNLABELLED) & (answers.predicted != UNANSWERED)
+        return bool(np.any((fresh | answers.misjudged(labelling))[marked]))
+
+    def _accept(self) -> None:
+        corrections.accept_predictions(self._session, self._session.selection.marked)
+
+    def _toggle_excluded(self) -> None:
+        corrections.toggle_excluded(self._session)

@@ -1,0 +1,201 @@
+"""The Images page."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt
+
+from milviewer.core.arrays import Ints
+from milviewer.gui import corrections
+from milviewer.gui.jobs import Latest
+from milviewer.gui.pages.base import Page
+from milviewer.gui.pages.images.filters import Filters
+from milviewer.gui.pages.images.grid import Grid
+from milviewer.gui.pages.images.marked import MarkedBar
+from milviewer.gui.pages.images.notes import NOTES, why_empty
+from milviewer.gui.pages.images.tiles import image_tile
+from milviewer.gui.selection import ImageSet, Overlay
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import button, column, panel, row
+from milviewer.gui.widgets.gallery import Tile
+from milviewer.gui.widgets.text import label
+from milviewer.workflow.answers import UNANSWERED
+from milviewer.workflow.browsing import Arrangement, Order, Query, Shelf, View, arrange
+from milviewer.workflow.phrases import count_of
+from milviewer.workflow.study import Study
+
+_TELLING_OVERLAYS = {
+    View.MISJUDGED: Overlay.EVIDENCE,
+    View.CLUSTER: Overlay.CLUSTERS,
+    View.PATTERN: Overlay.MATCHES,
+}
+"""What the inspector turns to with each view."""
+
+
+class ImagesPage(Page):
+    title = "Images"
+    sentence = "Everything in your data. Select one to see why it gets its class."
+    awaited = "Your pictures"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.shown: Arrangement | None = None
+        self._asked: tuple[Shelf, Query, ImageSet | None] | None = None
+        self._sent: ImageSet | None = None
+        self._names: tuple[str, ...] | None = None
+        """Those of the dataset that the numbers in ``shown`` and ``_sent`` are for."""
+        self._start_at_top = False
+        self._arranging: Latest[Arrangement] = Latest(session.jobs, self._arrive)
+        self.filters = Filters(session)
+        self.grid = Grid(session, self.filters.side)
+        self.bar = MarkedBar(session)
+        self.note = label(wrap=True)
+        self.show_all = button("Show all", self._show_all, "Leave this set, and clear the filters")
+        self.accept_all = button(
+            "Accept all", self._accept_all, "Label all these as predicted, except the unfamiliar"
+        )
+        noted = row((self.note, 1), self.accept_all, self.show_all)
+        noted.setContentsMargins(10, 5, 5, 5)
+        self._noted = panel(noted, "card")
+        self._noted.hide()
+        self.body.setLayout(column(self.filters, self._noted, (self.grid, 1), self.bar, spacing=6))
+        self.filters.changed.connect(self._filter_anew)
+        self.filters.view_chosen.connect(self._enter_view)
+        self.filters.sizes.valueChanged.connect(self._resize_tiles)
+        self.grid.marked.connect(self._mark)
+        self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.grid.customContextMenuRequested.connect(self._show_menu)
+        session.images_requested.connect(self._show_set)
+        session.opened.connect(self._forget)
+
+    def shown_study(self) -> Study | None:
+        return self.session.study
+
+    def refresh(self) -> None:
+        session, study = self.session, self.session.study
+        if study is None or session.labelling is None or session.answers is None:
+            return
+        self._drop_old_numbers(study)
+        query = self.filters.query(study)
+        evaluation = session.tested.evaluation if session.tested else None
+        asked = (Shelf(study, session.labelling, session.answers, evaluation), query, self._sent)
+        if asked != self._asked:
+            self._asked, among = asked, None if self._sent is None else self._sent.images
+            self._arranging.request(partial(arrange, asked[0], query, among))
+
+    def show_selection(self) -> None:
+        self.refresh()
+        selection, images = self.session.selection, self._images()
+        marked = np.array(selection.marked, np.int64)
+        positions = np.flatnonzero(np.isin(images, marked))
+        current = np.flatnonzero(images == selection.image)
+        fits = self.grid.mark(positions, int(current[0]) if len(current) else None)
+        self.bar.follow(marked)
+        up_to_date = self.shown is not None and self._asked is not None and len(marked) > 1
+        if up_to_date and not (fits and len(positions) == len(marked)):
+            # A correction must never reach images that the user cannot see to be selected.
+            self.session.select(image=selection.image)
+
+    def _images(self) -> Ints:
+        return np.empty(0, np.int64) if self.shown is None else self.shown.images
+
+    def _drop_old_numbers(self, study: Study) -> None:
+        if study.dataset.names is not self._names:
+            if study.dataset.names != self._names:
+                self._clear()
+            self._names = study.dataset.names
+
+    def _clear(self) -> None:
+        if self._sent is not None:
+            self.filters.reset(Order.NAME)
+        self._arranging.cancel()
+        self.shown = self._asked = self._sent = self._names = None
+        self.grid.show_tiles(0, lambda position, side: Tile(None))
+
+    def _forget(self) -> None:
+        self._clear()
+        self.filters.reset(Order.NAME)
+
+    def _show_set(self, images: ImageSet) -> None:
+        if (study := self.session.study) is not None:
+            self._drop_old_numbers(study)
+            self.filters.reset(Order.GIVEN)
+            self._sent = images
+            self._filter_anew()
+
+    def _show_all(self) -> None:
+        self.filters.reset(Order.NAME)
+        self._sent = None
+        self._filter_anew()
+
+    def _enter_view(self) -> None:
+        self._sent = None
+        if overlay := _TELLING_OVERLAYS.get(self.filters.chosen_view):
+            self.session.select(overlay=overlay)
+
+    def _filter_anew(self) -> None:
+        self._start_at_top, self._asked = True, None
+        if self.isVisible():
+            self.refresh()
+
+    def _arrive(self, shown: Arrangement) -> None:
+        if shown.shelf.study is not self.session.study:
+            return
+        before, self.shown = self._images(), shown
+        overlay = self.filters.overlay
+        drawn_from = self.session.explaining if overlay is Overlay.EVIDENCE else None
+        make = partial(image_tile, shown, drawn_from or shown.shelf.study, overlay)
+        self.grid.show_tiles(len(shown.images), make, why_empty(shown))
+        self._describe(shown)
+        if self.isVisible():
+            self._keep_place(before, shown.images)
+            self.show_selection()
+
+    def _keep_place(self, before: Ints, now: Ints) -> None:
+        """A new filter starts at its top; a corrected image gives way to the next."""
+        image = self.session.selection.image
+        if self._start_at_top and len(now):
+            self._start_at_top = False
+            if not np.array_equal(before, now):
+                self.grid.scrollToTop()
+            if image is None or image not in now:
+                self.session.select(image=int(now[0]))
+        elif len(now) and image is not None and image in before and image not in now:
+            later = before[np.flatnonzero(before == image)[0] :]
+            self.session.select(image=int(np.append(later[np.isin(later, now)], now[-1])[0]))
+
+    def _describe(self, shown: Arrangement) -> None:
+        total, count = len(shown.shelf.study.dataset), len(shown.images)
+        self.filters.show_counts(shown.counts)
+        of_all = count_of(total, self.session.noun)
+        self.filters.count.setText(of_all if count == total else f"{count:,} of {of_all}")
+        note = NOTES.get(shown.query.view, "") if self._sent is None else self._sent.title
+        self.note.setText(note)
+        self._noted.setVisible(self._sent is not None or bool(note and count))
+        acceptable = len(self._acceptable())
+        self.accept_all.setVisible(acceptable > 0)
+        self.accept_all.setText(f"Accept {count_of(acceptable, 'prediction')}")
+
+    def _acceptable(self) -> Ints:
+        if self.shown is None or self.shown.query.view is not View.UNLABELLED:
+            return np.empty(0, np.int64)
+        answers, images = self.shown.shelf.answers, self.shown.images
+        return images[(answers.predicted[images] != UNANSWERED) & ~answers.unfamiliar[images]]
+
+    def _accept_all(self) -> None:
+        corrections.accept_predictions(self.session, self._acceptable().tolist())
+
+    def _resize_tiles(self) -> None:
+        self.grid.set_side(self.filters.side)
+
+    def _mark(self) -> None:
+        positions, current = self.grid.positions(), self.grid.currentIndex().row()
+        if not len(positions):
+            self.session.select(image=None)
+            return
+        images = self._images()
+        image = images[current if current in positions else positions[0]]
+        self.session.select(image=int(image), marked=tuple(images[positions].tolist()))
+
+    def _show_menu(self, at: QPoint) -> None:
+        self.bar.show_menu(self.grid.viewport().mapToGlobal(at))

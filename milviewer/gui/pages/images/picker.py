@@ -1,0 +1,167 @@
+"""The box in which a cluster or a pattern is picked by its crops."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QRectF, QSize, Qt
+from PySide6.QtGui import QPainter, QPixmap
+from PySide6.QtWidgets import QComboBox, QListView
+
+from milviewer.core.arrays import Ints
+from milviewer.core.progress import Progress
+from milviewer.gui.jobs import Latest
+from milviewer.gui.pictures import crop, selected_prototypes
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import described
+from milviewer.gui.widgets.gallery import Index
+from milviewer.gui.widgets.painting import paint_picture
+from milviewer.learning.ranking import distinct_patterns
+from milviewer.workflow.study import Study
+
+_CROPS, _SIDE = 2, 26
+_ROWS_SEARCHED = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class _Choices:
+    study: Study
+    are_clusters: bool
+    numbers: list[int]
+    rows: Ints
+    """(choices, crops): the regions that stand for each, padded with -1."""
+
+    def text(self, position: int) -> str:
+        number, clusters, model = self.numbers[position], self.study.clusters, self.study.model
+        if self.are_clusters and clusters is not None:
+            return clusters.name(number)
+        assert model is not None
+        owner = model.classes[model.learner.patterns.classes[number]]
+        return f"{owner}: {model.pattern_name(number)}"
+
+
+def _choices(study: Study, examples: Ints | None, clusters: bool, progress: Progress) -> _Choices:
+    if clusters and study.clusters is not None:
+        labels = study.clusters.labels
+        step = -(-len(labels) // _ROWS_SEARCHED)
+        rows = np.full((len(study.clusters.names), _CROPS), -1)
+        for cluster in range(len(rows)):
+            members = step * np.flatnonzero(labels[::step] == cluster)
+            members = members[len(members) // 4 :: max(1, len(members) // _CROPS)][:_CROPS]
+            rows[cluster, : len(members)] = members
+        return _Choices(study, True, list(range(len(rows))), rows)
+    if clusters or study.model is None or examples is None:
+        return _Choices(study, clusters, [], np.empty((0, _CROPS), np.int64))
+    learner, classes = study.model.learner, range(len(study.model.classes))
+    ranked = [distinct_patterns(learner, index) for index in progress.track("Ranking", classes)]
+    members = learner.patterns.members[np.concatenate(ranked), :_CROPS]
+    rows = np.where(members < 0, -1, examples[members, 0])
+    return _Choices(study, False, np.concatenate(ranked).tolist(), rows)
+
+
+class _Entries(QAbstractListModel):
+    def __init__(self, session: Session, box: QComboBox) -> None:
+        super().__init__(box)
+        self._session = session
+        self.choices: _Choices | None = None
+        self.pixel_ratio = 1.0
+
+    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
+        return 0 if self.choices is None else len(self.choices.numbers)
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | QPixmap | None:
+        if self.choices is None or not index.isValid():
+            return None
+        if role == Qt.ItemDataRole.DecorationRole:
+            return self._crops(self.choices, index.row())
+        return self.choices.text(index.row()) if role == Qt.ItemDataRole.DisplayRole else None
+
+    def _crops(self, choices: _Choices, position: int) -> QPixmap:
+        side = round(_SIDE * self.pixel_ratio)
+        strip = QPixmap(_CROPS * side, side)
+        strip.setDevicePixelRatio(self.pixel_ratio)
+        strip.fill(Qt.GlobalColor.transparent)
+        with QPainter(strip) as painter:
+            for place, row in enumerate(choices.rows[position].tolist()):
+                if row >= 0:
+                    box = QRectF(place * _SIDE, 1, _SIDE - 2, _SIDE - 2)
+                    paint_picture(painter, self._session, crop(choices.study, row, side), box)
+        return strip
+
+
+class Picker(QComboBox):
+    """It follows the selection, and keeps its last cluster and pattern when that has none."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._entries = session, _Entries(session, self)
+        self.cluster: int | None = None
+        self.prototypes: tuple[int, ...] = ()
+        self._pattern: int | None = None
+        self._clustering: object = None
+        self._learner: object = None
+        self._wanted: tuple[Study, bool] | None = None
+        self._listing: Latest[_Choices] = Latest(session.jobs, self._offer)
+        described(self, "Cluster or pattern", "The cluster or the pattern to look for")
+        self.setProperty("role", "long")
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(8)
+        self.setIconSize(QSize(_CROPS * _SIDE, _SIDE))
+        self.setView(QListView(uniformItemSizes=True))
+        self.setModel(self._entries)
+        self.activated.connect(self._pick)
+        session.pixmaps.arrived.connect(self._repaint)
+
+    def follow(self, study: Study) -> None:
+        """Take up the selection. Numbers of an earlier model are forgotten."""
+        selection = self._session.selection
+        clustering = study.clusters and study.clusters.clustering
+        learner = study.model and study.model.learner
+        if clustering is not self._clustering:
+            self._clustering, self.cluster = clustering, None
+        if learner is not self._learner:
+            self._learner, self._pattern, self.prototypes = learner, None, ()
+        if selection.cluster is not None:
+            self.cluster = selection.cluster
+        if prototypes := selected_prototypes(study.model, selection):
+            self.prototypes = prototypes
+            self._pattern = selection.pattern if selection.prototype is None else None
+
+    def offer(self, study: Study, clusters: bool) -> None:
+        """List the study's clusters, or else its patterns."""
+        if (study, clusters) != self._wanted:
+            self._wanted = (study, clusters)
+            self._listing.request(partial(_choices, study, self._session.examples, clusters))
+        self._show_current()
+
+    def _offer(self, choices: _Choices) -> None:
+        self._entries.beginResetModel()
+        self._entries.choices, self._entries.pixel_ratio = choices, self.devicePixelRatioF()
+        self._entries.endResetModel()
+        self._show_current()
+
+    def _current_choices(self) -> _Choices | None:
+        choices, study = self._entries.choices, self._session.study
+        fits = choices is not None and (study, choices.are_clusters) == self._wanted
+        return choices if choices is not None and fits and choices.study is study else None
+
+    def _show_current(self) -> None:
+        if (choices := self._current_choices()) is None or not self.isVisible():
+            return
+        number, model = self.cluster if choices.are_clusters else self._pattern, choices.study.model
+        if number is not None:
+            self.setCurrentIndex(choices.numbers.index(number))
+        elif self.prototypes and model is not None and not choices.are_clusters:
+            self.setPlaceholderText(f"One prototype: {model.prototype_name(self.prototypes[0])}")
+            self.setCurrentIndex(-1)
+        elif choices.numbers:
+            self._pick(0)
+
+    def _pick(self, position: int) -> None:
+        if (choices := self._current_choices()) is not None:
+            field = "cluster" if choices.are_clusters else "pattern"
+            self._session.select(**{field: choices.numbers[position]})
+
+    def _repaint(self) -> None:
+        self.update()
+        self.view().viewport().update()

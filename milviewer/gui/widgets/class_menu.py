@@ -1,0 +1,53 @@
+"""The menu that gives the selected images a class."""
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+
+from milviewer.gui import corrections
+from milviewer.gui.dialogs import ask_text
+from milviewer.gui.session import Session
+from milviewer.gui.widgets.controls import described
+from milviewer.gui.widgets.painting import class_icon
+from milviewer.gui.widgets.text import unmnemonic
+
+
+class ClassMenu(QMenu):
+    """It acts on all the marked images, or with ``only_current`` on the inspected one."""
+
+    def __init__(self, session: Session, parent: QWidget, only_current: bool = False) -> None:
+        super().__init__("Set class", parent)
+        self._session, self._only_current = session, only_current
+        self._new_class: QAction | None = None
+        self.setAccessibleName("Classes")
+        self.aboutToShow.connect(self._fill)
+        self.triggered.connect(self._apply)
+
+    def _fill(self) -> None:
+        self.clear()
+        labelling = self._session.labelling
+        for name in (*(labelling.classes if labelling else ()), None):
+            text = "No class" if name is None else unmnemonic(name)
+            self.addAction(class_icon(self._session, name), text).setData(name)
+        self.addSeparator()
+        self._new_class = self.addAction("New class…")
+
+    def _apply(self, action: QAction) -> None:
+        session, parent = self._session, self.parentWidget()
+        assert parent is not None
+        name = action.data()
+        if is_new := action is self._new_class:
+            name = (ask_text(parent, "New class", "Name of the new class:") or "").strip()
+        selection = session.selection
+        if selection.image is None or name == "":
+            return
+        images = (selection.image,) if self._only_current else selection.marked
+        if is_new:
+            corrections.add_class(session, name, images)
+        else:
+            corrections.relabel(session, images, name)
+
+
+def class_button(session: Session, name: str, hint: str, only_current: bool = False) -> QPushButton:
+    made = described(QPushButton(name), name, hint)
+    made.setMenu(ClassMenu(session, made, only_current))
+    return made
