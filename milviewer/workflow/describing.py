@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from milviewer.core.cores import single_threaded_blas
 from milviewer.core.errors import UnreadableImage
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
@@ -61,8 +62,9 @@ class Describer:
     def describe(self, path: Path, progress: Progress | None = None) -> Description:
         extractor = make_extractor(self.settings)
         reduced = read_reduced(path, extractor.read_side, self.scale)
-        regions = extractor.extract(reduced.pixels, progress)
-        return Description(regions, signature(reduced.pixels), reduced.full_shape)
+        with single_threaded_blas():
+            regions = extractor.extract(reduced.pixels, progress)
+            return Description(regions, signature(reduced.pixels), reduced.full_shape)
 
     def recall(self, path: Path, digest: str) -> Description:
         """One image's description, from the cache if it is still there."""
