@@ -43,6 +43,8 @@ class Tile:
     hint: str = ""
     stand_in: Picture | None = None
     """Shown until ``picture`` has come, if at hand: the photo without its overlay."""
+    figure: str = ""
+    """At the end of the second line, and never cut short."""
 
 
 TileMaker = Callable[[int, int], Tile]
@@ -62,7 +64,7 @@ class _Tiles(QAbstractListModel):
         if role not in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
             return None
         tile = self.make(index.row(), self.side)
-        text = tile.hint or "\n".join(filter(None, (tile.title, tile.detail)))
+        text = tile.hint or "\n".join(filter(None, (tile.title, tile.detail, tile.figure)))
         return tip(text) if role == Qt.ItemDataRole.ToolTipRole else text
 
 
@@ -179,10 +181,14 @@ class Gallery(QListView):
                 mark = QRectF(left, area.center().y() - _SYMBOL / 2, _SYMBOL, _SYMBOL)
                 paint_class(painter, session, tile.label, mark)
                 area.setLeft(left + _SYMBOL + 4)
+            painter.setPen(QColor(colour))
+            if number == 1 and tile.figure:
+                right = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
+                painter.drawText(area, right, tile.figure)
+                area.setRight(area.right() - self.fontMetrics().horizontalAdvance(tile.figure) - 5)
             shown = self.fontMetrics().elidedText(
                 text, Qt.TextElideMode.ElideMiddle, int(area.width())
             )
-            painter.setPen(QColor(colour))
             painter.drawText(
                 area, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shown
             )
