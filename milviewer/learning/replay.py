@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from milviewer.core.arrays import Bools, Floats, Ints
+from milviewer.learning.model import PatternModel
 from milviewer.learning.prototypes import Problem, Trace, trace
 
 _SAMPLE = 300
@@ -150,8 +151,12 @@ class Replay:
         return Moment(step, share, place, starts + (share if step else 0) * (ends - starts))
 
 
-def longest_first(iterations: Ints) -> Ints:
-    return np.argsort(-iterations.astype(np.int64), kind="stable")
+def longest_first(model: PatternModel) -> Ints:
+    """The prototypes, the longest runs first. Among equals, those of weighty patterns lead."""
+    members, count = model.patterns.members, len(model.prototypes)
+    patterns, places = np.nonzero(members >= 0)
+    weights = np.bincount(members[patterns, places], model.pattern_weights[patterns], count)
+    return np.lexsort((weights, model.prototypes.iterations))[::-1]
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,7 +18,7 @@ class Nouns:
 PICTURES, TABLE = Nouns("image", "region"), Nouns("bag", "instance")
 
 
-def figure(value: float) -> str:
+def amount(value: float) -> str:
     """An objective, to about four digits."""
     return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
 
@@ -41,8 +41,7 @@ def caption(replay: Replay, step: int, nouns: Nouns) -> str:
         return _ending(replay, nouns)
     if step == 1:
         return f"In each {nouns.bag}, pick the {nouns.instance} nearest to the prototype."
-    before, after = figure(replay.objective(step - 1)), figure(replay.objective(step))
-    fall = f"stays at {after}" if before == after else f"falls from {before} to {after}"
+    fall = _fall(replay.objective(step - 1), replay.objective(step))
     if step % 2 == 0:
         return f"The prototype moves to the average of its matches. The objective {fall}."
     changed = count_of(int(replay.changed(step).sum()), nouns.bag)
@@ -50,6 +49,12 @@ def caption(replay: Replay, step: int, nouns: Nouns) -> str:
         f"In {changed} another {nouns.instance} is now nearer, and becomes the match. "
         f"The objective {fall}."
     )
+
+
+def _fall(before: float, after: float) -> str:
+    if amount(before) != amount(after):
+        return f"falls from {amount(before)} to {amount(after)}"
+    return f"{'falls slightly, to' if after < before else 'stays at'} {amount(after)}"
 
 
 def _opening(replay: Replay, nouns: Nouns) -> str:
@@ -75,8 +80,8 @@ def _ending(replay: Replay, nouns: Nouns) -> str:
     yours, models = replay.objective(replay.steps), own.objective(own.steps)
     differing = np.count_nonzero(replay.matches(replay.steps) != own.matches(own.steps))
     return (
-        f"Its objective is {figure(yours)}, {_compared(yours, models)} the model's "
-        f"{figure(models)}, with another match in {count_of(int(differing), nouns.bag)}. "
+        f"Its objective is {amount(yours)}, {_compared(yours, models)} the model's "
+        f"{amount(models)}, with another match in {count_of(int(differing), nouns.bag)}. "
         "The model is unchanged."
     )
 

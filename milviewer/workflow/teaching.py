@@ -47,7 +47,7 @@ def teaching_study(progress: Progress) -> Study:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise MilviewerError(
-            f"Cannot write in {path.parent}: {error.strerror}. Set MILVIEWER_CACHE to another place."
+            f"Cannot write in {path.parent}: {error.strerror}. Set MILVIEWER_CACHE elsewhere."
         ) from error
     rows, examples = [], {}
     for number, places in enumerate(_CLASSES):

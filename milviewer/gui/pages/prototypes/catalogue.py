@@ -16,7 +16,7 @@ from milviewer.learning.replay import longest_first
 from milviewer.workflow.phrases import count_of
 from milviewer.workflow.study import Study
 
-_SIDE = 80
+_SIDE = 90
 
 
 class Catalogue(QWidget):
@@ -28,12 +28,16 @@ class Catalogue(QWidget):
         self._shown: tuple[Study, Ints] | None = None
         self._listed: Ints = np.empty(0, np.int64)
         self._current: int | None = None
-        self._classes = chooser("Class", "List the prototypes of one class", characters=5)
+        self._classes = chooser("Class", "List the prototypes of one class", characters=4)
         self._classes.currentIndexChanged.connect(self._filter)
         self._gallery = Gallery(session, "Prototypes, the longest runs first", _SIDE, lines=2)
-        self._gallery.setMinimumWidth(_SIDE + 24)
         self._gallery.chosen.connect(self._choose)
         self.setLayout(column(self._classes, (self._gallery, 1), spacing=6))
+        self.set_columns(1)
+
+    def set_columns(self, count: int) -> None:
+        bar = self._gallery.verticalScrollBar().sizeHint().width()
+        self.setFixedWidth(count * (_SIDE + 12) + bar + 2)
 
     def show_prototypes(self, study: Study, examples: Ints) -> None:
         assert study.model is not None
@@ -64,7 +68,7 @@ class Catalogue(QWidget):
         study, examples = self._shown
         assert study.model is not None
         prototypes, wanted = study.model.learner.prototypes, self._classes.currentIndex() - 1
-        order = longest_first(prototypes.iterations)
+        order = longest_first(study.model.learner)
         self._listed = order if wanted < 0 else order[prototypes.classes[order] == wanted]
         make = partial(_tile, study, examples, self._listed)
         self._gallery.show_tiles(len(self._listed), make, "No prototypes")

@@ -10,7 +10,7 @@ from milviewer.gui.pages.prototypes.marks import draw_diamond, draw_dots, draw_l
 from milviewer.gui.pages.prototypes.reel import Reel, faded
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import described
-from milviewer.workflow.narration import figure
+from milviewer.workflow.narration import amount
 
 _ALIGN = Qt.AlignmentFlag
 
@@ -23,6 +23,7 @@ class ObjectivePlot(Canvas):
             "the full space and not in the picture. Neither matching nor moving can raise it."
         )
         described(self, "Objective", hint)
+        self.setMinimumHeight(60)
 
     def draw(self, painter: QPainter, reel: Reel) -> None:
         paint_objective(painter, reel, QRectF(self.rect()), self.time)
@@ -36,7 +37,7 @@ def paint_objective(painter: QPainter, reel: Reel, box: QRectF, time: float) -> 
     painter.setFont(reel.sized_font(1, bold=True))
     painter.setPen(QColor(colours.text))
     painter.drawText(box, _ALIGN.AlignLeft, "Objective")
-    painter.drawText(box, _ALIGN.AlignRight, figure(now) if moment.step else "")
+    painter.drawText(box, _ALIGN.AlignRight, amount(now) if moment.step else "")
     top = painter.fontMetrics().height()
     painter.setFont(reel.sized_font(0.85))
     painter.setPen(QColor(colours.muted))
@@ -66,7 +67,7 @@ class _Chart:
         self._last = max(replay.steps, replay.own.steps) - 1
         metrics = painter.fontMetrics()
         self._ticks = np.unique(np.linspace(self._low, self._high, 3))
-        left = max(metrics.horizontalAdvance(figure(tick)) for tick in self._ticks)
+        left = max(metrics.horizontalAdvance(amount(tick)) for tick in self._ticks)
         self._box, self._line = box, metrics.height()
         self._area = box.adjusted(left + 10, 14, -8, -2 * self._line - 10)
 
@@ -85,11 +86,11 @@ class _Chart:
             draw_line(painter, ends, pen(colours.raised))
             beside = QRectF(area.left() - 108, ends[0, 1] - line / 2, 100, line)
             painter.setPen(QColor(colours.muted))
-            painter.drawText(beside, _ALIGN.AlignRight, figure(tick))
+            painter.drawText(beside, _ALIGN.AlignRight, amount(tick))
         iterations = self._last // 2
         for iteration in range(0, iterations + 1, -(-iterations // 7)):
             across = area.left() + area.width() * iteration / iterations
             under = QRectF(across - 20, area.bottom() + 8, 40, line)
             painter.drawText(under, _ALIGN.AlignHCenter, str(iteration))
         foot = QRectF(area.left(), self._box.bottom() - line, area.width(), line)
-        painter.drawText(foot, _ALIGN.AlignHCenter, "iteration")
+        painter.drawText(foot, _ALIGN.AlignHCenter, "iterations done")

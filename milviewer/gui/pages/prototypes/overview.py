@@ -30,11 +30,13 @@ class Overview(Plot):
         self._all.setSegmentedLineMode("on")
         for curve in (self._all, self._pointed, self._current):
             self.addItem(curve)
+        self.setMinimumHeight(50)
         self.setMouseEnabled(False, False)
-        self.getAxis("left").setWidth(40)
-        self.getAxis("left").tickStrings = lambda values, *_: [percent(v) for v in values]
+        small = self.font()
+        small.setPixelSize(round(0.85 * self.fontInfo().pixelSize()))
+        self.getAxis("left").setWidth(4 * small.pixelSize())
         for side in ("left", "bottom"):
-            self.getAxis(side).setStyle(maxTickLevel=0, tickLength=3)
+            self.getAxis(side).setStyle(tickFont=small, tickLength=3, hideOverlappingLabels=False)
         self.setToolTip(tip(_HINT))
 
     def show_descents(self, shown: tuple[Model, Descents] | None) -> None:
@@ -54,6 +56,7 @@ class Overview(Plot):
         ticks = range(0, iterations + 1, -(-iterations // 6))
         self.getAxis("bottom").setTicks([[(tick, str(tick)) for tick in ticks]])
         lowest = min(float(np.nanmin(shares)), 0.95)
+        self.getAxis("left").setTicks([[(at, percent(at)) for at in np.linspace(lowest, 1, 3)]])
         self.setRange(xRange=(0, iterations), yRange=(lowest, 1), padding=0.07)
 
     def set_current(self, prototype: int) -> None:

@@ -4,8 +4,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from PySide6.QtGui import QResizeEvent
 
 from milviewer.core.arrays import Ints
+from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
 from milviewer.gui.jobs import Job, Latest
 from milviewer.gui.pages.base import Page
@@ -21,6 +23,8 @@ from milviewer.learning.model import PatternModel
 from milviewer.learning.prototypes import objective_curves
 from milviewer.learning.replay import Descents, longest_first
 from milviewer.workflow.study import Study
+
+_WIDTH_FOR_A_COLUMN = 560
 
 
 class PrototypesPage(Page):
@@ -39,7 +43,7 @@ class PrototypesPage(Page):
         self.catalogue, self.overview = Catalogue(session), Overview(session)
         heading = ElidedLabel("All prototypes", "heading")
         self.player = Player(session, panel(column(heading, (self.overview, 1), spacing=0)))
-        self.body.setLayout(row((self.catalogue, 1), (self.player, 5)))
+        self.body.setLayout(row(self.catalogue, (self.player, 1), spacing=12))
         self.catalogue.chosen.connect(self._choose)
         self.overview.chosen.connect(self._choose)
         session.changed.connect(self._drop_older_model)
@@ -93,8 +97,11 @@ class PrototypesPage(Page):
         candidates = self._selected_prototypes()
         if self._prototype is None or self._prototype not in candidates:
             assert self._learner is not None
-            iterations = self._learner.prototypes.iterations[candidates]
-            self._open(int(candidates[longest_first(iterations)[0]]))
+            order = longest_first(self._learner)
+            self._open(int(order[np.isin(order, candidates)][0]))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.catalogue.set_columns(max(1, self.width() // _WIDTH_FOR_A_COLUMN))
 
     def _selected_prototypes(self) -> Ints:
         """Those that the selection points to, or else all."""
@@ -141,6 +148,7 @@ class PrototypesPage(Page):
         self.player.clear()
 
 
+@single_threaded_blas()
 def _descents(study: Study, progress: Progress) -> Descents:
     assert study.model is not None
     return Descents.of(objective_curves(study.model.learner, *study.training_bags()))

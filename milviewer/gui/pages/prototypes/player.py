@@ -11,6 +11,7 @@ from PySide6.QtGui import QFont, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from milviewer.core.arrays import Floats
+from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
 from milviewer.gui.dialogs import ask_save_path
 from milviewer.gui.jobs import Job, Latest
@@ -21,7 +22,7 @@ from milviewer.gui.pages.prototypes.reel import Reel
 from milviewer.gui.pages.prototypes.stage import Stage
 from milviewer.gui.pages.prototypes.transport import Transport
 from milviewer.gui.session import Session
-from milviewer.gui.widgets.controls import IconButton, button, column, panel, row
+from milviewer.gui.widgets.controls import IconButton, button, column, row
 from milviewer.gui.widgets.text import ElidedLabel, label
 from milviewer.learning.prototypes import prototype_problem
 from milviewer.learning.replay import Replay
@@ -46,7 +47,7 @@ class Player(QWidget):
         self.title, self._extent = ElidedLabel(role="title"), ElidedLabel(role="muted")
         self.headline, self.caption = ElidedLabel(role="heading"), label(wrap=True)
         self._invitation = ElidedLabel("Drag the start, or click a dot", "muted")
-        self._back = button("Model's start", self.reset, "Go back to the model's own run", "link")
+        self._back = button("Back to the model's start", self.reset, role="link")
         self._back.hide()
         self._lay_out(beside)
         self.transport.moved.connect(self._draw)
@@ -59,15 +60,15 @@ class Player(QWidget):
         zoom = IconButton("magnify-scan", "Zoom to the path, or out", self.stage.toggle_close_up)
         export = IconButton("file-gif-box", "Export the replay as a GIF…", self.export_gif)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self._story = panel(row(self.headline, None, self._invitation, self._back))
-        self._story.setFixedHeight(self._back.sizeHint().height())
+        story = row(self.headline, None, self._invitation, self._back)
+        story.addStrut(self._back.sizeHint().height())
         side = column((self.objective, 1), (beside, 1))
         self.setLayout(
             column(
                 row(self.title, (self._extent, 1), row(zoom, export, spacing=0)),
                 (row((self.stage, 7), (side, 3), spacing=12), 1),
                 self.transport,
-                column(self._story, self.caption, spacing=0),
+                column(story, self.caption, spacing=0),
                 self.matches,
                 spacing=4,
             )
@@ -125,6 +126,8 @@ class Player(QWidget):
             if text.styleSheet() != size:
                 text.setStyleSheet(size)
         self.caption.setFixedHeight(2 * self.caption.fontMetrics().lineSpacing() + 2)
+        if reel := self._settled:
+            self._show(reel.replay)
 
     @property
     def _settled(self) -> Reel | None:
@@ -162,7 +165,7 @@ class Player(QWidget):
         reel = None
         if replay is not None and self._wanted is not None:
             font = QFont(self.font())
-            font.setPixelSize(self.fontInfo().pixelSize())
+            font.setPixelSize(self.caption.fontInfo().pixelSize())
             reel = Reel(*self._wanted, replay, self._session.theme.colours, font)
         self.reel = reel
         self.title.setText(reel.title if reel else "")
@@ -186,6 +189,7 @@ class Player(QWidget):
         self.caption.setText(caption(reel.replay, step, reel.nouns) if reel else "")
 
 
+@single_threaded_blas()
 def _own_run(study: Study, prototype: int) -> Replay:
     assert study.model is not None
     return Replay.of(prototype_problem(study.model.learner, *study.training_bags(), prototype))

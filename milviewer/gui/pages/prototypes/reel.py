@@ -34,7 +34,8 @@ class Reel:
     def label(self) -> str:
         """The prototype's class."""
         assert self.study.model is not None
-        return self.study.model.classes[self.study.model.learner.prototypes.classes[self.prototype]]
+        model = self.study.model
+        return model.classes[int(model.learner.prototypes.classes[self.prototype])]
 
     @property
     def title(self) -> str:
@@ -58,7 +59,7 @@ class Reel:
         return crop(self.study, self.row(point), side)
 
     def bag_name(self, bag: int) -> str:
-        return self.study.dataset.names[self.study.training[self.replay.problem.bags[bag]]]
+        return self.study.dataset.names[int(self.study.training[self.replay.problem.bags[bag]])]
 
     def match_title(self, bag: int, changed: bool) -> str:
         """What stands under the crop of a bag's match."""

@@ -43,10 +43,14 @@ class View:
         return cls(box, (low + high) / 2, 1 / crowding if crowding > 1e-8 else 100.0)
 
     def pixels(self, places: Floats) -> Floats:
-        return self._middle + (places - self.centre) * np.array([self.scale, -self.scale])
+        return self._middle + (places - self.centre) * self._scales
 
     def place(self, pixel: Floats) -> Floats:
-        return self.centre + (pixel - self._middle) / np.array([self.scale, -self.scale])
+        return self.centre + (pixel - self._middle) / self._scales
+
+    @property
+    def _scales(self) -> Floats:
+        return np.array([self.scale, -self.scale])
 
     @property
     def _middle(self) -> Floats:
@@ -76,7 +80,7 @@ def paint_backdrop(painter: QPainter, reel: Reel, view: View) -> None:
         draw_dots(painter, view.pixels(replay.points), faded(colours.muted, 0.45), size)
     note = "True distances: what looks nearest is nearest"
     if not replay.plane.exact:
-        note = f"{len(replay.plane.origin)} dimensions, seen in the plane of the path"
+        note = f"{len(replay.plane.origin)} dimensions, flattened: the nearest may not look it"
     painter.setFont(reel.sized_font(0.85))
     painter.setPen(QColor(colours.muted))
     painter.drawText(view.box.adjusted(10, 0, 0, -6), Qt.AlignmentFlag.AlignBottom, note)
@@ -96,13 +100,14 @@ def paint_moment(painter: QPainter, reel: Reel, view: View, time: float) -> None
     draw_line(painter, trail, pen(colours.window, 5))
     draw_line(painter, trail, pen(colours.text, 2))
     draw_dots(painter, trail[:-1], QColor(colours.text), 6)
-    paint_start(painter, reel, trail[0])
+    paint_start(painter, reel, view.pixels(reel.replay.path))
     draw_diamond(painter, trail[-1], 9, colours.text, colours.window)
 
 
-def paint_start(painter: QPainter, reel: Reel, pixel: Floats) -> None:
-    draw_ring(painter, pixel, START_RADIUS, pen(reel.colours.text, 1.5))
-    _paint_tag(painter, reel, pixel - (0, START_RADIUS + 9), "start", reel.colours.text)
+def paint_start(painter: QPainter, reel: Reel, path: Floats) -> None:
+    """The handle at the beginning of a path in pixels."""
+    draw_ring(painter, path[0], START_RADIUS, pen(reel.colours.text, 1.5))
+    _paint_tag(painter, reel, path[0], path[-1], "start", reel.colours.text)
 
 
 def _paint_matches(painter: QPainter, reel: Reel, view: View, moment: Moment) -> None:
@@ -146,14 +151,20 @@ def _paint_models_run(painter: QPainter, reel: Reel, view: View) -> None:
     path, colours = view.pixels(reel.replay.own.path[::2]), reel.colours
     draw_line(painter, path, pen(colours.muted, 1.5, dashed=True))
     draw_diamond(painter, path[-1], 8, colours.window, colours.muted)
-    _paint_tag(painter, reel, path[-1] + (0, 19), "model's", colours.muted)
+    if not reel.replay.ends_as_model:
+        rival = view.pixels(reel.replay.path[-1])
+        _paint_tag(painter, reel, path[-1], rival, "model's", colours.muted)
 
 
-def _paint_tag(painter: QPainter, reel: Reel, pixel: Floats, text: str, ink: str) -> None:
+def _paint_tag(
+    painter: QPainter, reel: Reel, pixel: Floats, shunned: Floats, text: str, ink: str
+) -> None:
+    """A word above or below ``pixel``, on the side away from ``shunned``."""
     painter.setFont(reel.sized_font(0.85))
     metrics = painter.fontMetrics()
     box = QRectF(0, 0, metrics.horizontalAdvance(text) + 8, metrics.height())
-    box.moveCenter(QPointF(*pixel.tolist()))
+    gap = START_RADIUS + 2 + metrics.height() / 2
+    box.moveCenter(QPointF(pixel[0], pixel[1] + (gap if shunned[1] < pixel[1] else -gap)))
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(faded(reel.colours.window, 0.8))
     painter.drawRoundedRect(box, 4, 4)

@@ -4,11 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QEvent, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPixmap, QWheelEvent
+from PySide6.QtGui import (
+    QColor,
+    QFocusEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPixmap,
+    QWheelEvent,
+)
 
 from milviewer.core.arrays import Floats
 from milviewer.gui.pages.prototypes.canvas import Canvas
 from milviewer.gui.pages.prototypes.marks import draw_line, draw_ring, pen
+from milviewer.gui.pages.prototypes.pointing import paint_pointed
 from milviewer.gui.pages.prototypes.reel import Reel
 from milviewer.gui.pages.prototypes.scene import (
     START_RADIUS,
@@ -21,7 +30,6 @@ from milviewer.gui.pages.prototypes.scene import (
 )
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import described
-from milviewer.gui.widgets.painting import paint_picture
 
 _HINT = """Drag the start, or click a dot to start there. The model does not change.
 Scroll to zoom, and drag the background to pan.
@@ -37,8 +45,6 @@ _ZOOMS: dict[int, float] = {Qt.Key.Key_Plus: 1.4, Qt.Key.Key_Equal: 1.4, Qt.Key.
 _MOST_ZOOM = 40
 _NUDGE = 16
 _SLOP = 4
-_CARD = 84
-_MOST_SIBLINGS = 30
 
 
 class Stage(Canvas):
@@ -51,8 +57,7 @@ class Stage(Canvas):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Replay")
         described(self, "Replay", _HINT)
-        self.setMinimumSize(220, 160)
-        self.setMouseTracking(True)
+        self.setMinimumSize(220, 120)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self._backdrop: tuple[object, QPixmap] = (None, QPixmap())
         self._forget()
@@ -97,7 +102,7 @@ class Stage(Canvas):
             close = View.around(path, view.box, self.height() / 6)
             self._zoom = float(np.clip(0.7 * close.scale / view.scale, 1.5, _MOST_ZOOM))
             self._pan = close.centre - view.centre
-        self.update()
+        self.redraw()
 
     def draw(self, painter: QPainter, reel: Reel) -> None:
         paint_backdrop(painter, reel, self.view)
@@ -116,14 +121,17 @@ class Stage(Canvas):
             path = view.pixels(np.vstack([self._held, reel.replay.path[2::2]]))
             draw_line(painter, path, pen(reel.colours.text, 1.5, dashed=True))
             draw_ring(painter, path[-1], 4, pen(reel.colours.text, 2))
-            paint_start(painter, reel, path[0])
+            paint_start(painter, reel, path)
         elif self._pointed is not None:
-            self._paint_pointed(painter, reel, view, self._pointed)
+            paint_pointed(painter, self.session, reel, view, self._pointed)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.reel is not None and event.button() == Qt.MouseButton.LeftButton:
             self._pressed, self._moved = _pixel(event), False
             self._grip = self._grip_at(self._pressed)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.reel is None:
@@ -138,7 +146,7 @@ class Stage(Canvas):
             elif self._zoom > 1:
                 self._pan = self._pan + self.view.place(self._pressed) - self.view.place(pixel)
                 self._pressed = pixel
-                self.update()
+                self.redraw()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._pressed is None or event.button() != Qt.MouseButton.LeftButton:
@@ -149,9 +157,15 @@ class Stage(Canvas):
         elif not self._moved and (point := self._point_at(_pixel(event))) is not None:
             self.point_picked.emit(point)
 
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.redraw()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self.redraw()
+
     def leaveEvent(self, event: QEvent) -> None:
         self._pointed = None
-        self.update()
+        self.redraw()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self.reel is not None:
@@ -197,32 +211,32 @@ class Stage(Canvas):
         at = min(by, 0) if self._pointed is None else int(np.argmax(order == self._pointed)) + by
         self._pointed = int(order[at % len(order)])
         self.setAccessibleDescription(reel.bag_name(reel.replay.owners[self._pointed]))
-        self.update()
+        self.redraw()
 
     def _hover(self, pixel: Floats) -> None:
         on_start = self._grip_at(pixel) is not None
         point = None if on_start else self._point_at(pixel)
         shape = Qt.CursorShape.ArrowCursor if point is None else Qt.CursorShape.PointingHandCursor
-        self.setCursor(Qt.CursorShape.OpenHandCursor if on_start else shape)
+        self.viewport().setCursor(Qt.CursorShape.OpenHandCursor if on_start else shape)
         if point != self._pointed:
             self._pointed = point
-            self.update()
+            self.redraw()
 
     def _move_start(self, pixel: Floats, released: bool) -> None:
         inside = np.clip(pixel, _SLOP, np.array([self.width(), self.height()]) - _SLOP)
         self._held = self.view.place(inside)
         self.start_moved.emit(self._held, released)
-        self.update()
+        self.redraw()
 
     def _zoom_at(self, pixel: Floats, factor: float) -> None:
         anchor = self.view.place(pixel)
         self._zoom = float(np.clip(self._zoom * factor, 1, _MOST_ZOOM))
         self._pan = (self._pan + anchor - self.view.place(pixel)) * (self._zoom > 1)
-        self.update()
+        self.redraw()
 
     def _backdrop_for(self, reel: Reel, view: View) -> QPixmap:
         ratio = self.devicePixelRatioF()
-        key = (view.box, view.scale, *view.centre, reel.colours, ratio)
+        key = (view.box, view.scale, *view.centre, reel.colours, reel.font, ratio)
         if self._backdrop[0] != key:
             pixmap = QPixmap(self.size() * ratio)
             pixmap.setDevicePixelRatio(ratio)
@@ -233,34 +247,9 @@ class Stage(Canvas):
             self._backdrop = (key, pixmap)
         return self._backdrop[1]
 
-    def _paint_pointed(self, painter: QPainter, reel: Reel, view: View, point: int) -> None:
-        """Ring the point and the others of its bag, and show its crop."""
-        replay, colours, radius = reel.replay, reel.colours, dot_size(reel, view) / 2 + 3
-        bag, here = int(replay.owners[point]), view.pixels(replay.points[point])
-        first, last = replay.problem.offsets[bag : bag + 2]
-        for other in view.pixels(replay.points[first:last][:_MOST_SIBLINGS]):
-            draw_line(painter, np.array([here, other]), pen(colours.muted, 1, dashed=True))
-            draw_ring(painter, other, radius, pen(colours.text, 1))
-        draw_ring(painter, here, radius, pen(colours.text, 2.5))
-        painter.setFont(reel.sized_font(0.85))
-        card = QRectF(0, 0, _CARD + 8, _CARD + 10 + painter.fontMetrics().height())
-        left = here[0] + 16 if here[0] < self.width() / 2 else here[0] - 16 - card.width()
-        top = here[1] + 12 if here[1] < self.height() / 2 else here[1] - 12 - card.height()
-        card.moveTo(left, top)
-        painter.setPen(QColor(colours.border))
-        painter.setBrush(QColor(colours.surface))
-        painter.drawRoundedRect(card, 7, 7)
-        picture = reel.crop(point, round(_CARD * self.devicePixelRatioF()))
-        paint_picture(painter, self.session, picture, QRectF(left + 4, top + 4, _CARD, _CARD))
-        name = painter.fontMetrics().elidedText(
-            reel.bag_name(bag), Qt.TextElideMode.ElideLeft, _CARD
-        )
-        painter.setPen(QColor(colours.text))
-        painter.drawText(card.adjusted(0, _CARD + 4, 0, 0), Qt.AlignmentFlag.AlignCenter, name)
-
     def _show_card(self) -> None:
         if self._pointed is not None:
-            self.update()
+            self.redraw()
 
 
 def _pixel(event: QMouseEvent | QWheelEvent) -> Floats:

@@ -3,7 +3,7 @@
 import math
 
 from PySide6.QtCore import QElapsedTimer, Qt, QTimer, Signal
-from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtGui import QHideEvent, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
 from milviewer.gui.widgets.controls import IconButton, chooser, described, row
@@ -15,7 +15,17 @@ REST_SECONDS = 0.9
 _FIRST_REST_SECONDS = 0.5
 _FRAME_MS = 16
 _TICKS = 100
+_HANDLE = 14
 _SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0)
+
+
+class _Scrubber(QSlider):
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Bring the handle under the pointer, as a video player does, and take hold of it."""
+        if event.button() == Qt.MouseButton.LeftButton:
+            along = (event.position().x() - _HANDLE / 2) / (self.width() - _HANDLE)
+            self.setValue(round(along * self.maximum()))
+        super().mousePressEvent(event)
 
 
 class Transport(QWidget):
@@ -32,11 +42,12 @@ class Transport(QWidget):
         self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         self._play = IconButton("play", "Play", self.toggle_playing)
-        self._slider = described(QSlider(Qt.Orientation.Horizontal), "Position in the replay")
+        self._slider = described(_Scrubber(Qt.Orientation.Horizontal), "Position in the replay")
         self._slider.setSingleStep(_TICKS // 4)
         self._slider.setPageStep(_TICKS)
         self._slider.valueChanged.connect(self._scrub)
-        self._speed = chooser("Speed", characters=4)
+        self._slider.sliderPressed.connect(self._pause)
+        self._speed = chooser("Speed", characters=3)
         self._speed.addItems([f"{speed:g}×" for speed in _SPEEDS])
         self._speed.setCurrentIndex(_SPEEDS.index(1))
         buttons = (
@@ -65,7 +76,7 @@ class Transport(QWidget):
 
     def toggle_playing(self) -> None:
         if self.playing:
-            self._head_for(self.time)
+            self._pause()
         elif self.time == self._steps:
             self.load(self._steps, play=self._steps > 0)
         else:
@@ -83,6 +94,9 @@ class Transport(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._timer.stop()
+
+    def _pause(self) -> None:
+        self._head_for(self.time)
 
     def _head_for(self, goal: float, playing: bool = False, rest: float = 0) -> None:
         if playing != self.playing:
