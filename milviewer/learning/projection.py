@@ -18,7 +18,7 @@ _EMBEDDING_STEPS = 250
 _PUSHES = 200
 _COVER = 0.5
 """The share of the map that the discs would like to cover."""
-_ELBOW_ROOM = 1.2
+_ELBOW_ROOM = 1.32
 _SAMPLE_FOR_AXES = 48
 
 
@@ -116,7 +116,7 @@ def _embedded(vectors: Floats, progress: Progress) -> Floats:
         force = pull @ places - pull.sum(axis=1, keepdims=True) * places
         speed = 0.8 * speed + len(marks) / eagerness * force
         places += speed
-    return places[nearest(vectors, marks)]
+    return np.asarray(places[nearest(vectors, marks)])
 
 
 def _packed(places: Floats, sizes: Ints, progress: Progress) -> tuple[Floats, Floats]:

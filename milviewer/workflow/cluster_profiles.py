@@ -72,7 +72,7 @@ class Profiles:
     def telling(self, class_index: int | None = None) -> Ints:
         """Clusters, with those that best mark a class, or any class, first. Else the largest."""
         if len(self.classes) < 2:
-            merit = self.sizes.astype(np.float64)
+            merit: Floats = self.sizes.astype(np.float64)
         else:
             merit = self.lead.max(axis=1) if class_index is None else self.lead[:, class_index]
         shown = self.sizes if class_index is None else self.inside[:, class_index]

@@ -69,7 +69,7 @@ class Ranking:
         """The images at these distances, nearest first."""
         images = np.concatenate([self.inside, self.outside])
         images = images[(self.distances[images] >= low) & (self.distances[images] <= high)]
-        return images[np.argsort(self.distances[images], kind="stable")]
+        return np.asarray(images[np.argsort(self.distances[images], kind="stable")])
 
 
 @dataclass(frozen=True, eq=False)

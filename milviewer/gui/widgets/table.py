@@ -116,9 +116,7 @@ class Table(QTableView):
         self.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(
-            self.fontMetrics().height() + (side or _BAR) + 2 * _PAD
-        )
+        self.set_side(side)
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setTextElideMode(Qt.TextElideMode.ElideRight)
@@ -147,6 +145,11 @@ class Table(QTableView):
 
     def cell(self, row: int, column: int) -> Cell:
         return self._rows.cell(row, column)
+
+    def set_side(self, side: int) -> None:
+        self._side = side
+        height = self.fontMetrics().height() + (side or _BAR) + 2 * _PAD
+        self.verticalHeader().setDefaultSectionSize(height)
 
     def show_rows(self, items: Ints, columns: Sequence[Column], empty_text: str = "") -> None:
         """With as many rows and columns as before, the scroll position stays."""

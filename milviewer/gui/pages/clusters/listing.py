@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from milviewer.gui.pages.clusters.chart import Chart
@@ -24,7 +25,7 @@ class ClusterList(QWidget):
             "Typical of", "Put first the clusters that are common in this class and rare elsewhere"
         )
         self.typical_of.activated.connect(self._class_chosen)
-        self.table = Table(session, "Clusters", side=44)
+        self.table = Table(session, "Clusters", side=48)
         self.setLayout(column(self.typical_of, self.table, spacing=4))
 
     def show_chart(self, chart: Chart) -> None:
@@ -50,10 +51,12 @@ class ClusterList(QWidget):
             hint = f"The share of a class's {chart.whole}s that hold it. The bar is its class mix."
             shares = profiles.inside.max(axis=1) if own is None else profiles.inside[:, own]
             columns.append(
-                Column("Found in", partial(_mix, self._session, chart, own), shares, 86, hint)
+                Column("Found in", partial(_mix, self._session, chart, own), shares, 78, hint)
             )
-        size = partial(_size, chart)
-        columns.append(Column("Size", size, profiles.sizes, 60, f"How many {chart.part}s it has"))
+        size, width = partial(_size, chart), 18 + 8 * max(4, len(f"{profiles.sizes.max():,}"))
+        columns.append(
+            Column("Size", size, profiles.sizes, width, f"How many {chart.part}s it has")
+        )
         self.table.show_rows(profiles.telling(own), columns)
 
 
@@ -68,13 +71,14 @@ def _mix(session: Session, chart: Chart, own: int | None, cluster: int) -> Cell:
     if (own := profiles.main_class(cluster) if own is None else own) is None:
         return Cell("no class")
     shares, names = profiles.mix[cluster], profiles.classes
-    largest = (-shares).argsort(kind="stable")[:6]
+    largest = (-shares).argsort(kind="stable")[: min(6, np.count_nonzero(shares))]
+    found_in = [f"{percent(profiles.inside[cluster, n])} of {names[n]}" for n in largest]
     return Cell(
         percent(profiles.inside[cluster, own]),
         names[own],
         [(shares[index], session.colour(names[index])) for index in largest],
         faded=cluster in profiles.ignored_by,
-        hint=chart.occurrence(cluster, own),
+        hint="\n".join([chart.occurrence(cluster, own), *found_in]),
     )
 
 

@@ -89,7 +89,7 @@ class MapDrawing(Plot):
         self._discs.setBrush(QColor(colours.raised))
         for path in (self._ring, self.loop):
             path.setPen(pg.mkPen(colours.accent, width=2))
-        self.loop.setBrush(QColor(*QColor(colours.accent).getRgb()[:3], 30))
+        self.loop.setBrush(pg.mkBrush(f"{colours.accent}20"))
         self._style = self._styled(chart)
         self._mark_prototypes(chart)
         self._write_names(chart)
@@ -121,7 +121,7 @@ class MapDrawing(Plot):
             colours = [QColor(*cluster_colour(n)) for n in range(len(chart.profiles.sizes))]
             symbols = ["o"] * len(colours)
         colours += [session.colour(None), QColor(session.theme.colours.border).darker(115)]
-        rgb = np.array([colour.getRgb()[:3] for colour in colours], np.uint8)
+        rgb = np.array([(one.red(), one.green(), one.blue()) for one in colours], np.uint8)
         return Style(by_class, rgb, (*symbols, "o", "x"))
 
     def _mark_prototypes(self, chart: Chart) -> None:
@@ -141,7 +141,7 @@ class MapDrawing(Plot):
             self.view.removeItem(old := self._names.pop())
             old.deleteLater()
         colours, discs = self.session.theme.colours, chart.map.discs
-        behind = QColor(*QColor(colours.surface).getRgb()[:3], 210)
+        behind = f"{colours.surface}d0"
         for cluster in (number for number, name in enumerate(chart.clusters.names) if name):
             text = pg.TextItem(
                 chart.title(cluster)[:30], colours.text, anchor=(0.5, 0), fill=behind
@@ -171,10 +171,10 @@ class MapDrawing(Plot):
         discs = self.chart.map.discs
         pixels = self.view.width() / (layer.box[1, 0] - layer.box[0, 0])
         spacing = pixels * np.sqrt(np.pi * (discs.radii**2).sum() / len(self.chart.map.points))
-        size = round(float(np.clip(0.85 * spacing, 2, 9)))
+        size = round(float(np.clip(spacing, 3, 9)))
         brushes = np.array([pg.mkBrush(*colour) for colour in layer.style.colours.tolist()])
         symbols = np.array(layer.style.symbols, object)[layer.styles]
         self.dots.setData(
             pos=layer.points, brush=brushes[layer.styles], symbol=symbols, pen=None, size=size
         )
-        self.marks.setSize(size + 3)
+        self.marks.setSize(1.5 * size + 1)

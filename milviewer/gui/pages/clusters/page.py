@@ -53,7 +53,8 @@ class ClustersPage(Page):
         self._colour_by = chooser("Colour by", "What the colour of a dot tells", 13)
         self._colour_by.addItems(["Colour by cluster", "Colour by class"])
         hint = "Mark each class's most typical place in a cluster, where it has one"
-        self._marks = described(QCheckBox("Prototypes", checked=True), "Prototypes", hint)
+        self._marks = described(QCheckBox("Prototypes"), "Mark prototypes", hint)
+        self._marks.setChecked(True)
         hint = "Search every image for the regions most like the selected one"
         self._find = button("Find regions like this one", self._find_similar, hint)
         self._lay_out()
@@ -64,7 +65,8 @@ class ClustersPage(Page):
         whole = IconButton("fit-to-screen-outline", "Show the whole map", self.map.show_whole)
         hint = ElidedLabel("Drag to lasso · scroll to zoom · Shift-drag to pan", "muted")
         tools = row(self._colour_by, self._marks, None, whole)
-        self.views = QTabWidget(accessibleName="Views of the clusters")
+        self.views = QTabWidget()
+        self.views.setAccessibleName("Views of the clusters")
         self.views.addTab(panel(column(tools, (self.map, 1), hint, margin=4, spacing=0)), "Map")
         self.views.addTab(self.heat_map, "Clusters × classes")
         self.listing.setContentsMargins(8, 2, 0, 0)
@@ -73,7 +75,7 @@ class ClustersPage(Page):
         coming.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._content = QStackedWidget()
         self._content.addWidget(coming)
-        self._content.addWidget(splitter(Qt.Orientation.Vertical, (top, 13), (self.crops, 6)))
+        self._content.addWidget(splitter(Qt.Orientation.Vertical, (top, 7), (self.crops, 3)))
         self.body.setLayout(column(self._content))
 
     def _connect(self) -> None:

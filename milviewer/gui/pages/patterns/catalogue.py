@@ -11,7 +11,7 @@ from milviewer.core.arrays import Floats, Ints
 from milviewer.core.progress import Progress
 from milviewer.gui.pictures import MATCH_COLOURS, Picture, crop
 from milviewer.gui.session import Session
-from milviewer.gui.widgets.table import Cell, Column, Strip
+from milviewer.gui.widgets.table import Cell, Column, Strip, Table
 from milviewer.learning.ranking import distinct_patterns
 from milviewer.workflow.model import Model
 from milviewer.workflow.phrases import percent
@@ -81,7 +81,7 @@ def match_colour(place: int) -> QColor:
     return QColor(*MATCH_COLOURS[place % len(MATCH_COLOURS)])
 
 
-def pattern_columns(session: Session, catalogue: Catalogue, side: int) -> list[Column]:
+def pattern_columns(session: Session, catalogue: Catalogue, table: Table) -> list[Column]:
     patterns, weights, noun = catalogue.model.learner.patterns, catalogue.weights, catalogue.noun
     heaviest = float(np.abs(weights).max(initial=0)) or 1.0
     commonest = float(patterns.inside.max(initial=0)) or 1.0
@@ -99,7 +99,7 @@ def pattern_columns(session: Session, catalogue: Catalogue, side: int) -> list[C
     return [
         Column(
             "Pattern",
-            partial(_crops, session, catalogue, side),
+            partial(_crops, session, catalogue, table),
             hint="Click for the best ideas first",
         ),
         Column(
@@ -120,12 +120,12 @@ def pattern_columns(session: Session, catalogue: Catalogue, side: int) -> list[C
     ]
 
 
-def _crops(session: Session, catalogue: Catalogue, side: int, pattern: int) -> Cell:
-    """Frames have the colours of the matches, so a prototype chosen alone takes the first."""
+def _crops(session: Session, catalogue: Catalogue, table: Table, pattern: int) -> Cell:
+    """The chosen row is framed in the colours of the matches; a prototype alone has the first."""
     model, members = catalogue.model, catalogue.prototypes_of(pattern)
-    alone = session.selection.prototype if session.selection.pattern == pattern else None
-    framed = members if alone is None else [alone]
-    frames = {one: match_colour(place) for place, one in enumerate(framed)}
+    framed = [one for one in members if one == session.selection.prototype] or members
+    frames = {one: match_colour(n) for n, one in enumerate(framed) if pattern == table.current}
+    side = table.picture_side
     strips = [
         Strip(catalogue.pictures(one, side), model.prototype_name(one), frames.get(one))
         for one in members

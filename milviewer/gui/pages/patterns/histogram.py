@@ -3,7 +3,7 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent
+from PySide6.QtGui import QMouseEvent
 
 from milviewer.core.arrays import Floats
 from milviewer.gui.session import Session
@@ -24,6 +24,8 @@ class Histogram(Plot):
         self._edges: Floats = np.empty(0)
         self.setMouseEnabled(False, False)
         self.getPlotItem().hideAxis("left")
+        self.getPlotItem().getAxis("bottom").setStyle(maxTickLevel=1)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
         self._marker = pg.InfiniteLine(angle=90)
         self.getPlotItem().getViewBox().addItem(self._marker, ignoreBounds=True)
 
@@ -58,7 +60,7 @@ class Histogram(Plot):
 
     def _draw(self, shares: Floats, name: str | None, filled: bool = False) -> None:
         colour, plot = self.session.colour(name), self.getPlotItem()
-        fill = {"fillLevel": 0, "brush": QColor(*colour.getRgb()[:3], 90)} if filled else {}
+        fill = {"fillLevel": 0, "brush": f"{colour.name()}5a"} if filled else {}
         pen = pg.mkPen(colour, width=1.5)
         plot.addItem(pg.PlotCurveItem(self._edges, shares, stepMode="center", pen=pen, **fill))
         peak = int(shares.argmax())

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QIcon, QPixmap
+from PySide6.QtGui import QIcon, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
 from milviewer.core.arrays import Ints
@@ -17,11 +17,12 @@ from milviewer.gui.selection import Overlay
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import button, chooser, column, row, splitter
 from milviewer.gui.widgets.gallery import Gallery, Tile
-from milviewer.gui.widgets.text import label, unmnemonic
+from milviewer.gui.widgets.text import ElidedLabel, label, unmnemonic
 from milviewer.workflow.pattern_distances import Ranking
 from milviewer.workflow.study import Study
 
 _MOST_TILES = 20_000
+_LEAST_SIDE = 80
 
 
 class Matches(QWidget):
@@ -35,12 +36,14 @@ class Matches(QWidget):
         self._rankings = Latest(session.jobs, self._show_ranking)
         self.part = chooser("Pattern or prototype", "Match the whole pattern, or one part of it")
         self.part.activated.connect(self._choose_part)
+        self._title = ElidedLabel(role="title")
         self._support = label(role="muted", wrap=True)
-        self.best = Gallery(session, "Best matches", side=80, lines=2)
-        self.others = Gallery(session, "Closest of other classes", side=80, lines=2)
+        self.best = Gallery(session, "Best matches", side=_LEAST_SIDE)
+        self.others = Gallery(session, "Closest of other classes", side=_LEAST_SIDE, lines=2)
         self.best.chosen.connect(self._choose_best)
         self.others.chosen.connect(self._choose_other)
-        self.tabs = QTabWidget(accessibleName="Matches")
+        self.tabs = QTabWidget()
+        self.tabs.setAccessibleName("Matches")
         self.tabs.addTab(self.best, "Best matches")
         self.tabs.addTab(self.others, "In other classes")
         self.histogram = Histogram(session)
@@ -55,7 +58,9 @@ class Matches(QWidget):
             spacing=4,
         )
         below = splitter(Qt.Orientation.Vertical, (self.tabs, 3), (self.histogram, 1))
-        self.setLayout(column(self.part, self._support, actions, (below, 1), spacing=6))
+        self.setLayout(
+            column(self._title, self.part, self._support, actions, (below, 1), spacing=6)
+        )
         self.setContentsMargins(10, 0, 0, 0)
         session.theme.changed.connect(self._draw_histogram)
 
@@ -81,6 +86,10 @@ class Matches(QWidget):
         for gallery in (self.best, self.others):
             gallery.show_tiles(0, lambda position, side: Tile(None))
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for gallery in (self.best, self.others):
+            gallery.set_side(_LEAST_SIDE if self.width() < 450 else 128)
+
     def _current(self) -> Catalogue | None:
         """What is shown, unless the patterns have since been numbered anew."""
         catalogue = self._catalogue
@@ -88,9 +97,12 @@ class Matches(QWidget):
 
     def _list_parts(self, catalogue: Catalogue) -> None:
         model, members = catalogue.model, catalogue.prototypes_of(self._pattern)
+        self._title.setText(model.pattern_name(self._pattern))
+        self._title.setVisible(len(members) == 1)
+        self.part.setVisible(len(members) > 1)
         self.part.clear()
         self.part.addItem(model.pattern_name(self._pattern))
-        for member in members if len(members) > 1 else ():
+        for member in members:
             self.part.addItem(f"Only {model.prototype_name(member)}", member)
         self.part.setCurrentIndex(max(0, self.part.findData(self._prototype)))
 
@@ -192,13 +204,13 @@ def _tile(
 ) -> Tile:
     image = int(images[position])
     label, found = study.labelling.class_of(image), ranking.found[image]
-    state = "found" if found.all() else "found in part" if found.any() else "not found"
+    state = "found" if found.all() else "in part" if found.any() else "not found"
     distance = f"{ranking.distances[image]:.3g}"
     return Tile(
         thumbnail(study, image, side, Overlay.MATCHES, prototypes=drawn),
-        label or "no class",
-        label,
         distance if found.all() else state,
+        label,
+        label or "no class",
         hint=f"{study.dataset.names[image]}\n{label or 'no class'}\ndistance {distance}: {state}",
         stand_in=thumbnail(study, image, side),
     )

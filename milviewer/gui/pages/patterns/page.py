@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from milviewer.gui.jobs import Latest
@@ -19,6 +20,8 @@ from milviewer.gui.widgets.text import label
 from milviewer.workflow.model import Model
 from milviewer.workflow.study import Study
 
+_LEAST_SIDE = 54
+
 
 class PatternsPage(Page):
     title = "Patterns"
@@ -33,7 +36,10 @@ class PatternsPage(Page):
         self._asked: Model | None = None
         self._class: int | None = None
         self._catalogues = Latest(session.jobs, self._show_catalogue)
-        self.classes, self.table = ClassPicker(session), Table(session, "Patterns", side=52)
+        self.classes, self.table = (
+            ClassPicker(session),
+            Table(session, "Patterns", side=_LEAST_SIDE),
+        )
         self.matches, self.overview = Matches(session), Overview(session)
         hint = "Every image's distance to every pattern, as a heat map"
         self._matrix = button("Distance matrix", self.show_selection, hint)
@@ -84,6 +90,9 @@ class PatternsPage(Page):
         if self._matrix.isChecked():
             self.overview.show_catalogue(catalogue)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.table.set_side(_LEAST_SIDE if self.width() < 1100 else 80)
+
     def _forget(self) -> None:
         self._catalogues.cancel()
         self._catalogue = self._asked = self._class = None
@@ -120,7 +129,7 @@ class PatternsPage(Page):
         if index != self._class:
             self._class = index
             self.classes.set_current(index)
-            columns = pattern_columns(self.session, catalogue, self.table.picture_side)
+            columns = pattern_columns(self.session, catalogue, self.table)
             none = "No pattern is common enough in this class: lower Rarest pattern in Settings."
             self.table.show_rows(catalogue.orders[index], columns, none)
             self.table.scrollToTop()

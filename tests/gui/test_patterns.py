@@ -1,0 +1,149 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from milviewer.core.progress import Progress
+from milviewer.gui.pictures import MATCH_COLOURS
+from milviewer.learning.ranking import distinct_patterns
+from milviewer.workflow.examples import with_example_crops
+from tests.gui.person import answering, click, click_row, control, go_to, settle, texts
+
+
+@pytest.fixture
+def page(table_window):
+    return go_to(table_window, "Patterns")
+
+
+def choose_pair(page):
+    """Click the first pattern of two prototypes."""
+    patterns = page.session.study.model.learner.patterns
+    row = next(n for n, m in enumerate(page.table.items) if len(patterns.prototypes_of(m)) == 2)
+    click_row(page.table, row)
+    settle(page.window())
+    return row, patterns.prototypes_of(page.table.items[row])
+
+
+def names_in(gallery):
+    return [gallery.tile(n).hint.split("\n")[0] for n in range(len(gallery))]
+
+
+def click_header(table, column):
+    header = table.horizontalHeader()
+    click(header.viewport(), QPoint(header.sectionViewportPosition(column) + 20, 8))
+
+
+def test_a_class_shows_its_patterns_and_the_images_nearest_to_the_first(page):
+    study = page.session.study
+    click(page.classes.tabs, page.classes.tabs.tabRect(1).center())
+    settle(page.window())
+    order = distinct_patterns(study.model.learner, 1)
+    assert page.table.items.tolist() == order.tolist()
+    distances = study.model.learner.pattern_distances(study.extraction.bags, order[:1])[:, 0]
+    nearest = distances.argsort()
+    own = study.labelling.labels[nearest] == 1
+    assert names_in(page.matches.best) == [study.dataset.names[n] for n in nearest[own]]
+    assert names_in(page.matches.others) == [study.dataset.names[n] for n in nearest[~own]]
+    selection = page.session.selection
+    assert (selection.pattern, selection.image) == (order[0], nearest[own][0])
+
+
+def test_headers_sort_the_rows_and_the_chosen_pattern_stays(page):
+    given = page.table.items.tolist()
+    weights = page.session.study.model.learner.pattern_weights
+    click_row(page.table, 2)
+    click_header(page.table, 3)
+    assert weights[page.table.items].tolist() == sorted(weights[given], reverse=True)
+    assert page.table.current == given[2]
+    click_header(page.table, 0)
+    assert page.table.items.tolist() == given
+
+
+def test_matches_are_outlined_in_the_colours_of_the_frames(image_window):
+    page = go_to(image_window, "Patterns")
+    row, _ = choose_pair(page)
+    frames = [strip.frame for strip in page.table.cell(row, 0).strips]
+    assert frames == [QColor(*colour) for colour in MATCH_COLOURS[:2]]
+    pixels = page.matches.best.tile(0).picture.draw().astype(int)
+    for colour in MATCH_COLOURS[:2]:
+        assert np.abs(pixels - colour).max(axis=2).min() < 25
+
+
+def test_one_prototype_can_be_matched_alone_and_replayed(page):
+    study, window = page.session.study, page.window()
+    _, pair = choose_pair(page)
+    for _ in pair:
+        QTest.keyClick(page.matches.part, Qt.Key_Down)
+    settle(window)
+    distances = study.model.learner.match(study.extraction.bags, pair[1:]).distances[:, 0]
+    assert page.session.selection.image == 3 * distances[::3].argmin()
+    click(control(page, "How it was found"))
+    assert window.tabs.currentWidget() is window.pages["Prototypes"]
+    assert page.session.selection.prototype == pair[1]
+
+
+def test_a_part_of_a_pattern_can_be_named(page):
+    row, _ = choose_pair(page)
+    click(control(page, "Name…"))
+    menu = QApplication.activePopupWidget()
+    with answering("knot"):
+        click(menu, menu.actionGeometry(menu.actions()[1]).center())
+    settle(page.window())
+    assert page.table.cell(row, 0).strips[1].caption == "knot"
+    assert page.matches.part.currentText().endswith("+ knot")
+
+
+def test_a_pattern_that_is_switched_off_leaves_the_table(page):
+    def names():
+        return [page.session.study.model.pattern_name(m) for m in page.table.items]
+
+    first = names()[0]
+    click(control(page, "Switch off"))
+    settle(page.window())
+    assert first not in names()
+    page.session.undo_stack.undo()
+    settle(page.window())
+    assert names()[0] == first
+
+
+def test_a_bar_of_the_histogram_lists_its_images(page, qtbot):
+    study, histogram = page.session.study, page.matches.histogram
+    distances = study.model.learner.pattern_distances(study.extraction.bags, page.table.items[:1])
+    counts, edges = np.histogram(distances, 24)
+    at = histogram.getPlotItem().getViewBox().mapViewToScene(QPointF(edges[:2].mean(), 0.05))
+    with qtbot.waitSignal(page.session.images_requested) as sent:
+        click(histogram.viewport(), at.toPoint())
+    assert sent.args[0].images.tolist() == distances[:, 0].argsort()[: counts[0]].tolist()
+
+
+def test_a_cell_of_the_matrix_selects_its_image_and_pattern(page):
+    study, heat_map = page.session.study, page.overview.heat_map
+    click(control(page, "Distance matrix"))
+    settle(page.window())
+    assert heat_map.matrix.values.shape == (60, len(study.model.learner.patterns))
+    assert heat_map.matrix.row_labels == ["ash"] * 20 + ["birch"] * 20 + ["cedar"] * 20
+    click(heat_map.viewport(), heat_map.cell_box(45, 30).center().toPoint())
+    selection = page.session.selection
+    distance = study.model.learner.pattern_distances(study.extraction.bags)[
+        selection.image, selection.pattern
+    ]
+    assert selection.image == 3 * 5 + 2
+    assert heat_map.hint_at(*heat_map.current).endswith(f"distance {distance:.3g}")
+
+
+def test_a_model_file_alone_shows_its_patterns_with_the_crops_it_has(image_window):
+    session = image_window.session
+    plain, with_crops = session.study.model, with_example_crops(session.study, Progress())
+    session.close_dataset()
+    session.use_model(with_crops)
+    page = go_to(image_window, "Patterns")
+    pattern = page.table.items[0]
+    first = plain.learner.patterns.prototypes_of(pattern)[0]
+    assert (page.table.cell(0, 0).strips[0].pictures[0].draw() == with_crops.crops[first]).all()
+    assert not page.matches.isVisible()
+    session.use_model(plain)
+    settle(image_window)
+    assert page.table.cell(0, 0).text == plain.pattern_name(pattern)
+    assert "saved without crops" in texts(page)
