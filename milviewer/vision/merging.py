@@ -1,38 +1,37 @@
-"""From DINOv2's tokens to regions: alike neighbouring patches are merged."""
-
-from functools import cache
+"""From DINOv2's tokens to regions: alike patches are merged, wherever they lie."""
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from sklearn.cluster import AgglomerativeClustering
-from sklearn.feature_extraction.image import grid_to_graph
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
 
 from milviewer.core.arrays import Floats
 from milviewer.vision.regions import Regions
 
-VERSION = 1
+VERSION = 2
 """Part of the extractor's identity: raised whenever the regions or their vectors change."""
 DEFAULT_REGIONS = 16
 
+# Every token also describes the whole picture. Without half of that, a spot matches other spots
+# and not other regions of a similar picture.
+_SHARED_PART_REMOVED = 0.5
 
-def merge_tokens(class_token: Floats, patches: Floats, count: int | None = None) -> Regions:
-    """Merge (rows, columns, features) patch tokens by Ward into ``count`` connected regions."""
+
+def merge_tokens(
+    class_token: Floats, patches: Floats, count: int | None = None, attention: Floats | None = None
+) -> Regions:
+    """Merge (rows, columns, features) patch tokens into at most ``count`` regions."""
     rows, columns, _ = patches.shape
     tokens = _unit(patches.reshape(rows * columns, -1))
-    count = count or DEFAULT_REGIONS
-    ward = AgglomerativeClustering(count, connectivity=_neighbours(rows, columns))
-    labels = ward.fit_predict(tokens)
-    members = (labels == np.arange(count)[:, None]).astype(np.float32)
+    distances = squareform(np.maximum(1 - tokens @ tokens.T, 0), checks=False)
+    # Average linkage lets one odd patch stay a region of its own, where Ward's swallows it.
+    labels = fcluster(linkage(distances, "average"), count or DEFAULT_REGIONS, "maxclust") - 1
+    members = (labels == np.arange(labels.max() + 1)[:, None]).astype(np.float32)
+    means = _unit(members @ tokens)
     return Regions(
-        vectors=_unit(members @ tokens).astype(np.float16),
+        vectors=_unit(means - _SHARED_PART_REMOVED * means.mean(axis=0)).astype(np.float16),
         map=labels.reshape(rows, columns).astype(np.uint8),
         context=_unit(class_token).astype(np.float16),
     )
-
-
-@cache
-def _neighbours(rows: int, columns: int) -> coo_matrix:
-    return grid_to_graph(rows, columns)
 
 
 def _unit(vectors: Floats) -> Floats:
