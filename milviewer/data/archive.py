@@ -27,7 +27,7 @@ _SMALL_BYTES = 16_000_000
 
 
 def write_archive(path: Path | str, kind: str, version: int, value: object) -> None:
-    """Save a tree of dataclasses, tuples, dicts, scalars and arrays, whole or not at all."""
+    """Save a tree of dataclasses, tuples, dicts, scalars and numeric arrays, atomically."""
     arrays: dict[int, tuple[str, NDArray[Any]]] = {}
     tree = {"kind": kind, "format": version, "content": _plain(value, arrays)}
     document = json.dumps(tree, separators=(",", ":")).encode()
@@ -104,7 +104,7 @@ def _check_format(tree: dict[str, Any], path: Path | str, kind: str, version: in
 
 def _plain(value: object, arrays: dict[int, tuple[str, NDArray[Any]]]) -> object:
     """The value as JSON holds it, with each array replaced by the name of its member."""
-    if isinstance(value, np.ndarray):
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
         return arrays.setdefault(id(value), (f"{len(arrays)}.npy", value))[0]
     if isinstance(value, tuple | list):
         return [_plain(item, arrays) for item in value]
@@ -136,6 +136,8 @@ def _structure(content: object, type_: type[T], archive: zipfile.ZipFile) -> T:
             # The checksum is compared only once the member's end is reached.
             if member.read(1):
                 raise ValueError(f"{name} is longer than its header says")
+        if array.dtype.kind not in "biuf":
+            raise ValueError(f"{name} does not hold numbers")
         return array
 
     converter = make_converter(detailed_validation=False)

@@ -16,7 +16,7 @@ from milviewer.data.tables import Row, as_text, read_content
 # SciPy's reader takes no string ids, and names no row in its errors.
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
-_VALUE = re.compile(rf"""\s*+({_QUOTED}|[^,'"]*+)\s*+(,|%.*|$)""")
+_VALUE = re.compile(rf"""\s*+({_QUOTED}|[^,'"%]*+)\s*+(,|%.*|$)""")
 _WEIGHT = re.compile(r"\{[\d.]+\}")
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from statistics import median_high
 
@@ -20,6 +21,12 @@ from milviewer.data.names import listed, quoted
 from milviewer.data.numbers import as_number
 from milviewer.data.tables import HEAD_ROWS, Row
 
+# A slide lies within a patient, so the finer unit is the bag.
+_BAG_HINTS = (
+    *(word for word in FILE_WORDS if not word.startswith(("id", "name"))),
+    *("sample", "sampleid", *GROUP_WORDS[::-1], "case", "caseid", "name", "id"),
+)
+_HEADINGS = frozenset((*BAG_WORDS, *_BAG_HINTS, *LABEL_WORDS))
 _NOT_FEATURES = frozenset(
     (*BAG_WORDS, *LABEL_WORDS, *GROUP_WORDS, *SPLIT_WORDS, "id", "index", "unnamed0", "row")
 ) | {f"instance{ending}" for ending in ("", "id", "index", "name", "label", "class")}
@@ -54,44 +61,43 @@ def find_bag_columns(path: Path, head: list[Row]) -> tuple[BagColumns, list[Row]
             f"{path} is no bag table: it needs columns for the bag, the label and the features. "
             "If it labels images, open their folder and choose it as the label table (--labels)."
         )
-    if named is None and header and find_column(path, header, LABEL_WORDS) not in (None, 0, 1):
-        raise MilviewerError(f"{path}, row {header.number}: no column is called “bag”. {FORM}.")
     features = tuple(range(2, width))
     return named or BagColumns(header, width, 1, 0, features, by_position=True), data
 
 
 def _split_header(head: list[Row]) -> tuple[Row | None, list[Row]]:
+    """Of the rows above the first numbers, the header is the one with the most known headings."""
     if not head:
         return None, []
     width = median_high(len(row.filled) for row in head)
-    header = None
+    header, most, first = None, 0, 0
     for position, row in enumerate(head[:HEAD_ROWS]):
-        filled = row.filled
-        numbers = sum(as_number(cell) is not None for cell in filled)
-        counting = filled == [str(column) for column in range(len(filled))] and len(filled) > 3
-        if len(filled) < min(3, width) and as_number(filled[0]) is None:
-            continue  # A title, or a note on the export.
-        if _names_bags(row) and not (header and _names_bags(header) and numbers):
-            header = row
-        elif header and _names_bags(header):
-            return header, head[position:]
-        elif numbers == 0 or (counting and position == 0):
-            header = row
-        else:
-            return header, head[position:]
-    return header, []
+        known = _known_headings(row, head[position + 1 :])
+        is_title = len(row.filled) < min(3, width) and as_number(row.filled[0]) is None
+        if is_title and header is None:
+            first = position + 1
+        elif not known and not _could_be_headings(row, head[position + 1 :]):
+            break
+        elif known >= most:
+            header, most, first = row, known, position + 1
+    return header, head[first:]
 
 
-def _names_bags(row: Row) -> bool:
-    words = {word_of(cell) for cell in row.cells}
-    return not words.isdisjoint(BAG_WORDS) and (
-        not words.isdisjoint(LABEL_WORDS)
-        or all(as_number(cell) is None for cell in row.cells[:2])
-        or "0" in words
-        and "1" in words
-        and "2" in words
-        and word_of(row.filled[0]) in BAG_WORDS
+def _known_headings(row: Row, below: list[Row]) -> int:
+    """A word that comes again in its column is a value: "bag" is a class, too."""
+    return sum(
+        word_of(cell) in _HEADINGS
+        and not any(later.cell(column) == cell and later.cells != row.cells for later in below)
+        for column, cell in enumerate(row.cells)
     )
+
+
+def _could_be_headings(row: Row, below: list[Row]) -> bool:
+    if below and below[0].cells[:2] == row.cells[:2]:
+        return False
+    # pandas numbers the columns that have no names.
+    counting = len(row.filled) > 5 and row.filled == list(map(str, range(len(row.filled))))
+    return counting or all(as_number(cell) is None for cell in row.filled)
 
 
 def _width(row: Row) -> int:
@@ -99,11 +105,7 @@ def _width(row: Row) -> int:
 
 
 def _named_columns(path: Path, header: Row, data: Sequence[Row], width: int) -> BagColumns | None:
-    bag = find_column(path, header, BAG_WORDS)
-    if bag is None:
-        bag = next((c for c in range(width) if word_of(header.cell(c)).endswith("bagid")), None)
-    if bag is None:
-        bag = find_column(path, header, (*FILE_WORDS, *GROUP_WORDS[::-1], "sample", "case"))
+    bag = _bag_column(path, header, data)
     if bag is None:
         return None
     headings = [word_of(header.cell(column)) for column in range(width)]
@@ -113,6 +115,8 @@ def _named_columns(path: Path, header: Row, data: Sequence[Row], width: int) -> 
     rest = [column for column in range(width) if column not in (bag, label, group)]
     words = [column for column in rest if _holds_words(data, column)]
     notes = []
+    if headings[bag] not in BAG_WORDS:
+        notes.append(f"The column {quoted(header.cell(bag))} was read as the bag.")
     if label is None and len(fitting := [c for c in words if _one_for_each(data, bag, c)]) == 1:
         label = fitting[0]
         rest.remove(label)
@@ -133,10 +137,29 @@ def _named_columns(path: Path, header: Row, data: Sequence[Row], width: int) -> 
     return BagColumns(header, width, bag, label, features, group, False, tuple(words), tuple(notes))
 
 
+def _bag_column(path: Path, header: Row, data: Sequence[Row]) -> int | None:
+    bag = find_column(path, header, BAG_WORDS)
+    if bag is None:
+        ids = (c for c, cell in enumerate(header.cells) if word_of(cell).endswith("bagid"))
+        bag = next(ids, None)
+    if bag is None:
+        bag = find_column(path, header, _BAG_HINTS)
+    if bag is not None or (label := find_column(path, header, LABEL_WORDS)) is None:
+        return bag
+    # Under any other heading, the ids stand beside the label, or first, and come in runs.
+    bag = int(label == 0)
+    runs = sum(1 for _ in groupby(row.cell(bag) for row in data))
+    if runs < len(data) * 0.75 or _holds_words(data, bag):
+        return bag
+    raise MilviewerError(f"{path}, row {header.number}: no column is called “bag”. {FORM}.")
+
+
 def _holds_words(data: Sequence[Row], column: int) -> bool:
     """Numbers with units, and the marks for missing ones, are faults to report: not words."""
-    cells = (row.cell(column) for row in data)
-    return all(as_number(cell) is None and not _MEANT_AS_NUMBER.fullmatch(cell) for cell in cells)
+    cells = {row.cell(column) for row in data} - {""}
+    if any(as_number(cell) is not None for cell in cells):
+        return False
+    return not cells or not all(map(_MEANT_AS_NUMBER.fullmatch, cells))
 
 
 def _one_for_each(data: Sequence[Row], bag: int, column: int) -> bool:

@@ -22,7 +22,7 @@ def raster_image(raster: Raster, scale: PixelScale) -> Image.Image:
         samples = 255 - samples
     mode = _MODES[samples.shape[2]]
     if raster.alpha is not None and mode != "CMYK":
-        opaque = inferred_range(raster.alpha)[1]
+        opaque = raster.white or inferred_range(raster.alpha)[1]
         samples = np.dstack([samples, to_eight_bits(raster.alpha, 0, opaque)])
         mode += "a" if raster.premultiplied else "A"
     size = samples.shape[1], samples.shape[0]

@@ -32,8 +32,15 @@ GROUP_WORDS = _words(
     "specimen lesion slide batch"
 )
 SPLIT_WORDS = _words("split set subset partition fold")
+LABEL_HINTS = _words(
+    "dx disease defect condition phenotype genotype treatment grade stage breed variety status "
+    "outcome result annotation tag type gt y"
+)
+"""Headings that could also be a feature's, and so count in label tables only."""
 BAG_WORDS = _words("bag molecule")
 
+_INVISIBLE = " \0\u200b\ufeff"
+_FAILED_FORMULA = re.compile(r"#(N/A|NV|REF!|VALUE!|NAME\?|DIV/0!)")
 _WHOLE_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,14})([.,]0+)?|-?[0-9]\.[0-9]+[eE]\+[01][0-9]")
 
 
@@ -75,12 +82,13 @@ def check_width(path: Path, row: Row, width: int) -> None:
 
 
 def tidy_names(cells: Iterable[str]) -> list[str | None]:
-    """A column of labels, groups or ids, with one spelling for each. Only an empty cell is None.
+    """A column of labels, groups or ids, with one spelling for each.
 
+    An empty cell or a failed formula is None.
     "NA" and "007" stay as they are, but "1.0" is "1" where the column counts in whole numbers.
     """
     cells = list(cells)
-    texts = {cell: composed(unguarded(cell.strip())) for cell in set(cells)}
+    texts = {cell: _tidy(cell) for cell in set(cells)}
     distinct = set(texts.values()) - {""}
     wholes = {text: whole for text in distinct if (whole := _whole(text)) is not None}
     if len(wholes) < len(distinct):
@@ -95,10 +103,16 @@ def spelling_notes(labels: Iterable[str | None]) -> list[str]:
     for label in sorted(filter(None, set(labels))):
         alike[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].append(label)
     return [
-        f"The labels {listed(spellings)} are spelt almost alike, and are read as separate classes."
+        f"The labels {listed(spellings)} are read as separate classes: if they are one, spell "
+        "them alike."
         for spellings in alike.values()
         if len(spellings) > 1
     ]
+
+
+def _tidy(cell: str) -> str:
+    text = cell.strip().strip(_INVISIBLE)
+    return "" if _FAILED_FORMULA.fullmatch(text) else composed(unguarded(text))
 
 
 def _whole(text: str) -> str | None:

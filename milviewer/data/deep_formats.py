@@ -11,8 +11,9 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 from milviewer.data.depth import Samples
 from milviewer.data.rasters import Raster, Refused, check_size
 
-# Otherwise its remarks on private tags are printed for every file of a dataset.
-logging.getLogger("tifffile").addHandler(logging.NullHandler())
+# Otherwise their remarks on private tags and interlacing are printed for every file.
+for _library in ("tifffile", "imagecodecs"):
+    logging.getLogger(_library).addHandler(logging.NullHandler())
 
 _CHANNELS: dict[int, int] = {
     PHOTOMETRIC.MINISWHITE: 1,
@@ -45,6 +46,8 @@ def read_tiff(file: BinaryIO, *, only_deep: bool = False) -> Raster | None:
         channels = _colour_channels(page)
         deep = page.dtype.kind in "if" or page.bitspersample >= 16
         deep = deep and page.photometric != PHOTOMETRIC.PALETTE
+        if channels is None and page.bitspersample > 8:
+            raise Refused("it holds raw sensor data or Lab colours: export it as an RGB TIFF")
         if channels is None or (only_deep and not deep):
             return None
         # The axes are (planes, depth, rows, columns, interleaved samples).
@@ -71,6 +74,8 @@ def _interpret(page: tifffile.TiffPage, samples: Samples, channels: int, deep: b
     extra = page.extrasamples[0] if page.extrasamples else EXTRASAMPLE.UNSPECIFIED
     if extra != EXTRASAMPLE.UNSPECIFIED and samples.shape[2] > channels:
         alpha = samples[..., channels]
+    if colours.dtype.kind == "f" and page.nodata:
+        colours = np.where(colours == page.nodata, np.nan, colours)
     white = None if deep else 2**page.bitspersample - 1
     if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
         # Some writers put 8-bit colours in the 16-bit palette.

@@ -13,6 +13,8 @@ Samples: TypeAlias = NDArray[np.number[Any]]
 _SENSOR_BITS = (8, 10, 12, 14, 16)
 # Resampling and sharpening push a float image a little past its range.
 _OVERSHOOT = 0.1
+# Maps mark missing pixels with the largest number there is.
+_NO_DATA = np.float32(1e30)
 _BLOCK_SAMPLES = 1 << 20
 
 
@@ -26,7 +28,7 @@ class Extent(NamedTuple):
     @classmethod
     def of(cls, samples: Samples) -> "Extent":
         floating = samples.dtype.kind == "f"
-        real = np.isfinite(samples) if floating else True
+        real = np.abs(samples) < _NO_DATA if floating else True
         low, high = samples.min(initial=0, where=real), samples.max(initial=0, where=real)
         return cls(floating, float(low), float(high))
 

@@ -1,9 +1,13 @@
 """What a file's name says about it: an image, something else to mention, or clutter."""
 
-IMAGE_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in "jpg jpeg jpe jfif png tif tiff btf bmp webp gif avif heic heif hif".split()
-)
+import re
+
+
+def _suffixes(text: str) -> frozenset[str]:
+    return frozenset(f".{suffix}" for suffix in text.split())
+
+
+IMAGE_SUFFIXES = _suffixes("jpg jpeg jpe jfif png tif tiff btf bmp webp gif avif heic heif hif")
 
 _UNSUPPORTED = {
     "camera RAW files are not read: export it as JPEG or TIFF": (
@@ -26,19 +30,17 @@ _UNSUPPORTED = {
     ),
     "archives are not opened: unpack it first": "7z bz2 gz rar tar tgz xz zip",
 }
-_REASONS = {f".{end}": reason for reason, ends in _UNSUPPORTED.items() for end in ends.split()}
-_COMPANION_SUFFIXES = frozenset(
-    f".{suffix}"
-    for suffix in (
-        "aae arff bak bat bib cfg csv db doc docx htm html ini ipynb json jsonl lnk log m mat md "
-        "md5 milmodel milproject ods odt pp3 py r rst rtf sh sha256 tab thm tmp toml tsv txt url "
-        "xls xlsx xml xmp yaml yml"
-    ).split()
+_REASONS = {suffix: reason for reason, text in _UNSUPPORTED.items() for suffix in _suffixes(text)}
+_COMPANION_SUFFIXES = _suffixes(
+    "aae arff bak bat bib cfg csv db doc docx htm html ini ipynb json jsonl lnk log m mat md md5 "
+    "milmodel milproject ods odt pp3 py r rst rtf sh sha256 tab thm tmp toml tsv txt url xls xlsx "
+    "xml xmp yaml yml"
 )
-_CLUTTER_NAMES = frozenset(
-    "__macosx @eadir __pycache__ $recycle.bin #recycle @recycle lost+found license licence readme "
-    "copying notice authors makefile".split()
-) | {"system volume information", "icon\r"}
+_CLUTTER = re.compile(
+    r"[.].*|~[$].*|.*:Zone[.]Identifier|__MACOSX|__pycache__|@eaDir|[$#@]recycle([.]bin)?|Icon\r"
+    r"|lost[+]found|System Volume Information|LICEN[CS]E|README|COPYING|NOTICE|AUTHORS|Makefile",
+    re.IGNORECASE,
+)
 
 
 def suffix_of(name: str) -> str:
@@ -48,11 +50,7 @@ def suffix_of(name: str) -> str:
 
 def is_clutter(name: str) -> bool:
     """Whether a file or folder is hidden, or was left by a system rather than by the user."""
-    return (
-        name.startswith((".", "~$"))
-        or name.endswith(":Zone.Identifier")
-        or name.lower() in _CLUTTER_NAMES
-    )
+    return _CLUTTER.fullmatch(name) is not None
 
 
 def reason_to_skip(name: str) -> str | None:

@@ -13,13 +13,15 @@ from milviewer.data.columns import (
     LABEL_WORDS,
     SPLIT_WORDS,
     check_width,
+    find_column,
     place,
+    tidy_names,
     word_of,
 )
 from milviewer.data.csv_output import unguarded
 from milviewer.data.dataset import Dataset, Skipped
 from milviewer.data.file_kinds import IMAGE_SUFFIXES, suffix_of
-from milviewer.data.matching import AMBIGUOUS, Matcher
+from milviewer.data.matching import AMBIGUOUS, MISSING, Matcher
 from milviewer.data.names import listed, quoted, split_named
 from milviewer.data.tables import HEAD_ROWS, Row, read_table
 
@@ -46,6 +48,15 @@ class ImageTable:
 
     def heading(self, column: int) -> str:
         return (self.header.cell(column) if self.header else "") or f"column {column + 1}"
+
+    def column_called(self, words: Sequence[str]) -> int | None:
+        if self.header is None:
+            return None
+        return find_column(self.path, self.header, words, {self.file_column})
+
+    def names_in(self, column: int) -> tuple[str | None, ...]:
+        """A column of labels or groups, in the dataset's order."""
+        return self.for_each_image(column, tidy_names(self.cells(column)))
 
     def names_splits(self, column: int) -> bool:
         """Whether the column holds train, val and test, and nothing else."""
@@ -80,7 +91,7 @@ def read_image_table(path: Path, dataset: Dataset, progress: Progress) -> ImageT
     if not rows:
         raise MilviewerError(f"{path} is empty. Give it a row for each image.")
     matcher = Matcher(dataset, progress)
-    header = _named_header(rows)
+    header = _named_header(rows, matcher)
     if header is not None:
         rows = [row for row in rows if row.number > header.number and row.cells != header.cells]
     if not rows:
@@ -90,7 +101,7 @@ def read_image_table(path: Path, dataset: Dataset, progress: Progress) -> ImageT
     if header is None:
         header, first = _unnamed_header(rows, images, column)
         rows, images = rows[first:], images[first:]
-    width = _width(header, rows)
+    width = len(header.cells) if header else median_high(len(row.cells) for row in rows)
     for row in rows:
         check_width(path, row, width)
     pairs = zip(rows, images, strict=True)
@@ -98,34 +109,38 @@ def read_image_table(path: Path, dataset: Dataset, progress: Progress) -> ImageT
     return ImageTable(path, header, rows, width, column, images, len(dataset), skipped, table.notes)
 
 
-def _named_header(rows: list[Row]) -> Row | None:
-    """The row with the most known headings, if it names no image itself."""
+def _named_header(rows: list[Row], matcher: Matcher) -> Row | None:
+    """Of the rows above the first image, the one with the most known headings."""
     best, most = None, 0
     for row in rows[:HEAD_ROWS]:
+        words = {word_of(cell) for cell in row.filled}
+        known = len(words & _HEADINGS)
         if any(suffix_of(cell) in IMAGE_SUFFIXES for cell in row.filled):
             break
-        words = [word_of(cell) for cell in row.filled]
-        known = sum(word in _HEADINGS for word in words)
-        if known > max(most, 1):
+        # A lone known word may be a label, such as "photo" or "plant".
+        if known < 2 and max(matcher.find_all(row.filled)) != MISSING:
+            break
+        enough = known > 1 or (len(words) > 1 and not words.isdisjoint(FILE_WORDS))
+        if enough and known >= most:
             best, most = row, known
     return best
 
 
 def _unnamed_header(rows: list[Row], images: list[int], column: int) -> tuple[Row | None, int]:
     """Headings in other words: the last row above the data. Also returns where the data begin."""
-    # Unlike a heading, the label beside a missing file comes again further down.
+    width = median_high(len(row.filled) for row in rows)
     first = 0
-    while images[first] < 0 and images[first] != AMBIGUOUS and first < HEAD_ROWS:
-        row = rows[first]
-        others = [c for c in range(len(row.cells)) if c != column and row.cell(c)]
-        repeated = bool(others) and all(
-            any(later.cell(c) == row.cell(c) for later in rows[first + 1 :]) for c in others[:1]
-        )
-        if suffix_of(row.cell(column)) in IMAGE_SUFFIXES or repeated:
+    while images[first] == MISSING and first < HEAD_ROWS:
+        row, name = rows[first], rows[first].cell(column)
+        # Unlike a heading, a missing file's name is numbered, or its label comes again below.
+        numbered = len(row.filled) >= width and name[-1:].isdigit()
+        beside = next((c for c in range(len(row.cells)) if c != column and row.cell(c)), column)
+        repeated = any(later.cell(beside) == row.cell(beside) for later in rows[first + 1 :])
+        if suffix_of(name) in IMAGE_SUFFIXES or numbered or repeated:
             break
         first += 1
     above = rows[first - 1] if first else None
-    return (above if above and len(above.filled) > 1 else None), first
+    return (above if above and len(above.filled) >= max(2, width - 1) else None), first
 
 
 def _file_column(
@@ -162,14 +177,6 @@ def _file_column(
         f"{listed([row.cell(ranked[0]) for row in rows[:2]])}, and the data have "
         f"{listed(list(dataset.names[:2])) or 'no images'}. Check that they belong together."
     )
-
-
-def _width(header: Row | None, rows: list[Row]) -> int:
-    usual = median_high(len(row.cells) for row in rows)
-    if header is not None:
-        return len(header.cells)
-    # Without a header, the optional group may be missing from most rows.
-    return max(usual, len(rows[0].cells))
 
 
 def _unmatched(path: Path, row: Row, column: int, image: int) -> Skipped:

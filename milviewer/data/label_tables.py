@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.data.columns import (
     FILE_WORDS,
     GROUP_WORDS,
+    LABEL_HINTS,
     LABEL_WORDS,
-    find_column,
     place,
     spelling_notes,
     tidy_names,
@@ -28,46 +29,91 @@ _NO = frozenset(("false", "no", "n", "", "0", "0.0", "falsch", "faux", "falso"))
 def apply_label_table(path: Path, dataset: Dataset, progress: Progress) -> Dataset:
     """The dataset with the table's labels and groups. Images that it omits are unlabelled."""
     table = read_image_table(path, dataset, progress)
-    others = [column for column in range(table.width) if column != table.file_column]
-    label = find_column(path, table.header, LABEL_WORDS) if table.header else None
-    marks = find_column(path, table.header, _EXCLUDED_WORDS) if table.header else None
-    others = [column for column in others if column != marks]
-    split_columns = [column for column in others if column != label and table.names_splits(column)]
-    others = [column for column in others if column not in split_columns]
+    roles = _find_roles(table)
     notes = [*dataset.notes, *table.notes]
+    labels = _labels(table, roles, notes)
+    groups = _groups(table, roles, notes)
+    splits = _splits(table, roles.split, notes) or dataset.splits
+    excluded = () if roles.excluded is None else _excluded(table, roles.excluded, dataset)
+    if excluded:
+        notes.append(f"Images that {path.name} marks as excluded: {len(excluded):,}.")
+    return replace(
+        dataset,
+        labels=labels,
+        groups=groups,
+        splits=splits,
+        excluded=excluded,
+        skipped=dataset.skipped + table.skipped,
+        notes=tuple(notes),
+    )
 
-    group = None
+
+class _Roles(NamedTuple):
+    label: int | None
+    group: int | None
+    split: int | None
+    excluded: int | None
+    rest: list[int]
+    """The other columns that hold something."""
+
+
+def _find_roles(table: ImageTable) -> _Roles:
+    label, excluded = table.column_called(LABEL_WORDS), table.column_called(_EXCLUDED_WORDS)
+    others = [c for c in range(table.width) if c not in (table.file_column, label, excluded)]
+    splits = [column for column in others if table.names_splits(column)]
+    # With no other column to hold the labels, "train" is a vehicle.
+    if label is None and table.header is None and len(others) == 1:
+        splits = []
+    others = [column for column in others if column not in splits]
     if table.header is None:
         label, group = _by_position(table, others)
     else:
-        group = find_column(path, table.header, GROUP_WORDS, {table.file_column, label})
-    if label is not None:
-        labels = table.for_each_image(label, tidy_names(table.cells(label)))
-        notes.append(f"The labels are from {quoted(table.heading(label))} of {path.name}.")
+        group = table.column_called(GROUP_WORDS)
+        others = [c for c in others if word_of(table.header.cell(c)) not in _NOT_LABELS]
+        if label is None and (hinted := table.column_called(LABEL_HINTS)) in others:
+            label = hinted
+    rest = [c for c in others if c not in (label, group) and any(table.cells(c))]
+    if label is None and len(rest) == 1:
+        label = rest.pop()
+    return _Roles(label, group, splits[0] if len(splits) == 1 else None, excluded, rest)
+
+
+def _labels(table: ImageTable, roles: _Roles, notes: list[str]) -> tuple[str | None, ...]:
+    name = table.path.name
+    if roles.label is None:
+        labels = _marked_classes(table, roles.rest)
+        notes.append(f"Each column of 0 and 1 in {name} is a class.")
     else:
-        labels = _unnamed_labels(table, [column for column in others if column != group], notes)
+        labels = table.names_in(roles.label)
+        notes.append(f"The labels are from {quoted(table.heading(roles.label))} of {name}.")
     notes += spelling_notes(labels)
     if unlabelled := labels.count(None):
-        notes.append(f"Images that {path.name} gives no label are unlabelled: {unlabelled:,}.")
+        notes.append(f"Images that {name} gives no label are unlabelled: {unlabelled:,}.")
+    return labels
 
-    groups = None
-    if group is not None and any(table.cells(group)):
-        groups = table.for_each_image(group, tidy_names(table.cells(group)))
-        notes.append(f"The groups are from {quoted(table.heading(group))}.")
-    splits = dataset.splits
-    if len(split_columns) == 1:
-        column = split_columns[0]
-        listed_splits = table.for_each_image(column, list(map(split_named, table.cells(column))))
-        if len(set(listed_splits) - {None}) > 1:
-            splits = listed_splits
-            notes.append(f"The splits are from {quoted(table.heading(column))}.")
-    if marks is not None and (excluded := _excluded(table, marks, dataset)):
-        dataset = replace(dataset, excluded=excluded)
-        notes.append(f"Images that {path.name} marks as excluded: {len(excluded):,}.")
-    skipped = dataset.skipped + table.skipped
-    return replace(
-        dataset, labels=labels, groups=groups, splits=splits, skipped=skipped, notes=tuple(notes)
-    )
+
+def _groups(table: ImageTable, roles: _Roles, notes: list[str]) -> tuple[str | None, ...] | None:
+    if roles.group is not None and any(groups := table.names_in(roles.group)):
+        notes.append(f"The groups are from {quoted(table.heading(roles.group))}.")
+        return groups
+    if roles.label is not None and roles.rest:
+        notes.append(
+            f"These columns are not used: {listed([table.heading(c) for c in roles.rest])}. To "
+            "keep related images on one side of each split, call their column “group”."
+        )
+    return None
+
+
+def _splits(
+    table: ImageTable, column: int | None, notes: list[str]
+) -> tuple[str | None, ...] | None:
+    if column is None:
+        return None
+    splits = table.for_each_image(column, list(map(split_named, table.cells(column))))
+    if len(set(splits) - {None}) < 2:
+        return None
+    notes.append(f"The splits are from {quoted(table.heading(column))}.")
+    return splits
 
 
 def _excluded(table: ImageTable, column: int, dataset: Dataset) -> tuple[str, ...]:
@@ -92,22 +138,12 @@ def _by_position(table: ImageTable, others: list[int]) -> tuple[int | None, int 
     return after[0], after[1] if len(after) > 1 else None
 
 
-def _unnamed_labels(
-    table: ImageTable, others: list[int], notes: list[str]
-) -> tuple[str | None, ...]:
-    """The only column left, or a column of 0 and 1 for each class."""
-    others = [c for c in others if any(table.cells(c))]
-    if table.header is not None:
-        others = [c for c in others if word_of(table.header.cell(c)) not in _NOT_LABELS]
-    columns = [tidy_names(table.cells(column)) for column in others]
-    headings = [table.heading(column) for column in others]
-    if len(others) == 1:
-        notes.append(f"The labels are from {quoted(headings[0])} of {table.path.name}.")
-        return table.for_each_image(others[0], columns[0])
-    marks = list(zip(*columns, strict=True))
+def _marked_classes(table: ImageTable, columns: list[int]) -> tuple[str | None, ...]:
+    """Labels from a column of 0 and 1 for each class."""
+    headings = [table.heading(column) for column in columns]
+    marks = list(zip(*(tidy_names(table.cells(column)) for column in columns), strict=True))
     one_hot = all(row.count("1") == 1 and set(row) <= {"0", "1", None} for row in marks)
     if table.header is not None and marks and one_hot:
-        notes.append(f"Each of the columns {listed(headings)} of {table.path.name} is a class.")
-        return table.for_each_image(others[0], [headings[row.index("1")] for row in marks])
-    cause = f"any of {listed(headings)} could hold the labels" if others else "it has no labels"
+        return table.for_each_image(columns[0], [headings[row.index("1")] for row in marks])
+    cause = f"any of {listed(headings)} could hold the labels" if columns else "it has no labels"
     raise MilviewerError(f"{table.path}: {cause}. Give it a header with a column called “label”.")

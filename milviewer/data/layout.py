@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from milviewer.data.csv_output import printable
 from milviewer.data.names import composed, listed, natural_key, quoted, split_named
 
 Trail: TypeAlias = tuple[str, ...]
@@ -27,7 +28,7 @@ class Layout:
 def read_layout(names: Sequence[str]) -> Layout:
     """Read the paths of all images together, since one path alone is ambiguous."""
     folders = [name.rpartition("/")[0] for name in names]
-    trails = {folder: tuple(composed(folder).split("/")) if folder else () for folder in folders}
+    trails = {folder: _trail(folder) for folder in dict.fromkeys(folders)}
     split_notes: list[str] = []
     class_notes: list[str] = []
 
@@ -38,7 +39,7 @@ def read_layout(names: Sequence[str]) -> Layout:
         )
     splits, trails = _take_splits(trails, split_notes, class_notes)
     trails = {folder: () if _is_unlabelled(trail) else trail for folder, trail in trails.items()}
-    groups = _groups(trails, Counter(folders), class_notes)
+    groups = _groups(trails, splits, Counter(folders), class_notes)
 
     labels = tuple(trails[folder][0] if trails[folder] else None for folder in folders)
     if 0 < (unlabelled := labels.count(None)) < len(labels):
@@ -50,6 +51,10 @@ def read_layout(names: Sequence[str]) -> Layout:
         tuple(split_notes),
         tuple(class_notes),
     )
+
+
+def _trail(folder: str) -> Trail:
+    return tuple(composed(printable(folder)).split("/")) if folder else ()
 
 
 def _is_unlabelled(trail: Trail) -> bool:
@@ -118,13 +123,15 @@ def _is_wrapper(name: str, classes: set[str]) -> bool:
     return name not in classes and (generic or split_named(name) is not None)
 
 
-def _groups(trails: dict[str, Trail], sizes: Counter[str], notes: list[str]) -> dict[str, str]:
+def _groups(
+    trails: dict[str, Trail], splits: dict[str, str], sizes: Counter[str], notes: list[str]
+) -> dict[str, str]:
     """Each deeper folder's group, at the first depth that leaves enough to split."""
     deepest = max(map(len, trails.values()), default=0)
     for depth in range(2, deepest + 1):
         # The class is no part of the name: one patient may have images in two classes.
         groups = {key: "/".join(trail[1:depth]) for key, trail in trails.items() if trail[1:]}
-        if _enough_to_split(trails, groups, sizes):
+        if _enough_to_split(trails, groups, sizes) and not _recur_across(splits, groups):
             notes.append(
                 f"The folders inside the classes are read as {len(set(groups.values())):,} "
                 "groups: evaluation keeps each group's images on one side."
@@ -132,10 +139,17 @@ def _groups(trails: dict[str, Trail], sizes: Counter[str], notes: list[str]) -> 
             return groups
     if deepest > 1:
         notes.append(
-            "The folders inside the classes are not read as groups, since a class needs two to be "
-            "split: their images simply belong to the class."
+            "The folders inside the classes are not read as groups, since that would leave too "
+            "little to split: their images simply belong to the class."
         )
     return {}
+
+
+def _recur_across(splits: dict[str, str], groups: dict[str, str]) -> bool:
+    """Folders that mostly stand on both sides of the user's own split are kinds, not patients."""
+    trained = {group for key, group in groups.items() if splits.get(key) == "train"}
+    held_out = {group for key, group in groups.items() if splits.get(key) in ("val", "test")}
+    return 2 * len(trained & held_out) > len(trained) > 0
 
 
 def _enough_to_split(trails: dict[str, Trail], groups: dict[str, str], sizes: Counter[str]) -> bool:

@@ -7,7 +7,7 @@ _DIGITS = re.compile(r"[0-9]+")
 _SPLIT = re.compile(
     r"(?:(?:seg|img|images?|data|dataset)[ _-])?"
     r"(?:(?P<train>train(?:ing)?)|(?P<val>val(?:id(?:ation|ate)?)?|dev)|(?P<test>test(?:ing)?))"
-    r"(?:[ _-]?(?:set|data|dataset|images?|imgs|\d{4}))?",
+    r"(?:[ _-]?(?:set|data|dataset|images?|imgs|\d+))?",
     re.IGNORECASE,
 )
 
@@ -37,5 +37,5 @@ def listed(names: list[str], most: int = 5) -> str:
 
 def quoted(text: str) -> str:
     """Users' text for a one-line message."""
-    line = " ".join(text.split())
+    line = "".join(char if char.isprintable() else "�" for char in " ".join(text[:400].split()))
     return f"“{line if len(line) <= 80 else line[:79] + '…'}”"

@@ -17,12 +17,20 @@ from milviewer.data.tables import Row
 # The square of anything larger overflows the single precision that learning works in.
 MAX_MAGNITUDE = 1e18
 
+_ONE_MARK = "Save the numbers with one decimal mark and no thousands separator."
+_GROUPED = re.compile(
+    r"[-+−]?[1-9]\d{0,2}(?:"
+    r"(,)\d{3}(?:(?:,\d{3})*\.\d+|(?:,\d{3})+)"
+    r"|(\.)\d{3}(?:(?:\.\d{3})*,\d+|(?:\.\d{3})+)"
+    r"|([ '’\xa0\u202f])\d{3}(?:\3\d{3})*(?:[.,]\d+)?)"
+)
+# A comma that cannot separate thousands.
 _PLAIN_COMMA = re.compile(r"(?<![0-9])(?:0|[0-9]{4,})?,|,(?![0-9]{3}(?![0-9eE]))")
 
 
 def as_number(cell: str) -> float | None:
     try:
-        return None if "_" in cell else float(_with_point(cell))
+        return None if "_" in cell else float(_with_point(_ungrouped(cell)))
     except ValueError:
         return None
 
@@ -37,6 +45,7 @@ class NumberReader:
     comma_is_decimal: bool
     """Whether 1,234 is known to be less than two."""
     _first_with: dict[str, tuple[int, int, str]] = field(default_factory=dict)
+    _separators: set[str] = field(default_factory=set)
 
     def read(self, rows: Sequence[Row]) -> Floats:
         pick = itemgetter(*self.columns)
@@ -55,37 +64,44 @@ class NumberReader:
                 raise ValueError("a number is not finite")
         except (ValueError, IndexError):
             values = np.array([[self._read_cell(row, c) for c in self.columns] for row in rows])
-            text = "\t".join(row.cell(column) for row in rows for column in self.columns)
+            text = "\t".join(_ungrouped(row.cell(c)) for row in rows for c in self.columns)
         self._note_marks(rows, text)
         return values
 
     def check_marks(self) -> None:
         """Once all rows are read: refuse commas that may separate thousands."""
+        if clash := self._separators & self._first_with.keys():
+            row, column, cell = self._first_with[clash.pop()]
+            raise MilviewerError(
+                f"{place(self.path, row, column, self.header)}: the mark in {quoted(cell)} "
+                f"separates thousands elsewhere in the table. {_ONE_MARK}"
+            )
         if "," not in self._first_with:
             return
         row, column, cell = self._first_with[","]
         where = f"{place(self.path, row, column, self.header)}: {quoted(cell)}"
-        remedy = "Save the numbers with one decimal mark and no thousands separator."
         if "." in self._first_with:
             row, column, cell = self._first_with["."]
             raise MilviewerError(
                 f"{where} has a comma, but {quoted(cell)} in row {row}, column {column + 1} has "
-                f"a point. {remedy}"
+                f"a point. {_ONE_MARK}"
             )
         if not self.comma_is_decimal:
-            raise MilviewerError(f"{where} may have a decimal or a thousands comma. {remedy}")
+            raise MilviewerError(f"{where} may have a decimal or a thousands comma. {_ONE_MARK}")
 
     def _note_marks(self, rows: Sequence[Row], text: str) -> None:
         for mark in ",.":
             if mark not in self._first_with and mark in text:
                 cells = ((row.number, c, row.cell(c)) for row in rows for c in self.columns)
-                self._first_with[mark] = next(cell for cell in cells if mark in cell[2])
+                self._first_with[mark] = next(cell for cell in cells if mark in _ungrouped(cell[2]))
         if not self.comma_is_decimal and "," in text:
             self.comma_is_decimal = _PLAIN_COMMA.search(text) is not None
 
     def _read_cell(self, row: Row, column: int) -> float:
         cell = row.cell(column)
         number = as_number(cell)
+        if grouped := _GROUPED.fullmatch(cell):
+            self._separators.update(filter(None, grouped.groups()))
         if number is not None and abs(number) <= MAX_MAGNITUDE:
             return number
         if not cell:
@@ -96,6 +112,12 @@ class NumberReader:
             fault = f"{quoted(cell)} is beyond the limit of {MAX_MAGNITUDE:g}. Rescale the column"
         where = place(self.path, row.number, column, self.header)
         raise MilviewerError(f"{where}: {fault}, or remove the row.")
+
+
+def _ungrouped(cell: str) -> str:
+    """Without thousands separators, where the cell itself shows which mark they are."""
+    match = _GROUPED.fullmatch(cell)
+    return cell.replace(match[1] or match[2] or match[3], "") if match else cell
 
 
 def _with_point(text: str) -> str:

@@ -1,5 +1,6 @@
 """Opening an image file by its content, with its size checked before it is decoded."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -67,9 +68,10 @@ def open_header(file: BinaryIO, head: bytes) -> ImageFile.ImageFile:
 
 def _read_header(file: BinaryIO, head: bytes) -> ImageFile.ImageFile:
     if head[4:8] == b"ftyp" and head[8:12] in _HEIF_BRANDS and b"avif" not in head:
-        from pillow_heif import HeifImageFile
+        import pillow_heif
 
-        return HeifImageFile(file)
+        heif_reader: Callable[[BinaryIO], ImageFile.ImageFile] = pillow_heif.HeifImageFile
+        return heif_reader(file)
     for name in _PLUGINS:
         _register(name)
         reader, accepts = Image.OPEN[name]

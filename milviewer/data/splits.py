@@ -9,7 +9,7 @@ import numpy as np
 from milviewer.core.arrays import Bools, Ints
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
-from milviewer.data.columns import GROUP_WORDS, LABEL_WORDS, find_column, place, tidy_names, word_of
+from milviewer.data.columns import GROUP_WORDS, LABEL_WORDS, place, word_of
 from milviewer.data.dataset import Dataset
 from milviewer.data.image_tables import ImageTable, read_image_table
 from milviewer.data.names import listed, natural_key, quoted, split_named
@@ -30,12 +30,9 @@ class Splits:
 def read_splits(path: Path, dataset: Dataset) -> Splits:
     """Read a split file. One column called "fold" may instead number each image's test fold."""
     table = read_image_table(Path(path), dataset, Progress())
-    label = group = None
-    if table.header is not None:
-        label = find_column(table.path, table.header, LABEL_WORDS)
-        group = find_column(table.path, table.header, GROUP_WORDS, {table.file_column})
+    label, group = table.column_called(LABEL_WORDS), table.column_called(GROUP_WORDS)
     folds = []
-    for column in range(table.width):
+    for column in sorted(range(table.width), key=lambda c: natural_key(table.heading(c))):
         if column not in (table.file_column, label, group):
             folds += _folds(table, column)
     if not folds:
@@ -49,7 +46,7 @@ def read_splits(path: Path, dataset: Dataset) -> Splits:
     if absent := sorted(set(range(len(dataset))) - set(table.images)):
         names = [dataset.names[image] for image in absent]
         notes.append(f"Left out, since {table.path.name} has no row for them: {listed(names)}.")
-    groups = None if group is None else table.for_each_image(group, tidy_names(table.cells(group)))
+    groups = None if group is None else table.names_in(group)
     return Splits(groups if groups and any(groups) else None, tuple(folds), tuple(notes))
 
 
@@ -71,11 +68,13 @@ def _folds(table: ImageTable, column: int) -> list[tuple[Ints, Ints]]:
             )
     side = np.array(table.for_each_image(column, [sides.get(cell) for cell in cells]), object)
     tested = "test" if "test" in sides.values() else "val"
-    return [_pair(table, column, side == "train", side == tested)]
+    # No setting is tuned on the validation images, so beside a test set they are for training.
+    train = ((side == "train") | (side == "val")) & (side != tested)
+    return [_pair(table, column, train, side == tested)]
 
 
 def _numbered_folds(table: ImageTable, column: int) -> list[tuple[Ints, Ints]]:
-    numbers = table.for_each_image(column, tidy_names(table.cells(column)))
+    numbers = table.names_in(column)
     fold = np.array([number or "" for number in numbers])
     names = sorted(filter(None, set(numbers)), key=natural_key)
     return [_pair(table, column, (fold != name) & (fold != ""), fold == name) for name in names]

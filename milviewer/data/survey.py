@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import xxhash
 
+from milviewer.core.cores import thread_pool
 from milviewer.core.errors import UnreadableImage
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache, Entry
@@ -35,19 +36,14 @@ class _Facts(NamedTuple):
     extent: Extent | None = None
 
 
-def survey(
-    paths: Sequence[Path], cache: Cache, progress: Progress | None = None, jobs: int | None = None
-) -> Survey:
-    """Hash the files and measure the deep ones on ``jobs`` threads. Unchanged ones are not read."""
+def survey(paths: Sequence[Path], cache: Cache, progress: Progress | None = None) -> Survey:
+    """Hash the files and measure the deep ones. Those unchanged since last time are not read."""
     progress = progress or Progress()
     progress.start("Checking files", len(paths))
     facts: list[_Facts | None] = []
-    pool = ThreadPoolExecutor(jobs or os.cpu_count())
-    try:
+    with thread_pool() as pool:
         for first in range(0, len(paths), _BATCH):
             facts += _survey_batch(paths[first : first + _BATCH], cache, pool, progress)
-    finally:
-        pool.shutdown(cancel_futures=True)
     return Survey(
         tuple(fact.digest if fact else None for fact in facts),
         PixelScale.covering(fact.extent for fact in facts if fact and fact.extent),

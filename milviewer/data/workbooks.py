@@ -22,9 +22,13 @@ def sheet_rows(path: Path, content: bytes) -> Iterator[Row]:
                 "workbook. Save it as CSV."
             )
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = map(book.get_sheet_by_name, book.sheet_names)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in book.sheet_names)
         sheet = next((sheet for sheet in sheets if sheet.height), None)
         rows = sheet.to_python(skip_empty_area=False) if sheet else []
+        # A label merged down over several rows belongs to each of them.
+        for (top, left), (bottom, _) in (sheet.merged_cell_ranges if sheet else None) or ():
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
     except (CalamineError, zipfile.BadZipFile, OSError) as error:
         raise MilviewerError(
             f"{path} is not a workbook that can be read. Save it as CSV UTF-8."
