@@ -45,6 +45,8 @@ class Tile:
     """Shown until ``picture`` has come, if at hand: the photo without its overlay."""
     figure: str = ""
     """At the end of the second line, and never cut short."""
+    message: str = ""
+    """Stands where the picture would."""
 
 
 TileMaker = Callable[[int, int], Tile]
@@ -170,6 +172,9 @@ class Gallery(QListView):
         painter.setOpacity(0.35 if tile.faded else 1)
         paint_picture(painter, session, tile.picture, box, tile.frame, tile.stand_in)
         painter.setOpacity(1)
+        painter.setPen(QColor(colours.muted))
+        wrapped = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+        painter.drawText(box.adjusted(_PAD, _PAD, -_PAD, -_PAD), wrapped, tile.message)
         line = QRectF(left, box.bottom() + 3, self._side, self.fontMetrics().height())
         captions = (
             (tile.title, colours.text),
