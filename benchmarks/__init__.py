@@ -1,0 +1,1 @@
+"""Measures milviewer beside its peers: ``python -m benchmarks.accuracy`` and ``.speed``."""

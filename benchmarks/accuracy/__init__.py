@@ -1,0 +1,1 @@
+"""How right the answers, the confidence and the evidence are."""

@@ -1,0 +1,24 @@
+"""``python -m benchmarks.accuracy [PART]...``"""
+
+import sys
+
+from benchmarks.accuracy import backbone, bags, detail, images, mark, pointing, trust
+from benchmarks.command import Part, run
+
+PARTS: dict[str, Part] = {
+    "images": images.accuracy,
+    "share": images.share,
+    "calibration": images.calibration,
+    "pointing": pointing.pointing,
+    "bags": bags.accuracy,
+    "rare": trust.rare_class,
+    "unfamiliar": trust.unfamiliar,
+    "copies": trust.near_copies,
+    "flipped": trust.flipped_labels,
+    "mark": mark.stamped_mark,
+    "detail": detail.small_marks,
+    "backbone": backbone.agreement,
+}
+
+if __name__ == "__main__":
+    sys.exit(run("accuracy", PARTS))

@@ -1,0 +1,126 @@
+"""The three image sets on their fixed splits: accuracy, what carries the score, calibration."""
+
+from collections.abc import Iterator
+from functools import cache
+from statistics import fmean
+
+import numpy as np
+
+from benchmarks.command import Options
+from benchmarks.datasets import IMAGE_SETS, ImageSet, image_set
+from benchmarks.peers.running import ORANGE, PROBE, Arrays, mean_accuracy
+from benchmarks.tables import Table, at_least, at_most, decimals, noted, percent, targets
+from milviewer import Progress, evaluate
+from milviewer.core.arrays import Bools, Floats
+from milviewer.workflow.evaluation import Evaluation
+from milviewer.workflow.runs import open_study
+from milviewer.workflow.study import Study, evaluated
+
+_OURS, _CLASSIC = "milviewer", "milviewer, classic features"
+_SOURCES = ("patterns", "the mean region", "the picture as a whole")
+_BINS = 10
+
+
+def accuracy(options: Options) -> Iterator[Table]:
+    """accuracy on the image sets, beside Orange and the probe"""
+    sets = {name: _accuracies(image_set(options, name)) for name in IMAGE_SETS}
+    figures = {method: [found[method] for found in sets.values()] for method in sets["beans"]}
+    yield Table(
+        "Accuracy on images",
+        ("", *IMAGE_SETS, "mean"),
+        [(method, *map(percent, (*row, fmean(row)))) for method, row in figures.items()],
+        "Over the fixed 50/50 splits of each set. milviewer's defaults were chosen on these sets.",
+    )
+    yield targets(
+        "Accuracy on images: targets",
+        [
+            at_least("mean of the three sets", fmean(figures[_OURS]), 0.865, percent),
+            *(
+                at_least(f"{name}, within a point of Probe", of[_OURS], of["Probe"] - 0.01, percent)
+                for name, of in sets.items()
+            ),
+            at_least("beans, classic features", sets["beans"][_CLASSIC], 0.82, percent),
+        ],
+    )
+
+
+def share(options: Options) -> Iterator[Table]:
+    """the patterns' share of the score"""
+    rows = []
+    for name in IMAGE_SETS:
+        shares = _shares(_default_run(image_set(options, name)))
+        rows.append((name, *map(percent, shares), "met" if shares.argmax() == 0 else "**missed**"))
+    yield Table(
+        "What carries the score",
+        ("", *_SOURCES, "patterns carry most"),
+        rows,
+        "Each source's part of the scores, less its mean over the classes, summed in absolute "
+        "value over the classes and the test images of the first split.",
+    )
+
+
+def calibration(options: Options) -> Iterator[Table]:
+    """expected calibration error of the confidence"""
+    runs = [_default_evaluation(image_set(options, name)) for name in IMAGE_SETS]
+    confidences = [run.probabilities.max(axis=1) for run in runs]
+    hits = [run.trials.predicted == run.trials.truth for run in runs]
+    pooled = _calibration_error(np.concatenate(confidences), np.concatenate(hits))
+    yield targets(
+        "Expected calibration error",
+        [
+            *(
+                noted(name, _calibration_error(confidence, hit), decimals)
+                for name, confidence, hit in zip(IMAGE_SETS, confidences, hits, strict=True)
+            ),
+            at_most("pooled", pooled, 0.05, decimals),
+        ],
+        f"The test images of all splits, in {_BINS} bins of equal width.",
+    )
+
+
+def probe_answer(images: ImageSet) -> Arrays:
+    return PROBE.recall(paths=images.paths, labels=images.labels, splits=images.splits, cam=True)
+
+
+def _accuracies(images: ImageSet) -> dict[str, float]:
+    orange = ORANGE.recall(paths=images.paths, labels=images.labels, splits=images.splits)
+    folder, splits = images.folder, images.splits_file
+    return {
+        "Orange": mean_accuracy(orange, images.labels, images.splits),
+        "Probe": mean_accuracy(probe_answer(images), images.labels, images.splits),
+        _CLASSIC: evaluate(folder, splits=splits, features="classic").accuracy,
+        "milviewer, patterns alone": evaluate(folder, splits=splits, context=False).accuracy,
+        _OURS: _default_evaluation(images).accuracy,
+    }
+
+
+@cache
+def _default_run(images: ImageSet) -> Study:
+    """What `evaluate` does, but keeping the study, which can explain each test image."""
+    study = open_study(images.folder, None, None, None, {}, Progress())
+    return evaluated(study, Progress(), splits=images.splits_file)
+
+
+def _default_evaluation(images: ImageSet) -> Evaluation:
+    evaluation = _default_run(images).evaluation
+    assert evaluation is not None
+    return evaluation
+
+
+def _shares(study: Study) -> Floats:
+    """One for each of `_SOURCES`."""
+    assert study.evaluation is not None
+    sizes = np.zeros(len(_SOURCES))
+    for image in study.evaluation.design.splits[0][1]:
+        why = study.explain(image, fold=0).detail
+        patterns = why.by_pattern.sum(axis=0)
+        parts = np.array([patterns, why.scores - why.baseline - patterns - why.whole, why.whole])
+        # What a source adds to every class alike decides nothing.
+        sizes += np.abs(parts - parts.mean(axis=1, keepdims=True)).sum(axis=1)
+    shares: Floats = sizes / sizes.sum()
+    return shares
+
+
+def _calibration_error(confidence: Floats, hits: Bools) -> float:
+    bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+    return float(np.abs(np.bincount(bins, hits - confidence)).sum() / len(hits))

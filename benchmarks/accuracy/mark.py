@@ -1,0 +1,98 @@
+"""A misleading mark: on one class's training photos, and on another class's test photos."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from benchmarks.command import Options
+from benchmarks.datasets import ImageSet, image_set
+from benchmarks.places import kept
+from benchmarks.tables import Table, at_least, noted, percent, targets
+from milviewer import Progress
+from milviewer.core.arrays import Ints
+from milviewer.workflow.runs import open_study, trained
+from milviewer.workflow.study import Study, evaluated
+from milviewer.workflow.workers import ALL_CORES
+
+_MARKED = {"train": "bean_rust", "test": "angular_leaf_spot"}
+_LEFT, _TOP, _RIGHT, _BOTTOM = 0.62, 0.74, 0.96, 0.96
+"""The mark's edges, as shares of the photo's width and height."""
+
+
+def stamped_mark(options: Options) -> Iterator[Table]:
+    """ignoring a misleading mark wins accuracy back"""
+    beans = image_set(options, "beans")
+    clean = _accuracy(_study(beans, {}))
+    study = trained(_study(beans, _MARKED), Progress(), ALL_CORES)
+    assert study.kinds is not None
+    edits, clusters = study.edits, _clusters_of_mark(study)
+    for rows in clusters:
+        edits = edits.ignore(study.kinds.from_rows(rows))
+    misled, mended = _accuracy(study), _accuracy(study.changed(study.settings, edits))
+    won_back = (mended - misled) / (clean - misled) if clean > misled else float("nan")
+    yield targets(
+        "Ignoring a stamped mark",
+        [
+            noted("accuracy with no mark", clean, percent),
+            noted("with the mark", misled, percent),
+            noted("with the mark ignored", mended, percent),
+            at_least("share of the loss won back", won_back, 0.5, percent),
+        ],
+        f"On the first split of beans, a label is stamped on the training photos of "
+        f"{_MARKED['train']} and the test photos of {_MARKED['test']}. The clusters whose training "
+        f"regions mostly show it are ignored, as a user would: {len(clusters)} of them.",
+    )
+
+
+def _study(beans: ImageSet, marked: dict[str, str]) -> Study:
+    name = f"inputs/beans-{len(beans.paths)}-{'stamped' if marked else 'unstamped'}"
+    folder = kept(name, partial(_write_photos, beans, marked))
+    return open_study(folder / "train", None, None, folder / "test", {}, Progress())
+
+
+def _accuracy(study: Study) -> float:
+    evaluation = evaluated(study, Progress()).evaluation
+    assert evaluation is not None
+    return evaluation.accuracy
+
+
+def _write_photos(beans: ImageSet, marked: dict[str, str], folder: Path) -> None:
+    for side, images in zip(("train", "test"), beans.splits[0], strict=True):
+        for path, label, _ in zip(*beans.listed(images), strict=True):
+            photo = Image.open(path).convert("RGB")
+            if label == marked.get(side):
+                _stamp(photo)
+            (folder / side / label).mkdir(parents=True, exist_ok=True)
+            photo.save(folder / side / label / path.name, quality=95)
+
+
+def _stamp(photo: Image.Image) -> None:
+    box = np.multiply((_LEFT, _TOP, _RIGHT, _BOTTOM), photo.size * 2)
+    draw = ImageDraw.Draw(photo)
+    draw.rectangle(box.tolist(), "white", "navy", photo.width // 80)
+    centre = box.reshape(2, 2).mean(axis=0).tolist()
+    draw.text(centre, "LAB 7", "navy", anchor="mm", font_size=photo.width / 11)
+
+
+def _clusters_of_mark(study: Study) -> list[Ints]:
+    """For each cluster that shows the mark, the rows of its regions in training photos."""
+    assert study.extraction is not None
+    assert study.clusters is not None
+    bags, labelling = study.extraction.bags, study.labelling
+    on_mark = np.zeros(len(bags.instances), bool)
+    for image in study.training:
+        if labelling.classes[labelling.labels[image]] == _MARKED["train"]:
+            regions = study.extraction.region_map(image)
+            assert regions is not None
+            edges = np.multiply((_TOP, _LEFT, _BOTTOM, _RIGHT), regions.shape * 2)
+            top, left, bottom, right = edges.round().astype(int)
+            areas = np.bincount(regions.ravel())
+            inside = np.bincount(regions[top:bottom, left:right].ravel(), minlength=len(areas))
+            on_mark[bags.take([image]).rows] = inside > areas / 2
+    rows = bags.take(study.training).rows
+    labels = study.clusters.labels[rows]
+    clusters = [rows[labels == cluster] for cluster in np.unique(labels)]
+    return [members for members in clusters if on_mark[members].mean() > 0.5]

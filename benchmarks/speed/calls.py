@@ -1,0 +1,108 @@
+"""Every feature called from Python, one after another, as a script would."""
+
+import time
+from collections.abc import Callable
+from itertools import pairwise
+from pathlib import Path
+from typing import TypeVar
+
+from benchmarks.speed.inputs import Pictures
+from benchmarks.speed.isolation import peak_memory, timed
+from benchmarks.tables import duration, gigabytes
+from milviewer import Progress, load_model
+from milviewer.learning.projection import map_regions
+from milviewer.workflow.answers import Answers
+from milviewer.workflow.browsing import Query, Shelf, View, arrange
+from milviewer.workflow.classifying import classify
+from milviewer.workflow.pictures import shown_pixels
+from milviewer.workflow.projects import save_project
+from milviewer.workflow.report import write_report
+from milviewer.workflow.runs import open_study, trained
+from milviewer.workflow.study import Study, evaluated, prepared
+from milviewer.workflow.suffixes import MODEL_SUFFIX, PROJECT_SUFFIX
+from milviewer.workflow.workers import ALL_CORES
+
+T = TypeVar("T")
+
+_THUMBNAILS, _THUMBNAIL_SIDE = 20, 128
+
+
+class _Sheet(dict[str, str]):
+    """Each call's time, by its name."""
+
+    def time(self, name: str, call: Callable[[], T]) -> T:
+        seconds, result = timed(call)
+        self[name] = duration(seconds)
+        return result
+
+
+def time_calls(pictures: Pictures, scratch: Path) -> dict[str, str]:
+    sheet, progress = _Sheet(), Progress()
+    settings = {"features": pictures.features}
+    found = sheet.time(
+        "scan", lambda: open_study(pictures.folder, None, None, None, settings, progress)
+    )
+    ready = _prepared(sheet, found)
+    fitted = sheet.time("model", lambda: trained(ready, progress, ALL_CORES))
+    study = sheet.time("evaluation", lambda: evaluated(fitted, progress))
+    _look(sheet, pictures, study)
+    _keep(sheet, study, scratch)
+    _classify(sheet, pictures, study, scratch)
+    return sheet | {"peak memory": gigabytes(peak_memory())}
+
+
+def _prepared(sheet: _Sheet, study: Study) -> Study:
+    """Regions and near-copies, timed by the stages that they announce."""
+    begun: dict[str, float] = {}
+    progress = Progress(lambda status: _note(begun, status.stage))
+    ready = sheet.time("regions and near-copies", lambda: prepared(study, progress))
+    for stage, (start, end) in zip(
+        begun, pairwise([*begun.values(), time.perf_counter()]), strict=True
+    ):
+        sheet[f"of which: {stage.lower()}"] = duration(end - start)
+    return ready
+
+
+def _note(begun: dict[str, float], stage: str) -> None:
+    begun.setdefault(stage, time.perf_counter())
+
+
+def _look(sheet: _Sheet, pictures: Pictures, study: Study) -> None:
+    extraction, clusters, progress = study.extraction, study.clusters, Progress()
+    assert extraction is not None
+    assert clusters is not None
+    paths = pictures.examples(_THUMBNAILS)
+    sheet.time(
+        f"{_THUMBNAILS} thumbnails, on one core",
+        lambda: [shown_pixels(path, _THUMBNAIL_SIDE, extraction.scale) for path in paths],
+    )
+    regions = (clusters.clustering, extraction.bags.instances, clusters.labels)
+    sheet.time("cluster map", lambda: map_regions(*regions, progress))
+    shelf = Shelf(study, study.labelling, Answers.of(study), study.evaluation)
+    sheet.time("filtering by name", lambda: arrange(shelf, Query(words="12"), None, progress))
+    by_pattern = Query(View.PATTERN, prototypes=(0,))
+    sheet.time("filtering by pattern", lambda: arrange(shelf, by_pattern, None, progress))
+
+
+def _keep(sheet: _Sheet, study: Study, scratch: Path) -> None:
+    project, progress = scratch / f"saved{PROJECT_SUFFIX}", Progress()
+
+    def reopen() -> Study:
+        saved = open_study(project, None, None, None, {}, progress)
+        return evaluated(trained(saved, progress, ALL_CORES), progress)
+
+    sheet.time("report", lambda: write_report(study, scratch / "report.html", progress))
+    sheet.time("saving the project", lambda: save_project(study, project, progress))
+    sheet.time("opening the project", reopen)
+
+
+def _classify(sheet: _Sheet, pictures: Pictures, study: Study, scratch: Path) -> None:
+    learned, path = study.model, scratch / f"saved{MODEL_SUFFIX}"
+    assert learned is not None
+    (photo,), folder = pictures.examples(1), pictures.one_class
+    sheet.time("saving the model", lambda: learned.save(path))
+    model = sheet.time("opening the model", lambda: load_model(path))
+    sheet.time("explaining one picture", lambda: model.explain(photo))
+    sheet.time(
+        "classifying one class's folder", lambda: list(classify(model, [folder], Progress()))
+    )

@@ -1,0 +1,57 @@
+"""What was seen in several windows, as a table and against the targets."""
+
+from collections.abc import Mapping
+
+from benchmarks.speed.tour import CANCEL, METHOD
+from benchmarks.speed.watch import Record
+from benchmarks.tables import (
+    Row,
+    Table,
+    a_second,
+    at_least,
+    at_most,
+    duration,
+    gigabytes,
+    side_by_side,
+)
+
+_LONGEST_STALL, _LONGEST_CANCEL, _FRAME_RATE = 0.05, 1.0, 60
+
+
+def steps_table(title: str, records: Mapping[str, Record], method: str) -> Table:
+    """A column for each record."""
+    screen = next(iter(records.values())).screen
+    return side_by_side(
+        title,
+        {name: _cells(record) for name, record in records.items()},
+        f"{method} Each step's time, the median if it is repeated, and its longest stall in "
+        f"brackets. {METHOD} Screen: {screen}.",
+    )
+
+
+def smoothness(name: str, record: Record) -> list[Row]:
+    """The worst stall and Cancel, each with the step that it came from, and the frame rates."""
+    cancels = {step: max(s) for step, s in record.seconds.items() if step.startswith(CANCEL)}
+    stall = max(record.stalls, key=record.stalls.__getitem__)
+    rows = [
+        at_most(f"{name}: longest stall ({stall})", record.stalls[stall], _LONGEST_STALL, duration)
+    ]
+    if cancels:
+        slowest = max(cancels, key=cancels.__getitem__)
+        rows.append(
+            at_most(f"{name}: slowest {slowest}", cancels[slowest], _LONGEST_CANCEL, duration)
+        )
+    return rows + [
+        at_least(f"{name}: frames, {step}", rate, _FRAME_RATE, a_second)
+        for step, rate in record.frame_rates.items()
+    ]
+
+
+def _cells(record: Record) -> dict[str, str]:
+    cells = {}
+    for step, stall in record.stalls.items():
+        rate = record.frame_rates.get(step)
+        figure = duration(record.typical(step)) if rate is None else f"{rate:.0f} frames a second"
+        shown = f"**{duration(stall)}**" if stall > _LONGEST_STALL else duration(stall)
+        cells[step] = f"{figure} ({shown})"
+    return cells | {"peak memory": gigabytes(record.peak_memory)}

@@ -1,0 +1,257 @@
+"""What a person does in the window, leg by leg, with each step timed."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QFileDialog
+
+from benchmarks.speed.inputs import Pictures
+from benchmarks.speed.isolation import peak_memory
+from benchmarks.speed.starting import with_window
+from benchmarks.speed.watch import TICK_MS, Record, Watch
+from milviewer.gui import corrections, exports
+from milviewer.gui.pages.images.page import ImagesPage
+from milviewer.gui.session import Session
+from milviewer.gui.window import Window
+from milviewer.workflow.browsing import View
+
+Leg = Callable[[Watch], None]
+
+TO_MODEL = ("scan", "first screen of thumbnails", "the remaining regions, and near-copies", "model")
+TO_CONFUSION = (*TO_MODEL, "evaluation", "page: Results")
+NEW_LABEL, NEW_SETTING = "new fit after a changed label", "new fit after a changed setting"
+DROP = "a dropped photo to its explanation"
+CANCEL = "Cancel"
+
+_SIZE = (1440, 860)
+_SCROLL_SECONDS, _SCROLL_MS, _SCROLL_PIXELS = 2, 8, 16
+METHOD = (
+    f"A stall is the longest gap between the ticks of a {TICK_MS} ms timer in the event loop. A "
+    f"step lasts until all its pictures are drawn. Scrolling moves {_SCROLL_PIXELS} pixels every "
+    f"{_SCROLL_MS} ms, which allows {1000 // _SCROLL_MS} frames a second."
+)
+
+
+def tour(*legs: Leg) -> Record:
+    """Take a new window through these legs. It needs a process of its own."""
+
+    def script(window: Window) -> Record:
+        watch = Watch(window)
+        window.resize(*_SIZE)
+        watch.settle()
+        for leg in legs:
+            leg(watch)
+        watch.record.peak_memory = peak_memory()
+        watch.record.screen = f"{_SIZE[0]}×{_SIZE[1]}, {QGuiApplication.platformName()}"
+        return watch.record
+
+    return with_window(script)
+
+
+def open_folder(pictures: Pictures, watch: Watch, scroll: bool = True) -> None:
+    """From the folder to its evaluation, with some scrolling while the regions are found."""
+    session, page = watch.session, _images_page(watch)
+    scan, thumbnails, regions, model = TO_MODEL
+
+    def has_regions() -> object:
+        return session.study and session.study.extraction
+
+    with watch.step(scan):
+        watch.window.documents.open_path(pictures.folder, None, {"features": pictures.features})
+        watch.until(lambda: session.study)
+    with watch.step(thumbnails):
+        watch.until(lambda: _thumbnails_drawn(page))
+    with watch.step(regions):
+        if scroll and not has_regions():
+            with _scrolling(watch, "scrolling while learning"):
+                watch.until(has_regions, _SCROLL_SECONDS)
+        watch.until(has_regions)
+    with watch.step(model):
+        watch.until(lambda: session.model)
+    with watch.step("evaluation"):
+        watch.until(lambda: session.tested)
+    watch.settle()
+
+
+def browse(watch: Watch) -> None:
+    """Every page for the first time and then again, the replay, scrolling and filtering."""
+    window, filters = watch.window, _images_page(watch).filters
+    for title in reversed(window.pages):
+        with watch.step(f"page: {title}"):
+            window.show_page(title)
+            watch.settle()
+    for title in reversed(window.pages):
+        with watch.step("a page seen before"):
+            window.show_page(title)
+            watch.settle()
+    with watch.step("scrolling"), _scrolling(watch, "scrolling"):
+        watch.pause(_SCROLL_SECONDS)
+    watch.settle()
+    for words in ("1", "12", ""):
+        with watch.step("filtering by name"):
+            filters.words.setText(words)
+            watch.settle()
+    for view in (View.MISJUDGED, View.SUSPECTS, View.CLUSTER, View.PATTERN, View.ALL):
+        with watch.step("filtering by view"):
+            filters.views.setCurrentIndex(list(View).index(view))
+            filters.views.activated.emit(filters.views.currentIndex())
+            watch.settle()
+    _replay(watch)
+
+
+def save_and_open(scratch: Path, watch: Watch) -> None:
+    window = watch.window
+    with watch.step("report"), _choosing(scratch / "report.html"):
+        exports.export(window, watch.session, "report")
+        watch.settle()
+    with watch.step("saving the project"), _choosing(scratch / "saved"):
+        window.documents.save()
+        watch.settle()
+    project = window.documents.project
+    assert project is not None
+    window.documents.close_dataset()
+    watch.settle()
+    with watch.step("opening the project"):
+        window.documents.open_path(project)
+        watch.until(lambda: watch.session.tested)
+    watch.settle()
+
+
+def classify(photos: Sequence[Path], folder: Path, watch: Watch) -> None:
+    """Drop photos one by one, and then a folder."""
+    window = watch.window
+    for photo in photos:
+        with watch.step(DROP):
+            _drop(window, photo)
+            watch.until(lambda photo=photo: _explains(window, photo))
+            watch.settle()
+    with watch.step("classifying one class's folder"):
+        _drop(window, folder)
+        watch.settle()
+    window.classify.tray.clear()
+
+
+def correct(rounds: int, watch: Watch) -> None:
+    """Change a label and then a setting, and cancel the evaluation that follows each new fit."""
+    session = watch.session
+    watch.window.show_page("Images")
+    watch.settle()
+    assert session.labelling is not None
+    for number in range(rounds):
+        with watch.step(NEW_LABEL):
+            corrections.relabel(session, [number], session.labelling.classes[-1])
+            watch.until(lambda: _is_fitted(session))
+        _cancel(watch, "evaluating", after=0.1)
+        with watch.step(NEW_SETTING):
+            _apply(session, seed=number + 1)
+            watch.until(lambda: _is_fitted(session))
+        _cancel(watch, "evaluating", after=0.3)
+
+
+def cancel(watch: Watch) -> None:
+    """Stop a fit at three moments, and then the finding of regions."""
+    for seed, seconds in enumerate((0.1, 0.5, 2), 100):
+        _apply(watch.session, seed=seed)
+        _cancel(watch, "learning", after=seconds)
+    _apply(watch.session, regions=9)
+    _cancel(watch, "finding regions", after=1)
+
+
+def _images_page(watch: Watch) -> ImagesPage:
+    page = watch.window.pages["Images"]
+    assert isinstance(page, ImagesPage)
+    return page
+
+
+def _thumbnails_drawn(page: ImagesPage) -> bool:
+    grid, sight = page.grid, page.grid.viewport().rect()
+    for position in range(len(grid)):
+        if not (place := grid.visualRect(grid.model().index(position, 0))).intersects(sight):
+            return place.isValid()
+        picture = grid.tile(position).picture
+        if picture is None or page.session.pixmaps.peek(picture) is None:
+            return False
+    return len(grid) > 0
+
+
+@contextmanager
+def _scrolling(watch: Watch, name: str) -> Iterator[None]:
+    """Down through thumbnails not seen before, and up again if the end comes."""
+    grid = _images_page(watch).grid
+    bar, stride = grid.verticalScrollBar(), _SCROLL_PIXELS
+
+    def move() -> None:
+        nonlocal stride
+        if not bar.minimum() <= bar.value() + stride <= bar.maximum():
+            stride = -stride
+        bar.setValue(bar.value() + stride)
+
+    wheel = QTimer(interval=_SCROLL_MS, timerType=Qt.TimerType.PreciseTimer)
+    wheel.timeout.connect(move)
+    if bar.maximum() < 2 * _SCROLL_PIXELS:
+        yield
+        return
+    with watch.frames(name, grid.viewport(), bar.value):
+        wheel.start()
+        yield
+        wheel.stop()
+
+
+def _replay(watch: Watch) -> None:
+    """Two half-steps, each by itself: between them the replay rests, and draws nothing."""
+    watch.window.show_page("Prototypes")
+    watch.settle()
+    player, rates = watch.window.prototypes.player, []
+    player.transport.seek(0)
+    for goal in (1, 2):
+        with (
+            watch.step("replay"),
+            watch.frames("replay", player.stage.viewport(), lambda: player.transport.time),
+        ):
+            watch.window.prototypes.step(1)
+            watch.until(lambda goal=goal: player.transport.time >= goal, 3)
+        rates.append(watch.record.frame_rates["replay"])
+    watch.record.frame_rates["replay"] = min(rates)
+
+
+@contextmanager
+def _choosing(path: Path) -> Iterator[None]:
+    """The file dialog is the system's, so its time is left out."""
+    with patch.object(QFileDialog, "getSaveFileName", return_value=(str(path), "")):
+        yield
+
+
+def _drop(window: Window, path: Path) -> None:
+    mime = QMimeData()
+    mime.setUrls([QUrl.fromLocalFile(path)])
+    keys = (Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
+    window.dropEvent(QDropEvent(QPointF(400, 300), Qt.DropAction.CopyAction, mime, *keys))
+
+
+def _explains(window: Window, photo: Path) -> bool:
+    found, verdict = window.inspector.found, window.session.selection.verdict
+    return bool(found and found.explanation and verdict and verdict.path == photo)
+
+
+def _apply(session: Session, **settings: object) -> None:
+    session.set_draft(session.draft.changed(settings))
+    session.train()
+
+
+def _is_fitted(session: Session) -> bool:
+    return bool(session.study and session.study.model and not session.is_outdated(session.study))
+
+
+def _cancel(watch: Watch, doing: str, after: float) -> None:
+    """A job that ends sooner gives no figure."""
+    session = watch.session
+    watch.until(lambda: not session.learning, after)
+    if session.learning:
+        with watch.step(f"{CANCEL} while {doing}"):
+            watch.window.menus.actions["cancel"].trigger()
+            watch.until(lambda: session.jobs.idle)
+    watch.settle()

@@ -1,0 +1,112 @@
+"""A timer in the window's event loop: it times steps, notices stalls, and counts frames."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from statistics import median
+
+from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
+from PySide6.QtWidgets import QWidget
+
+from milviewer.gui.window import Window
+
+TICK_MS = 5
+_QUIET_TICKS = 3
+_PATIENCE_SECONDS = 3600
+
+
+@dataclass
+class Record:
+    """What was seen in one window, by the name of each step."""
+
+    seconds: dict[str, list[float]] = field(default_factory=dict)
+    stalls: dict[str, float] = field(default_factory=dict)
+    frame_rates: dict[str, float] = field(default_factory=dict)
+    peak_memory: int = 0
+    screen: str = ""
+
+    def typical(self, step: str) -> float:
+        return median(self.seconds[step])
+
+
+class Watch:
+    def __init__(self, window: Window) -> None:
+        self.window, self.session, self.record = window, window.session, Record()
+        self._errors: list[BaseException] = []
+        self._loop = QEventLoop(window)
+        self._done: Callable[[], object] = lambda: False
+        self._ticked, self._longest = time.perf_counter(), 0.0
+        timer = QTimer(window, interval=TICK_MS, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(self._tick)
+        timer.start()
+        self.session.jobs.failed.connect(self._errors.append)
+        sys.excepthook = lambda _kind, error, _trace: self._errors.append(error)
+
+    @contextmanager
+    def step(self, name: str) -> Iterator[None]:
+        """Time the block, which acts and then waits. The act itself counts as a stall."""
+        started = self._ticked = time.perf_counter()
+        self._longest = 0.0
+        yield
+        self.record.seconds.setdefault(name, []).append(time.perf_counter() - started)
+        self.record.stalls[name] = max(self._longest, self.record.stalls.get(name, 0))
+
+    def until(self, done: Callable[[], object], at_most: float | None = None) -> None:
+        """Run the event loop for a tick at least. A failure in the window is raised here."""
+        deadline = time.perf_counter() + (at_most or _PATIENCE_SECONDS)
+        self._done = lambda: self._failed() or done() or time.perf_counter() > deadline
+        self._loop.exec()
+        if self._failed():
+            raise self._errors[0] if self._errors else RuntimeError(self.session.problem)
+        if at_most is None and time.perf_counter() > deadline:
+            raise TimeoutError("The window never got there.")
+
+    def pause(self, seconds: float) -> None:
+        self.until(lambda: False, seconds)
+
+    def settle(self) -> None:
+        """Wait until no job runs, and painting has started no new one."""
+        quiet = 0
+
+        def at_rest() -> bool:
+            nonlocal quiet
+            quiet = quiet + 1 if self.session.jobs.idle else 0
+            return quiet >= _QUIET_TICKS
+
+        self.until(at_rest)
+
+    @contextmanager
+    def frames(self, name: str, canvas: QWidget, state: Callable[[], float]) -> Iterator[None]:
+        """Record how often the canvas is painted with a ``state`` that differs from the last."""
+        counter = _FrameCounter(state)
+        canvas.installEventFilter(counter)
+        yield
+        canvas.removeEventFilter(counter)
+        if len(times := counter.times) > 1:
+            self.record.frame_rates[name] = (len(times) - 1) / (times[-1] - times[0])
+        else:
+            self.record.frame_rates[name] = float("nan")
+
+    def _failed(self) -> bool:
+        return bool(self._errors or self.session.problem)
+
+    def _tick(self) -> None:
+        now = time.perf_counter()
+        self._ticked, self._longest = now, max(self._longest, now - self._ticked)
+        if self._loop.isRunning() and (self._errors or self._done()):
+            self._loop.quit()
+
+
+class _FrameCounter(QObject):
+    def __init__(self, state: Callable[[], float]) -> None:
+        super().__init__()
+        self.times: list[float] = []
+        self._state, self._last = state, state()
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Paint and (now := self._state()) != self._last:
+            self._last = now
+            self.times.append(time.perf_counter())
+        return False
