@@ -1,12 +1,13 @@
 """The corrections that a user can make, each as one undoable step."""
 
 from collections.abc import Callable, Sequence
+from functools import reduce
 
 import numpy as np
 
 from milviewer.gui.session import Session
 from milviewer.workflow.edits import Edits, Kind
-from milviewer.workflow.phrases import count_of
+from milviewer.workflow.phrases import count_of, listing
 from milviewer.workflow.study import Study
 
 
@@ -68,12 +69,12 @@ def name_cluster(session: Session, cluster: int, name: str, study: Study | None 
     _with_kinds(session, study, f"name {study.clusters.name(cluster)}", [cluster], named)
 
 
-def ignore_cluster(session: Session, cluster: int) -> None:
+def ignore_cluster(session: Session, *clusters: int) -> None:
     assert session.study is not None
     assert session.study.clusters is not None
-    text = f"ignore {session.study.clusters.name(cluster)}"
+    text = f"ignore {listing([session.study.clusters.name(one) for one in clusters], 3)}"
     _with_kinds(
-        session, session.study, text, [cluster], lambda edits, kinds: edits.ignore(kinds[0])
+        session, session.study, text, clusters, lambda edits, new: reduce(Edits.ignore, new, edits)
     )
 
 
