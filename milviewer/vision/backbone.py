@@ -20,13 +20,17 @@ _loading = threading.Lock()
 _sessions: dict[Path, "InferenceSession"] = {}
 
 
-def embed(pixels: Pixels) -> tuple[Floats, Floats]:
-    """The class token (384,) and patch tokens (16, 16, 384) of the whole, uncropped picture."""
+def embed(pixels: Pixels) -> tuple[Floats, Floats, Floats]:
+    """The class token, patch tokens and attention of the whole, uncropped picture.
+
+    Their shapes are (384,), (16, 16, 384) and (16, 16). The attention is the class token's in the
+    last layer, averaged over the heads, and sums to 1.
+    """
     square = Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BICUBIC)
     session = load_backbone(Progress())
     # One picture a call: int8 scales are taken from the batch, so company would change a result.
-    tokens = session.run(None, {"pixels": np.asarray(square)})[0][0]
-    return tokens[0], tokens[1:].reshape(GRID, GRID, WIDTH)
+    (tokens,), attention = session.run(None, {"pixels": np.asarray(square)})
+    return tokens[0], tokens[1:].reshape(GRID, GRID, WIDTH), attention.reshape(GRID, GRID)
 
 
 def load_backbone(progress: Progress) -> "InferenceSession":

@@ -56,10 +56,12 @@ class Extractor(ABC):
         firsts = np.cumsum([0] + [len(tile.vectors) for tile in tiles])
         maps = [tile.map + first for tile, first in zip(tiles, firsts, strict=False)]
         joined = np.block([maps[row * columns : (row + 1) * columns] for row in range(rows)])
+        weights = [tile.weights for tile in tiles if tile.weights is not None]
         return Regions(
             np.concatenate([tile.vectors for tile in tiles]),
             joined.astype(np.min_scalar_type(firsts[-1])),
             tiles[0].context if len(tiles) == 1 else self._context(pixels),
+            np.concatenate(weights) if weights else None,
         )
 
     @abstractmethod
@@ -111,7 +113,8 @@ class _Dinov2(Extractor):
     def _describe(self, tile: Pixels, frame: tuple[slice, slice] | None = None) -> Regions:
         from milviewer.vision.merging import merge_tokens
 
-        return merge_tokens(*backbone.embed(tile), self._settings.regions)
+        class_token, patches, attention = backbone.embed(tile)
+        return merge_tokens(class_token, patches, self._settings.regions, attention=attention)
 
     def _context(self, pixels: Pixels) -> Floats | None:
         return self._describe(pixels).context

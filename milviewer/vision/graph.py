@@ -25,13 +25,13 @@ _CONTRIB = "com.microsoft"
 
 
 def build_graph(weights: Path) -> bytes:
-    """A serialised model from uint8 pixels (224, 224, 3) to tokens (1, 257, 384)."""
+    """A serialised model from uint8 pixels (224, 224, 3) to tokens and attention."""
     with safe_open(weights, framework="numpy") as file:
         graph = _Graph(file.get_tensor)
         tokens = graph.embedding("pixels")
         for layer in range(_LAYERS):
             tokens = graph.block(tokens, f"encoder.layer.{layer}")
-        return graph.serialised("pixels", graph.norm(tokens, "layernorm"))
+        return graph.serialised("pixels", graph.norm(tokens, "layernorm"), graph.class_attention())
 
 
 class _Graph:
@@ -41,6 +41,7 @@ class _Graph:
         self._tensor = tensor
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
+        self._queries = self._keys = ""
 
     def embedding(self, pixels: str) -> str:
         # Patches do not overlap, so their convolution is a product, which also normalises colour.
@@ -70,12 +71,26 @@ class _Graph:
     def norm(self, tokens: str, name: str) -> str:
         return self._node("LayerNormalization", tokens, *self._layer(name), epsilon=1e-6)
 
-    def serialised(self, pixels: str, tokens: str) -> bytes:
+    def class_attention(self) -> str:
+        """How the newest block's class token shares its attention among the patches."""
+        query = self._node("Gather", self._queries, np.array([0]), axis=1)
+        keys = self._node("Gather", self._keys, np.arange(1, GRID**2 + 1), axis=1)
+        head = WIDTH // _HEADS
+        sums = np.repeat(np.eye(_HEADS, dtype=np.float32), head, axis=0) / head**0.5
+        scores = self._node("MatMul", self._node("Mul", keys, query), sums)
+        return self._node(
+            "ReduceMean", self._node("Softmax", scores, axis=1), axes=[0, 2], keepdims=0
+        )
+
+    def serialised(self, pixels: str, tokens: str, attention: str) -> bytes:
         graph = helper.make_graph(
             self._nodes,
             "dinov2-small",
             [helper.make_tensor_value_info(pixels, TensorProto.UINT8, [SIDE, SIDE, 3])],
-            [helper.make_tensor_value_info(tokens, TensorProto.FLOAT, [1, GRID**2 + 1, WIDTH])],
+            [
+                helper.make_tensor_value_info(tokens, TensorProto.FLOAT, [1, GRID**2 + 1, WIDTH]),
+                helper.make_tensor_value_info(attention, TensorProto.FLOAT, [GRID**2]),
+            ],
             self._constants,
         )
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)]
@@ -86,6 +101,7 @@ class _Graph:
         parts = [
             self._linear(tokens, *self._layer(f"{name}.{p}")) for p in ("query", "key", "value")
         ]
+        self._queries, self._keys, _ = parts
         return self._node("MultiHeadAttention", *parts, domain=_CONTRIB, num_heads=_HEADS)
 
     def _residual(self, tokens: str, branch: str, layer: str, layer_scale: str) -> str:

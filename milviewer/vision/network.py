@@ -8,7 +8,7 @@ WEIGHTS_SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14b
 DOWNLOAD_MEGABYTES = WEIGHTS_BYTES // 10**6
 WEIGHTS_ADDRESS = f"https://huggingface.co/{REPOSITORY}/resolve/{REVISION}/{WEIGHTS_FILE}"
 
-GRAPH_VERSION = 1
+GRAPH_VERSION = 2
 """Raised whenever the graph's results change."""
 
 PATCH = 14

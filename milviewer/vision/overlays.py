@@ -120,7 +120,8 @@ def _thickest(inside: Bools, side: int) -> Floats:
     cover = np.asarray(Image.fromarray(inside).convert("L").reduce(step))
     around = np.asarray(Image.fromarray(cover).filter(ImageFilter.GaussianBlur(2)), np.float32)
     cell = np.unravel_index((cover * around).argmax(), cover.shape)
-    return (np.array(cell) + 0.5) * step
+    middle: Floats = (np.array(cell) + 0.5) * step
+    return middle
 
 
 def _chosen(map: Ints, regions: list[int]) -> Bools:

@@ -5,8 +5,8 @@ from typing import TypeAlias
 
 Colour: TypeAlias = tuple[int, int, int]
 
-# After the colour-blind safe sets of Okabe and Ito and of Paul Tol, without the lightest and
-# darkest, which vanish on a light or a dark window.
+# Six of Okabe and Ito's colours, without those that vanish on a light or a dark window. Then the
+# four that lie farthest from the rest under simulated protanopia, deuteranopia and tritanopia.
 _CLASSES: tuple[Colour, ...] = (
     (0, 114, 178),
     (230, 159, 0),
@@ -14,10 +14,10 @@ _CLASSES: tuple[Colour, ...] = (
     (204, 121, 167),
     (86, 180, 233),
     (213, 94, 0),
-    (170, 68, 153),
-    (153, 153, 51),
-    (136, 136, 238),
-    (140, 109, 79),
+    (153, 51, 102),
+    (187, 204, 153),
+    (102, 136, 255),
+    (68, 102, 68),
 )
 _GOLDEN = (5**0.5 - 1) / 2
 

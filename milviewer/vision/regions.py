@@ -15,3 +15,5 @@ class Regions:
     """A small label map of the whole upright picture. Each of 0..regions-1 occurs in it."""
     context: Floats | None = None
     """(any,): what describes the picture as a whole."""
+    weights: Floats | None = None
+    """(regions,): how much each region stands out, above 0. None where all count alike."""

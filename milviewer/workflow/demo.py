@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import xxhash
 
+from milviewer.core.cores import in_parallel
 from milviewer.core.errors import MilviewerError
 from milviewer.core.files import replacing
 from milviewer.core.progress import Progress
@@ -85,15 +86,18 @@ def _draw(
     from milviewer.workflow.demo_pictures import Studio
 
     studio = Studio()
-    files = {}
-    for path in progress.track("Drawing the demo", wanted):
+    progress.start("Drawing the demo", len(wanted))
+
+    def draw(path: Path) -> bytes:
         random = np.random.default_rng([seed, int(path.stem)])
         others = [thing for thing, _ in PAIRS if thing not in plan[path]]
         stray = others[random.integers(len(others))] if random.random() < _STRAY_SHARE else None
         encoded = io.BytesIO()
         studio.picture(plan[path], stray, random).save(encoded, "JPEG", quality=90, subsampling=0)
-        files[path] = encoded.getvalue()
-    return files
+        progress.advance()
+        return encoded.getvalue()
+
+    return dict(zip(wanted, in_parallel(draw, wanted), strict=True))
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -49,15 +49,17 @@ def plain_dinov2(weights, pixels):
         y = linear(norm(x, f"{layer}.norm2"), f"{layer}.mlp.fc1")
         y = linear(y * (1 + erf(y / 2**0.5)) / 2, f"{layer}.mlp.fc2")
         x += y * weights[f"{layer}.layer_scale2.lambda1"]
-    return norm(x, "layernorm")
+    attention = softmax(q[:, :1] @ k[:, 1:].mT / 8, axis=2).mean(axis=(0, 1))
+    return norm(x, "layernorm"), attention
 
 
 def test_int8_tokens_agree_with_the_network_in_floating_point(backbone, weights_file, photo):
     square = np.asarray(Image.fromarray(photo).resize((224, 224), Image.BICUBIC))
-    expected = plain_dinov2(load_file(weights_file), square)
-    class_token, patches = embed(photo)
+    expected, expected_attention = plain_dinov2(load_file(weights_file), square)
+    class_token, patches, attention = embed(photo)
     tokens = np.vstack([class_token, patches.reshape(256, 384)])
     lengths = np.linalg.norm(tokens, axis=1) * np.linalg.norm(expected, axis=1)
     cosines = (tokens * expected).sum(axis=1) / lengths
     assert cosines[0] > 0.98
     assert cosines.mean() > 0.98
+    assert np.abs(attention.ravel() - expected_attention).sum() < 0.15

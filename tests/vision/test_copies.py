@@ -109,7 +109,9 @@ def test_grouping_relit_tiles_stops_a_probe_from_cheating(real_data, backbone):
     pairs = np.array(copies_among(pictures))
     links = coo_array((np.ones(len(pairs)), pairs.T), shape=(len(pictures),) * 2)
     groups = connected_components(links, directed=False)[1]
-    features = [np.r_[token, patches.mean(axis=(0, 1))] for token, patches in map(embed, pictures)]
+    features = [
+        np.r_[token, patches.mean(axis=(0, 1))] for token, patches, _ in map(embed, pictures)
+    ]
     probe = RidgeClassifierCV(np.logspace(0, 4, 5))
     folds = GroupKFold(5, shuffle=True, random_state=0)
     assert cross_val_score(probe, features, labels, groups=groups, cv=folds).mean() <= 0.75

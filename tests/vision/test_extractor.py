@@ -32,6 +32,9 @@ def method(request):
 def assert_whole(regions):
     assert np.array_equal(np.unique(regions.map), np.arange(len(regions.vectors)))
     assert np.isfinite(regions.vectors).all()
+    if regions.weights is not None:
+        assert regions.weights.shape == (len(regions.vectors),)
+        assert (regions.weights > 0).all()
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (300, 1), (1, 300), (20, 6000), (64, 64)])

@@ -93,3 +93,10 @@ def test_colours_are_distinct_and_neither_too_light_nor_too_dark(colour):
     colours = np.array([colour(index) for index in range(200)])
     assert len(np.unique(colours, axis=0)) == 200
     assert np.abs(colours @ [0.3, 0.59, 0.11] - 128).max() < 90
+
+
+def test_a_crop_of_a_scattered_region_shows_its_largest_piece():
+    pixels, labels = GREY.copy(), np.zeros(GREY.shape[:2], np.uint8)
+    labels[5:12, 5:12] = labels[75:82, 60:67] = labels[30:55, 140:165] = 1
+    pixels[30:55, 140:165] = (255, 0, 0)
+    assert (overlays.crop_region(pixels, labels, 1, 96) == (255, 0, 0)).all(axis=2).mean() > 0.2
