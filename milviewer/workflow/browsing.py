@@ -91,6 +91,7 @@ def arrange(shelf: Shelf, query: Query, among: Ints | None, progress: Progress) 
     misjudged = shelf.answers.misjudged(labelling)
     views = _plain_views(shelf, misjudged)
     distances = None
+    images: Ints
     if query.view is View.CLUSTER:
         distances = _cluster_distances(study, query.cluster, progress)
         images = np.flatnonzero(np.isfinite(distances))
@@ -123,7 +124,7 @@ def arrange(shelf: Shelf, query: Query, among: Ints | None, progress: Progress) 
 def _plain_views(shelf: Shelf, misjudged: Bools) -> dict[View, Ints]:
     """Those that need no cluster or pattern, as far as learning has come."""
     labelling, grouping = shelf.labelling, shelf.study.grouping
-    views = {
+    views: dict[View, Ints] = {
         View.ALL: np.arange(len(labelling.labels)),
         View.UNLABELLED: np.flatnonzero((labelling.labels == UNLABELLED) & ~labelling.excluded),
         View.EXCLUDED: np.flatnonzero(labelling.excluded),

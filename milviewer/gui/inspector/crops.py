@@ -8,7 +8,8 @@ from milviewer.core.arrays import Pixels
 from milviewer.core.progress import Progress
 from milviewer.gui.inspector.findings import Findings
 from milviewer.gui.inspector.original import Original
-from milviewer.gui.pictures import Picture, crop, instance_pixels
+from milviewer.gui.pictures import Picture, crop
+from milviewer.workflow.bag_pictures import instance_pixels
 from milviewer.workflow.examples import prototype_examples
 from milviewer.workflow.model import Model
 from milviewer.workflow.study import Study

@@ -74,6 +74,12 @@ class Findings:
     """The map of regions that ``subject.preview`` gives."""
     problem: str | None = None
 
+    @property
+    def by_fold(self) -> bool:
+        """Whether the explaining model numbers its clusters in another way than the pages."""
+        why, final = self.explanation, self.subject.model
+        return why is not None and final is not None and why.model.learner is not final.learner
+
     def region_name(self, region: int) -> str:
         if self.clusters is None or region >= len(self.clusters):
             return f"{'instance' if self.subject.path is None else 'region'} {region + 1}"

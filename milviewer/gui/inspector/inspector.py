@@ -20,7 +20,7 @@ from milviewer.gui.widgets.painting import class_icon
 from milviewer.gui.widgets.text import ElidedLabel, tip, unmnemonic
 from milviewer.workflow.explanation import Reason
 
-_CLASS_WIDTH = 100
+_CLASS_WIDTH = 115
 
 
 class Inspector(QWidget):

@@ -20,6 +20,9 @@ from milviewer.vision.palette import cluster_colour
 from milviewer.workflow.explanation import Reason
 from milviewer.workflow.phrases import count_of
 
+OF_FOLD = " (in its fold)"
+"""Marks cluster numbers that are not those of the other pages."""
+
 
 @dataclass(frozen=True)
 class Question:
@@ -88,6 +91,8 @@ def matches_layer(
         name, colour = model.prototype_name(prototype), MATCH_COLOURS[place % len(MATCH_COLOURS)]
         is_here = bool(matched_regions(model, found.bag, [prototype]))
         keys.append(Key(name, colour) if is_here else Key(f"no {name}"))
+    if found.by_fold and model is why.model:
+        keys.append(Key(OF_FOLD.strip()))
     matched = matched_regions(model, found.bag, prototypes)
     return Layer(found.regions, regions_paint(matched), tuple(keys), matched)
 

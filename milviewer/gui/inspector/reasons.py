@@ -36,7 +36,7 @@ class ReasonButton(QAbstractButton):
         self.update()
 
     def sizeHint(self) -> QSize:
-        return QSize(200, max(CROP_SIDE, 3 * self.fontMetrics().height()) + 2 * _PAD)
+        return QSize(200, max(CROP_SIDE, 2 * self.fontMetrics().height()) + 2 * _PAD)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, metrics, left = self._session.theme.colours, self.fontMetrics(), float(_PAD)
@@ -53,7 +53,7 @@ class ReasonButton(QAbstractButton):
                 left += side + _GAP
             left += _GAP
             top = (self.height() - len(self.lines) * metrics.height()) / 2
-            inks = (colours.good if self._found else colours.bad, colours.text, colours.muted)
+            inks = (colours.text if self._found else colours.bad, colours.muted)
             for number, (text, ink) in enumerate(zip(self.lines, inks, strict=False)):
                 area = QRectF(left, top + number * metrics.height(), self.width(), metrics.height())
                 room = int(self.width() - left - _PAD)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QButtonGroup, QComboBox, QWidget
 
 from milviewer.gui.inspector.crops import example_row, prototype_picture, region_picture, teacher_of
 from milviewer.gui.inspector.findings import Findings
-from milviewer.gui.inspector.layers import Question, signed
+from milviewer.gui.inspector.layers import OF_FOLD, Question
 from milviewer.gui.inspector.original import Original
 from milviewer.gui.inspector.probabilities import Probabilities
 from milviewer.gui.inspector.reasons import CROP_SIDE, ReasonButton
@@ -107,14 +107,14 @@ class StoryView(QWidget):
     ) -> None:
         assert self._found is not None
         side = round(CROP_SIDE * self.devicePixelRatioF())
-        lines = [why.model.pattern_name(reason.pattern)]
         if reason.regions:
             crops = [region_picture(self._found, original, r, side) for r in reason.regions]
-            lines.append(", ".join(map(why.place_of, reason.regions)))
+            heading = f"Found: {', '.join(map(why.place_of, reason.regions))}"
         else:
             crops = [prototype_picture(self._found, p, side) for p in reason.prototypes]
-        heading = f"{'Found' if reason.regions else 'Missing'}  {signed(reason.part)}"
-        button.show_reason(list(filter(None, crops)), [heading, *lines], bool(reason.regions))
+            heading = "Expected, but missing"
+        lines = (heading, why.model.pattern_name(reason.pattern) + OF_FOLD * self._found.by_fold)
+        button.show_reason(list(filter(None, crops)), lines, bool(reason.regions))
 
     def _ask(self) -> None:
         explained, against = self.why.currentData(), self.why_not.currentData()
@@ -151,7 +151,7 @@ def _offer(box: QComboBox, names: list[str | None], current: str | None) -> None
 
 
 def _source(found: Findings, why: Explanation) -> str:
-    said, final = f"Explained by {why.model.title}.", found.subject.model
-    if final is not None and why.model.learner is not final.learner:
+    said = f"Explained by {why.model.title}."
+    if found.by_fold:
         said += " It numbers its clusters in its own way, unlike the other pages."
     return said

@@ -25,7 +25,7 @@ from milviewer.gui.widgets.controls import button, column, described, panel, row
 from milviewer.gui.widgets.gallery import Gallery, Tile
 from milviewer.gui.widgets.text import ElidedLabel
 from milviewer.workflow.labelling import UNLABELLED
-from milviewer.workflow.phrases import count_of, listing
+from milviewer.workflow.phrases import count_of
 from milviewer.workflow.study import Study
 
 _TILE_SIDE = 156
@@ -133,10 +133,10 @@ class ClassifyPage(Page):
     def _model_in_words(self) -> str:
         session, model, study = self.session, self.session.model, self.session.study
         if model is not None:
-            classes = listing(model.classes, 5)
+            classes = f"{count_of(len(model.classes), 'class')}: {', '.join(model.classes[:20])}"
             if session.loaded_model is not None or study is None:
-                return f"Using the model file {model.title}, which knows {classes}."
-            return f"Using the model learned from {study.dataset.source.name}: {classes}."
+                return f"Using the model file {model.title}, with {classes}."
+            return f"Using the model learned from {study.dataset.source.name}, with {classes}."
         if session.learning:
             return "The model is still being learned."
         reason = session.problem or (study.obstacle if study else None)
@@ -188,7 +188,10 @@ class ClassifyPage(Page):
 
     def _add_unlabelled(self) -> None:
         if (study := self.session.study) is not None:
-            self.add_paths([study.dataset.path(i) for i in self._unlabelled_images().tolist()])
+            dataset, images = study.dataset, self._unlabelled_images()
+            self.session.jobs.start(
+                lambda _: dict.fromkeys(map(dataset.path, images)), self.tray.add
+            )
 
     def _export_overlays(self) -> None:
         saving.export_overlays(self, self.session, self.tray)

@@ -5,9 +5,10 @@ from functools import partial
 from pathlib import Path, PurePath
 
 from milviewer.core.arrays import Pixels
-from milviewer.gui.pictures import Picture, bag_pixels, evidence_paint
+from milviewer.gui.pictures import Picture, evidence_paint
 from milviewer.gui.widgets.gallery import Tile
 from milviewer.vision.outlines import fit_outlines
+from milviewer.workflow.bag_pictures import bag_pixels
 from milviewer.workflow.classifying import Verdict
 from milviewer.workflow.inbox import with_regions
 from milviewer.workflow.model import Model
@@ -27,7 +28,7 @@ def verdict_tile(
     name, path, bag = PurePath(verdict.name).name, verdict.path, verdict.bag
     if verdict.problem is not None:
         hint = f"{verdict.name}\nNot classified: {verdict.problem}"
-        return Tile(None, name, detail=verdict.problem, warning=True, hint=hint)
+        return Tile(None, name, None, "not classified", True, hint=hint, message=verdict.problem)
     if verdict.label is None or verdict.confidence is None:
         return Tile(None, name, detail="waiting", hint=verdict.name)
     plain = None
@@ -39,16 +40,17 @@ def verdict_tile(
         picture = plain = Picture(key, partial(shown_pixels, path, side, model.scale))
         if evidence:
             picture = Picture((key, edition), partial(_evidence, model, verdict, path, side))
-    answer = f"{verdict.label} {percent(verdict.confidence)}"
+    sure = percent(verdict.confidence)
     odd = "\nIt is unlike anything in training, so do not rely on this." * verdict.unfamiliar
     return Tile(
         picture,
-        answer,
+        verdict.label,
         verdict.label,
         "unfamiliar" if verdict.unfamiliar else name,
         warning=verdict.unfamiliar,
-        hint=f"{verdict.name}\n{answer}{odd}",
+        hint=f"{verdict.name}\n{verdict.label} {sure}{odd}",
         stand_in=plain,
+        figure=sure,
     )
 
 

@@ -1,7 +1,7 @@
 """Everything that was given to classify, and its answers from the present model."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 
@@ -54,7 +54,7 @@ class Tray(QObject):
     def position_of(self, verdict: Verdict | None) -> int | None:
         return None if verdict is None else self._positions.get(verdict.name)
 
-    def add(self, paths: Sequence[Path]) -> None:
+    def add(self, paths: Collection[Path]) -> None:
         """What is there already is read again, and keeps its place."""
         self.inputs.update(dict.fromkeys(paths))
         self._wants_first = True
@@ -91,7 +91,7 @@ class Tray(QObject):
             return old is not new
         return old.learner is not new.learner or old.classes != new.classes
 
-    def _start(self, paths: Sequence[Path]) -> None:
+    def _start(self, paths: Collection[Path]) -> None:
         if self.model is not None and paths:
             work = partial(verdict_batches, self.model, list(paths), self._session.workers)
             job = self._session.jobs.stream(

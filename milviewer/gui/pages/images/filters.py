@@ -44,7 +44,7 @@ class Filters(QWidget):
         self.sizes = described(QSlider(Qt.Orientation.Horizontal), "Thumbnail size")
         self.sizes.setRange(4, 20)
         self.sizes.setPageStep(2)
-        self.sizes.setValue(7)
+        self.sizes.setValue(8)
         self.sizes.setFixedWidth(90)
         self.count = label(role="muted")
         self._rank(Order.NAME)

@@ -180,7 +180,8 @@ class ImagesPage(Page):
         if self.shown is None or self.shown.query.view is not View.UNLABELLED:
             return np.empty(0, np.int64)
         answers, images = self.shown.shelf.answers, self.shown.images
-        return images[(answers.predicted[images] != UNANSWERED) & ~answers.unfamiliar[images]]
+        trusted = (answers.predicted != UNANSWERED) & ~answers.unfamiliar
+        return np.compress(trusted[images], images)
 
     def _accept_all(self) -> None:
         corrections.accept_predictions(self.session, self._acceptable().tolist())

@@ -54,8 +54,8 @@ def _choices(study: Study, examples: Ints | None, clusters: bool, progress: Prog
         return _Choices(study, clusters, [], np.empty((0, _CROPS), np.int64))
     learner, classes = study.model.learner, range(len(study.model.classes))
     ranked = [distinct_patterns(learner, index) for index in progress.track("Ranking", classes)]
-    members = learner.patterns.members[np.concatenate(ranked), :_CROPS]
-    rows = np.where(members < 0, -1, examples[members, 0])
+    prototypes = learner.patterns.members[np.concatenate(ranked), :_CROPS]
+    rows = np.where(prototypes < 0, -1, examples[prototypes, 0])
     return _Choices(study, False, np.concatenate(ranked).tolist(), rows)
 
 

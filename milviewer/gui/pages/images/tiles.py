@@ -8,7 +8,7 @@ from milviewer.gui.pictures import thumbnail
 from milviewer.gui.selection import Overlay
 from milviewer.gui.widgets.gallery import Tile
 from milviewer.vision.palette import cluster_colour
-from milviewer.workflow.browsing import Arrangement
+from milviewer.workflow.browsing import Arrangement, Order
 from milviewer.workflow.phrases import percent
 from milviewer.workflow.study import Study
 
@@ -17,30 +17,53 @@ def image_tile(
     shown: Arrangement, drawn_from: Study, overlay: Overlay, position: int, side: int
 ) -> Tile:
     """``drawn_from`` has the same images as the arrangement, and gives the overlay."""
-    shelf, query, image = shown.shelf, shown.query, int(shown.images[position])
-    name, own = shelf.study.dataset.names[image], shelf.labelling.class_of(image)
-    called, excluded = shelf.answers.class_of(image), bool(shelf.labelling.excluded[image])
-    wrong, detail, frame = bool(shown.misjudged[image]), own or "no class", None
-    hint = [name, "It has no class." if own is None else f"Labelled {own}."]
+    query, labelling, image = shown.query, shown.shelf.labelling, int(shown.images[position])
+    own = labelling.class_of(image)
+    detail, figure, warning = _second_line(shown, image)
+    return Tile(
+        thumbnail(
+            drawn_from, image, side, overlay, prototypes=query.prototypes, cluster=query.cluster
+        ),
+        title=own or "no class",
+        label=own,
+        detail=detail,
+        figure=figure,
+        warning=warning,
+        faded=bool(labelling.excluded[image]),
+        frame=None if shown.groups is None else QColor(*cluster_colour(int(shown.groups[image]))),
+        hint=_hint(shown, image),
+        stand_in=None if overlay is Overlay.NONE else thumbnail(drawn_from, image, side),
+    )
+
+
+def _second_line(shown: Arrangement, image: int) -> tuple[str, str, bool]:
+    """The name, unless there is something more telling; a figure; and whether it is a warning."""
+    shelf = shown.shelf
+    name, called = shelf.study.dataset.names[image], shelf.answers.class_of(image)
+    name = PurePath(name).name if shelf.study.dataset.table is None else name
+    sure = "" if called is None else percent(shelf.answers.confidence[image])
+    if shown.groups is not None:
+        return f"group {shown.groups[image] + 1}", "", False
+    if shelf.labelling.excluded[image]:
+        return "excluded", "", False
+    if shown.misjudged[image]:
+        return f"{called}?", sure, True
+    if shelf.answers.unfamiliar[image]:
+        return "unfamiliar", "", True
+    if called is not None and shelf.labelling.class_of(image) is None:
+        return f"{called}?", sure, False
+    return name, sure if shown.query.order in (Order.SURE, Order.UNSURE) else "", False
+
+
+def _hint(shown: Arrangement, image: int) -> str:
+    shelf = shown.shelf
+    own, called = shelf.labelling.class_of(image), shelf.answers.class_of(image)
+    lines = [shelf.study.dataset.names[image], f"Labelled {own}." if own else "It has no class."]
     if called is not None:
         sure = percent(shelf.answers.confidence[image])
-        hint.append(f"Taken for {called}, {sure}, by a model that did not learn from it.")
-        detail = f"{called}? {sure}" if own is None else f"{detail} {sure}"
-        detail = f"≠ {called} {sure}" if wrong else detail
+        lines.append(f"Taken for {called} ({sure}) by a model that did not learn from it.")
     if shelf.answers.unfamiliar[image]:
-        hint.append("It is unlike anything in training.")
-        detail, wrong = (detail, wrong) if own else ("unfamiliar", True)
-    if excluded:
-        hint.append("It is excluded from learning and testing.")
-        detail = "excluded"
-    if shown.groups is not None:
-        group = int(shown.groups[image])
-        hint.append(f"It is in group {group + 1} of the copies.")
-        detail, wrong = f"{group + 1}: {own or 'no class'}", False
-        frame = QColor(*cluster_colour(group))
-    picture = thumbnail(
-        drawn_from, image, side, overlay, prototypes=query.prototypes, cluster=query.cluster
-    )
-    plain = None if overlay is Overlay.NONE else thumbnail(drawn_from, image, side)
-    title = PurePath(name).name if shelf.study.dataset.table is None else name
-    return Tile(picture, title, own, detail, wrong, excluded, frame, "\n".join(hint), plain)
+        lines.append("It is unlike anything in training.")
+    if shelf.labelling.excluded[image]:
+        lines.append("It is excluded from learning and testing.")
+    return "\n".join(lines)

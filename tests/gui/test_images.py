@@ -1,0 +1,176 @@
+import shutil
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from milviewer.gui.selection import Overlay
+from tests.gui.choosing import pick, take
+from tests.gui.person import answering, click, click_row, control, go_to, settle, texts
+
+
+def shown(window):
+    return window.pages["Images"].shown.images.tolist()
+
+
+def names(window):
+    return [window.session.study.dataset.names[image] for image in shown(window)]
+
+
+@pytest.fixture
+def muddled_window(window, own_demo):
+    """One picture lies in a wrong class, and another has a copy in a second class."""
+    shutil.move(
+        min((own_demo / "cat and coffee").iterdir()), own_demo / "coins and horse/wrong.jpg"
+    )
+    shutil.copy(min((own_demo / "horse and cat").iterdir()), own_demo / "coffee and coins/copy.jpg")
+    window.documents.open_path(own_demo, settings={"features": "classic"})
+    settle(window)
+    return window
+
+
+def test_class_and_name_filters_work_together(image_window):
+    window = image_window
+    assert len(control(window, "Images", type(window.pages["Images"].grid))) == 52
+    pick(window, "Class", "horse and cat")
+    assert {name.split("/")[0] for name in names(window)} == {"horse and cat"}
+    assert window.session.selection.image == shown(window)[0]
+    wanted = names(window)[3]
+    QTest.keyClicks(control(window, "Find by name"), wanted[-7:].upper())
+    settle(window)
+    assert names(window) == [wanted]
+    assert "1 of 52 images" in texts(window)
+
+
+def test_thumbnails_change_size_and_take_an_overlay(image_window):
+    window, grid = image_window, image_window.pages["Images"].grid
+    before = grid.gridSize().height()
+    QTest.keyClick(control(window, "Thumbnail size"), Qt.Key_PageUp)
+    assert grid.gridSize().height() == before + 32
+    drawn = set()
+    for overlay in Overlay:
+        pick(window, "Thumbnail overlay", overlay.value)
+        drawn.add(grid.tile(0).picture.draw().tobytes())
+    assert len(drawn) == len(Overlay)
+
+
+def test_a_wrong_label_is_found_and_put_right(muddled_window):
+    window, page = muddled_window, muddled_window.pages["Images"]
+    pick(window, "Show", "Misjudged")
+    position = names(window).index("coins and horse/wrong.jpg")
+    assert page.grid.tile(position).warning
+    assert window.session.selection.overlay is Overlay.EVIDENCE
+    pick(window, "Show", "Probably mislabelled")
+    ranked = window.session.tested.evaluation.suspects.tolist()
+    assert shown(window) == ranked[: len(shown(window))]
+    click_row(page.grid, names(window).index("coins and horse/wrong.jpg"))
+    take(page.bar.relabel.menu(), "cat and coffee")
+    assert window.session.edits.labels == {"coins and horse/wrong.jpg": "cat and coffee"}
+
+
+def test_conflicting_copies_stand_together_until_one_is_excluded(muddled_window):
+    window, grid = muddled_window, muddled_window.pages["Images"].grid
+    pick(window, "Show", "Copies with conflicting")
+    assert [grid.tile(n).title for n in range(len(grid))] == ["coffee and coins", "horse and cat"]
+    assert {grid.tile(n).detail for n in range(2)} == {"group 1"}
+    click(control(window.pages["Images"], "Exclude"))
+    settle(window)
+    assert shown(window) == []
+    pick(window, "Show", "Excluded")
+    assert names(window) == ["coffee and coins/copy.jpg"]
+    click(control(window.pages["Images"], "Include"))
+    assert window.session.edits.excluded == ()
+
+
+def test_unlabelled_pictures_come_least_sure_first_and_can_be_accepted(image_window):
+    window, answers = image_window, image_window.session.answers
+    pick(window, "Show", "Unlabelled (4)")
+    images = shown(window)
+    assert answers.confidence[images].tolist() == sorted(answers.confidence[images])
+    familiar = [image for image in images if not answers.unfamiliar[image]]
+    click(window.pages["Images"].accept_all)
+    settle(window)
+    labelling = window.session.labelling
+    assert [labelling.class_of(i) for i in familiar] == [answers.class_of(i) for i in familiar]
+    assert len(shown(window)) == 4 - len(familiar) < 4
+
+
+def test_a_pattern_shows_the_images_that_hold_it_best_first(image_window):
+    window, study = image_window, image_window.session.study
+    pick(window, "Show", "With a pattern")
+    pick(window, "Cluster or pattern", "horse and cat")
+    pattern, learner = window.session.selection.pattern, study.model.learner
+    assert study.model.classes[learner.patterns.classes[pattern]] == "horse and cat"
+    distances = learner.pattern_distances(study.extraction.bags, np.array([pattern]))[:, 0]
+    assert 0 < len(shown(window)) < 52
+    assert (np.diff(distances[shown(window)]) > -1e-4).all()
+
+
+def test_a_cluster_shows_exactly_the_images_that_hold_it(image_window):
+    window, study = image_window, image_window.session.study
+    pick(window, "Show", "With a cluster")
+    pick(window, "Cluster or pattern", "cluster 3")
+    assert set(shown(window)) == set(study.extraction.bags.owners[study.clusters.labels == 2])
+
+
+def test_a_set_from_another_page_keeps_its_order_until_it_is_left(table_window):
+    window = table_window
+    pick(window, "Class", "ash")
+    go_to(window, "Results")
+    window.session.show_images("<b>Three</b> bags", np.array([7, 2, 5]))
+    settle(window)
+    assert shown(window) == [7, 2, 5]
+    assert "<b>Three</b> bags" in texts(window)
+    click(control(window, "Show all"))
+    settle(window)
+    assert shown(window) == list(range(60))
+
+
+def test_many_are_given_a_new_class_in_one_step(table_window):
+    window, page = table_window, table_window.pages["Images"]
+    click_row(page.grid, 1)
+    click_row(page.grid, 3, modifier=Qt.ShiftModifier)
+    click_row(page.grid, 6, modifier=Qt.ControlModifier)
+    assert (window.session.selection.image, window.session.selection.marked) == (6, (1, 2, 3, 6))
+    assert "4 bags selected" in texts(page)
+    with answering("oak & elm"):
+        take(page.bar.relabel.menu(), "New class…")
+    settle(window)
+    assert window.session.labelling.counts["oak & elm"] == 4
+    assert page.grid.positions().tolist() == [1, 2, 3, 6]
+    window.session.undo_stack.undo()
+    assert "oak & elm" not in window.session.labelling.classes
+
+
+def test_a_correction_never_reaches_what_a_filter_hides(table_window):
+    window, page = table_window, table_window.pages["Images"]
+    QTest.keyClick(page.grid, Qt.Key_A, Qt.ControlModifier)
+    assert len(window.session.selection.marked) == 60
+    pick(window, "Class", "ash")
+    click(control(page, "Exclude"))
+    assert set(np.flatnonzero(window.session.labelling.excluded)) <= set(shown(window))
+
+
+def test_the_context_menu_corrects_and_the_next_one_is_selected(table_window):
+    window, page = table_window, table_window.pages["Images"]
+    pick(window, "Class", "ash")
+    click_row(page.grid, 1)
+    at = page.grid.visualRect(page.grid.currentIndex()).center()
+    QApplication.sendEvent(page.grid.viewport(), QContextMenuEvent(QContextMenuEvent.Mouse, at, at))
+    assert page.bar.menu.isVisible()
+    take(page.bar.menu.actions()[0].menu(), "birch")
+    page.bar.menu.hide()
+    settle(window)
+    assert window.session.edits.labels == {"b3": "birch"}
+    assert window.session.selection.image == 6
+
+
+def test_another_dataset_starts_unfiltered(table_window, small_demo):
+    window = table_window
+    window.session.show_images("The last", np.array([59]))
+    window.documents.open_path(small_demo, settings={"features": "classic"})
+    settle(window)
+    assert shown(window) == list(range(52))
