@@ -18,9 +18,9 @@ from milviewer.workflow.sources import Source
 from milviewer.workflow.study import Study
 
 # An equilateral triangle: both features get the same spread, so scaling them distorts nothing.
-_PLACES = {"north": (0.0, 14.0), "west": (-12.1, -7.0), "east": (12.1, -7.0)}
-_CLASSES = (("north", "west"), ("north", "east"), ("west", "east"))
-# The first class's two northern instances in each bag. They were found by a search for two local
+_PLACES = {"A": (0.0, 14.0), "B": (-12.1, -7.0), "C": (12.1, -7.0)}
+_CLASSES = (("A", "B"), ("A", "C"), ("B", "C"))
+# The first class's two instances at A in each bag. They were found by a search for two local
 # minima with basins of like size, the lower one five iterations from the start.
 _PUZZLE = np.array(
     [
@@ -69,7 +69,7 @@ def _instances(number: int, place: str) -> Floats:
     The place's two classes lie either side of `_START`, which makes that its cluster's centre.
     """
     first = number == min(n for n, places in enumerate(_CLASSES) if place in places)
-    if (number, place) == (0, "north"):
+    if (number, place) == (0, "A"):
         offsets = _PUZZLE
     else:
         turns = np.arange(2 * len(_PUZZLE))

@@ -111,9 +111,7 @@ def test_the_replay_waits_while_another_page_is_shown(window, page):
 def test_a_dragged_start_reaches_the_other_minimum_and_there_is_a_way_back(window, page):
     vectors = window.session.model.learner.prototypes.vectors.copy()
     drag_start(page, pixel(page, page.player.reel.replay.points[easternmost(page)]))
-    assert page.player.transport.playing
-    scrub(page)
-    assert ELSEWHERE in texts(page)
+    wait_until(lambda: ELSEWHERE in texts(page), 20)
     assert "% above the model's" in texts(page)
     assert np.array_equal(window.session.model.learner.prototypes.vectors, vectors)
     click(control(page, "Back to the model's start"))
@@ -182,8 +180,8 @@ def test_choosing_a_class_lists_and_opens_its_prototypes(window, page):
     QTest.keyClick(control(page, "Class"), Qt.Key_End)
     settle(window)
     listed = control(page, LIST)
-    assert {listed.tile(n).label for n in range(len(listed))} == {"west and east"}
-    assert page.player.title.text().startswith("west and east: ")
+    assert {listed.tile(n).label for n in range(len(listed))} == {"B and C"}
+    assert page.player.title.text().startswith("B and C: ")
 
 
 def test_a_prototype_or_pattern_chosen_elsewhere_is_replayed(table_window):

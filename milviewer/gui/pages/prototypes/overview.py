@@ -90,7 +90,8 @@ class Overview(Plot):
             curve.clear()
         else:
             shares = self._shown[1].curve(prototype)
-            curve.setData(np.arange(len(shares)) / 2, shares, pen=pg.mkPen(colour, width=2))
+            pen = pg.mkPen(colour, width=2 * self.devicePixelRatioF())
+            curve.setData(np.arange(len(shares)) / 2, shares, pen=pen)
 
     def _prototype_at(self, pixel: QPointF) -> int | None:
         if self._shown is None:

@@ -49,8 +49,8 @@ class Reel:
 
     @property
     def numbered(self) -> bool:
-        """Whether the points are few enough for each to show its bag's number."""
-        return len(self.replay.points) <= _MOST_NUMBERED_POINTS
+        """Whether each point shows its bag's number, so that matches can be checked by eye."""
+        return self.replay.plane.exact and len(self.replay.points) <= _MOST_NUMBERED_POINTS
 
     def row(self, point: int) -> int:
         return int(self.replay.problem.rows[point])
