@@ -15,6 +15,7 @@ from milviewer.data.arff import read_arff
 from milviewer.data.bag_columns import find_bag_columns
 from milviewer.data.dataset import Dataset
 from milviewer.data.instances import in_natural_order, read_instances
+from milviewer.data.matlab import read_matlab
 from milviewer.data.tables import read_table
 
 BAG_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xls", ".ods", ".arff", ".mat")
@@ -36,8 +37,6 @@ def read_bag_table(path: Path | str, progress: Progress | None = None) -> Datase
     if path.suffix.lower() == ".arff":
         return read_arff(path, progress)
     if path.suffix.lower() == ".mat":
-        from milviewer.data.matlab import read_matlab
-
         return in_natural_order(read_matlab(path))
     table = read_table(path)
     columns, first_rows = find_bag_columns(path, list(islice(table.rows, _ROWS_TO_JUDGE_COLUMNS)))

@@ -1,41 +1,33 @@
 """Bags in a MATLAB file: the variables features, bag_ids and labels."""
 
 import io
-import math
+import os
+import subprocess
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy.io
-import scipy.sparse
 from numpy.typing import NDArray
 
 from milviewer.core.errors import MilviewerError
-from milviewer.data.columns import BAG_WORDS, LABEL_WORDS, tidy_names, word_of
+from milviewer.data.columns import tidy_names
 from milviewer.data.dataset import Dataset
 from milviewer.data.instances import Column, gather_bags
-from milviewer.data.names import listed, natural_key
+from milviewer.data.names import natural_key
 from milviewer.data.numbers import MAX_MAGNITUDE
 from milviewer.data.tables import read_content
-
-MAX_VALUES = 250_000_000
-
-_VARIABLES = {
-    "features": ("features", "instances", "x", "data"),
-    "bag_ids": BAG_WORDS,
-    "labels": (*LABEL_WORDS, "y"),
-}
 
 
 def read_matlab(path: Path) -> Dataset:
     """``labels`` may be absent, or have one value for each instance or for each bag."""
     variables = _load(path, read_content(path))
-    names = _names(variables["bag_ids"])
+    names = tidy_names(variables["bag_ids"].tolist())
     features = variables["features"]
     if features.ndim == 2 and len(features) != len(names):
         features = features.T
-    if features.dtype.kind not in "biuf" or features.ndim != 2 or len(features) != len(names):
+    if features.ndim != 2 or len(features) != len(names):
         raise MilviewerError(
             f"{path}: features must be a matrix of numbers with a row for each of the "
             f"{len(names):,} bag_ids. Correct the variables."
@@ -51,56 +43,26 @@ def read_matlab(path: Path) -> Dataset:
         )
     labels = None
     if "labels" in variables:
-        labels = _column(path, "labels", _instance_labels(path, _names(variables["labels"]), names))
+        given = tidy_names(variables["labels"].tolist())
+        labels = _column(path, "labels", _instance_labels(path, given, names))
     return gather_bags(path, features, _column(path, "bag_ids", names), labels)
 
 
 def _load(path: Path, content: bytes) -> dict[str, NDArray[Any]]:
-    try:
-        shapes = {name: shape for name, shape, _ in scipy.io.whosmat(io.BytesIO(content))}
-        chosen = _choose(path, list(shapes))
-        if any(math.prod(shapes[name]) > MAX_VALUES for name in chosen.values()):
-            raise MilviewerError(
-                f"{path} holds more than {MAX_VALUES // 10**6} million values, the limit. "
-                "Use fewer instances or features."
-            )
-        loaded = scipy.io.loadmat(io.BytesIO(content), variable_names=list(chosen.values()))
-        return {role: _dense(loaded[name]) for role, name in chosen.items()}
-    except MilviewerError:
-        raise
-    except Exception as error:  # SciPy raises every kind of exception on damaged input.
+    loader = subprocess.run(
+        [sys.executable, "-P", "-m", "milviewer.data.matlab_loader"],
+        input=content,
+        capture_output=True,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+    )
+    if loader.returncode:
         raise MilviewerError(
             f"{path} is damaged, or not a MATLAB file of version 7 or older. Save it with -v7."
-        ) from error
-
-
-def _choose(path: Path, names: list[str]) -> dict[str, str]:
-    by_word = {word_of(name): name for name in names}
-    chosen = {
-        role: name
-        for role, words in _VARIABLES.items()
-        if (name := next((by_word[word] for word in words if word in by_word), None))
-    }
-    if not {"features", "bag_ids"} <= chosen.keys():
-        raise MilviewerError(
-            f"{path} holds {listed(names) or 'no variables'}. Save the bags as the variables "
-            "features, bag_ids and labels."
         )
-    return chosen
-
-
-def _dense(value: Any) -> NDArray[Any]:
-    if scipy.sparse.issparse(value):
-        # Indices out of range would be written through.
-        value.check_format(full_check=True)
-        value = value.toarray()
-    return np.asarray(value)
-
-
-def _names(values: NDArray[Any]) -> list[str | None]:
-    # The items of a cell array are arrays themselves.
-    texts = (" ".join(map(str, np.ravel(item).tolist())) for item in values.ravel())
-    return tidy_names("" if text == "nan" else text for text in texts)
+    with np.load(io.BytesIO(loader.stdout)) as variables:
+        if "fault" in variables:
+            raise MilviewerError(f"{path} {variables['fault']}")
+        return dict(variables)
 
 
 def _instance_labels(

@@ -201,6 +201,16 @@ def test_a_file_that_is_not_matlab_is_named(saved):
         read_bag_table(saved("text " * 50, "a.mat"))
 
 
+def test_a_matlab_file_that_crashes_scipy_gets_a_message(tmp_path):
+    scipy.io.savemat(tmp_path / "a.mat", MATLAB)
+    content = bytearray((tmp_path / "a.mat").read_bytes())
+    # The type of the numbers follows their name.
+    content[content.index(b"features") + 8] = 0
+    (tmp_path / "a.mat").write_bytes(content)
+    with pytest.raises(MilviewerError, match="damaged"):
+        read_bag_table(tmp_path / "a.mat")
+
+
 def test_the_published_tables_load_and_musk_is_the_same_in_every_form(real_data):
     folder = real_data / "bags"
     read = {path.name: read_bags(path) for path in folder.rglob("*.*")}
