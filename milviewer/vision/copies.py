@@ -61,8 +61,10 @@ def near_copies(signatures: Ints, progress: Progress) -> Ints:
     detail = np.minimum(energies / (_SIDE * _STEPS) ** 2 / _DETAILED, 1)
     limits = _LARGEST_DISTANCE * typical**1.5 * detail
     rows, places = np.nonzero(distances < np.minimum(limits[:, None], limits[others]))
-    pairs = np.sort(np.column_stack([rows, others[rows, places]]), axis=1)
-    return np.unique(pairs, axis=0)
+    lower, upper = np.sort([rows, others[rows, places]], axis=0)
+    # One number for each pair: sorting whole rows would hold the GIL.
+    codes = np.sort(lower * count + upper)
+    return np.column_stack(np.divmod(codes[np.diff(codes, prepend=-1) > 0], count))
 
 
 def _sketches(squares: Ints, progress: Progress) -> tuple[Floats, Floats]:
