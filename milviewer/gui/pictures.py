@@ -57,6 +57,9 @@ def thumbnail(
     """An image with as much of the overlay as the study can give yet; a bag as rows of colour."""
     if (table := study.dataset.table) is not None:
         key = (study.dataset.source, image, side)
+        if overlay is Overlay.MATCHES and study.model is not None and len(prototypes):
+            shown = (key, tuple(prototypes), study.learned.key)
+            return Picture(shown, lambda: _matched_instances(study, table, image, side, prototypes))
         return Picture(key, lambda: bag_pixels(table[image], table, side))
     scale = study.extraction.scale if study.extraction else PixelScale()
     plain = photo(study.dataset.path(image), side, scale)
@@ -75,6 +78,14 @@ def thumbnail(
     if overlay is Overlay.REGIONS:
         return Picture((plain.key, extraction.describer), draw)
     return Picture((plain.key, overlay, tuple(prototypes), cluster, fold, made_by), draw)
+
+
+def _matched_instances(
+    study: Study, table: Bags, bag: int, side: int, prototypes: Sequence[int]
+) -> Pixels:
+    rows = (np.arange(side) * table.sizes[bag] // side)[:, None].repeat(side, axis=1)
+    paint = overlay_paint(study, bag, Overlay.MATCHES, prototypes)
+    return paint(bag_pixels(table[bag], table, side), rows, 1.0)
 
 
 def crop(study: Study, row: int, side: int) -> Picture:
