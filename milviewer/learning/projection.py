@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
+from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
 from milviewer.learning.clusters import Clustering
 from milviewer.learning.geometry import nearest, spans, squared_distances, squared_norms
@@ -56,6 +57,7 @@ class RegionMap:
         return int(rows[squared_norms(self.points[rows] - place).argmin()])
 
 
+@single_threaded_blas()
 def map_regions(
     clustering: Clustering, instances: Floats, labels: Ints, progress: Progress
 ) -> RegionMap:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from milviewer.core.arrays import Bools, Floats, Ints
+from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
 from milviewer.learning.geometry import nearest, spans, squared_norms
 from milviewer.workflow.edits import Kind
@@ -99,6 +100,7 @@ def similar_rows(study: Study, vector: Floats, count: int, progress: Progress) -
     return best[np.argsort(distances[best], kind="stable")]
 
 
+@single_threaded_blas()
 def _ignored_rows(study: Study, progress: Progress) -> Bools:
     assert study.extraction is not None
     assert study.clusters is not None

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from milviewer.core.arrays import Bools, Floats, Ints
+from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
 from milviewer.learning.sampling import balanced_subset
 from milviewer.workflow.study import Study
@@ -33,6 +34,7 @@ class Ranking:
     """(classes, bins): how each class's images divide among the bins between ``edges``."""
 
     @classmethod
+    @single_threaded_blas()
     def of(cls, study: Study, prototypes: list[int], progress: Progress) -> "Ranking":
         assert study.model is not None
         assert study.extraction is not None
@@ -82,6 +84,7 @@ class DistanceMatrix:
     """The distances in deviations below each pattern's mean, so that columns compare."""
 
     @classmethod
+    @single_threaded_blas()
     def of(cls, study: Study, patterns: Ints, progress: Progress) -> "DistanceMatrix":
         assert study.model is not None
         assert study.extraction is not None

@@ -73,6 +73,13 @@ def test_a_lasso_shows_the_regions_inside_it(page):
     click_row(page.crops.gallery, 2)
     assert f"{len(shown)} instances in the lasso" in texts(page)
     assert selected_row(page.session) == page.crops.shown.rows[2]
+    labels = page.session.study.clusters.labels
+    inside = [
+        n for n in set(labels) if np.isin(np.flatnonzero(labels == n), list(shown)).mean() > 0.5
+    ]
+    press(page, f"Ignore {len(inside)} clusters")
+    assert len(page.session.edits.ignored) == len(inside)
+    assert page.session.undo_stack.count() == 1
 
 
 def test_regions_like_one_picked_elsewhere_are_found_nearest_first(table_window):
@@ -138,8 +145,8 @@ def test_a_watermark_heads_the_list(window, own_demo):
     settle(window)
     page = go_to(window, "Clusters")
     assert page.listing.table.cell(0, 1).label == "horse and cat"
-    red, green, blue = page.crops.gallery.tile(0).picture.draw()[38, 38].tolist()
-    assert min(red, blue) - green > 200
+    pixels = page.crops.gallery.tile(0).picture.draw().astype(int)
+    assert (np.abs(pixels - (255, 0, 255)).max(axis=2) < 40).mean() > 0.2
 
 
 def test_pictures_with_no_classes_get_a_map(window, small_demo, tmp_path):

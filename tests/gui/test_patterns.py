@@ -123,7 +123,7 @@ def test_a_cell_of_the_matrix_selects_its_image_and_pattern(page):
     click(control(page, "Distance matrix"))
     settle(page.window())
     assert heat_map.matrix.values.shape == (60, len(study.model.learner.patterns))
-    assert heat_map.matrix.row_labels == ["ash"] * 20 + ["birch"] * 20 + ["cedar"] * 20
+    assert heat_map.bands[0] == [("ash", 0, 20), ("birch", 20, 40), ("cedar", 40, 60)]
     click(heat_map.viewport(), heat_map.cell_box(45, 30).center().toPoint())
     selection = page.session.selection
     distance = study.model.learner.pattern_distances(study.extraction.bags)[

@@ -25,8 +25,11 @@ class Shown:
     rows: Ints
     title: str
     sentence: str
+    ignorable: list[int]
+    """The clusters that lie mostly among the rows, and still count."""
     cluster: int | None = None
     """None for rows that a lasso or a search found."""
+    how: str = ""
 
     @classmethod
     def of_cluster(cls, chart: Chart, cluster: int, class_index: int | None = None) -> "Shown":
@@ -35,7 +38,7 @@ class Shown:
         if class_index is not None:
             rows = rows[chart.profiles.row_classes[rows] == class_index]
         said = f"{count_of(len(rows), chart.part)}. {chart.occurrence(cluster, class_index)}"
-        return cls(chart, rows, chart.title(cluster), said.strip(), cluster)
+        return cls(chart, rows, chart.title(cluster), said.strip(), [cluster], cluster)
 
     @classmethod
     def of_rows(cls, chart: Chart, rows: Ints, how: str) -> "Shown":
@@ -44,7 +47,10 @@ class Shown:
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         mix = listing([f"{percent(counts[n] / len(rows))} {names[n]}" for n in order], 4)
         title = f"{count_of(len(rows), chart.part)} {how}"
-        return cls(chart, rows, title, mix if chart.profiles.classes else "")
+        sizes, ignored = chart.profiles.sizes, chart.profiles.ignored_by
+        held = 2 * np.bincount(chart.clusters.labels[rows], minlength=len(sizes)) > sizes
+        ignorable = [one for one in np.flatnonzero(held).tolist() if one not in ignored]
+        return cls(chart, rows, title, mix if chart.profiles.classes else "", ignorable, how=how)
 
 
 class Crops(QWidget):
@@ -73,11 +79,14 @@ class Crops(QWidget):
         text, hint = "Ignore", f"Learn again as if this kind of {chart.part} were not there"
         if shown.cluster in chart.profiles.ignored_by:
             text, hint = "Stop ignoring", f"Let this kind of {chart.part} count again"
+        elif shown.cluster is None and shown.ignorable:
+            text = f"Ignore {count_of(len(shown.ignorable), 'cluster')}"
+            hint = f"Learn again without the clusters that lie mostly among these {chart.part}s"
         described(self._ignore, text, hint).setText(text)
         self._images.setText(f"Show {chart.whole}s")
         self._images.setEnabled(bool(count))
-        for action in (self._name, self._ignore):
-            action.setEnabled(shown.cluster is not None)
+        self._name.setEnabled(shown.cluster is not None)
+        self._ignore.setEnabled(bool(shown.ignorable))
 
     def mark(self, picked: int | None) -> None:
         if self.shown is not None:
@@ -93,15 +102,21 @@ class Crops(QWidget):
             prompts.name_cluster(self, self._session, shown.cluster)
 
     def _toggle_ignoring(self) -> None:
-        if (shown := self._current()) and shown.cluster is not None:
-            if (kind := shown.chart.profiles.ignored_by.get(shown.cluster)) is None:
-                corrections.ignore_cluster(self._session, shown.cluster)
-            else:
-                corrections.stop_ignoring(self._session, kind)
+        if (shown := self._current()) is None:
+            return
+        if shown.cluster in (kinds := shown.chart.profiles.ignored_by):
+            corrections.stop_ignoring(self._session, kinds[shown.cluster])
+        else:
+            corrections.ignore_cluster(self._session, *shown.ignorable)
 
     def _show_images(self) -> None:
         if shown := self._current():
-            self._session.show_images(f"With {shown.title}", shown.chart.images_of(shown.rows))
+            send = partial(self._send_images, shown)
+            self._session.jobs.start(lambda _: shown.chart.images_of(shown.rows), send)
+
+    def _send_images(self, shown: Shown, images: Ints) -> None:
+        if shown.chart.fits(self._session.study):
+            self._session.show_images(f"With {shown.title}", images)
 
 
 def _tile(shown: Shown, position: int, side: int) -> Tile:

@@ -10,7 +10,8 @@ from milviewer.core.progress import Progress
 from milviewer.gui.pages.clusters.chart import Chart
 from milviewer.learning.geometry import spans
 
-MOST_DOTS = 20_000
+MOST_DOTS = 12_000
+"""More would hold up the window while they are placed."""
 _LASSO_GRID = 1024
 
 
@@ -63,14 +64,13 @@ def draw_layer(
 
 
 def enclosed_rows(points: Floats, corners: Floats, progress: Progress) -> Ints:
-    """The rows whose points lie inside a polygon."""
+    """The rows whose points lie inside a polygon, mixed so that the first few are a fair sample."""
     box = np.stack([corners.min(axis=0), corners.max(axis=0) + 1e-6])
     mask = Image.new("1", (_LASSO_GRID, _LASSO_GRID))
     outline = (corners - box[0]) / (box[1] - box[0]) * _LASSO_GRID
     ImageDraw.Draw(mask).polygon(outline.ravel().tolist(), fill=1)
     rows, cells = _cells(points, box, mask.size, progress)
-    inside: Ints = rows[np.asarray(mask).ravel()[cells]]
-    return inside
+    return np.random.default_rng(0).permutation(rows[np.asarray(mask).ravel()[cells]])
 
 
 def _cells(

@@ -44,6 +44,7 @@ class MapDrawing(Plot):
         below = (self._discs, self.bins, self.dots, self._found, self.marks)
         for item in (*below, self._ring, self._picked, self.loop):
             self.view.addItem(item, ignoreBounds=True)
+        self.marks.hide()
         self._layers = Latest(session.jobs, self._show_layer)
         self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_AFTER_MS)
         self._redraw.timeout.connect(self._request_layer)
@@ -59,6 +60,9 @@ class MapDrawing(Plot):
         if moved:
             self.show_whole()
         self.recolour()
+
+    def show_prototypes(self, shown: bool) -> None:
+        self.marks.setVisible(shown)
 
     def show_whole(self) -> None:
         if self.chart is not None:

@@ -34,6 +34,8 @@ from milviewer.workflow.cluster_profiles import similar_rows
 from milviewer.workflow.study import Study
 
 _SIMILAR = 200
+_LEGIBLE_PROTOTYPES = 600
+"""More would hide the regions, so they are marked only on request."""
 
 
 class ClustersPage(Page):
@@ -54,7 +56,6 @@ class ClustersPage(Page):
         self._colour_by.addItems(["Colour by cluster", "Colour by class"])
         hint = "Mark each class's most typical place in a cluster, where it has one"
         self._marks = described(QCheckBox("Prototypes"), "Mark prototypes", hint)
-        self._marks.setChecked(True)
         hint = "Search every image for the regions most like the selected one"
         self._find = button("Find regions like this one", self._find_similar, hint)
         self._lay_out()
@@ -80,7 +81,7 @@ class ClustersPage(Page):
 
     def _connect(self) -> None:
         self._colour_by.activated.connect(self._recolour)
-        self._marks.toggled.connect(self._recolour)
+        self._marks.toggled.connect(self.map.show_prototypes)
         self.map.row_chosen.connect(self._choose_row)
         self.map.cluster_chosen.connect(self._choose_cluster)
         self.map.prototype_chosen.connect(self._choose_prototype)
@@ -132,6 +133,8 @@ class ClustersPage(Page):
         self._content.setCurrentIndex(0)
 
     def _show_chart(self, chart: Chart) -> None:
+        if self._chart is None or self._chart.study.model is None:
+            self._marks.setChecked(len(chart.prototypes) <= _LEGIBLE_PROTOTYPES)
         self._chart, profiles, last = chart, chart.profiles, self.crops.shown
         self._content.setCurrentIndex(1)
         self._find.setText(f"Find {chart.part}s like this one")
@@ -147,6 +150,8 @@ class ClustersPage(Page):
             self._show(Shown.of_cluster(chart, int(self.listing.table.items[0])))
         elif last.cluster is not None:
             self._show(Shown.of_cluster(chart, last.cluster))
+        else:
+            self._search(chart, lambda _: last.rows, last.how)
         self.show_selection()
 
     def _fill_heat_map(self, chart: Chart) -> None:
@@ -162,7 +167,6 @@ class ClustersPage(Page):
 
     def _recolour(self) -> None:
         self.map.by_class = self._colour_by.currentIndex() == 1
-        self.map.marks.setVisible(self._marks.isChecked())
         self.map.recolour()
         if chart := self._current():
             self._mark(chart)

@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from milviewer.gui.jobs import Latest
+from milviewer.gui.pages.patterns.banded import BandedHeatMap
 from milviewer.gui.pages.patterns.catalogue import Catalogue
 from milviewer.gui.selection import Overlay
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import column
-from milviewer.gui.widgets.matrix import HeatMap
 from milviewer.gui.widgets.text import label
 from milviewer.workflow.pattern_distances import DistanceMatrix
 
@@ -22,7 +22,7 @@ class Overview(QWidget):
         self._catalogue: Catalogue | None = None
         self._matrix: DistanceMatrix | None = None
         self._matrices = Latest(session.jobs, self._show_matrix)
-        self.heat_map = HeatMap(session, "Distances to patterns")
+        self.heat_map = BandedHeatMap(session, "Distances to patterns")
         self.heat_map.cell_chosen.connect(self._choose)
         self._caption = label(role="muted", wrap=True)
         self.setLayout(column((self.heat_map, 1), self._caption, spacing=2))
@@ -55,16 +55,16 @@ class Overview(QWidget):
                 f"distance {matrix.distances[row, column]:.3g}"
             )
 
-        self.heat_map.show_matrix(
+        self.heat_map.show_banded(
             matrix.closeness,
             [labelling.classes[own] for own in labelling.labels[matrix.images].tolist()],
             [catalogue.class_of(pattern) for pattern in matrix.patterns.tolist()],
-            levels=(-0.5, 2.5),
-            hint=hint,
-            titles=(f"{catalogue.noun}s", "patterns"),
-            classes=(True, True),
+            hint,
         )
-        said = f"Stronger colour: the {catalogue.noun} is nearer to the pattern than most."
+        said = (
+            f"A row for each {catalogue.noun}, a column for each pattern. The stronger the colour, "
+            "the nearer they are."
+        )
         if len(matrix.images) < len(labelling.usable):
             said += f" An even sample of {len(matrix.images):,} is shown."
         self._caption.setText(said)
