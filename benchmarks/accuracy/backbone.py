@@ -35,5 +35,5 @@ def agreement(options: Options) -> Iterator[Table]:
 
 
 def _tokens(path: Path) -> Floats:
-    class_token, patches = embed(load_image(path))
+    class_token, patches, _ = embed(load_image(path))
     return np.vstack([class_token, patches.reshape(-1, len(class_token))])

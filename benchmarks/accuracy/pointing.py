@@ -74,4 +74,4 @@ def _stretched(grid: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         ((np.arange(wanted) + 0.5) * side / wanted).astype(int)
         for side, wanted in zip(grid.shape, shape, strict=True)
     )
-    return grid[np.ix_(rows, columns)].ravel()
+    return np.ravel(grid[np.ix_(rows, columns)])

@@ -33,7 +33,7 @@ class Pictures:
         return min(self.folder.iterdir())
 
     def examples(self, count: int) -> list[Path]:
-        return sorted(self.one_class.iterdir())[:count]
+        return list(itertools.islice(self.folder.glob("*/*"), count))
 
 
 def real_photos(options: Options) -> tuple[Pictures, list[Path]]:

@@ -59,7 +59,9 @@ def command_seconds(*arguments: str | Path) -> float:
 
 
 def peak_memory() -> int:
-    """The most bytes that this process has held."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == "darwin" else 1024
-    )
+    """The most bytes that this process has held, on Linux or macOS."""
+    if sys.platform == "linux":
+        # Linux's getrusage would count the parent's memory too.
+        status = Path("/proc/self/status").read_text()
+        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -25,7 +25,11 @@ def through_python(options: Options) -> Iterator[Table]:
     for pictures in _inputs(options):
         with empty_cache() as scratch:
             columns[pictures.title] = in_new_process(time_calls, pictures, scratch)
-    yield side_by_side("Each feature, from Python", columns, _METHOD)
+    yield side_by_side(
+        "Each feature, from Python",
+        columns,
+        f"{_METHOD} The first call that needs a library includes its import.",
+    )
 
 
 def through_commands(options: Options) -> Iterator[Table]:

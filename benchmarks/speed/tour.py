@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -15,6 +16,7 @@ from benchmarks.speed.starting import with_window
 from benchmarks.speed.watch import TICK_MS, Record, Watch
 from milviewer.gui import corrections, exports
 from milviewer.gui.pages.images.page import ImagesPage
+from milviewer.gui.pages.prototypes.transport import STEP_SECONDS
 from milviewer.gui.session import Session
 from milviewer.gui.window import Window
 from milviewer.workflow.browsing import View
@@ -127,7 +129,7 @@ def classify(photos: Sequence[Path], folder: Path, watch: Watch) -> None:
     for photo in photos:
         with watch.step(DROP):
             _drop(window, photo)
-            watch.until(lambda photo=photo: _explains(window, photo))
+            watch.until(partial(_explains, window, photo))
             watch.settle()
     with watch.step("classifying one class's folder"):
         _drop(window, folder)
@@ -202,20 +204,16 @@ def _scrolling(watch: Watch, name: str) -> Iterator[None]:
 
 
 def _replay(watch: Watch) -> None:
-    """Two half-steps, each by itself: between them the replay rests, and draws nothing."""
-    watch.window.show_page("Prototypes")
+    """Each half-step by itself: between them the replay rests, and draws nothing."""
+    page = watch.window.prototypes
+    watch.window.show_page(page.title)
     watch.settle()
-    player, rates = watch.window.prototypes.player, []
-    player.transport.seek(0)
-    for goal in (1, 2):
-        with (
-            watch.step("replay"),
-            watch.frames("replay", player.stage.viewport(), lambda: player.transport.time),
-        ):
-            watch.window.prototypes.step(1)
-            watch.until(lambda goal=goal: player.transport.time >= goal, 3)
-        rates.append(watch.record.frame_rates["replay"])
-    watch.record.frame_rates["replay"] = min(rates)
+    clock, canvas = page.player.transport, page.player.stage.viewport()
+    clock.seek(0)
+    for name in ("replay: match", "replay: move"):
+        with watch.step(name), watch.frames(name, canvas, lambda: clock.time):
+            page.step(1)
+            watch.pause(STEP_SECONDS)
 
 
 @contextmanager

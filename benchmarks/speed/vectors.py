@@ -1,7 +1,8 @@
 """The learner alone, on made-up vectors: very many bags, very large bags, very low support."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from benchmarks.speed.growth import METHOD, Cost, growth, sizes
 from benchmarks.speed.isolation import in_new_process, peak_memory, timed
 from benchmarks.tables import Table, duration, gigabytes, percent, side_by_side, targets
 from milviewer import PatternClassifier, evaluate, train
-from milviewer.core.arrays import Floats, Ints
+from milviewer.core.arrays import Floats, Ints, Pixels
 from milviewer.core.bags import Bags
 from milviewer.vision.extractor import make_extractor
 from milviewer.vision.regions import Regions
@@ -60,17 +61,19 @@ def low_support(options: Options) -> Iterator[Table]:
     )
 
 
-def _default_regions(pixels: np.ndarray) -> Regions:
+def _default_regions(pixels: Pixels) -> Regions:
     return make_extractor(RegionSettings()).extract(pixels)
 
 
 def _cost_of_images(count: int, like: Regions) -> Cost:
     bags, labels = _made_up(count, like.vectors)
-    if like.context is not None:
-        context = _made_up(count, like.context[None], seed=1)[0].instances
-        bags = replace(bags, context=context, standardised=True)
-    training = timed(train, bags, labels.tolist())[0]
-    return Cost(training + timed(evaluate, bags, labels.tolist())[0], peak_memory())
+    assert like.context is not None
+    weights = None if like.weights is None else np.tile(like.weights, count)
+    context = _made_up(count, like.context[None], seed=1)[0].instances
+    bags = replace(bags, context=context, weights=weights, standardised=True)
+    # Packed, the bags keep their number type, weights and context, as an extraction's do.
+    data = cast("Sequence[Floats]", bags), labels.tolist()
+    return Cost(timed(train, *data)[0] + timed(evaluate, *data)[0], peak_memory())
 
 
 def _learn(count: int, size: int, support: float | None = None, length: int = 3) -> dict[str, str]:
