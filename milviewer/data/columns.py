@@ -81,7 +81,7 @@ def check_width(path: Path, row: Row, width: int) -> None:
         )
 
 
-def tidy_names(cells: Iterable[str]) -> list[str | None]:
+def tidy_names(cells: Iterable[str], as_numbers: bool = True) -> list[str | None]:
     """A column of labels, groups or ids, with one spelling for each.
 
     An empty cell or a failed formula is None.
@@ -89,7 +89,7 @@ def tidy_names(cells: Iterable[str]) -> list[str | None]:
     """
     cells = list(cells)
     texts = {cell: _tidy(cell) for cell in set(cells)}
-    distinct = set(texts.values()) - {""}
+    distinct = set(texts.values()) - {""} if as_numbers else set()
     wholes = {text: whole for text in distinct if (whole := _whole(text)) is not None}
     if len(wholes) < len(distinct):
         wholes = {text: whole for text, whole in wholes.items() if whole in distinct}

@@ -56,7 +56,10 @@ class ImageTable:
 
     def names_in(self, column: int) -> tuple[str | None, ...]:
         """A column of labels or groups, in the dataset's order."""
-        return self.for_each_image(column, tidy_names(self.cells(column)))
+        headings = self.header.cells if self.header else []
+        # In milviewer's own export of labels, "1.0" is a class's name, not a program's 1.
+        exported = headings[1:2] == ["label"] and headings[-1] == "excluded"
+        return self.for_each_image(column, tidy_names(self.cells(column), as_numbers=not exported))
 
     def names_splits(self, column: int) -> bool:
         """Whether the column holds train, val and test, and nothing else."""

@@ -25,7 +25,7 @@ _STEPS = {
     Qt.Key.Key_End: (0, 2**31),
 }
 _ZOOMS = {Qt.Key.Key_Plus: 1.4, Qt.Key.Key_Equal: 1.4, Qt.Key.Key_Minus: 1 / 1.4}
-_READABLE_CELL = 21
+_READABLE_CELL = 20
 _LARGEST_ZOOM = 48
 _READABLE_WHEN_SAVED = 150
 """With more rows or columns than this, a saved picture is an overview."""

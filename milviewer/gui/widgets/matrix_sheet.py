@@ -47,8 +47,8 @@ class Sheet:
     scroll: QPointF
     size: QSizeF
     """Of the labels and the cells in sight, together."""
-    slanted: bool
-    """Whether the columns are too narrow for upright labels."""
+    slant: int
+    """The angle of the columns' labels: the narrower the columns, the steeper."""
 
     @classmethod
     def fitted(cls, matrix: Matrix, font: QFont, size: QSizeF, least: float = 0) -> "Sheet":
@@ -58,16 +58,16 @@ class Sheet:
         left += min(_label_width(matrix, 0, metrics), 0.3 * size.width())
         names = _label_width(matrix, 1, metrics)
         across = max(least, min((size.width() - left - _GAP) / columns, _LARGEST_CELL.width()))
-        slanted = across < min(names, 76)
-        slant = 0.71 * min(names, 0.27 * size.height(), 170) if slanted else 0
-        top += slant + (metrics.height() + 2) * bool(names)
-        margins = QSizeF(left + max(_GAP, slant), top + _GAP)
+        slant = 0 if across >= min(names, 76) else 45 if across >= 30 else 90
+        reach = min(names, 0.26 * size.height(), _LONGEST_LABEL) * math.sin(math.radians(slant))
+        top += reach + (metrics.height() + 2 if slant < 90 else _GAP) * bool(names)
+        margins = QSizeF(left + max(_GAP, reach * (slant == 45)), top + _GAP)
         room = (size - margins).expandedTo(QSizeF(1, 1))
         cell = QSizeF(room.width() / columns, room.height() / rows).boundedTo(_LARGEST_CELL)
         cell = cell.expandedTo(QSizeF(least, least))
         room = room.boundedTo(QSizeF(cell.width() * columns, cell.height() * rows))
         area = QRectF(QPointF(left, top), room)
-        return cls(matrix, font, area, cell, QPointF(), room + margins, slanted)
+        return cls(matrix, font, area, cell, QPointF(), room + margins, slant)
 
     @property
     def whole(self) -> QSizeF:
@@ -152,11 +152,11 @@ class Sheet:
         if (labels := (self.matrix.row_labels, self.matrix.column_labels)[axis]) is None:
             return
         line, colours = QFontMetricsF(self.font).height(), session.theme.colours
-        pitch = self.cell.width() / (1.2 if self.slanted else 1) if axis else self.cell.height()
+        pitch = self.cell.width() if axis else self.cell.height()
         step, seen = math.ceil(0.9 * line / pitch), self._in_sight(axis)
         shown = [n for n in seen[-seen.start % step :: step] if lit is None or abs(n - lit) >= step]
         title = (line + 2) * bool(self.matrix.titles[axis])
-        for index in [*shown, *([lit] if lit in seen else [])]:
+        for index in [*shown, *([lit] if lit is not None and lit in seen else [])]:
             middle = self.box(index, index).center()
             painter.save()
             painter.setFont(self.font)
@@ -164,10 +164,11 @@ class Sheet:
             if axis == 0:
                 painter.translate(self.area.left() - _GAP, middle.y())
                 room, before = self.area.left() - _GAP - title, 1.0
-            elif self.slanted:
+            elif self.slant:
                 painter.translate(middle.x(), self.area.top() - _GAP)
-                painter.rotate(-45)
-                room, before = (self.area.top() - title - line) / 0.71, 0.0
+                painter.rotate(-self.slant)
+                room, before = self.area.top() - title - _GAP, 0.0
+                room = room if self.slant == 90 else (room - line / 2) * math.sqrt(2)
             else:
                 painter.translate(middle.x(), self.area.top() - line / 2 - 3)
                 room, before = self.cell.width() - 4, 0.5
@@ -230,11 +231,11 @@ def _thinned(indices: range, at_most: float) -> Ints:
 def _coloured(matrix: Matrix, values: Floats, session: Session) -> Pixels:
     colours, (low, high) = session.theme.colours, matrix.levels
     none, full, wrong = (
-        np.array(QColor(name).getRgb()[:3])
+        np.array(list(bytes.fromhex(name[1:])))
         for name in (colours.window, colours.accent, colours.bad)
     )
     steps = np.linspace(0, 1, 128)[:, None]
     table = np.concatenate([(none + steps * (wrong - none))[:0:-1], none + steps * (full - none)])
     shares = np.nan_to_num((values.astype(np.float32) - low) / ((high - low) or 1))
     places = 127 + np.rint(127 * shares.clip(-1 if matrix.signed else 0, 1)).astype(np.intp)
-    return table.astype(np.uint8).take(places, axis=0)
+    return np.asarray(table.astype(np.uint8).take(places, axis=0))

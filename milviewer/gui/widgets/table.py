@@ -235,7 +235,12 @@ class Table(QTableView):
             mark = QRectF(line.left(), line.center().y() - _SYMBOL / 2, _SYMBOL, _SYMBOL)
             paint_class(painter, self._session, cell.label, mark)
             line.setLeft(line.left() + _SYMBOL + _GAP)
-        self._paint_text(painter, cell.text, line, colours.text)
+        text = cell.text
+        if text == cell.label:  # Long names of classes often differ only at their ends.
+            text = self.fontMetrics().elidedText(
+                text, Qt.TextElideMode.ElideMiddle, int(line.width())
+            )
+        self._paint_text(painter, text, line, colours.text)
         if cell.bar:
             track = QRectF(box.left(), line.bottom() + 2, box.width(), _BAR)
             _paint_bar(painter, track, cell.bar, QColor(colours.border))

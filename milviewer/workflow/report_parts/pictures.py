@@ -23,11 +23,11 @@ from milviewer.workflow.pictures import row_crop, shown_pixels
 from milviewer.workflow.study import Study
 from milviewer.workflow.workers import ALL_CORES, awaited
 
-_CROP_SIDE, _PHOTO_SIDE = 112, 360
+_CROP_SIDE, _PHOTO_SIDE = 128, 360
 _MISTAKES = 12
 _INSTANCES = 60
-_ROOM = ((6, 4, 3), (20, 3, 2), (50, 2, 2), (np.inf, 2, 1))
-"""Up to so many classes, each shows so many patterns, with so many crops of each prototype."""
+_ROOM = ((6, 4, 6), (30, 4, 3), (np.inf, 2, 3))
+"""Up to so many classes, each shows so many patterns, of so many crops."""
 
 
 @dataclass(frozen=True)
@@ -67,18 +67,19 @@ def class_patterns(
     count, examples = next(room[1:] for room in _ROOM if len(classes) <= room[0])
     best = {index: distinct_patterns(learner, index)[:count].tolist() for index in classes}
     rows = prototype_examples(study, model, examples, progress)
-    used = {p for own in best.values() for one in own for p in patterns.prototypes_of(one)}
-    wanted = np.unique(rows[list(used)]).tolist()
+    members = {one: patterns.prototypes_of(one) for own in best.values() for one in own}
+    shown = {one: rows[own, : max(1, examples // len(own))] for one, own in members.items()}
+    wanted = sorted({row for own in shown.values() for row in own.ravel().tolist()})
     recipes = [partial(_crop, extraction, row) for row in wanted]
     crops = dict(zip(wanted, _inlined("Cropping the patterns", recipes, progress), strict=True))
     weights = learner.pattern_weights
 
-    def part(prototype: int) -> Part:
-        own = (crops[row] for row in dict.fromkeys(rows[prototype].tolist()))
+    def part(prototype: int, nearest: Ints) -> Part:
+        own = (crops[row] for row in dict.fromkeys(nearest.tolist()))
         return Part(model.prototype_name(prototype), list(filter(None, own)))
 
     def pattern(one: int) -> Pattern:
-        parts = list(map(part, patterns.prototypes_of(one)))
+        parts = list(map(part, members[one], shown[one]))
         return Pattern(parts, patterns.inside[one], patterns.outside[one], weights[one])
 
     return {model.classes[index]: list(map(pattern, own)) for index, own in best.items()}

@@ -17,6 +17,9 @@ from milviewer.workflow.phrases import figure
 from milviewer.workflow.scores import CLASS_SCORE_HINTS, ClassScores, Score
 from milviewer.workflow.study import Study
 
+_WIDEST_NAMES = 170
+"""Longer names share the spare room with the words."""
+
 
 class Classes(QWidget):
     def __init__(self, session: Session) -> None:
@@ -34,7 +37,9 @@ class Classes(QWidget):
         assert study.evaluation is not None
         self._study, classes = study, study.evaluation.classes
         scores = study.evaluation.class_scores
-        self.table.show_rows(np.arange(len(scores)), _columns(self._session, scores))
+        width = max(map(self.fontMetrics().horizontalAdvance, classes)) + 32
+        columns = _columns(self._session, scores, width if width < _WIDEST_NAMES else 0)
+        self.table.show_rows(np.arange(len(scores)), columns)
         weakest = int(np.argmin([2 if one.f1 is None else one.f1 for one in scores]))
         self._choose(classes.index(self._chosen) if self._chosen in classes else weakest)
 
@@ -51,7 +56,7 @@ class Classes(QWidget):
         self.trials.show_trials(self._study, f"{self._chosen}: misses and false alarms", find)
 
 
-def _columns(session: Session, scores: Sequence[ClassScores]) -> list[Column]:
+def _columns(session: Session, scores: Sequence[ClassScores], names_width: int) -> list[Column]:
     def recall(index: int) -> Cell:
         one = scores[index]
         if one.recall is None or one.recall_interval is None:
@@ -66,7 +71,7 @@ def _columns(session: Session, scores: Sequence[ClassScores]) -> list[Column]:
 
     recalls = np.array([one.recall for one in scores], float)
     return [
-        Column("Class", lambda i: Cell(scores[i].name, scores[i].name), width=136),
+        Column("Class", lambda i: Cell(scores[i].name, scores[i].name), width=names_width),
         Column("In words", lambda i: Cell(scores[i].words)),
         Column("Recall", recall, recalls, 158, CLASS_SCORE_HINTS["Recall"]),
         plain("Precision", [one.precision for one in scores], 74),

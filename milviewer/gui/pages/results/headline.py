@@ -42,7 +42,8 @@ class Headline(QWidget):
         set_role(self.verdict, "heading" if evaluation.beats_guessing else "bad")
         for card, name in ((self.accuracy, "accuracy"), (self.balanced, "balanced_accuracy")):
             score = evaluation.scores[name]
-            card.show_score(score, span(score.low, score.high), before and before.scores[name])
+            earlier = before.scores[name] if before else None
+            card.show_score(score, span(score.low, score.high), earlier)
         best = _best_baseline(evaluation)
         self.baseline.show_score(evaluation.baselines[best]["accuracy"], BASELINES[best])
         self._detail, shape = detail_to_try(study), typical_shape(study)

@@ -24,7 +24,8 @@ class ResultsPage(Page):
         self.headline = Headline(session)
         self.confusion, self.classes = Confusion(session), Classes(session)
         self.baselines, self.splitting = Baselines(session), Splitting(session)
-        self.views = QTabWidget(accessibleName="Views of the results")
+        self.views = QTabWidget()
+        self.views.setAccessibleName("Views of the results")
         for view, name, hint in (
             (self.confusion, "Confusion matrix", "Which classes are taken for which"),
             (self.classes, "Each class", "How well each class is found"),

@@ -7,13 +7,14 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from milviewer.core.arrays import Ints
+from milviewer.data.csv_output import printable
 from milviewer.gui.jobs import Latest
 from milviewer.gui.pictures import thumbnail
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import button, column, row
 from milviewer.gui.widgets.table import Cell, Column, Strip, Table
 from milviewer.gui.widgets.text import label
-from milviewer.workflow.phrases import count_of, listing
+from milviewer.workflow.phrases import listing
 from milviewer.workflow.study import Study
 from milviewer.workflow.summaries import split_account
 
@@ -49,7 +50,6 @@ class Splitting(QWidget):
             for title, hint in _HINTS.items()
         }
         self.table = Table(session, "Groups of copies", _SIDE)
-        self.table.setToolTip("Double-click a group to open it in Images")
         self.table.chosen.connect(self._select)
         self.table.activated.connect(self._open_group)
         layout = column(self._text, row(*self._links.values(), None), (self.table, 1), spacing=4)
@@ -75,8 +75,9 @@ class Splitting(QWidget):
             Column("Class", lambda group: _classes(study, groups[group]), width=190),
             Column("Size", lambda group: Cell(f"{len(groups[group]):,}"), findings.sizes, 64),
         ]
-        none = f"No {study.noun} is a copy of another."
-        self.table.show_rows(np.arange(len(groups)), columns if groups else [], none)
+        self.table.show_rows(
+            np.arange(len(groups)), columns if groups else [], "No copies were found."
+        )
 
     def _open(self, title: str) -> None:
         if self._findings is not None:
@@ -109,9 +110,9 @@ def _findings_of(study: Study) -> _Findings:
 
 def _pictures(findings: _Findings, side: int, group: int) -> Cell:
     study, images = findings.study, findings.groups[group][:_PICTURES].tolist()
-    names = [study.dataset.names[image].rpartition("/")[2] for image in images]
+    names = [printable(study.dataset.names[image].rpartition("/")[2]) for image in images]
     strip = Strip([thumbnail(study, image, side) for image in images], listing(names, 3))
-    return Cell(strips=[strip], hint=f"{count_of(len(findings.groups[group]), study.noun)}")
+    return Cell(strips=[strip], hint="Double-click to open this group in Images")
 
 
 def _classes(study: Study, images: Ints) -> Cell:

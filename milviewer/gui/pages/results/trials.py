@@ -22,7 +22,7 @@ from milviewer.workflow.phrases import count_of, percent
 from milviewer.workflow.study import Study
 
 _SIDE = 112
-_LEGEND = "Orange speaks for the answer, blue against."
+_LEGEND = "Orange: for the answer. Blue: against."
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,9 @@ class TrialGallery(QWidget):
     def show_selection(self) -> None:
         if self._listing is not None:
             places = np.flatnonzero(self._listing.images == self._session.selection.image)
+            self.gallery.setAutoScroll(False)  # The surest stay in sight, whatever is selected.
             self.gallery.set_current(int(places[0]) if len(places) else None)
+            self.gallery.setAutoScroll(True)
 
     def _show(self, listing: _Listing) -> None:
         if self._listing is None or listing.title != self._listing.title:
@@ -104,7 +106,7 @@ def _tile(listing: _Listing, position: int, side: int) -> Tile:
         thumbnail(study, image, side, Overlay.EVIDENCE, fold=fold),
         title=truth,
         label=truth,
-        detail=sure if called == truth else f"{sure} {called}",
+        detail=sure if called == truth else f"→ {called}, {sure}",
         warning=called != truth,
         hint=f"{name}\nLabelled {truth}, called {called} ({sure})",
         stand_in=thumbnail(study, image, side),

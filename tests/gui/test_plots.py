@@ -1,0 +1,120 @@
+"""The shared plot, and the heat map that is built on it."""
+
+from xml.etree import ElementTree
+
+import numpy as np
+import pyqtgraph as pg
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QImage, QPainter, QWheelEvent
+from PySide6.QtSvg import QSvgRenderer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from milviewer.gui.widgets.matrix import HeatMap
+from milviewer.gui.widgets.plot import Plot
+from tests.gui.person import answering, click, go_to
+
+RED = (255, 0, 0)
+ITEMS = {
+    "curve": lambda: pg.PlotDataItem([0, 1], [0, 1], pen=pg.mkPen(RED, width=6)),
+    "points": lambda: pg.ScatterPlotItem([0.3, 0.6], [0.5, 0.5], size=20, symbol="t", brush=RED),
+    "bars": lambda: pg.BarGraphItem(x=[0.5], height=[0.6], width=0.2, brush=RED),
+    "histogram": lambda: pg.PlotDataItem([0, 1], [1], stepMode="center", fillLevel=0, brush=RED),
+    "image": lambda: pg.ImageItem(np.full((1, 1, 3), RED, np.uint8), levels=(0, 255)),
+    "line": lambda: pg.InfiniteLine(0.5, pen=pg.mkPen(RED, width=6)),
+    "arrow": lambda: pg.ArrowItem(pos=(0.5, 0.5), headLen=40, brush=RED),
+}
+
+
+@pytest.fixture
+def shown(window):
+    def show(kind):
+        plot = kind(window.session, "A <plot> & more")
+        plot.setParent(window)
+        plot.resize(500, 400)
+        plot.show()
+        return plot
+
+    return show
+
+
+def saved_pixels(plot, path):
+    plot.save(path)
+    if path.suffix == ".svg":
+        assert ElementTree.parse(path).getroot()[0].text == plot.accessibleName()
+        picture = QImage(plot.picture_size(), QImage.Format_RGB32)
+        with QPainter(picture) as painter:
+            QSvgRenderer(str(path)).render(painter)
+        picture.save(str(path := path.with_suffix(".png")))
+    return np.asarray(Image.open(path).convert("RGB"))
+
+
+@pytest.mark.parametrize("suffix", [".png", ".svg"])
+def test_every_kind_of_item_is_in_the_saved_plot(shown, tmp_path, suffix):
+    for name, make in ITEMS.items():
+        plot = shown(Plot)
+        plot.addItem(make())
+        plot.setRange(xRange=(0, 1), yRange=(0, 1))
+        QApplication.processEvents()
+        pixels = saved_pixels(plot, tmp_path / f"{name}{suffix}")
+        assert (pixels == RED).all(axis=2).mean() > 0.0005, name
+
+
+def test_every_plot_of_every_page_can_be_saved(table_window, tmp_path):
+    saved = 0
+    for title in table_window.pages:
+        for plot in go_to(table_window, title).findChildren(Plot):
+            for suffix in (".png", ".svg") if plot.isVisible() else ():
+                assert saved_pixels(plot, tmp_path / f"plot{suffix}").std() > 3, (
+                    plot.accessibleName()
+                )
+                saved += 1
+    assert saved >= 8
+
+
+def test_a_saved_heat_map_holds_every_label_however_it_is_zoomed(shown, tmp_path):
+    heat, names = shown(HeatMap), [f"<class> {number}" for number in range(60)]
+    heat.show_matrix(np.eye(60), names, names)
+    heat.show_readable()
+    with answering(tmp_path / "matrix.svg"):
+        heat.actions()[0].trigger()
+    drawing = ElementTree.parse(tmp_path / "matrix.svg")
+    assert [text.text for text in drawing.iterfind(".//{*}text") if text.text] == names * 2
+
+
+def test_cells_are_chosen_by_pointer_and_keyboard(shown):
+    heat, chosen = shown(HeatMap), []
+    heat.cell_chosen.connect(lambda *cell: chosen.append(cell))
+    heat.show_matrix(np.arange(6.0).reshape(2, 3), ["a", "b"], ["x", "y", "z"])
+    click(heat.viewport(), heat.cell_box(0, 1).center().toPoint())
+    click(heat.viewport(), QPoint(2, 2))
+    for key in (Qt.Key_Down, Qt.Key_Down, Qt.Key_End):
+        QTest.keyClick(heat, key)
+    assert chosen == [(0, 1), (1, 1), (1, 1), (1, 2)]
+    assert heat.accessibleDescription() == "b\nz\n5"
+
+
+def test_a_huge_matrix_zooms_about_the_pointer_and_follows_the_current_cell(shown):
+    heat = shown(HeatMap)
+    heat.show_matrix(np.broadcast_to(np.arange(300.0), (100_000, 300)), None, None)
+    heat.show_readable()
+    heat.set_current(70_000, 200)
+    middle = heat.cell_box(70_000, 200).center()
+    assert heat.viewport().rect().contains(middle.toPoint())
+    turn = (QPoint(), QPoint(0, 240), Qt.NoButton, Qt.ControlModifier, Qt.NoScrollPhase, False)
+    QApplication.sendEvent(heat.viewport(), QWheelEvent(middle, QPointF(), *turn))
+    heat.grab()
+    assert heat.cell_box(70_000, 200).width() > 30
+    assert (heat.cell_box(70_000, 200).center() - middle).manhattanLength() < 1
+
+
+@pytest.mark.parametrize("values", [np.empty((0, 3)), np.ones((1, 1)), np.full((2, 2), np.nan)])
+def test_a_degenerate_matrix_paints_and_saves(shown, tmp_path, values):
+    heat = shown(HeatMap)
+    heat.show_matrix(values, None, None)
+    QTest.keyClick(heat, Qt.Key_Down)
+    heat.grab()
+    assert heat.current == ((0, 0) if values.size else None)
+    assert saved_pixels(heat, tmp_path / "plot.png").size

@@ -1,0 +1,183 @@
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from milviewer.gui import corrections
+from milviewer.gui.selection import Overlay
+from milviewer.workflow.phrases import percent
+from tests.gui.person import click, click_row, control, go_to, settle, texts
+
+
+def view(window, name):
+    page = go_to(window, "Results")
+    bar = page.views.tabBar()
+    click(bar, bar.tabRect([bar.tabText(n) for n in range(bar.count())].index(name)).center())
+    settle(window)
+    return page
+
+
+def click_cell(window, matrix, row, column):
+    click(matrix.viewport(), matrix.cell_box(row, column).center().toPoint())
+    settle(window)
+
+
+def sent_to_images(window, widget):
+    sent = []
+    window.session.images_requested.connect(sent.append)
+    click(widget)
+    assert window.pages["Images"].isVisible()
+    return sent[0].images.tolist()
+
+
+@pytest.fixture
+def flipped(table_window):
+    """Bags 0 and 3 are ash, but labelled birch."""
+    corrections.relabel(table_window.session, [0, 3], "birch")
+    settle(table_window)
+    return table_window
+
+
+def test_the_new_score_stands_beside_the_one_before(table_window):
+    session, page = table_window.session, go_to(table_window, "Results")
+    first = session.tested.evaluation.accuracy
+    assert f"Right on {percent(first, 1)} of bags" in texts(page)
+    assert "was " not in texts(page.headline)
+    corrections.relabel(session, [0, 3, 6, 9], "birch")
+    settle(table_window)
+    card = texts(control(page, "Accuracy"))
+    assert percent(session.tested.evaluation.accuracy, 1) in card
+    assert f"▼ was {percent(first, 1)}" in card
+
+
+def test_the_worst_mistakes_show_before_any_click(flipped):
+    page = go_to(flipped, "Results")
+    gallery = page.confusion.trials.gallery
+    assert "Worst mistakes" in texts(page)
+    assert {gallery.tile(n).hint.split()[0] for n in range(2)} == {"b0", "b3"}
+    assert gallery.tile(0).title == "birch"
+    assert "ash" in gallery.tile(0).detail
+
+
+def test_a_cell_opens_its_images_with_their_own_folds_evidence(image_window):
+    page, session = go_to(image_window, "Results"), image_window.session
+    evaluation, gallery = session.tested.evaluation, page.confusion.trials.gallery
+    click_cell(image_window, page.confusion.matrix, 1, 1)
+    assert len(gallery) == evaluation.confusion[1, 1] > 0
+    assert not session.pixmaps.peek(gallery.tile(0).picture).isNull()
+    click_row(gallery, 0)
+    chosen = session.selection
+    assert chosen.overlay is Overlay.EVIDENCE
+    assert chosen.image in evaluation.design.splits[chosen.fold][1]
+    assert session.tested.explain(chosen.image, chosen.fold).label == evaluation.classes[1]
+    click(control(page, "Back to the worst mistakes"))
+    settle(image_window)
+    assert len(gallery) == evaluation.confusion.sum() - evaluation.confusion.trace()
+
+
+def test_the_chosen_cell_follows_a_correction(flipped):
+    page = go_to(flipped, "Results")
+    click_cell(flipped, page.confusion.matrix, 1, 0)
+    assert "birch taken for ash · 2 bags" in texts(page)
+    corrections.relabel(flipped.session, [0], "ash")
+    settle(flipped)
+    assert "birch taken for ash · 1 bag" in texts(page)
+    assert sent_to_images(flipped, control(page, "Open these in Images")) == [3]
+
+
+def test_the_matrix_shows_counts_or_row_shares(flipped):
+    page = go_to(flipped, "Results")
+    matrix = page.confusion.matrix
+    assert matrix.matrix.cell_text(1, 0) == "2"
+    QTest.keyClick(control(page, "Numbers in the matrix"), Qt.Key_Down)
+    assert matrix.matrix.cell_text(1, 0) == "9 %"
+    assert matrix.hint_at(1, 0) == "birch: 2 of 22 bags taken for ash (9.1 %)"
+
+
+def test_a_class_shows_its_scores_and_its_mistakes(flipped):
+    page = view(flipped, "Each class")
+    table, ash = page.classes.table, flipped.session.tested.evaluation.class_scores[0]
+    cells = [table.cell(0, column).text for column in range(6)]
+    assert cells[:2] == ["ash", "found 18 of 18, with 2 false alarms"]
+    assert cells[2:] == ["100.0 %  (82 to 100 %)", "0.900", "0.947", f"{ash.auc:.3f}"]
+    click_row(table, 0)
+    settle(flipped)
+    assert "ash: misses and false alarms · 2 bags" in texts(page)
+
+
+def test_the_baselines_and_folds_are_listed(table_window):
+    page = view(table_window, "Baselines")
+    assert page.baselines.table.cell(1, 0).text == "Always the commonest class"
+    assert page.baselines.table.cell(1, 2).text.startswith("33.3 %  (")
+    assert len(page.baselines.table.items) == 4
+    assert [page.baselines.folds.cell(row, 2).text for row in range(5)] == ["12"] * 5
+
+
+def test_probably_mislabelled_leads_to_the_flipped_labels(flipped):
+    page = go_to(flipped, "Results")
+    assert set(sent_to_images(flipped, control(page, "Probably mislabelled"))[:2]) == {0, 3}
+
+
+def test_copies_click_through_to_their_images(window, tmp_path, own_demo):
+    root, first, second = tmp_path / "split", "cat and coffee", "horse and cat"
+    for name in (first, second):
+        shutil.copytree(own_demo / name, root / "train" / name)
+        (root / "test" / name).mkdir(parents=True)
+        shutil.move(max((root / "train" / name).iterdir()), root / "test" / name)
+    one, two = sorted((root / "train" / first).iterdir())[:2]
+    shutil.copy(one, root / "test" / first / "shared.jpg")
+    shutil.copy(two, root / "train" / second / "conflict.jpg")
+    window.documents.open_path(root, settings={"features": "classic"})
+    settle(window)
+
+    def names(link):
+        images = sent_to_images(window, control(view(window, "How it was tested"), link))
+        return {window.session.study.dataset.path(image).name for image in images}
+
+    assert names("Conflicting copies") == {two.name, "conflict.jpg"}
+    assert names("Shared with the test set") == {one.name}
+    assert names("Copies") == {one.name, two.name, "conflict.jpg", "shared.jpg"}
+    page = view(window, "How it was tested")
+    assert "the separate test set" in texts(page.splitting)
+    assert page.splitting.table.cell(0, 1).text == f"Conflict: {first} and {second}"
+
+
+def test_large_photos_that_score_poorly_get_a_button_for_more_detail(window, tmp_path):
+    random = np.random.default_rng(0)
+    for number in range(12):
+        (folder := tmp_path / "photos" / "ab"[number % 2]).mkdir(parents=True, exist_ok=True)
+        pixels = random.integers(0, 255, (6, 8, 3), np.uint8)
+        Image.fromarray(pixels).resize((720, 540)).save(folder / f"{number}.jpg")
+    window.documents.open_path(tmp_path / "photos", settings={"features": "classic", "folds": 2})
+    settle(window)
+    page = go_to(window, "Results")
+    assert "no better than guessing" in texts(page)
+    click(control(page, "Try more detail"))
+    settle(window)
+    assert window.session.tested.settings.regions.detail == 2
+    assert "set detail" not in texts(page)
+
+
+def test_fifty_long_names_can_be_read_and_a_smaller_dataset_can_follow(window, tmp_path, bag_table):
+    random = np.random.default_rng(0)
+    rows = [
+        f"b{bag},<b>a class with a rather long name {bag % 50:02},{bag % 50},{random.normal():.3f}"
+        for bag in range(200)
+    ]
+    (tmp_path / "many.csv").write_text("\n".join(["bag,label,f1,f2", *rows]))
+    window.documents.open_path(tmp_path / "many.csv", settings={"folds": 2})
+    settle(window)
+    page = go_to(window, "Results")
+    matrix = page.confusion.matrix
+    assert matrix.cell_box(0, 0).height() >= matrix.fontMetrics().height()
+    assert window.size().toTuple() == (1280, 720)
+    click(control(page, "Show the whole matrix"))
+    click_cell(window, matrix, 49, 49)
+    assert "<b>a class with a rather long name 49, rightly" in texts(page)
+    window.documents.open_path(bag_table)
+    settle(window)
+    assert matrix.matrix.values.shape == (3, 3)
+    assert "Worst mistakes" in texts(go_to(window, "Results"))
