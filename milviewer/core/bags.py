@@ -57,11 +57,13 @@ class Bags:
 
     @classmethod
     def joined(cls, parts: "Sequence[Bags]") -> "Bags":
-        """The bags of several parts of one kind, in a new matrix, without weights or groups."""
+        """The bags of several parts of one kind, in a new matrix, without their groups."""
+        weights = [part.weights[part.rows] for part in parts if part.weights is not None]
         contexts = [part.context for part in parts if part.context is not None]
         return cls.packed(
             np.concatenate([part.instances[part.rows] for part in parts]),
             np.concatenate([part.sizes for part in parts]),
+            weights=np.concatenate(weights) if weights else None,
             context=np.concatenate(contexts) if contexts else None,
             standardised=parts[0].standardised,
         )

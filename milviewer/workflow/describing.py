@@ -40,7 +40,9 @@ class Description:
     @classmethod
     def from_entry(cls, entry: dict[str, NDArray[Any]]) -> "Description":
         rows, columns = entry["shape"].tolist()
-        regions = Regions(entry["vectors"], entry["map"], entry.get("context"))
+        regions = Regions(
+            entry["vectors"], entry["map"], entry.get("context"), entry.get("weights")
+        )
         return cls(regions, entry["signature"], (rows, columns))
 
     def entry(self) -> dict[str, NDArray[Any]]:

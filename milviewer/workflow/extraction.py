@@ -65,10 +65,10 @@ class _Stack:
 
     def add(self, rows: NDArray[Any]) -> None:
         if self._filled == 0:
-            self._matrix = np.empty((0, rows.shape[1]), rows.dtype)
+            self._matrix = np.empty((0, *rows.shape[1:]), rows.dtype)
         stop = self._filled + len(rows)
         if stop > len(self._matrix):
-            self._matrix.resize((stop + 4096, rows.shape[1]), refcheck=False)
+            self._matrix.resize((stop + 4096, *rows.shape[1:]), refcheck=False)
         self._matrix[self._filled : stop] = rows
         self._filled = stop
 
@@ -85,7 +85,7 @@ def extract(
     with workers.for_algebra():
         digests, scale = _surveyed(dataset, paths, progress)
     describer = Describer(settings, scale)
-    vectors, contexts, signatures = _Stack(), _Stack(), _Stack()
+    vectors, weights, contexts, signatures = _Stack(), _Stack(), _Stack(), _Stack()
     read, sizes, shapes, problems = [], [], [], {}
     for image, answer in enumerate(describer.describe_all(paths, digests, workers, progress)):
         if isinstance(answer, UnreadableImage):
@@ -96,6 +96,8 @@ def extract(
         shapes.append(answer.shape)
         vectors.add(answer.regions.vectors)
         signatures.add(answer.signature[None])
+        if answer.regions.weights is not None:
+            weights.add(answer.regions.weights)
         if answer.regions.context is not None:
             contexts.add(answer.regions.context[None])
     dataset = without_unreadable(dataset, problems)
@@ -106,6 +108,7 @@ def extract(
     bags = Bags.packed(
         vectors.matrix(),
         sizes,
+        weights=weights.matrix() if len(weights.matrix()) else None,
         context=contexts.matrix() if len(contexts.matrix()) else None,
         standardised=make_extractor(settings).standardised,
     )

@@ -84,6 +84,7 @@ class Model:
         return Bags.packed(
             image.vectors,
             [len(image.vectors)],
+            weights=image.weights,
             context=None if image.context is None else image.context[None],
             standardised=make_extractor(self.settings.regions).standardised,
         )

@@ -6,7 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from milviewer import MilviewerError, load_image, load_model, read_bags, train
+from milviewer import MilviewerError, Progress, load_image, load_model, read_bags, train
+from milviewer.workflow.classifying import classify
+from milviewer.workflow.runs import open_study, trained
+from milviewer.workflow.workers import ALL_CORES
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +42,14 @@ def test_dinov2_is_the_default_and_explains_exactly(backbone, small_demo, photo,
     model = load_model(tmp_path / "m.milmodel")
     assert "dinov2" in model.extractor
     assert_exact(model.explain(photo))
+
+
+def test_a_new_image_is_treated_as_the_datasets_own_are(backbone, small_demo, photo):
+    study = trained(open_study(small_demo, None, None, None, {}, Progress()), Progress(), ALL_CORES)
+    within = study.explain(study.dataset.names.index(f"unlabelled/{photo.name}"))
+    (verdict,) = classify(study.model, [photo], Progress())
+    assert np.array_equal(study.model.explain(photo).evidence, within.evidence)
+    assert np.allclose(verdict.probabilities, within.probabilities, atol=1e-4)
 
 
 def test_two_classes_can_be_compared_in_numbers_and_words(model, photo):
