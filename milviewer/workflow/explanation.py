@@ -115,7 +115,8 @@ class Explanation:
         if missing is not None:
             said += f" Expected but missing: {self.model.pattern_name(missing.pattern)}."
         if share >= 0.005:
-            said += f" {percent(share)} of the evidence came from the picture as a whole."
+            noun = "bag" if self.regions is None else "picture"
+            said += f" The {noun} as a whole gave {percent(share)} of the evidence."
         if self.unfamiliar:
             said += " It is unlike anything in training, so do not rely on this."
         return Story(found, missing, share, said)
@@ -158,9 +159,9 @@ class Explanation:
         )
 
     def place_of(self, region: int) -> str:
-        """Where a region lies, in words."""
+        """Where most of a region lies, in words: one in several pieces may miss its own centre."""
         if self.regions is None:
             return f"instance {region + 1}"
-        centre = np.argwhere(self.regions == region).mean(axis=0) + 0.5
-        row, column = (3 * centre / self.regions.shape).astype(int).tolist()
+        thirds = (3 * (np.argwhere(self.regions == region) + 0.5) / self.regions.shape).astype(int)
+        row, column = divmod(int(np.bincount(thirds @ (3, 1)).argmax()), 3)
         return _PLACES[row][column]
