@@ -222,8 +222,8 @@ class Table(QTableView):
                 square = QRectF(left + place * (side + _GAP), box.top(), side, side)
                 paint_picture(painter, self._session, picture, square, strip.frame)
             line = QRectF(left, box.top() + side + 2, width, self.fontMetrics().height())
-            if number == len(cell.strips) - 1:
-                line.setRight(box.right())
+            last = number == len(cell.strips) - 1
+            line.setRight(box.right() + _PAD if last else line.right() + _JOIN - _GAP)
             self._paint_text(painter, strip.caption, line, self._session.theme.colours.muted)
             left += width + _JOIN
 
@@ -246,7 +246,7 @@ class Table(QTableView):
             _paint_bar(painter, track, cell.bar, QColor(colours.border))
 
     def _paint_text(self, painter: QPainter, text: str, line: QRectF, colour: str) -> None:
-        shown = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(line.width()))
+        shown = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, int(line.width()))
         painter.setPen(QColor(colour))
         painter.drawText(line, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shown)
 

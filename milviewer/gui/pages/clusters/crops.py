@@ -88,6 +88,10 @@ class Crops(QWidget):
         self._name.setEnabled(shown.cluster is not None)
         self._ignore.setEnabled(bool(shown.ignorable))
 
+    def forget(self) -> None:
+        self.shown = None
+        self.gallery.show_tiles(0, lambda position, side: Tile(None))
+
     def mark(self, picked: int | None) -> None:
         if self.shown is not None:
             places = np.flatnonzero(self.shown.rows[:_MOST_CROPS] == picked)

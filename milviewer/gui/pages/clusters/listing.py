@@ -38,6 +38,11 @@ class ClusterList(QWidget):
         self.typical_of.setVisible(len(chart.profiles.classes) > 1)
         self._fill(chart)
 
+    def forget(self) -> None:
+        self._chart = None
+        self.typical_of.clear()
+        self.table.show_rows(self.table.items[:0], [])
+
     def _class_chosen(self) -> None:
         if self._chart is not None:
             self._fill(self._chart)

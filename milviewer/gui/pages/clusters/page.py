@@ -33,7 +33,7 @@ from milviewer.gui.widgets.text import ElidedLabel, label
 from milviewer.workflow.cluster_profiles import similar_rows
 from milviewer.workflow.study import Study
 
-_SIMILAR = 200
+_SIMILAR = (24, 200)
 _LEGIBLE_PROTOTYPES = 600
 """More would hide the regions, so they are marked only on request."""
 
@@ -128,7 +128,10 @@ class ClustersPage(Page):
     def _forget(self) -> None:
         self._charts.cancel()
         self._searches.cancel()
-        self._chart, self._asked, self.crops.shown = None, (), None
+        self._chart, self._asked = None, ()
+        self.crops.forget()
+        self.listing.forget()
+        self.heat_map.show_matrix(np.empty((0, 0)), None, None)
         self.map.show_chart(None)
         self._content.setCurrentIndex(0)
 
@@ -238,7 +241,8 @@ class ClustersPage(Page):
 
     def _find_similar(self) -> None:
         if (chart := self._current()) and (vector := self._picked_vector(chart)) is not None:
-            find = partial(similar_rows, chart.study, vector, _SIMILAR)
+            count = int(np.clip(len(chart.map.points) // 20, *_SIMILAR))
+            find = partial(similar_rows, chart.study, vector, count)
             self._search(chart, find, "most like this one")
 
     def _search(self, chart: Chart, find: Callable[[Progress], Ints], how: str) -> None:

@@ -14,6 +14,7 @@ from milviewer.workflow.pattern_distances import Ranking
 
 _RIVALS = 4
 """Of more classes than these, the nearest are drawn, and the rest as one."""
+_HEIGHT_FOR_LEGEND = 160
 
 
 class Histogram(Plot):
@@ -26,12 +27,17 @@ class Histogram(Plot):
         self.getPlotItem().hideAxis("left")
         self.getPlotItem().getAxis("bottom").setStyle(maxTickLevel=1)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self._legend = self.getPlotItem().addLegend((-2, 2), verSpacing=-6)
+        self._legend.setEnabled(False)  # A click on it would hide a class's symbol.
+        self.getPlotItem().getViewBox().sigResized.connect(self._fit_legend)
         self._marker = pg.InfiniteLine(angle=90)
         self.getPlotItem().getViewBox().addItem(self._marker, ignoreBounds=True)
 
     def show_ranking(self, ranking: Ranking, classes: tuple[str, ...]) -> None:
         plot, colours = self.getPlotItem(), self.session.theme.colours
         plot.clear()
+        self._legend.clear()
+        self._legend.setLabelTextColor(colours.text)
         plot.setLabel("bottom", "distance to the pattern", color=colours.muted)
         self._edges, shares, own = ranking.edges, ranking.shares, ranking.class_index
         nearest_first = np.argsort(shares @ self._edges[1:]).tolist()
@@ -66,4 +72,9 @@ class Histogram(Plot):
         peak = int(shares.argmax())
         top = [(self._edges[peak : peak + 2].mean(), shares[peak])]
         symbol = class_symbol(self.session, name)
-        plot.addItem(pg.ScatterPlotItem(pos=top, symbol=symbol, brush=colour, pen=None, size=8))
+        mark = pg.ScatterPlotItem(pos=top, symbol=symbol, brush=colour, pen=None, size=8)
+        plot.addItem(mark)
+        self._legend.addItem(mark, tip((name or "all others")[:24]))
+
+    def _fit_legend(self) -> None:
+        self._legend.setVisible(self.height() >= _HEIGHT_FOR_LEGEND)

@@ -21,6 +21,7 @@ from milviewer.workflow.model import Model
 from milviewer.workflow.study import Study
 
 _LEAST_SIDE = 54
+_NO_PATTERNS = "This class has no pattern: lower Rarest pattern in Settings, or ignore less."
 
 
 class PatternsPage(Page):
@@ -130,8 +131,7 @@ class PatternsPage(Page):
             self._class = index
             self.classes.set_current(index)
             columns = pattern_columns(self.session, catalogue, self.table)
-            none = "No pattern is common enough in this class: lower Rarest pattern in Settings."
-            self.table.show_rows(catalogue.orders[index], columns, none)
+            self.table.show_rows(catalogue.orders[index], columns, _NO_PATTERNS)
             self.table.scrollToTop()
 
     def _choose_class(self, index: int) -> None:
