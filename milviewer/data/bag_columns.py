@@ -12,6 +12,7 @@ from milviewer.data.columns import (
     BAG_WORDS,
     FILE_WORDS,
     GROUP_WORDS,
+    LABEL_HINTS,
     LABEL_WORDS,
     SPLIT_WORDS,
     find_column,
@@ -31,6 +32,7 @@ _NOT_FEATURES = frozenset(
     (*BAG_WORDS, *LABEL_WORDS, *GROUP_WORDS, *SPLIT_WORDS, "id", "index", "unnamed0", "row")
 ) | {f"instance{ending}" for ending in ("", "id", "index", "name", "label", "class")}
 _MEANT_AS_NUMBER = re.compile(r"\W{0,3}\d[\d.,' ]*\D{0,6}|#.*|n/?a|null|none|\?|-", re.IGNORECASE)
+_IF_LABELS = "If it labels images, open their folder and choose it as the label table (--labels)."
 FORM = "Give the table a header such as bag,label,f1,f2"
 
 
@@ -59,7 +61,7 @@ def find_bag_columns(path: Path, head: list[Row]) -> tuple[BagColumns, list[Row]
     if named is None and width < 3:
         raise MilviewerError(
             f"{path} is no bag table: it needs columns for the bag, the label and the features. "
-            "If it labels images, open their folder and choose it as the label table (--labels)."
+            f"{_IF_LABELS}"
         )
     features = tuple(range(2, width))
     return named or BagColumns(header, width, 1, 0, features, by_position=True), data
@@ -109,32 +111,49 @@ def _named_columns(path: Path, header: Row, data: Sequence[Row], width: int) -> 
     if bag is None:
         return None
     headings = [word_of(header.cell(column)) for column in range(width)]
-    # Beside "x", "y" is a coordinate.
-    label = find_column(path, header, LABEL_WORDS if "x" in headings else (*LABEL_WORDS, "y"))
     group = find_column(path, header, GROUP_WORDS, {bag})
-    rest = [column for column in range(width) if column not in (bag, label, group)]
-    words = [column for column in rest if _holds_words(data, column)]
-    notes = []
-    if headings[bag] not in BAG_WORDS:
-        notes.append(f"The column {quoted(header.cell(bag))} was read as the bag.")
-    if label is None and len(fitting := [c for c in words if _one_for_each(data, bag, c)]) == 1:
-        label = fitting[0]
-        rest.remove(label)
-        notes.append(f"The column {quoted(header.cell(label))} was read as the label.")
+    # Where a bag holds several slides, "slide" is no group.
+    if group is not None and headings[group] != "group" and not _one_for_each(data, bag, group):
+        group = None
+    label = _label_column(path, header, data, bag, group)
+    rest = {column for column in range(width) if column not in (bag, label, group)}
     # pandas and R write row numbers under an empty heading.
     unused = {c for c in rest if headings[c] in _NOT_FEATURES or (c == 0 and not header.cell(0))}
-    words = [column for column in words if column in rest and column not in unused]
-    features = tuple(sorted(set(rest) - unused - set(words)))
+    words = {column for column in rest - unused if _holds_words(data, column)}
+    features = tuple(sorted(rest - unused - words))
     if not features:
-        raise MilviewerError(
-            f"{path} has no columns of numbers. If it labels images, open their folder and "
-            "choose it as the label table (--labels)."
-        )
-    if left_out := [header.cell(c) or f"column {c + 1}" for c in sorted({*unused, *words})]:
+        raise MilviewerError(f"{path} has no columns of numbers. {_IF_LABELS}")
+    notes = [
+        f"The column {quoted(header.cell(column))} was read as the {role}."
+        for role, column in (("bag", bag), ("label", label), ("group", group))
+        if column is not None and headings[column] != role
+    ]
+    if left_out := [header.cell(c) or f"column {c + 1}" for c in sorted(unused | words)]:
         notes.append(f"These columns are not read as features: {listed(left_out)}.")
-    if group is not None:
-        notes.append(f"The column {quoted(header.cell(group))} gives the groups.")
-    return BagColumns(header, width, bag, label, features, group, False, tuple(words), tuple(notes))
+    return BagColumns(
+        header, width, bag, label, features, group, words=tuple(sorted(words)), notes=tuple(notes)
+    )
+
+
+def _label_column(
+    path: Path, header: Row, data: Sequence[Row], bag: int, group: int | None
+) -> int | None:
+    """Under an unusual heading: the only likely column with one value for each bag."""
+    if (label := find_column(path, header, LABEL_WORDS, {bag})) is not None:
+        return label
+    headings = [word_of(cell) for cell in header.cells]
+    if "y" in headings and "x" not in headings:  # Beside "x", it is a coordinate.
+        return headings.index("y")
+    likely = [
+        column
+        for column, heading in enumerate(headings)
+        if column not in (bag, group)
+        and heading not in _NOT_FEATURES
+        and heading != "y"
+        and (heading in LABEL_HINTS or _holds_words(data, column))
+        and _one_for_each(data, bag, column)
+    ]
+    return likely[0] if len(likely) == 1 else None
 
 
 def _bag_column(path: Path, header: Row, data: Sequence[Row]) -> int | None:

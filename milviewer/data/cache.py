@@ -28,10 +28,12 @@ _NOTE_USE_AFTER_SECONDS = 3600
 _SCHEMA = """
 PRAGMA page_size = 8192;
 PRAGMA auto_vacuum = FULL;
-PRAGMA synchronous = OFF;
+BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS entries (key BLOB PRIMARY KEY, value BLOB);
 CREATE TABLE IF NOT EXISTS uses (key BLOB PRIMARY KEY, time REAL) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS uses_by_time ON uses (time);
+PRAGMA user_version = 1;
+COMMIT;
 """
 _DAMAGED = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR}
 
@@ -110,8 +112,7 @@ class Cache:
                 try:
                     self.folder.mkdir(parents=True, exist_ok=True)
                     with closing(sqlite3.connect(self._file, _WAIT_SECONDS)) as database, database:
-                        database.text_factory = bytes
-                        database.executescript(_SCHEMA)
+                        _prepare(database)
                         return work(database)
                 except (OSError, sqlite3.Error, UnicodeDecodeError, MemoryError) as error:
                     if not _means_damage(error):
@@ -123,6 +124,15 @@ class Cache:
         for file in (self._file, self._file.with_name(f"{self._file.name}-journal")):
             with suppress(OSError):
                 file.unlink()
+
+
+def _prepare(database: sqlite3.Connection) -> None:
+    database.text_factory = bytes
+    # A power cut may then damage the file, which costs less than syncing every write.
+    database.execute("PRAGMA synchronous = OFF")
+    # Setting up is a write, which reading must not need.
+    if database.execute("PRAGMA user_version").fetchone() == (0,):
+        database.executescript(_SCHEMA)
 
 
 def _means_damage(error: Exception) -> bool:

@@ -36,7 +36,7 @@ LABEL_HINTS = _words(
     "dx disease defect condition phenotype genotype treatment grade stage breed variety status "
     "outcome result annotation tag type gt y"
 )
-"""Headings that could also be a feature's, and so count in label tables only."""
+"""Headings that could also be a feature's, and so count only where no better one is found."""
 BAG_WORDS = _words("bag molecule")
 
 _INVISIBLE = " \0\u200b\ufeff"

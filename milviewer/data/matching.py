@@ -25,16 +25,21 @@ class Matcher:
         self._names = dataset.names
         self._exact = {name: index for index, name in enumerate(dataset.names)}
         self._root = f"/{_plain(dataset.source.as_posix()).casefold()}/"
+        self._folder = _plain(dataset.source.name).casefold()
         self._endings: dict[Callable[[str], str], dict[str, int]] = {}
 
     def find_all(self, cells: Sequence[str]) -> list[int]:
         """Each cell's image, or MISSING or AMBIGUOUS."""
         found = [self._find(cell) for cell in cells]
-        pairs = list(zip(cells, found, strict=True))
-        if any(index >= 0 and "/" in _plain(cell) for cell, index in pairs):
+        if any(index != MISSING for index in found):
             return found
         # No path fits, so the table was written when the images lay somewhere else.
-        return [self._find_moved(cell) if index == MISSING else index for cell, index in pairs]
+        names = [_plain(cell) for cell in cells]
+        here = [f"/{self._folder}/" in f"/{name.casefold()}" for name in names]
+        # If the folder kept its name, rows for the folders beside it are not about it.
+        wanted = here if any(here) else [True] * len(names)
+        pairs = zip(names, wanted, strict=True)
+        return [self._find_moved(name) if is_wanted else MISSING for name, is_wanted in pairs]
 
     @cached_property
     def _plain_names(self) -> list[str]:
@@ -62,8 +67,8 @@ class Matcher:
             if self._root.endswith(f"/{name[: -len(tail)].casefold()}"):
                 yield f"/{tail}"
 
-    def _find_moved(self, cell: str) -> int:
-        tails = (self._whole_names.get(_loose(tail)) for tail in _tails(_plain(cell)))
+    def _find_moved(self, name: str) -> int:
+        tails = (self._whole_names.get(_loose(tail)) for tail in _tails(name))
         return next((index for index in tails if index is not None), MISSING)
 
     def _endings_spelt(self, spelling: Callable[[str], str]) -> dict[str, int]:

@@ -53,6 +53,7 @@ def assert_the_bags(path, labels=(1, 0, 1)):
         "Sorte,Tüte,a,b\n1,1,0.5,-2\n1,1,3,4\n0,2,5,6\n1,3,7,8",
         "Sorte,bag,a,b,label\nx,1,0.5,-2,1\nx,1,3,4,1\nx,2,5,6,0\nx,3,7,8,1",
         ",bag,instance_label,label,a,b,note\n0,1,0,1,.5,-2,x\n1,1,1,1,3,4,\n2,2,0,0,5,6,\n3,3,1,1,7,8,",
+        "bag,slide,outcome,x,y\n1,1,1,0.5,-2\n1,2,1,3,4\n2,3,0,5,6\n3,4,1,7,8\n",
         "slide,label,x,y\n1,1,0.5,-2\n1,1,3,4\n2,0,5,6\n3,1,7,8\n",
         "patient,slide,label,x,y\n1,1,1,0.5,-2\n1,1,1,3,4\n2,2,0,5,6\n1,3,1,7,8\n",
     ],

@@ -108,6 +108,13 @@ def test_a_cache_that_cannot_be_written_only_misses(tmp_path):
     assert (numbers(cache, [1]), cache.size()) == ([None], 0)
 
 
+def test_reading_writes_nothing(tmp_path):
+    fill(Cache(tmp_path), [1])
+    before = database(tmp_path).read_bytes()
+    assert numbers(Cache(tmp_path), [1, 2]) == [1, None]
+    assert database(tmp_path).read_bytes() == before
+
+
 def test_a_full_disk_keeps_the_entries_there_are(tmp_path, full_disk):
     cache = Cache(tmp_path)
     fill(cache, [1])

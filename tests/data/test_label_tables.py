@@ -108,8 +108,9 @@ def test_a_row_never_labels_a_namesake_in_another_folder(label):
     assert ["several" in skipped.reason for skipped in dataset.skipped] == [False, True]
 
 
-def test_rows_for_a_sibling_folder_do_not_label_this_one(label):
-    dataset = label("images/1.jpg,a\nother/1.jpg,b\nother/2.jpg,b\n")
+@pytest.mark.parametrize("own", ["1.jpg", "images/1.jpg", "/old/place/images/1.jpg"])
+def test_rows_for_a_sibling_folder_do_not_label_this_one(label, own):
+    dataset = label(f"{own},a\n/old/place/other/1.jpg,b\n/old/place/other/2.jpg,b\n")
     assert dataset.labels == ("a", None, None)
 
 
