@@ -18,6 +18,7 @@ from milviewer.data.rasters import Raster, Refused, check_size, open_header
 
 HEAD_BYTES = 64
 
+_STRIP_PIXELS = 1_000_000
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
@@ -82,7 +83,17 @@ def _read(path: Path | str, side: int | None, scale: PixelScale | None) -> Reduc
         image = to_srgb(image, profile)
         if orientation in _UPRIGHT:
             image = image.transpose(_UPRIGHT[orientation])
-        return Reduced(np.array(image), size if 5 <= orientation <= 8 else (size[1], size[0]))
+        return Reduced(_as_array(image), size if 5 <= orientation <= 8 else (size[1], size[0]))
+
+
+def _as_array(image: Image.Image) -> Pixels:
+    """In strips: at one go, Pillow would make two more copies, and hold the GIL meanwhile."""
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    rows = max(1, _STRIP_PIXELS // image.width)
+    for top in range(0, image.height, rows):
+        bottom = min(top + rows, image.height)
+        pixels[top:bottom] = image.crop((0, top, image.width, bottom))
+    return pixels
 
 
 @contextmanager

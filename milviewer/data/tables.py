@@ -94,7 +94,7 @@ def _delimiter(lines: list[str]) -> str:
     # Titles come first, so the last lines are the most typical.
     sample = ""
     for line in reversed(lines):
-        sample = f"{line.rstrip(chr(13) + chr(10))}\n{sample}"
+        sample = line.rstrip("\r\n") + "\n" + sample
         if len(sample) > _SAMPLE_CHARACTERS:
             break
     present = [delimiter for delimiter in _DELIMITERS if delimiter in sample]
@@ -102,7 +102,8 @@ def _delimiter(lines: list[str]) -> str:
         return present[0] if present else " "
     # Only the delimiter is open: apostrophes and backslashes belong to names and paths.
     dialects = [SimpleDialect(delimiter, '"', "") for delimiter in present]
-    sample = sample[: 4 * _SAMPLE_CHARACTERS]
+    # CleverCSV refuses NUL, with which fixed-width exports pad their cells.
+    sample = sample[: 4 * _SAMPLE_CHARACTERS].replace("\0", "")
     scores = ConsistencyDetector(skip=False).compute_consistency_scores(sample, dialects)
     best = max(dialects, key=lambda dialect: (scores[dialect].Q or 0, scores[dialect].P))
     return best.delimiter or ","

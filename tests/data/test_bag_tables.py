@@ -118,6 +118,11 @@ def test_a_fault_is_named_with_its_row_and_column(saved, text, message):
         read_bag_table(saved(text))
 
 
+def test_a_wide_table_with_decimal_commas_is_read(saved):
+    rows = [";".join(["1", str(bag), *["0,123456789"] * 4096]) for bag in range(3)]
+    assert np.array_equal(read_bags(saved("\n".join(rows)))[0], np.full((3, 1, 4096), 0.123456789))
+
+
 def test_a_fault_far_down_a_large_table_is_found(saved):
     rows = [f"{n // 10},x,{n},," for n in range(20_000)]
     assert read_bag_table(saved("\n".join(["bag,label,a,b,c", *rows]))).table.sizes.sum() == 20_000

@@ -22,6 +22,7 @@ def label(folder_of, saved):
         "file,label\n1.jpg,a\n2.jpg,b\n3.jpg,a\n",
         "3.jpg,a\r2.jpg,b\r1.jpg,a",
         "1,a\n2,b\n3,a\n",
+        "file;label;size, in mm\n1.jpg;a\0;1,5\n2.jpg;b;2,5\n3.jpg;a;3,5\n" + ";;\n" * 20,
         "1.0\ta\n2.0\tb\n3.0\ta\n",
         "1.jpg a\n2.jpg b\n3.jpg a\n",
         "a,1.jpg\nb,2.jpg\na,3.jpg\n",
