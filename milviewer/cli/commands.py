@@ -85,7 +85,7 @@ def _evaluate(line: argparse.Namespace, progress: Progress) -> str:
     if line.report is not None:
         from milviewer.workflow.report import write_report
 
-        write_report(trained(study, progress, workers), line.report, progress)
+        write_report(trained(study, progress, workers), line.report, progress, workers)
     return json.dumps(results_as_data(study), indent=2) if line.json else evaluation_text(study)
 
 

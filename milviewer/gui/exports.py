@@ -72,4 +72,5 @@ def _write(key: str, study: Study, path: Path, workers: Workers, progress: Progr
     for stage in _EXPORTS[key].needs:
         if getattr(study, stage) is None:
             study = _STAGES[stage](study, progress, workers)
-    _EXPORTS[key].write(study, path, progress)
+    write = partial(write_report, workers=workers) if key == "report" else _EXPORTS[key].write
+    write(study, path, progress)

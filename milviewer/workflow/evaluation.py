@@ -12,7 +12,7 @@ from milviewer.learning.baselines import baseline_predictions
 from milviewer.learning.model import PatternModel
 from milviewer.workflow.folds import Design, Split
 from milviewer.workflow.lessons import Lesson
-from milviewer.workflow.phrases import listing, percent
+from milviewer.workflow.phrases import listing, percent, span
 from milviewer.workflow.scores import ClassScores, Score, Trials
 from milviewer.workflow.workers import Workers, awaited
 
@@ -133,7 +133,7 @@ class Evaluation:
         score = self.scores["accuracy"]
         said = (
             f"Right on {percent(score.value, 1)} of {noun}s that it had not seen "
-            f"({percent(score.low)} to {percent(score.high)}), by {self.design.method}."
+            f"({span(score.low, score.high)}), by {self.design.method}."
         )
         return said if self.beats_guessing else f"This model is no better than guessing. {said}"
 

@@ -13,8 +13,9 @@ def percent(share: float, decimals: int = 0) -> str:
 
 
 def span(low: float, high: float) -> str:
-    """An interval of shares."""
-    return f"{100 * low:.0f} to {percent(high)}"
+    """An interval of shares, with decimals enough to tell its ends apart."""
+    decimals = 0 if high - low >= 0.03 else 1 if high - low >= 0.002 else 2
+    return f"{100 * low:.{decimals}f} to {percent(high, decimals)}"
 
 
 def figure(value: float | None) -> str:

@@ -19,6 +19,7 @@ from milviewer.workflow.report_parts.recipe import recipe_of
 from milviewer.workflow.scores import CLASS_SCORE_HINTS
 from milviewer.workflow.study import Study
 from milviewer.workflow.summaries import comparison, methods_of, result_notes, split_account
+from milviewer.workflow.workers import ALL_CORES, Workers
 
 _MOST_CLASSES = 100
 """Beyond this many, the matrix, the patterns and the curves are cut short."""
@@ -26,7 +27,9 @@ _MOST_LINES = 30
 """Of any list of files or folds."""
 
 
-def write_report(study: Study, path: Path, progress: Progress) -> None:
+def write_report(
+    study: Study, path: Path, progress: Progress, workers: Workers = ALL_CORES
+) -> None:
     """Write it whole or not at all. The study needs its model and its evaluation."""
     evaluation, model = study.evaluation, study.model
     assert evaluation is not None
@@ -51,7 +54,7 @@ def write_report(study: Study, path: Path, progress: Progress) -> None:
         cells=Cells.of(evaluation, study.noun),
         folds=evaluation.fold_scores(),
         curves=class_curves(study, shown, progress),
-        patterns=class_patterns(study, shown, progress),
+        patterns=class_patterns(study, shown, workers, progress),
         mistakes=worst_mistakes(study, progress),
         recipe=recipe_of(study),
         most_classes=_MOST_CLASSES,

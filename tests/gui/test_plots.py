@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from milviewer.gui.widgets.matrix import HeatMap
 from milviewer.gui.widgets.plot import Plot
-from tests.gui.person import answering, click, go_to
+from tests.gui.person import answering, click, go_to, wait_until
 
 RED = (255, 0, 0)
 ITEMS = {
@@ -80,6 +80,7 @@ def test_a_saved_heat_map_holds_every_label_however_it_is_zoomed(shown, tmp_path
     heat.show_readable()
     with answering(tmp_path / "matrix.svg"):
         heat.actions()[0].trigger()
+    wait_until(lambda: heat.session.jobs.idle)
     drawing = ElementTree.parse(tmp_path / "matrix.svg")
     assert [text.text for text in drawing.iterfind(".//{*}text") if text.text] == names * 2
 
@@ -96,17 +97,24 @@ def test_cells_are_chosen_by_pointer_and_keyboard(shown):
     assert heat.accessibleDescription() == "b\nz\n5"
 
 
+def test_zooming_to_read_leaves_room_for_large_counts(shown):
+    heat = shown(HeatMap)
+    heat.show_matrix(np.eye(40), None, None, cell_text=lambda row, column: "12,345")
+    heat.show_readable()
+    assert heat.cell_box(0, 0).width() > 30
+
+
 def test_a_huge_matrix_zooms_about_the_pointer_and_follows_the_current_cell(shown):
     heat = shown(HeatMap)
     heat.show_matrix(np.broadcast_to(np.arange(300.0), (100_000, 300)), None, None)
     heat.show_readable()
     heat.set_current(70_000, 200)
-    middle = heat.cell_box(70_000, 200).center()
+    middle, side = heat.cell_box(70_000, 200).center(), heat.cell_box(0, 0).width()
     assert heat.viewport().rect().contains(middle.toPoint())
     turn = (QPoint(), QPoint(0, 240), Qt.NoButton, Qt.ControlModifier, Qt.NoScrollPhase, False)
     QApplication.sendEvent(heat.viewport(), QWheelEvent(middle, QPointF(), *turn))
     heat.grab()
-    assert heat.cell_box(70_000, 200).width() > 30
+    assert heat.cell_box(70_000, 200).width() > 1.5 * side
     assert (heat.cell_box(70_000, 200).center() - middle).manhattanLength() < 1
 
 

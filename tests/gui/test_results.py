@@ -179,5 +179,5 @@ def test_fifty_long_names_can_be_read_and_a_smaller_dataset_can_follow(window, t
     assert "<b>a class with a rather long name 49, rightly" in texts(page)
     window.documents.open_path(bag_table)
     settle(window)
-    assert matrix.matrix.values.shape == (3, 3)
     assert "Worst mistakes" in texts(go_to(window, "Results"))
+    assert matrix.matrix.values.shape == (3, 3)

@@ -13,7 +13,7 @@ from milviewer import Progress
 from milviewer.cli.main import main
 from milviewer.core.errors import Cancelled
 from milviewer.workflow.edits import Edits
-from milviewer.workflow.phrases import percent
+from milviewer.workflow.phrases import percent, span
 from milviewer.workflow.report import write_report
 from milviewer.workflow.runs import open_study, trained
 from milviewer.workflow.study import evaluated
@@ -108,6 +108,11 @@ def test_it_gives_the_scores_and_the_whole_matrix(page, study):
     titles = [cell["title"] for cell in page.found("confusion", "td")]
     counts = [int(title.rpartition(": ")[2].split()[0]) for title in titles]
     assert counts == evaluation.confusion.ravel().tolist()
+
+
+def test_a_narrow_interval_keeps_its_ends_apart():
+    intervals = [(0.912, 0.954), (0.981, 0.996), (0.9980, 0.9991)]
+    assert [span(*one) for one in intervals] == ["91 to 95 %", "98.1 to 99.6 %", "99.80 to 99.91 %"]
 
 
 def test_patterns_and_mistakes_have_real_pictures(page, study):

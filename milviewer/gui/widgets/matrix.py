@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QToolTip
 
 from milviewer.core.arrays import Floats
 from milviewer.gui.session import Session
-from milviewer.gui.widgets.matrix_sheet import Cell, Matrix, Sheet
+from milviewer.gui.widgets.matrix_sheet import Cell, Matrix, Sheet, readable_side
 from milviewer.gui.widgets.plot import Plot
 from milviewer.gui.widgets.text import tip
 
@@ -25,7 +25,6 @@ _STEPS = {
     Qt.Key.Key_End: (0, 2**31),
 }
 _ZOOMS = {Qt.Key.Key_Plus: 1.4, Qt.Key.Key_Equal: 1.4, Qt.Key.Key_Minus: 1 / 1.4}
-_READABLE_CELL = 20
 _LARGEST_ZOOM = 48
 _READABLE_WHEN_SAVED = 150
 """With more rows or columns than this, a saved picture is an overview."""
@@ -104,7 +103,7 @@ class HeatMap(Plot):
 
     def show_readable(self) -> None:
         """Make the cells large enough for their labels and numbers; the rest scrolls."""
-        self._least = _READABLE_CELL
+        self._least = 0 if self.matrix is None else readable_side(self.matrix, self.font())
         self.set_current(*(self.current or (None, None)))
 
     def cell_box(self, row: int, column: int) -> QRectF:
@@ -196,10 +195,12 @@ class HeatMap(Plot):
 
     def _saved_sheet(self, matrix: Matrix) -> Sheet:
         height, width = (
-            _READABLE_CELL * count if count <= _READABLE_WHEN_SAVED else 800
+            (readable_side(matrix, self.font()) + 4) * count
+            if count <= _READABLE_WHEN_SAVED
+            else 800
             for count in matrix.values.shape
         )
-        return Sheet.fitted(matrix, self.font(), QSizeF(width + 800, height + 400))
+        return Sheet.fitted(matrix, self.font(), QSizeF(width + 520, height + 400))
 
     def _cell_at(self, point: QPointF) -> Cell | None:
         return None if self.matrix is None else self._sheet().cell_at(point)

@@ -17,6 +17,7 @@ Cell = tuple[int, int]
 
 _GAP = 6
 _SYMBOL = 9
+_SMALLEST_TYPE = 10
 _LONGEST_LABEL = 260
 _LARGEST_CELL = QSizeF(170, 96)
 _LABELS_MEASURED = 200
@@ -135,8 +136,8 @@ class Sheet:
         self, painter: QPainter, text_of: Callable[[int, int], str], dark: np.ndarray
     ) -> None:
         font = QFont(self.font)
-        size = min(0.34 * self.cell.height(), 0.25 * self.cell.width(), 17)
-        font.setPixelSize(round(max(10, size)))
+        size = min(0.34 * self.cell.height(), 0.24 * self.cell.width(), 17)
+        font.setPixelSize(round(max(_SMALLEST_TYPE, size)))
         painter.setFont(font)
         metrics = QFontMetricsF(font)
         for down, row in enumerate(self._in_sight(0)):
@@ -189,7 +190,11 @@ class Sheet:
         symbol, words = (left + width + 4, left) if axis == 0 else (left, left + indent)
         painter.drawText(QRectF(words, -line / 2, width + 2, line), _SINGLE, text)
         if indent:
-            paint_class(painter, session, name, QRectF(symbol, -_SYMBOL / 2, _SYMBOL, _SYMBOL))
+            painter.translate(symbol + _SYMBOL / 2, 0)
+            painter.rotate(self.slant * axis)  # A turned triangle is another class's symbol.
+            paint_class(
+                painter, session, name, QRectF(-_SYMBOL / 2, -_SYMBOL / 2, _SYMBOL, _SYMBOL)
+            )
 
     def _paint_frame(self, painter: QPainter, colour: QColor) -> None:
         """The titles of the axes, and bars that tell how much is out of sight."""
@@ -213,6 +218,16 @@ class Sheet:
         beside = QRectF(-area.bottom(), 0, area.height(), line)
         painter.drawText(beside, centred, self.matrix.titles[0])
         painter.restore()
+
+
+def readable_side(matrix: Matrix, font: QFont) -> float:
+    """The smallest cell with room for its label, and for numbers like those on the diagonal."""
+    small = QFont(font)
+    small.setPixelSize(_SMALLEST_TYPE)
+    diagonal = _thinned(range(min(matrix.values.shape)), _LABELS_MEASURED).tolist()
+    texts = map(matrix.cell_text, diagonal, diagonal) if matrix.cell_text else ()
+    widest = max(map(QFontMetricsF(small).horizontalAdvance, texts), default=0)
+    return max(QFontMetricsF(font).height() + 2, widest + 4)
 
 
 def _label_width(matrix: Matrix, axis: int, metrics: QFontMetricsF) -> float:

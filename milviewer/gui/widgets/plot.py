@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction, QColor, QPainter
 from milviewer.core.files import replacing
 from milviewer.gui.dialogs import ask_save_path
 from milviewer.gui.session import Session
-from milviewer.gui.widgets.plot_files import as_png, as_svg, paint_items
+from milviewer.gui.widgets.plot_files import Writer, as_png, as_svg, paint_items
 
 pg.setConfigOptions(imageAxisOrder="row-major", antialias=True, exitCleanup=False)
 
@@ -35,15 +35,15 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def ask_and_save(self) -> None:
         kinds = {"PNG picture": ".png", "SVG drawing": ".svg"}
         if path := ask_save_path(self, "Save the plot", self.accessibleName(), kinds):
-            self.save(path)
-            self.session.announced.emit(f"Saved {path.name}.")
+            session, write = self.session, self._painted(path)
+            session.jobs.start(
+                lambda _: _write(write, path),
+                lambda _: session.announced.emit(f"Saved {path.name}."),
+            )
 
     def save(self, path: Path) -> None:
         """As a drawing if the name ends in .svg, and otherwise as a PNG picture."""
-        encoded = as_svg if path.suffix.lower() == ".svg" else as_png
-        data = encoded(self, self.picture_size(), self._paint_with_background)
-        with replacing(path) as file:
-            file.write(data)
+        _write(self._painted(path), path)
 
     def picture_size(self) -> QSize:
         return QSize(self.viewport().size())
@@ -52,6 +52,10 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         """What `save` draws."""
         self.scene().prepareForPaint()
         paint_items(self, painter)
+
+    def _painted(self, path: Path) -> Writer:
+        encoded = as_svg if path.suffix.lower() == ".svg" else as_png
+        return encoded(self, self.picture_size(), self._paint_with_background)
 
     def _paint_with_background(self, painter: QPainter) -> None:
         whole = QRect(QPoint(), self.picture_size())
@@ -66,3 +70,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             axis.setPen(colours.border)
             axis.setTextPen(colours.muted)
             axis.enableAutoSIPrefix(False)
+
+
+def _write(write: Writer, path: Path) -> None:
+    with replacing(path) as file:
+        write(file)

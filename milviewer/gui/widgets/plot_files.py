@@ -1,14 +1,19 @@
-"""What a plot paints, as the bytes of a PNG or an SVG file.
+"""What a plot paints, as a PNG or an SVG file.
 
 pyqtgraph's own SVG exporter cannot read the closed paths that Qt 6 writes.
 """
 
 from collections.abc import Callable
+from typing import BinaryIO
 
-from PySide6.QtCore import QBuffer, QIODevice, QPoint, QRect, QSize, Qt
-from PySide6.QtGui import QImage, QImageWriter, QPainter
+from PIL import Image
+from PySide6.QtCore import QBuffer, QPoint, QRect, QSize, Qt
+from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsView, QStyleOptionGraphicsItem, QWidget
+
+Writer = Callable[[BinaryIO], object]
+"""Writes what was painted, from any thread: compressing a large picture takes a while."""
 
 _PNG_SCALE = 2
 # Browsers know neither Qt's name for the default font, nor its word for sharp pixels.
@@ -18,18 +23,20 @@ image[image-rendering=optimizeSpeed] { image-rendering: pixelated }
 </style>"""
 
 
-def as_png(widget: QWidget, size: QSize, paint: Callable[[QPainter], None]) -> bytes:
-    picture, buffer = QImage(size * _PNG_SCALE, QImage.Format.Format_RGB32), QBuffer()
+def as_png(widget: QWidget, size: QSize, paint: Callable[[QPainter], None]) -> Writer:
+    picture = QImage(size * _PNG_SCALE, QImage.Format.Format_RGBX8888)
     picture.setDevicePixelRatio(_PNG_SCALE)
-    picture.setText("Title", widget.accessibleName())
     with QPainter(picture) as painter:
         paint(painter)
-    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    QImageWriter(buffer, b"png").write(picture)
-    return bytes(buffer.data().data())
+
+    def write(file: BinaryIO) -> None:
+        shape = (picture.width(), picture.height())
+        Image.frombytes("RGB", shape, picture.constBits(), "raw", "RGBX").save(file, "PNG")
+
+    return write
 
 
-def as_svg(widget: QWidget, size: QSize, paint: Callable[[QPainter], None]) -> bytes:
+def as_svg(widget: QWidget, size: QSize, paint: Callable[[QPainter], None]) -> Writer:
     drawing, buffer = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11), QBuffer()
     drawing.setOutputDevice(buffer)
     drawing.setSize(size)
@@ -38,7 +45,8 @@ def as_svg(widget: QWidget, size: QSize, paint: Callable[[QPainter], None]) -> b
     drawing.setTitle(widget.accessibleName())
     with QPainter(drawing) as painter:
         paint(painter)
-    return bytes(buffer.data().data()).replace(b"<defs>", _SVG_STYLE + b"<defs>", 1)
+    data = bytes(buffer.data().data()).replace(b"<defs>", _SVG_STYLE + b"<defs>", 1)
+    return lambda file: file.write(data)
 
 
 def paint_items(view: QGraphicsView, painter: QPainter) -> None:

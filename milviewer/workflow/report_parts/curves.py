@@ -24,7 +24,6 @@ class Curves:
     """At the right edge."""
     floor: float
     """The share of the starting objective at the bottom edge."""
-    count: int
 
 
 def class_curves(study: Study, classes: Sequence[int], progress: Progress) -> Curves:
@@ -42,7 +41,7 @@ def class_curves(study: Study, classes: Sequence[int], progress: Progress) -> Cu
     iterations = max(1, max(map(len, drawn), default=0) // 2)
     floor = min(0.9, float(np.floor(10 * min(map(np.min, drawn), default=0)) / 10))
     lines = {name: [_points(c, iterations, floor) for c in own] for name, own in shown.items()}
-    return Curves(lines, iterations, floor, len(curves))
+    return Curves(lines, iterations, floor)
 
 
 def _points(curve: Floats, iterations: int, floor: float) -> str:

@@ -2,9 +2,8 @@
 
 import base64
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from PIL import Image
@@ -21,7 +20,7 @@ from milviewer.workflow.explanation import Explanation
 from milviewer.workflow.extraction import Extraction
 from milviewer.workflow.pictures import row_crop, shown_pixels
 from milviewer.workflow.study import Study
-from milviewer.workflow.workers import ALL_CORES, awaited
+from milviewer.workflow.workers import Workers, awaited
 
 _CROP_SIDE, _PHOTO_SIDE = 128, 360
 _MISTAKES = 12
@@ -58,7 +57,7 @@ class Mistake:
 
 
 def class_patterns(
-    study: Study, classes: Sequence[int], progress: Progress
+    study: Study, classes: Sequence[int], workers: Workers, progress: Progress
 ) -> dict[str, list[Pattern]]:
     model, extraction = study.model, study.extraction
     assert model is not None
@@ -70,8 +69,9 @@ def class_patterns(
     members = {one: patterns.prototypes_of(one) for own in best.values() for one in own}
     shown = {one: rows[own, : max(1, examples // len(own))] for one, own in members.items()}
     wanted = sorted({row for own in shown.values() for row in own.ravel().tolist()})
-    recipes = [partial(_crop, extraction, row) for row in wanted]
-    crops = dict(zip(wanted, _inlined("Cropping the patterns", recipes, progress), strict=True))
+    with workers.threads() as pool:
+        coming = {row: pool.submit(_crop, extraction, row) for row in wanted}
+        crops = {row: awaited(coming[row], progress) for row in progress.track("Cropping", wanted)}
     weights = learner.pattern_weights
 
     def part(prototype: int, nearest: Ints) -> Part:
@@ -143,12 +143,6 @@ def _crop(extraction: Extraction, row: int) -> str:
         return _address(row_crop(extraction, row, _CROP_SIDE))
     except UnreadableImage:  # A file that has gone since training should not cost the report.
         return ""
-
-
-def _inlined(stage: str, recipes: Sequence[Callable[[], str]], progress: Progress) -> list[str]:
-    with ALL_CORES.threads() as pool:
-        coming = [pool.submit(recipe) for recipe in recipes]
-        return [awaited(one, progress) for one in progress.track(stage, coming)]
 
 
 def _address(pixels: Pixels, kind: str = "jpeg") -> str:

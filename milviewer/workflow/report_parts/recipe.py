@@ -7,7 +7,6 @@ from importlib.metadata import version
 
 from milviewer import __version__
 from milviewer.core.options import AUTO
-from milviewer.workflow.edits import Edits
 from milviewer.workflow.lessons import fingerprint
 from milviewer.workflow.phrases import count_of, listing
 from milviewer.workflow.settings import OPTIONS, SECTIONS
@@ -62,7 +61,7 @@ def _spelt(value: object) -> str:
 
 
 def _corrections(study: Study) -> list[str]:
-    edits: Edits = study.edits
+    edits = study.edits
     excluded = set(edits.excluded).symmetric_difference(study.dataset.excluded)
     renamed = [f"{old} to {new}" for old, new in edits.renamed.items() if old != new]
     patterns = [" + ".join(kind.name for kind in pattern) for pattern in edits.switched_off]

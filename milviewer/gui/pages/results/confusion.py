@@ -15,8 +15,8 @@ from milviewer.workflow.evaluation import Evaluation
 from milviewer.workflow.study import Study
 
 _SUSPECT_SHARE = 0.1
-_FITTING_CLASSES = 20
-"""A larger matrix opens zoomed in, so that its names can be read."""
+_FEW_CLASSES = 6
+"""These always fit, and need no zoom."""
 
 
 class Confusion(QWidget):
@@ -53,10 +53,10 @@ class Confusion(QWidget):
         self._study, classes = study, study.evaluation.classes
         shown = self.matrix.matrix
         self._draw()
-        if len(classes) > _FITTING_CLASSES and (shown is None or len(shown.values) != len(classes)):
+        if shown is None or len(shown.values) != len(classes):
             self.matrix.show_readable()
         for zoom in self._zooms:
-            zoom.setVisible(len(classes) > _FITTING_CLASSES // 2)
+            zoom.setVisible(len(classes) > _FEW_CLASSES)
         if self._chosen is not None and set(self._chosen) <= set(classes):
             self._choose(*map(classes.index, self._chosen))
         else:

@@ -51,7 +51,7 @@ class Headline(QWidget):
             slower = tile_count(shape, self._detail) / tile_count(
                 shape, study.settings.regions.detail
             )
-            cost = f"Finding regions will take about {slower:.2g} times as long."
+            cost = f"Finding regions will take about {max(2, round(slower))} times as long."
             self._advice.setText(f"{detail_advice(study)} {cost}")
 
     def show_advice(self) -> None:

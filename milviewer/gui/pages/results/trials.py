@@ -75,10 +75,9 @@ class TrialGallery(QWidget):
         self.show_selection()
 
     def _select(self, position: int) -> None:
-        if (listing := self._listing) is not None:
-            # A fold's number means nothing once a newer evaluation has come.
-            fold = int(listing.folds[position]) if listing.study is self._session.tested else None
-            image = int(listing.images[position])
+        # Its numbers mean nothing once a newer evaluation has come.
+        if (listing := self._listing) is not None and listing.study is self._session.tested:
+            image, fold = int(listing.images[position]), int(listing.folds[position])
             self._session.select(image=image, fold=fold, overlay=Overlay.EVIDENCE)
 
     def _open_images(self) -> None:
