@@ -24,6 +24,7 @@ _GROUPED = re.compile(
     r"|(\.)\d{3}(?:(?:\.\d{3})*,\d+|(?:\.\d{3})+)"
     r"|([ '’\xa0\u202f])\d{3}(?:\3\d{3})*(?:[.,]\d+)?)"
 )
+_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}([.,])\d{3}")
 # A comma that cannot separate thousands.
 _PLAIN_COMMA = re.compile(r"(?<![0-9])(?:0|[0-9]{4,})?,|,(?![0-9]{3}(?![0-9eE]))")
 
@@ -60,11 +61,14 @@ class NumberReader:
             )
             if values.shape != (len(rows), len(self.columns)):
                 raise ValueError("a cell is empty, or holds a line break")
+            if any(separator in text for separator in self._separators):
+                raise ValueError("a number has a thousands separator")
             if not (np.abs(values) <= MAX_MAGNITUDE).all():
                 raise ValueError("a number is not finite")
         except (ValueError, IndexError):
+            rows = self._without_separators(rows)
             values = np.array([[self._read_cell(row, c) for c in self.columns] for row in rows])
-            text = "\t".join(_ungrouped(row.cell(c)) for row in rows for c in self.columns)
+            text = "\t".join(row.cell(c) for row in rows for c in self.columns)
         self._note_marks(rows, text)
         return values
 
@@ -89,19 +93,31 @@ class NumberReader:
         if not self.comma_is_decimal:
             raise MilviewerError(f"{where} may have a decimal or a thousands comma. {_ONE_MARK}")
 
+    def _without_separators(self, rows: Sequence[Row]) -> list[Row]:
+        """One cell such as 1,234.5 settles that 2,089 is a whole number."""
+        for cell in (row.cell(column) for row in rows for column in self.columns):
+            if grouped := _GROUPED.fullmatch(cell):
+                self._separators.update(filter(None, grouped.groups()))
+
+        def plain(cell: str) -> str:
+            short = _THOUSANDS.fullmatch(cell)
+            if short and short[1] in self._separators:
+                return cell.replace(short[1], "")
+            return _ungrouped(cell)
+
+        return [Row(row.number, [plain(cell.strip()) for cell in row.cells]) for row in rows]
+
     def _note_marks(self, rows: Sequence[Row], text: str) -> None:
         for mark in ",.":
             if mark not in self._first_with and mark in text:
                 cells = ((row.number, c, row.cell(c)) for row in rows for c in self.columns)
-                self._first_with[mark] = next(cell for cell in cells if mark in _ungrouped(cell[2]))
+                self._first_with[mark] = next(cell for cell in cells if mark in cell[2])
         if not self.comma_is_decimal and "," in text:
             self.comma_is_decimal = _PLAIN_COMMA.search(text) is not None
 
     def _read_cell(self, row: Row, column: int) -> float:
         cell = row.cell(column)
         number = as_number(cell)
-        if grouped := _GROUPED.fullmatch(cell):
-            self._separators.update(filter(None, grouped.groups()))
         if number is not None and abs(number) <= MAX_MAGNITUDE:
             return number
         if not cell:

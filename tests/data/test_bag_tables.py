@@ -80,6 +80,12 @@ def test_thousands_separators_are_read_where_they_are_plain(saved, cell):
     assert read_bags(saved(f"bag;label;a\n1;x;{cell}\n1;x;2\n"))[0][0].tolist() == [[1234.5], [2]]
 
 
+@pytest.mark.parametrize("cells", [("2,089", "1,234.5"), ("2.089", "1.234,5")])
+def test_one_plain_number_settles_the_thousands_of_the_rest(saved, cells):
+    text = "bag;label;a\n" + "".join(f"1;x;{cell}\n" for cell in cells)
+    assert read_bags(saved(text))[0][0].tolist() == [[2089], [1234.5]]
+
+
 def test_a_table_keeps_its_names_and_groups(saved):
     dataset = read_bag_table(saved("bag,label,group,'=a\nq,007,g,1\np,,h,2\n"))
     assert (dataset.names, dataset.labels) == (("p", "q"), (None, "007"))
@@ -105,7 +111,7 @@ def test_a_table_keeps_its_names_and_groups(saved):
         ("bag,label,a\n1,x,1\n1,x,1,5\n", "row 3.*beyond column 3"),
         ('bag,label,a\n1,x,"1,234"\n1,x,12\n', "row 2, column 3.*thousands"),
         ("bag;label;a\n1;x;1.234\n1;x;1,5\n", "row 3, column 3.*has a comma, but “1.234”"),
-        ("bag;label;a\n1;x;1.234.567\n1;x;1.234\n", "row 3, column 3.*separates thousands"),
+        ("bag;label;a\n1;x;1.234.567\n1;x;1.25\n", "row 3, column 3.*separates thousands"),
         ("1,0.5,2\n1,0.7,2\n", "row 1, column 2.*looks like a feature"),
         ("label,f1,f2\n1,5,2\n0,7,2\n", "no column is called “bag”"),
         ("file,label\na.jpg,x\n", "--labels"),
