@@ -52,7 +52,7 @@ def _tokens(paths: list[str]) -> NDArray[np.float32]:
     return np.concatenate(batches)
 
 
-def _prepared(path: str) -> NDArray[np.float32]:
+def _prepared(path: str) -> NDArray[np.floating]:
     square = Image.open(path).convert("RGB").resize((224, 224), Image.Resampling.BICUBIC)
     return ((np.asarray(square, np.float32) / 255 - _MEAN) / _DEVIATION).transpose(2, 0, 1)
 

@@ -1,6 +1,7 @@
 """Installs each peer on first use, and runs its script."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -82,6 +83,8 @@ def _arrays(folder: Path) -> Arrays:
 
 
 def _call(*command: str | Path) -> None:
-    done = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True, check=False)
+    # Importing the window sets QT_API to a binding that Orange's environment lacks.
+    variables = {name: value for name, value in os.environ.items() if name != "QT_API"}
+    done = subprocess.run(command, cwd=CHECKOUT, env=variables, capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(f"{' '.join(map(str, command))} failed:\n{done.stderr[-2000:]}")

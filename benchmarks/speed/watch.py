@@ -15,6 +15,7 @@ from milviewer.gui.window import Window
 TICK_MS = 5
 _QUIET_TICKS = 3
 _PATIENCE_SECONDS = 3600
+_SHORTEST_COUNT_SECONDS = 0.25
 
 
 @dataclass
@@ -80,14 +81,14 @@ class Watch:
     @contextmanager
     def frames(self, name: str, canvas: QWidget, state: Callable[[], float]) -> Iterator[None]:
         """Record how often the canvas is painted with a ``state`` that differs from the last."""
-        counter = _FrameCounter(state)
+        counter, started = _FrameCounter(state), time.perf_counter()
         canvas.installEventFilter(counter)
         yield
         canvas.removeEventFilter(counter)
-        if len(times := counter.times) > 1:
-            self.record.frame_rates[name] = (len(times) - 1) / (times[-1] - times[0])
-        else:
-            self.record.frame_rates[name] = float("nan")
+        if time.perf_counter() - started >= _SHORTEST_COUNT_SECONDS:
+            times = counter.times
+            rate = (len(times) - 1) / (times[-1] - times[0]) if len(times) > 1 else 0
+            self.record.frame_rates[name] = rate
 
     def _failed(self) -> bool:
         return bool(self._errors or self.session.problem)
