@@ -94,6 +94,8 @@ class Gallery(QListView):
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.clicked.connect(self._choose)
         self.selectionModel().currentChanged.connect(self._choose)
+        self._unrevealed = False
+        self.verticalScrollBar().rangeChanged.connect(self._reveal)
         session.pixmaps.arrived.connect(self._repaint)
         self.set_side(side)
 
@@ -205,7 +207,14 @@ class Gallery(QListView):
             self.itemDelegate().sizeHintChanged.emit(QModelIndex())
         self.verticalScrollBar().setSingleStep(24)
 
+    def _reveal(self) -> None:
+        """A tile far down cannot be scrolled to until its batch has been laid out."""
+        if self._unrevealed and self.visualRect(self.currentIndex()).isValid():
+            self._unrevealed = False
+            self.scrollTo(self.currentIndex())
+
     def _choose(self, index: QModelIndex) -> None:
+        self._unrevealed = index.isValid() and not self.visualRect(index).isValid()
         if index.isValid() and not self._quiet:
             self.chosen.emit(index.row())
 
