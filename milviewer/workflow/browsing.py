@@ -162,7 +162,9 @@ def _cluster_distances(study: Study, cluster: int | None, progress: Progress) ->
         progress.check()
         rows = members[first : first + _ROWS_AT_ONCE]
         gaps = clustering.scaled(bags.instances[rows]) - clustering.centres[cluster]
-        np.minimum.at(distances, bags.owners[rows], (gaps**2).sum(axis=1))
+        np.minimum.at(
+            distances, np.searchsorted(bags.starts, rows, "right") - 1, (gaps**2).sum(axis=1)
+        )
     return distances
 
 

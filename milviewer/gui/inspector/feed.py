@@ -63,7 +63,7 @@ class Feed(QObject):
         self._whole.cancel()
         self._close.cancel()
         self._patience.stop()
-        self.original = self._file = None
+        self.original = self._file = self._paint = self._name_of = None
         self._asked = self._showing = self._current = False
 
     def _stop_waiting(self) -> None:

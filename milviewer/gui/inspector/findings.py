@@ -1,7 +1,7 @@
 """What the inspector is asked about, and all that it finds out in the background."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
@@ -38,6 +38,12 @@ class Subject:
     verdict: Verdict | None = None
     preview: RegionSettings | None = None
     """Settings that have not been applied yet."""
+
+    @property
+    def title(self) -> str:
+        if self.path is None and self.verdict is None:
+            return f"Bag {self.name}"
+        return PurePath(self.name).name
 
     @classmethod
     def selected_in(cls, session: Session) -> "Subject | None":

@@ -1,7 +1,6 @@
 """The panel on the right: whatever is selected, large, with the reasons for its class."""
 
 from functools import partial
-from pathlib import PurePath
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
@@ -52,12 +51,16 @@ class Inspector(QWidget):
         halves = splitter(Qt.Orientation.Vertical, (self.stage, 11), (scroll, 10))
         self.setLayout(column(row((self.name, 1), self.label), (halves, 1), margin=10, spacing=6))
         self.stage.turn_to(None)
+        session.opened.connect(self._let_go)
         session.changed.connect(self._catch_up)
         session.selection_changed.connect(self._catch_up)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._catch_up()
+
+    def _let_go(self) -> None:
+        self._turn_to(None)
 
     def _catch_up(self) -> None:
         if not self.isVisible():
@@ -97,7 +100,7 @@ class Inspector(QWidget):
 
     def _show_heading(self) -> None:
         subject, labelling = self._subject, self.session.labelling
-        self.name.setText("" if subject is None else PurePath(subject.name).name)
+        self.name.setText("" if subject is None else subject.title)
         self.name.setToolTip("" if subject is None else tip(subject.name))
         self.label.setVisible(subject is not None and subject.image is not None)
         if subject is None or subject.image is None or labelling is None:

@@ -33,7 +33,12 @@ class ReasonButton(QAbstractButton):
         self.pictures, self.lines, self._found = pictures, lines, found
         action = "Click to see where." if found else "The crops are from training pictures."
         described(self, ": ".join(lines), "\n".join((*lines, action)))
+        self.show()
         self.update()
+
+    def put_away(self) -> None:
+        self.pictures = ()  # They hold on to a decoded photo.
+        self.hide()
 
     def sizeHint(self) -> QSize:
         return QSize(200, max(CROP_SIDE, 2 * self.fontMetrics().height()) + 2 * _PAD)

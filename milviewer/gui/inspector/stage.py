@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QButtonGroup,
@@ -88,6 +89,8 @@ class Stage(QWidget):
         if subject is None or subject.path is None:
             self.feed.close("Select a picture to see it here.")
             self.legend.show_keys(())
+            if subject is None:
+                self.instances.show_rows(np.empty(0, np.int64), ())
             self.preview.hide()
         else:
             side = _SIDE_FOR_A_TILE * (subject.model or self._session).settings.regions.detail

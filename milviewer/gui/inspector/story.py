@@ -53,6 +53,7 @@ class StoryView(QWidget):
         group.idClicked.connect(self._choose_reason)
         self.source = label(role="muted", wrap=True)
         self.waiting = label(role="muted", wrap=True)
+        self.waiting.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._told = panel(
             column(
                 column(self.answer, self.judgement, spacing=1),
@@ -62,13 +63,16 @@ class StoryView(QWidget):
                 column(*self.reasons, spacing=4),
                 self.sentence,
                 self.source,
+                None,
             )
         )
-        self.setLayout(column(self.waiting, self._told, None))
+        self.setLayout(column(self.waiting, self._told))
 
     def show_waiting(self, text: str) -> None:
         self._found = None
         self._told.hide()
+        for button in self.reasons:
+            button.put_away()
         self.waiting.setText(text)
         self.waiting.show()
 
@@ -91,9 +95,10 @@ class StoryView(QWidget):
         self.sentence.setText(story.sentence)
         self._reasons = [*story.found, *filter(None, [story.missing])][:_MOST_REASONS]
         for number, button in enumerate(self.reasons):
-            button.setVisible(number < len(self._reasons))
             if number < len(self._reasons):
                 self._show_reason(button, self._reasons[number], why, original)
+            else:
+                button.put_away()
         self.source.setText(_source(found, why))
         self.waiting.hide()
         self._told.show()
@@ -109,7 +114,7 @@ class StoryView(QWidget):
         side = round(CROP_SIDE * self.devicePixelRatioF())
         if reason.regions:
             crops = [region_picture(self._found, original, r, side) for r in reason.regions]
-            heading = f"Found: {', '.join(map(why.place_of, reason.regions))}"
+            heading = f"Found: {', '.join(dict.fromkeys(map(why.place_of, reason.regions)))}"
         else:
             crops = [prototype_picture(self._found, p, side) for p in reason.prototypes]
             heading = "Expected, but missing"

@@ -1,7 +1,8 @@
 """The gallery of the dataset's images, in which many can be selected."""
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, Signal
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QRect, Signal
+from PySide6.QtGui import QRegion
 
 from milviewer.core.arrays import Ints
 from milviewer.gui.session import Session
@@ -45,6 +46,25 @@ class Grid(Gallery):
             model.setCurrentIndex(self.model().index(current, 0), flag.NoUpdate)
         self._marking = False
         return manageable
+
+    # Qt's own versions of these three visit every tile, which stalls at 100,000.
+
+    def selectAll(self) -> None:
+        self._select_span(0, len(self) - 1, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+
+    def setSelection(self, rect: QRect, command: QItemSelectionModel.SelectionFlag) -> None:
+        ends = sorted(self.indexAt(corner).row() for corner in (rect.topLeft(), rect.bottomRight()))
+        if ends[0] < 0 or self.state() == Gallery.State.DragSelectingState:
+            super().setSelection(rect, command)
+        else:
+            self._select_span(ends[0], ends[1], command)
+
+    def visualRegionForSelection(self, selection: QItemSelection) -> QRegion:
+        return QRegion(self.viewport().rect())
+
+    def _select_span(self, first: int, last: int, how: QItemSelectionModel.SelectionFlag) -> None:
+        span = QItemSelection(self.model().index(first, 0), self.model().index(last, 0))
+        self.selectionModel().select(span, how)
 
     def _announce(self) -> None:
         if not self._marking:

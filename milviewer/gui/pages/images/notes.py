@@ -7,10 +7,11 @@ NOTES = {
     View.SUSPECTS: "The labels that the model doubts most, worst first. Check them from the top.",
     View.UNLABELLED: "These have no class yet. Check the least sure, then accept the rest.",
     View.EXCLUDED: "These are left out of learning and testing.",
-    View.COPIES: "Copies and near-copies, with a number and a frame for each group. "
-    "A group stays on one side of every test.",
-    View.CONFLICTS: "Groups of copies whose labels disagree, with a number and a frame for each.",
+    View.COPIES: "Copies and near-copies, group by group. A test never splits a group.",
+    View.CONFLICTS: "Groups of copies whose labels disagree. Relabel or exclude the odd ones.",
 }
+
+BAG_NOTE = "Each bag has a row for each instance and a column for each feature: orange is high."
 
 _NONE = {
     View.ALL: "There is nothing here.",

@@ -12,7 +12,7 @@ from milviewer.gui.pages.base import Page
 from milviewer.gui.pages.images.filters import Filters
 from milviewer.gui.pages.images.grid import Grid
 from milviewer.gui.pages.images.marked import MarkedBar
-from milviewer.gui.pages.images.notes import NOTES, why_empty
+from milviewer.gui.pages.images.notes import BAG_NOTE, NOTES, why_empty
 from milviewer.gui.pages.images.tiles import image_tile
 from milviewer.gui.selection import ImageSet, Overlay
 from milviewer.gui.session import Session
@@ -30,6 +30,7 @@ _TELLING_OVERLAYS = {
     View.PATTERN: Overlay.MATCHES,
 }
 """What the inspector turns to with each view."""
+_IN_SIGHT = 12
 
 
 class ImagesPage(Page):
@@ -156,9 +157,10 @@ class ImagesPage(Page):
         image = self.session.selection.image
         if self._start_at_top and len(now):
             self._start_at_top = False
-            if not np.array_equal(before, now):
+            if moved := not np.array_equal(before, now):
                 self.grid.scrollToTop()
-            if image is None or image not in now:
+            alone = len(self.session.selection.marked) == 1
+            if image is None or image not in (now[:_IN_SIGHT] if moved and alone else now):
                 self.session.select(image=int(now[0]))
         elif len(now) and image is not None and image in before and image not in now:
             later = before[np.flatnonzero(before == image)[0] :]
@@ -170,6 +172,8 @@ class ImagesPage(Page):
         of_all = count_of(total, self.session.noun)
         self.filters.count.setText(of_all if count == total else f"{count:,} of {of_all}")
         note = NOTES.get(shown.query.view, "") if self._sent is None else self._sent.title
+        self.show_all.setVisible(bool(note) or self._sent is not None)
+        note = note or (BAG_NOTE if shown.shelf.study.dataset.table is not None else "")
         self.note.setText(note)
         self._noted.setVisible(self._sent is not None or bool(note and count))
         acceptable = len(self._acceptable())

@@ -110,6 +110,7 @@ class Picker(QComboBox):
         self.setView(QListView(uniformItemSizes=True))
         self.setModel(self._entries)
         self.activated.connect(self._pick)
+        session.opened.connect(self._forget)
         session.pixmaps.arrived.connect(self._repaint)
 
     def follow(self, study: Study) -> None:
@@ -134,7 +135,12 @@ class Picker(QComboBox):
             self._listing.request(partial(_choices, study, self._session.examples, clusters))
         self._show_current()
 
-    def _offer(self, choices: _Choices) -> None:
+    def _forget(self) -> None:
+        self._listing.cancel()
+        self._wanted = None
+        self._offer(None)
+
+    def _offer(self, choices: _Choices | None) -> None:
         self._entries.beginResetModel()
         self._entries.choices, self._entries.pixel_ratio = choices, self.devicePixelRatioF()
         self._entries.endResetModel()

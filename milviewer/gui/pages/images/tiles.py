@@ -8,7 +8,7 @@ from milviewer.gui.pictures import thumbnail
 from milviewer.gui.selection import Overlay
 from milviewer.gui.widgets.gallery import Tile
 from milviewer.vision.palette import cluster_colour
-from milviewer.workflow.browsing import Arrangement, Order
+from milviewer.workflow.browsing import Arrangement, Order, View
 from milviewer.workflow.phrases import percent
 from milviewer.workflow.study import Study
 
@@ -40,7 +40,7 @@ def _second_line(shown: Arrangement, image: int) -> tuple[str, str, bool]:
     """The name, unless there is something more telling; a figure; and whether it is a warning."""
     shelf = shown.shelf
     name, called = shelf.study.dataset.names[image], shelf.answers.class_of(image)
-    name = PurePath(name).name if shelf.study.dataset.table is None else name
+    name = PurePath(name).name if shelf.study.dataset.table is None else f"bag {name}"
     sure = "" if called is None else percent(shelf.answers.confidence[image])
     if shown.groups is not None:
         return f"group {shown.groups[image] + 1}", "", False
@@ -52,7 +52,10 @@ def _second_line(shown: Arrangement, image: int) -> tuple[str, str, bool]:
         return "unfamiliar", "", True
     if called is not None and shelf.labelling.class_of(image) is None:
         return f"{called}?", sure, False
-    return name, sure if shown.query.order in (Order.SURE, Order.UNSURE) else "", False
+    about_doubt = (
+        shown.query.order in (Order.SURE, Order.UNSURE) or shown.query.view is View.SUSPECTS
+    )
+    return name, sure if about_doubt else "", False
 
 
 def _hint(shown: Arrangement, image: int) -> str:
