@@ -16,12 +16,14 @@ from milviewer.gui.selection import Overlay
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import IconButton, column, row
 from milviewer.gui.widgets.gallery import Gallery, Tile
-from milviewer.gui.widgets.text import ElidedLabel
+from milviewer.gui.widgets.text import ElidedLabel, label
 from milviewer.workflow.evaluation import Evaluation
 from milviewer.workflow.phrases import count_of, percent
 from milviewer.workflow.study import Study
 
 _SIDE = 112
+_SHORT_NAME = 9
+"""A longer name leaves no room in a caption for the confidence."""
 _LEGEND = "Orange: for the answer. Blue: against."
 
 
@@ -40,7 +42,7 @@ class TrialGallery(QWidget):
         self._session = session
         self._listing: _Listing | None = None
         self._finding = Latest(session.jobs, self._show)
-        self.heading, self._legend = ElidedLabel(role="heading"), ElidedLabel(role="muted")
+        self.heading, self._legend = label(role="heading", wrap=True), ElidedLabel(role="muted")
         self.gallery = Gallery(session, name, _SIDE, lines=2)
         self.gallery.chosen.connect(self._select)
         self._open = IconButton("view-grid-outline", "Open these in Images", self._open_images)
@@ -101,11 +103,12 @@ def _tile(listing: _Listing, position: int, side: int) -> Tile:
     called = evaluation.classes[evaluation.trials.predicted[trial]]
     sure = percent(float(evaluation.probabilities[trial].max()))
     name = printable(PurePosixPath(study.dataset.names[image]).name)
+    wrong = f"→ {called}, {sure}" if len(called) <= _SHORT_NAME else f"→ {called}"
     return Tile(
         thumbnail(study, image, side, Overlay.EVIDENCE, fold=fold),
         title=truth,
         label=truth,
-        detail=sure if called == truth else f"→ {called}, {sure}",
+        detail=sure if called == truth else wrong,
         warning=called != truth,
         hint=f"{name}\nLabelled {truth}, called {called} ({sure})",
         stand_in=thumbnail(study, image, side),
