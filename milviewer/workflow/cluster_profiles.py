@@ -8,7 +8,7 @@ import numpy as np
 from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
-from milviewer.learning.geometry import nearest, spans, squared_norms
+from milviewer.learning.geometry import nearest, run_offsets, spans, squared_norms
 from milviewer.workflow.edits import Kind
 from milviewer.workflow.study import Study
 
@@ -38,10 +38,11 @@ class Profiles:
         image_classes = np.full(len(study.dataset), -1)
         image_classes[labelling.usable] = own
         owners = study.extraction.bags.owners
-        images, clusters = np.divmod(np.unique(owners * len(sizes) + labels), len(sizes))
-        holding = np.zeros((len(sizes), len(present) + 1))
-        np.add.at(holding, (clusters, image_classes[images]), 1)
-        holding, counts = holding[:, :-1], np.bincount(own)
+        pairs = np.sort(owners * len(sizes) + labels)
+        images, clusters = np.divmod(pairs[run_offsets(pairs)[:-1]], len(sizes))
+        cells = (image_classes[images] + 1) * len(sizes) + clusters
+        holding = np.bincount(cells, minlength=(len(present) + 1) * len(sizes))
+        holding, counts = holding.reshape(-1, len(sizes))[1:].T, np.bincount(own)
         others = (holding.sum(axis=1, keepdims=True) - holding) / np.maximum(len(own) - counts, 1)
         ignored = _ignored_rows(study, progress)
         mostly = np.flatnonzero(2 * np.bincount(labels[ignored], minlength=len(sizes)) > sizes)

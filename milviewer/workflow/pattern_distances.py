@@ -44,7 +44,7 @@ class Ranking:
             progress.check()
             parts.append(learner.match(bags, chosen))
         each = np.concatenate([part.distances for part in parts])
-        distances = each.mean(axis=1)
+        distances = each.mean(axis=1, dtype=np.float64)
         own = labelling.classes.index(study.model.classes[learner.prototypes.classes[chosen[0]]])
         order = np.argsort(distances, kind="stable")
         order = order[~labelling.excluded[order]]

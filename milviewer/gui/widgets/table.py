@@ -23,6 +23,7 @@ from milviewer.gui.widgets.text import tip
 
 _PAD, _GAP, _JOIN = 6, 4, 16
 _SYMBOL, _BAR = 9, 5
+_FADED = 0.35
 
 
 @dataclass(frozen=True)
@@ -202,7 +203,7 @@ class Table(QTableView):
                 edge = QRectF(option.rect.x(), option.rect.y(), 3, option.rect.height())
                 painter.fillRect(edge, QColor(colours.accent))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setOpacity(0.35 if cell.faded else 1)
+        painter.setOpacity(_FADED if cell.faded else 1)
         box = QRectF(option.rect).adjusted(_PAD + 2, _PAD, -_PAD, -_PAD + 2)
         (self._paint_strips if cell.strips else self._paint_figure)(painter, cell, box)
         painter.restore()
@@ -218,10 +219,12 @@ class Table(QTableView):
                 painter.setPen(QColor(self._session.theme.colours.text))
                 join = QRectF(left - _JOIN, box.top(), _JOIN, side)
                 painter.drawText(join, Qt.AlignmentFlag.AlignCenter, "+")
+            painter.setOpacity(_FADED if cell.faded else 1)
             for place, picture in enumerate(pictures):
                 square = QRectF(left + place * (side + _GAP), box.top(), side, side)
                 paint_picture(painter, self._session, picture, square, strip.frame)
             line = QRectF(left, box.top() + side + 2, width, self.fontMetrics().height())
+            painter.setOpacity(1)
             last = number == len(cell.strips) - 1
             line.setRight(box.right() + _PAD if last else line.right() + _JOIN - _GAP)
             self._paint_text(painter, strip.caption, line, self._session.theme.colours.muted)

@@ -21,6 +21,7 @@ _REDRAW_AFTER_MS = 80
 _BIN_PIXELS = 1.5
 _MOST_RINGS = 500
 _MOST_ZOOM = 200
+_PIXELS_FOR_ALL_MARKS = 20
 
 
 class MapDrawing(Plot):
@@ -44,7 +45,6 @@ class MapDrawing(Plot):
         below = (self._discs, self.bins, self.dots, self._found, self.marks)
         for item in (*below, self._ring, self._picked, self.loop):
             self.view.addItem(item, ignoreBounds=True)
-        self.marks.hide()
         self._layers = Latest(session.jobs, self._show_layer)
         self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_AFTER_MS)
         self._redraw.timeout.connect(self._request_layer)
@@ -182,3 +182,9 @@ class MapDrawing(Plot):
             pos=layer.points, brush=brushes[layer.styles], symbol=symbols, pen=None, size=size
         )
         self.marks.setSize(1.5 * size + 1)
+        if (model := self.chart.study.model) is not None:
+            # In a small disc, several marks would only hide its regions: one stands for them all.
+            clusters = model.learner.prototypes.clusters
+            shown = 2 * pixels * discs.radii[clusters] >= _PIXELS_FOR_ALL_MARKS
+            shown[np.unique(clusters, return_index=True)[1]] = True
+            self.marks.setPointsVisible(shown)

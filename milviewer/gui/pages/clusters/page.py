@@ -34,8 +34,6 @@ from milviewer.workflow.cluster_profiles import similar_rows
 from milviewer.workflow.study import Study
 
 _SIMILAR = (24, 200)
-_LEGIBLE_PROTOTYPES = 600
-"""More would hide the regions, so they are marked only on request."""
 
 
 class ClustersPage(Page):
@@ -56,6 +54,7 @@ class ClustersPage(Page):
         self._colour_by.addItems(["Colour by cluster", "Colour by class"])
         hint = "Mark each class's most typical place in a cluster, where it has one"
         self._marks = described(QCheckBox("Prototypes"), "Mark prototypes", hint)
+        self._marks.setChecked(True)
         hint = "Search every image for the regions most like the selected one"
         self._find = button("Find regions like this one", self._find_similar, hint)
         self._lay_out()
@@ -136,8 +135,6 @@ class ClustersPage(Page):
         self._content.setCurrentIndex(0)
 
     def _show_chart(self, chart: Chart) -> None:
-        if self._chart is None or self._chart.study.model is None:
-            self._marks.setChecked(len(chart.prototypes) <= _LEGIBLE_PROTOTYPES)
         self._chart, profiles, last = chart, chart.profiles, self.crops.shown
         self._content.setCurrentIndex(1)
         self._find.setText(f"Find {chart.part}s like this one")

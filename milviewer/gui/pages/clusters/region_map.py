@@ -115,6 +115,7 @@ class RegionMapView(MapDrawing):
         if not self.marks.isVisible() or not len(self.chart.prototypes):
             return None
         gaps = np.linalg.norm(self.chart.prototypes - self._on_map(pixel).toTuple(), axis=1)
+        gaps[~self.marks.data["visible"]] = np.inf
         reach = self.marks.opts["size"] / 2 * self.view.viewPixelSize()[0]
         return int(gaps.argmin()) if gaps.min() <= reach else None
 

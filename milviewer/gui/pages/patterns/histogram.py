@@ -14,7 +14,7 @@ from milviewer.workflow.pattern_distances import Ranking
 
 _RIVALS = 4
 """Of more classes than these, the nearest are drawn, and the rest as one."""
-_HEIGHT_FOR_LEGEND = 160
+_ROOM_FOR_LEGEND = (420, 160)
 
 
 class Histogram(Plot):
@@ -35,8 +35,7 @@ class Histogram(Plot):
 
     def show_ranking(self, ranking: Ranking, classes: tuple[str, ...]) -> None:
         plot, colours = self.getPlotItem(), self.session.theme.colours
-        plot.clear()
-        self._legend.clear()
+        self.forget()
         self._legend.setLabelTextColor(colours.text)
         plot.setLabel("bottom", "distance to the pattern", color=colours.muted)
         self._edges, shares, own = ranking.edges, ranking.shares, ranking.class_index
@@ -47,9 +46,15 @@ class Histogram(Plot):
         for index in (*others[:_RIVALS], own):
             self._draw(shares[index], classes[index], filled=index == own)
         plot.enableAutoRange()
+        self._fit_legend()
         self._marker.setPen(pg.mkPen(colours.text, style=Qt.PenStyle.DashLine))
         said = f"The share of each class at each distance. {classes[own]} is filled"
         self.setToolTip(tip(f"{said}, and the dashed line is the selection. Click to list a bar."))
+
+    def forget(self) -> None:
+        self._edges = np.empty(0)
+        self.getPlotItem().clear()
+        self._legend.clear()
 
     def mark(self, distance: float) -> None:
         """Where the selected image lies; nowhere for a distance that is not finite."""
@@ -77,4 +82,10 @@ class Histogram(Plot):
         self._legend.addItem(mark, tip((name or "all others")[:24]))
 
     def _fit_legend(self) -> None:
-        self._legend.setVisible(self.height() >= _HEIGHT_FOR_LEGEND)
+        """Beside the bars, where there is room for it."""
+        roomy = self.width() >= _ROOM_FOR_LEGEND[0] and self.height() >= _ROOM_FOR_LEGEND[1]
+        self._legend.setVisible(roomy)
+        if len(self._edges):
+            taken = min(0.5, roomy * self._legend.width() / self.width())
+            low, high = self._edges[[0, -1]].tolist()
+            self.setXRange(low, low + (high - low) / (1 - taken), padding=0.02)

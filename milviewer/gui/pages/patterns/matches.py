@@ -67,8 +67,8 @@ class Matches(QWidget):
     def show_pattern(self, catalogue: Catalogue, pattern: int, prototype: int | None) -> None:
         assert catalogue.study is not None
         if (catalogue, pattern, prototype) != (self._catalogue, self._pattern, self._prototype):
+            self.forget()
             self._catalogue, self._pattern, self._prototype = catalogue, pattern, prototype
-            self._ranking, self._lead = None, False
             self._list_parts(catalogue)
             self._support.setText(catalogue.support(pattern))
             chosen = self._chosen_prototypes(catalogue)
@@ -82,9 +82,10 @@ class Matches(QWidget):
 
     def forget(self) -> None:
         self._rankings.cancel()
-        self._catalogue = self._ranking = None
+        self._catalogue, self._ranking, self._lead = None, None, False
+        self.histogram.forget()
         for gallery in (self.best, self.others):
-            gallery.show_tiles(0, lambda position, side: Tile(None))
+            gallery.show_tiles(0, lambda position, side: Tile(None), "Measuring distances…")
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for gallery in (self.best, self.others):
@@ -114,7 +115,6 @@ class Matches(QWidget):
         for gallery, images in ((self.best, ranking.inside), (self.others, ranking.outside)):
             make = partial(_tile, catalogue.study, ranking, drawn, images)
             gallery.show_tiles(min(len(images), _MOST_TILES), make)
-            gallery.scrollToTop()
         self._draw_histogram()
         if self._lead:
             self.lead_to_best()
