@@ -4,14 +4,15 @@ import numpy as np
 
 from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
+from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
 from milviewer.learning.classifier import TrainingSet, fit_classifier
 from milviewer.learning.features import Mix
-from milviewer.learning.geometry import spans
 from milviewer.learning.model import PatternModel
 from milviewer.learning.settings import LearningSettings
 
 
+@single_threaded_blas()
 def baseline_predictions(
     model: PatternModel,
     train: Bags,
@@ -27,9 +28,10 @@ def baseline_predictions(
         "probe": fit_classifier(training, Mix(means=0.5, context=0.5), "ridge", progress),
         "patterns": fit_classifier(training, Mix(patterns=1), settings.classifier, progress),
     }
-    predicted = {name: np.empty(len(test), np.int64) for name in classifiers}
-    for span in spans(len(test), len(model.classifier.weights)):
-        described = model.embedding.describe(test.take(span), progress)
-        for name, classifier in classifiers.items():
-            predicted[name][span] = classifier.scores(described).argmax(axis=1)
+    parts = model.embedding.over_descriptions(
+        lambda described: [c.scores(described).argmax(axis=1) for c in classifiers.values()],
+        test,
+        progress,
+    )
+    predicted = dict(zip(classifiers, np.hstack(parts), strict=True))
     return {"commonest": np.full(len(test), np.bincount(labels).argmax()), **predicted}

@@ -6,7 +6,10 @@ from milviewer.core.arrays import Floats, Ints
 from milviewer.learning.sampling import class_weights
 
 _SHARPNESS_RANGE = (0.01, 200.0)
-_HALVINGS = 16
+_UNTESTED_SHARPNESS = 2.0
+_HALVINGS = 14
+_PRIOR_POWER = 0.5
+"""A class's size counts by this power: 0 would treat all alike, and 1 would swamp a rare one."""
 
 
 def softmax(scores: Floats) -> Floats:
@@ -15,8 +18,21 @@ def softmax(scores: Floats) -> Floats:
     return odds
 
 
-def fit_sharpness(scores: Floats, labels: Ints) -> float:
-    """The factor on held-out scores whose softmax best predicts their labels."""
+def fit_calibration(scores: Floats, labels: Ints) -> tuple[float, Floats]:
+    """A factor and a shift for each class, under which held-out scores predict their labels."""
+    shifts = np.zeros(scores.shape[1])
+    if len(np.unique(labels)) < 2:
+        return _UNTESTED_SHARPNESS, shifts
+    if len(np.unique(labels)) < len(shifts):
+        return _sharpness(scores, labels), shifts
+    # A close fit favours large classes on new bags by an amount that weights do not control.
+    shifts -= class_weights(labels) @ scores / len(labels)
+    sharpness = _sharpness(scores + shifts, labels)
+    sizes = np.log(np.bincount(labels))
+    return sharpness, sharpness * shifts + _PRIOR_POWER * (sizes - sizes.mean())
+
+
+def _sharpness(scores: Floats, labels: Ints) -> float:
     weights = class_weights(labels)
     # Half a mistake is assumed, so that a few clean bags do not give certainty.
     doubt = 0.5 / (len(labels) + 1)

@@ -1,19 +1,23 @@
 """The last step: a calibrated linear classifier on the embedded bags."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
 from milviewer.core.progress import Progress
-from milviewer.learning.calibration import fit_sharpness
+from milviewer.learning.calibration import fit_calibration
 from milviewer.learning.embedding import Description, Embedding
-from milviewer.learning.features import Features, Mix, fit_kernel
-from milviewer.learning.ridge import fit_ridge
+from milviewer.learning.features import Features, Kernel, Mix, fit_kernel
+from milviewer.learning.geometry import spans
+from milviewer.learning.ridge import fit_large_ridge, fit_ridge
 from milviewer.learning.sampling import balanced_subset, group_numbers
+from milviewer.learning.tuning import Solution, kernel_basis
 
-_MOST_LANDMARKS = 1500
+_MOST_EXACT = 1500
+_LANDMARKS = 1200
+_MOST_FOR_MARGINS = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +30,17 @@ class Classifier:
     landmark_weights: Floats
     baseline: Floats
 
+    def parts(self, described: Description) -> Floats:
+        """(3, bags, classes): from the patterns, the mean instance, and the bag as a whole."""
+        ends = self.features.block_ends(described)
+        blocks = np.split(self.features.linear(described), ends, axis=1)
+        parts = np.stack(list(map(np.matmul, blocks, np.split(self.weights, ends))), dtype=float)
+        parts[-1] += self.features.likeness(described) @ self.landmark_weights
+        return parts
+
     def scores(self, described: Description) -> Floats:
-        linear = self.features.linear(described) @ self.weights
-        whole = self.features.likeness(described) @ self.landmark_weights
-        return (self.baseline + linear + whole).astype(np.float64)
+        scores: Floats = self.baseline + self.parts(described).sum(axis=0)
+        return scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,21 +57,40 @@ class TrainingSet:
     def of(
         cls, embedding: Embedding, bags: Bags, labels: Ints, progress: Progress
     ) -> "TrainingSet":
-        landmarks = balanced_subset(labels, _MOST_LANDMARKS)
+        landmarks = balanced_subset(labels, _LANDMARKS if len(bags) > _MOST_EXACT else len(bags))
         described = embedding.describe(bags.take(landmarks), progress)
         return cls(embedding, bags, labels, landmarks, described)
 
 
 def fit_classifier(training: TrainingSet, mix: Mix, kind: str, progress: Progress) -> Classifier:
     kernel = fit_kernel(training.described, mix)
-    labels = training.labels[training.landmarks]
-    groups = group_numbers(training.bags)[training.landmarks]
-    solution = fit_ridge(kernel.own, labels, groups, progress)
-    sharpness = fit_sharpness(solution.held_out, solution.held_out_labels)
+    progress.check()
+    solution = _solve(training, kernel, kind, progress)
+    sharpness, shifts = fit_calibration(solution.held_out, solution.held_out_labels)
     duals = (sharpness * solution.duals).astype(np.float32)
     return Classifier(
         kernel.features,
         kernel.weighted.T @ duals,
         kernel.importance * duals[: len(kernel.features.landmarks)],
-        sharpness * solution.intercept,
+        sharpness * solution.intercept + shifts,
     )
+
+
+def _solve(training: TrainingSet, kernel: Kernel, kind: str, progress: Progress) -> Solution:
+    labels, landmarks, groups = training.labels, training.landmarks, group_numbers(training.bags)
+
+    def to_landmarks(bags: Ints) -> Floats:
+        return kernel(training.embedding.describe(training.bags.take(bags), progress))
+
+    if kind == "ridge" and len(landmarks) < len(labels):
+        return fit_large_ridge(kernel.own, to_landmarks, labels, groups, progress)
+    ridge = fit_ridge(kernel.own, labels[landmarks], groups[landmarks], progress)
+    if kind == "ridge":
+        return ridge
+    from milviewer.learning.margins import fit_margins
+
+    bags, basis = balanced_subset(labels, _MOST_FOR_MARGINS), kernel_basis(kernel.own)
+    steps = spans(len(bags), kernel.weighted.shape[1])
+    features = np.vstack([to_landmarks(bags[step]) @ basis for step in steps])
+    fitted = fit_margins(kind, features, labels[bags], groups[bags], ridge.strength, progress)
+    return replace(fitted, duals=basis @ fitted.duals)

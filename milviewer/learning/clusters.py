@@ -6,6 +6,7 @@ import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
+from milviewer.core.cores import single_threaded_blas
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.learning.batches import Batch
@@ -20,7 +21,8 @@ from milviewer.learning.sampling import class_weights, searched_bags
 from milviewer.learning.scaling import Scaling, fit_scaling
 from milviewer.learning.settings import LearningSettings
 
-_USUAL_CLUSTERS = 200
+_MOST_CLUSTERS = 300
+_MOST_CLUSTERS_OF_AN_EMBEDDING = 200
 _SAMPLE_FOR_EACH_CLUSTER = 40
 _SEEDING_ROUNDS = 16
 _MOVES = 6
@@ -42,6 +44,7 @@ class Clustering:
         return np.concatenate([nearest(self.scaled(instances[s]), self.centres) for s in steps])
 
 
+@single_threaded_blas()
 def fit_clustering(
     bags: Bags, labels: Ints | None, settings: LearningSettings, progress: Progress | None = None
 ) -> Clustering:
@@ -54,19 +57,25 @@ def fit_clustering(
     rows = bags.rows if bags.weights is None else bags.rows[bags.weights[bags.rows] > 0]
     if not len(rows):
         raise MilviewerError("Every instance has weight 0: give some a weight above 0.")
-    batch = Batch.of(bags, scaling := fit_scaling(bags.instances[rows], bags.standardised))
+    scaling = fit_scaling(bags.instances[rows], bags.standardised, len(bags))
+    batch = Batch.of(bags, scaling)
     counted = batch.counted()
-    count = settings.clusters or _suitable_count(len(counted), int(labels.max()) + 1)
+    count = settings.clusters or _suitable_count(bags, int(labels.max()) + 1)
     random = np.random.default_rng(settings.seed)
     chances = (class_weights(labels) / bags.sizes)[bags.owners[counted]]
-    sample = _draw(chances, _SAMPLE_FOR_EACH_CLUSTER * max(count, _USUAL_CLUSTERS), random)
+    sample = _draw(
+        chances, _SAMPLE_FOR_EACH_CLUSTER * max(count, _MOST_CLUSTERS_OF_AN_EMBEDDING), random
+    )
     points = batch.points[counted[sample]]
     seeds = _seeds(points, chances[sample], count, random, progress)
     return Clustering(scaling, _lloyd(points, seeds, progress))
 
 
-def _suitable_count(instances: int, classes: int) -> int:
-    return int(np.clip(instances // 8, 2, max(_USUAL_CLUSTERS, 5 * classes)))
+def _suitable_count(bags: Bags, classes: int) -> int:
+    instances = len(bags.rows)
+    supported = min(instances // 3, max(2 * len(bags), instances // 30))
+    most = _MOST_CLUSTERS_OF_AN_EMBEDDING if bags.standardised else _MOST_CLUSTERS
+    return int(np.clip(supported, 2, max(most, 5 * classes)))
 
 
 def _draw(chances: Floats, count: int, random: np.random.Generator) -> Ints:

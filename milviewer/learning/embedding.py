@@ -1,21 +1,25 @@
 """Turns a bag into numbers: its likeness to each pattern, and what it is like as a whole."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from milviewer.core.arrays import Floats
 from milviewer.core.bags import Bags
+from milviewer.core.cores import in_parallel
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.learning.batches import Batch
 from milviewer.learning.clusters import Clustering
 from milviewer.learning.corrections import IgnoredKinds
-from milviewer.learning.geometry import CELLS, reduce_runs
+from milviewer.learning.geometry import CELLS, reduce_runs, spans
 from milviewer.learning.matching import Prototypes, bag_distances
 from milviewer.learning.mining import Patterns
 from milviewer.learning.scaling import Scaling
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,28 +46,42 @@ class Embedding:
     patterns: Patterns
     context_scaling: Scaling | None
 
-    def batches(self, bags: Bags, progress: Progress | None = None) -> Iterator[Batch]:
+    def over_batches(
+        self, work: Callable[[Batch], T], bags: Bags, progress: Progress | None = None
+    ) -> list[T]:
+        """Scale the bags a few at a time, on all cores, and give each batch to ``work``."""
         expected = self.clustering.centres.shape[1]
         if bags.n_features != expected:
             raise MilviewerError(
                 f"These bags have {bags.n_features} features, but the model learned from "
                 f"{expected}: give it the same features."
             )
-        for _, chunk in bags.chunks(max(1, CELLS // max(expected, len(self.prototypes), 256))):
+
+        def worked(span: slice) -> T:
             if progress is not None:
                 progress.check()
-            yield Batch.of(chunk, self.clustering.scaling, self.ignored_kinds)
+            return work(Batch.of(bags.take(span), self.clustering.scaling, self.ignored_kinds))
+
+        rows = max(1, CELLS // max(expected, len(self.prototypes), 256))
+        return in_parallel(worked, [span for span, _ in bags.chunks(rows)] or [slice(0)])
 
     def describe(self, bags: Bags, progress: Progress | None = None) -> Description:
-        parts = [self._describe(batch) for batch in self.batches(bags, progress)]
+        parts = self.over_batches(self._describe, bags, progress)
         return Description(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def over_descriptions(
+        self, work: Callable[[Description], T], bags: Bags, progress: Progress | None = None
+    ) -> list[T]:
+        """Describe any number of bags a few hundred at a time, and give each lot to ``work``."""
+        steps = spans(len(bags), max(4000, 3 * len(self.patterns)))
+        return in_parallel(lambda step: work(self.describe(bags.take(step), progress)), steps)
 
     def _describe(self, batch: Batch) -> tuple[Floats, Floats, Floats, Floats]:
         distances = self.patterns.distances(bag_distances(batch, self.prototypes.vectors))
         means = reduce_runs(np.sum, batch.points * batch.shares[:, None], batch.bags.offsets)
         context = self._context(batch.bags)
         if self.clustering.scaling.spread is None:
-            return distances, means, context, context if context.size else means
+            return distances, means, context, context if context.shape[1] else means
         # An ignored instance stands at the mean, where it is neither the least nor the greatest.
         points = np.where(batch.weights[:, None] > 0, batch.points, means[batch.bags.owners])
         ends = [reduce_runs(end, points, batch.bags.offsets) for end in (np.min, np.max)]

@@ -51,7 +51,7 @@ def weigh_evidence(
     values = features.linear(described)[0].astype(np.float64)
     parts = values[:, None] * classifier.weights
     shape = len(features.rates), len(patterns), parts.shape[1]
-    ends = np.cumsum([shape[0] * shape[1], batch.bags.n_features])
+    ends = features.block_ends(described)
     by_rate = parts[: ends[0]].reshape(shape)
     above = values[: ends[0]].reshape(*shape[:2], 1) > 0
     placed = (by_rate * above).sum(axis=0)

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from milviewer.core.arrays import Floats
+from milviewer.core.arrays import Floats, Ints
 from milviewer.learning.embedding import Description
 from milviewer.learning.geometry import squared_distances
 
-_SHARPNESS = (1.0, 3.0, 8.0)
+_SHARPNESS = (1.0, 4.0, 16.0)
 _TINY = 1e-6
 
 
@@ -39,6 +39,10 @@ class Features:
         columns = _uncentred(described, self.rates)
         columns -= self.centre
         return columns
+
+    def block_ends(self, described: Description) -> Ints:
+        """Where the patterns' columns end, and the mean's."""
+        return _block_ends(described, self.rates)
 
     def likeness(self, described: Description) -> Floats:
         """(bags, landmarks)"""
@@ -73,13 +77,11 @@ def fit_kernel(described: Description, mix: Mix) -> Kernel:
     columns = _uncentred(described, rates)
     centre = columns.mean(axis=0)
     columns -= centre
-    widths = described.distances.shape[1] * len(rates), described.means.shape[1]
-    blocks = np.split(columns, np.cumsum(widths), axis=1)
+    ends = _block_ends(described, rates)
+    blocks = np.split(columns, ends, axis=1)
     scales = np.empty_like(centre)
     shares = mix.patterns, mix.means, mix.context
-    for block, scale, share in zip(
-        blocks, np.split(scales, np.cumsum(widths)), shares, strict=True
-    ):
+    for block, scale, share in zip(blocks, np.split(scales, ends), shares, strict=True):
         scale[:] = np.sqrt(_importance(share, np.einsum("ij,ij->", block, block) / len(block)))
     columns *= scales
     own = columns @ columns.T
@@ -99,6 +101,10 @@ def fit_kernel(described: Description, mix: Mix) -> Kernel:
 def _uncentred(described: Description, rates: Floats) -> Floats:
     similarities = [np.exp(-rate * described.distances) for rate in rates]
     return np.hstack([*similarities, described.means, described.context])
+
+
+def _block_ends(described: Description, rates: Floats) -> Ints:
+    return np.cumsum([described.distances.shape[1] * len(rates), described.means.shape[1]])
 
 
 def _typical(distances: Floats) -> float:

@@ -6,13 +6,14 @@ import numpy as np
 
 from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.core.bags import Bags
+from milviewer.core.cores import single_threaded_blas
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.learning.calibration import softmax
 from milviewer.learning.classifier import Classifier
 from milviewer.learning.clusters import Clustering
 from milviewer.learning.corrections import IgnoredKinds
-from milviewer.learning.embedding import Embedding
+from milviewer.learning.embedding import Description, Embedding
 from milviewer.learning.evidence import Evidence, weigh_evidence
 from milviewer.learning.familiarity import Familiarity
 from milviewer.learning.geometry import spans
@@ -68,7 +69,7 @@ class PatternModel:
     def match(self, bags: Bags, prototypes: Ints | None = None) -> Matches:
         """Each bag's nearest instance to each of these prototypes, or to all."""
         vectors = self.prototypes.vectors[slice(None) if prototypes is None else prototypes]
-        parts = [best_matches(batch, vectors) for batch in self.embedding.batches(bags)]
+        parts = self.embedding.over_batches(lambda batch: best_matches(batch, vectors), bags)
         return Matches(
             np.concatenate([part.distances for part in parts]),
             np.concatenate([part.rows for part in parts]),
@@ -79,26 +80,35 @@ class PatternModel:
         chosen = self.patterns if patterns is None else self.patterns.take(patterns)
         used, chosen = chosen.renumbered()
         vectors = self.prototypes.vectors[used]
-        batches = self.embedding.batches(bags)
-        return np.concatenate([chosen.distances(bag_distances(b, vectors)) for b in batches])
+        return np.concatenate(
+            self.embedding.over_batches(lambda b: chosen.distances(bag_distances(b, vectors)), bags)
+        )
 
     def predict(self, bags: Bags, progress: Progress | None = None) -> Predictions:
-        scores = np.empty((len(bags), len(self.classifier.baseline)))
-        unfamiliar = np.empty(len(bags), bool)
-        for span in spans(
-            len(bags), max(len(self.classifier.weights), len(self.familiarity.known))
-        ):
-            if len(some := bags.take(span)):
-                described = self.embedding.describe(some, progress)
-                scores[span] = self.classifier.scores(described)
-                unfamiliar[span] = self.familiarity.unfamiliar(described.summaries)
+        def answers(described: Description) -> tuple[Floats, Bools]:
+            unfamiliar = self.familiarity.unfamiliar(described.summaries)
+            return self.classifier.scores(described), unfamiliar
+
+        parts = self.embedding.over_descriptions(answers, bags, progress)
+        scores, unfamiliar = map(np.concatenate, zip(*parts, strict=True))
         return Predictions(scores, softmax(scores), unfamiliar)
 
+    def shares(self, bags: Bags) -> dict[str, float]:
+        """The share of these bags' scores that "patterns", the "mean" and the "whole" carry.
+
+        Each is its block's mean absolute part, over the sum of the three.
+        """
+        parts = self.embedding.over_descriptions(self.classifier.parts, bags)
+        sizes = np.abs(np.concatenate(parts, axis=1)).sum(axis=(1, 2))
+        shares = (sizes / (sizes.sum() or 1)).tolist()
+        return dict(zip(("patterns", "mean", "whole"), shares, strict=True))
+
+    @single_threaded_blas()
     def explain(self, bag: Bags) -> Evidence:
         """Why one bag got its scores."""
         if len(bag) != 1:
             raise MilviewerError(f"{len(bag)} bags cannot be explained at once: give one.")
-        (batch,) = self.embedding.batches(bag)
+        (batch,) = self.embedding.over_batches(lambda batch: batch, bag)
         described = self.embedding.describe(bag)
         unfamiliar = bool(self.familiarity.unfamiliar(described.summaries)[0])
         return weigh_evidence(self.embedding, self.classifier, batch, described, unfamiliar)

@@ -7,6 +7,7 @@ import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
+from milviewer.core.cores import single_threaded_blas
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.learning.batches import Batch
@@ -112,6 +113,7 @@ def _radii(distances: Floats, offsets: Ints) -> Floats:
     return np.asarray(np.maximum(radii, np.where(counts < 5, floor, 1e-4)), np.float32)
 
 
+@single_threaded_blas()
 def prototype_problem(model: PatternModel, bags: Bags, labels: Ints, prototype: int) -> Problem:
     """What Algorithm 1 solved for one prototype, given the model's training bags."""
     labelled = Labelled.of(bags, labels, model.clustering, model.ignored_kinds)
@@ -125,6 +127,7 @@ def prototype_problem(model: PatternModel, bags: Bags, labels: Ints, prototype: 
     return Problem(batch.points[points], offsets, batch.bags.rows[points], owners, start)
 
 
+@single_threaded_blas()
 def trace(problem: Problem, start: Floats | None = None) -> Trace:
     """Run Algorithm 1 from ``start``. From the problem's own, it ends at the prototype."""
     starts = (problem.start if start is None else start)[None]
@@ -136,6 +139,7 @@ def trace(problem: Problem, start: Floats | None = None) -> Trace:
     return Trace(*map(np.array, zip(*states, strict=True)))
 
 
+@single_threaded_blas()
 def objective_curves(model: PatternModel, bags: Bags, labels: Ints) -> list[Floats]:
     """Every prototype's objective after each half-step, given the model's training bags."""
     labelled = Labelled.of(bags, labels, model.clustering, model.ignored_kinds)

@@ -14,7 +14,9 @@ def distinct_patterns(model: PatternModel, class_index: int) -> Ints:
     own = np.flatnonzero(patterns.classes == class_index)
     weights = np.maximum(model.pattern_weights[own], 0)
     lead = np.maximum(patterns.inside[own] - patterns.outside[own], 0)
-    merit = (lead + 1e-3) * np.sqrt(weights + 0.01 * weights.max(initial=0) + 1e-12)
+    rivals = (len(model.classifier.baseline) - 1) * patterns.outside[own]
+    precision = patterns.inside[own] / (patterns.inside[own] + rivals)
+    merit = (lead + 1e-3) * precision**2 * np.sqrt(weights + 0.01 * weights.max(initial=0) + 1e-12)
     members = patterns.members[own]
     uses = np.zeros(len(model.prototypes) + 1)
     order = []

@@ -36,7 +36,7 @@ def searched_bags(bags: Bags, labels: Ints) -> Ints:
 def class_weights(labels: Ints) -> Floats:
     """A weight for each bag, of mean 1, that gives every class the same total."""
     weights: Floats = 1 / np.bincount(labels)[labels]
-    weights /= weights.mean()
+    weights *= len(labels) / max(1, len(np.unique(labels)))
     return weights
 
 

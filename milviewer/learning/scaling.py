@@ -1,34 +1,73 @@
 """Puts features on one scale, so that distances between instances mean something."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from milviewer.core.arrays import Floats
+from milviewer.learning.geometry import squared_norms
 
 _LIMIT = 3.0
+_SHORTEST = 0.01
+_WIDEST_WHITENED = 1000
+_LEAST_SHRINKAGE = 0.3
+_BAGS_FOR_EACH_FEATURE = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
     centre: Floats
-    spread: Floats | None
-    """None where the features already share a scale, and are only centred."""
+    spread: Floats | None = None
+    """None where the features already share a scale."""
+    whitening: Floats | None = None
+    """Keeps several features that say the same thing from counting several times."""
+    directional: bool = False
+    """Whether only the direction from the centre counts."""
 
     def __call__(self, rows: Floats) -> Floats:
+        points: Floats
         if self.spread is None:
-            return np.subtract(rows, self.centre, dtype=np.float32)
-        # In double precision, since a column's offset can dwarf its spread.
-        scaled = (rows - self.centre) / self.spread
-        return np.clip(scaled, -_LIMIT, _LIMIT, out=scaled).astype(np.float32)
+            points = rows.astype(np.float32)
+            points -= self.centre
+        else:
+            # In double precision, since a column's offset can dwarf its spread.
+            scaled = (rows - self.centre) / self.spread
+            points = np.clip(scaled, -_LIMIT, _LIMIT, out=scaled).astype(np.float32)
+        if self.whitening is not None:
+            points = points @ self.whitening
+        if self.directional:
+            points /= np.maximum(np.sqrt(squared_norms(points)), _SHORTEST)[:, None]
+        return points
 
 
-def fit_scaling(rows: Floats, standardised: bool) -> Scaling:
-    """Standardise, but with a floor under the spread: a nearly constant column would blow up."""
+def fit_scaling(rows: Floats, standardised: bool, bags: int) -> Scaling:
+    """Standardise and whiten, or only centre features that share a scale.
+
+    Unit vectors stay unit vectors, so that a rare instance is no farther from its like than a
+    common one is.
+    """
     if standardised:
-        return Scaling(rows.mean(axis=0, dtype=np.float32), None)
+        some = rows[:: len(rows) // 5000 + 1].astype(np.float32)
+        return Scaling(
+            some.mean(axis=0), directional=np.allclose(squared_norms(some), 1, atol=0.01)
+        )
     # Measured from one row, a constant column is exactly zero however large its value.
     shifted = np.subtract(rows, rows[0], dtype=np.float64)
     spread = shifted.std(axis=0)
+    # Without a floor, a nearly constant column would blow up.
     floor = np.median(spread[spread > 0]) / 2 if spread.any() else 1.0
-    return Scaling(rows[0] + shifted.mean(axis=0), np.maximum(spread, floor))
+    scaling = Scaling(rows[0] + shifted.mean(axis=0), np.maximum(spread, floor))
+    if not spread.any() or len(spread) > _WIDEST_WHITENED:
+        return scaling
+    # Few bags cannot tell how many features go together: whitening would magnify their noise.
+    shrinkage = _LEAST_SHRINKAGE + (_BAGS_FOR_EACH_FEATURE * len(spread) / bags) ** 2
+    some = scaling(rows[:: len(rows) // 10_000 + 1])
+    return replace(scaling, whitening=_whitening(some, shrinkage))
+
+
+def _whitening(points: Floats, shrinkage: float) -> Floats:
+    """The symmetric one, so that each column still stands for its feature."""
+    variances, axes = np.linalg.eigh(points.T @ points / len(points))
+    typical = variances.mean() + 1e-12
+    shrunk = (variances / typical + shrinkage) / (1 + shrinkage)
+    return np.asarray(axes / np.sqrt(shrunk) @ axes.T, np.float32)

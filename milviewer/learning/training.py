@@ -6,6 +6,7 @@ import numpy as np
 
 from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
+from milviewer.core.cores import single_threaded_blas
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.learning.classifier import TrainingSet, fit_classifier
@@ -22,9 +23,11 @@ from milviewer.learning.scaling import fit_scaling
 from milviewer.learning.settings import LearningSettings
 
 _PATTERNS_OF_A_LENGTH = 400
+_SUPPORT_RANGE = (0.02, 0.1)
 _UNCORRECTED = Corrections()
 
 
+@single_threaded_blas()
 def fit_model(
     bags: Bags,
     labels: Ints,
@@ -52,9 +55,10 @@ def fit_model(
 def _mix(bags: Bags) -> Mix:
     if bags.standardised:
         return Mix(patterns=0.5, means=0.25, context=0.25)
-    return Mix(patterns=0.5, likeness=0.5)
+    return Mix(patterns=0.7, likeness=0.3)
 
 
+@single_threaded_blas()
 def fit_embedding(
     bags: Bags,
     labels: Ints,
@@ -83,7 +87,8 @@ def fit_embedding(
     prototypes = fit_prototypes(labelled, used // count, used % count, progress)
     # A context vector cannot forget a region.
     context = None if corrections.ignored else labelled.batch.bags.context
-    scaling = None if context is None else fit_scaling(context, bags.standardised)
+    scaling = None if context is None else fit_scaling(context, bags.standardised, len(context))
+    scaling = scaling and replace(scaling, directional=False)
     return Embedding(clustering, ignored, prototypes, patterns, scaling)
 
 
@@ -92,6 +97,7 @@ def _mine(labelled: Labelled, settings: LearningSettings, progress: Progress) ->
     holds[labelled.owners, labelled.clusters] = True
     support = settings.support
     if support is None:
-        support = float(np.clip(2 * holds.mean(), 0.04, 0.1))
+        # That of a typical label: bags of few instances hold each label seldom.
+        support = float(np.clip(holds.mean(), *_SUPPORT_RANGE))
     most = max(5, _PATTERNS_OF_A_LENGTH // (int(labelled.classes.max()) + 1))
     return mine_patterns(holds, labelled.classes, support, settings.pattern_length, most, progress)
