@@ -49,9 +49,13 @@ def smoothness(name: str, record: Record) -> list[Row]:
 
 def _cells(record: Record) -> dict[str, str]:
     cells = {}
-    for step, stall in record.stalls.items():
+    for step in record.seconds:
         rate = record.frame_rates.get(step)
         figure = duration(record.typical(step)) if rate is None else f"{rate:.0f} frames a second"
-        shown = f"**{duration(stall)}**" if stall > _LONGEST_STALL else duration(stall)
-        cells[step] = f"{figure} ({shown})"
-    return cells | {"peak memory": gigabytes(record.peak_memory)}
+        cells[step] = f"{figure} ({_stall(record.stalls[step])})"
+    untimed = {step: f"({_stall(s)})" for step, s in record.stalls.items() if step not in cells}
+    return cells | untimed | {"peak memory": gigabytes(record.peak_memory)}
+
+
+def _stall(seconds: float) -> str:
+    return f"**{duration(seconds)}**" if seconds > _LONGEST_STALL else duration(seconds)

@@ -68,7 +68,7 @@ def open_folder(pictures: Pictures, watch: Watch, scroll: bool = True) -> None:
     with watch.step(thumbnails):
         watch.until(lambda: _thumbnails_drawn(page))
     with watch.step(regions):
-        if scroll and not has_regions():
+        if scroll and _can_scroll(page) and not has_regions():
             with _scrolling(watch, "scrolling while learning"):
                 watch.until(has_regions, _SCROLL_SECONDS)
         watch.until(has_regions)
@@ -90,8 +90,9 @@ def browse(watch: Watch) -> None:
         with watch.step("a page seen before"):
             window.show_page(title)
             watch.settle()
-    with watch.step("scrolling"), _scrolling(watch, "scrolling"):
-        watch.pause(_SCROLL_SECONDS)
+    if _can_scroll(_images_page(watch)):
+        with watch.step("scrolling"), _scrolling(watch, "scrolling"):
+            watch.pause(_SCROLL_SECONDS)
     watch.settle()
     for words in ("1", "12", ""):
         with watch.step("filtering by name"):
@@ -180,6 +181,10 @@ def _thumbnails_drawn(page: ImagesPage) -> bool:
     return len(grid) > 0
 
 
+def _can_scroll(page: ImagesPage) -> bool:
+    return page.grid.verticalScrollBar().maximum() >= 2 * _SCROLL_PIXELS
+
+
 @contextmanager
 def _scrolling(watch: Watch, name: str) -> Iterator[None]:
     """Down through thumbnails not seen before, and up again if the end comes."""
@@ -194,9 +199,6 @@ def _scrolling(watch: Watch, name: str) -> Iterator[None]:
 
     wheel = QTimer(interval=_SCROLL_MS, timerType=Qt.TimerType.PreciseTimer)
     wheel.timeout.connect(move)
-    if bar.maximum() < 2 * _SCROLL_PIXELS:
-        yield
-        return
     with watch.frames(name, grid.viewport(), bar.value):
         wheel.start()
         yield

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QWidget
 from milviewer.gui.window import Window
 
 TICK_MS = 5
+_BETWEEN = "between steps"
 _QUIET_TICKS = 3
 _PATIENCE_SECONDS = 3600
 _SHORTEST_COUNT_SECONDS = 0.25
@@ -38,7 +39,8 @@ class Watch:
         self._errors: list[BaseException] = []
         self._loop = QEventLoop(window)
         self._done: Callable[[], object] = lambda: False
-        self._ticked, self._longest = time.perf_counter(), 0.0
+        self._ticked = time.perf_counter()
+        self._step: str | None = None
         timer = QTimer(window, interval=TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         timer.timeout.connect(self._tick)
         timer.start()
@@ -48,11 +50,10 @@ class Watch:
     @contextmanager
     def step(self, name: str) -> Iterator[None]:
         """Time the block, which acts and then waits. The act itself counts as a stall."""
-        started = self._ticked = time.perf_counter()
-        self._longest = 0.0
+        started, self._step = time.perf_counter(), name
         yield
         self.record.seconds.setdefault(name, []).append(time.perf_counter() - started)
-        self.record.stalls[name] = max(self._longest, self.record.stalls.get(name, 0))
+        self._step = _BETWEEN
 
     def until(self, done: Callable[[], object], at_most: float | None = None) -> None:
         """Run the event loop for a tick at least. A failure in the window is raised here."""
@@ -94,8 +95,10 @@ class Watch:
         return bool(self._errors or self.session.problem)
 
     def _tick(self) -> None:
-        now = time.perf_counter()
-        self._ticked, self._longest = now, max(self._longest, now - self._ticked)
+        now, stalls = time.perf_counter(), self.record.stalls
+        if self._step is not None:
+            stalls[self._step] = max(now - self._ticked, stalls.get(self._step, 0))
+        self._ticked = now
         if self._loop.isRunning() and (self._errors or self._done()):
             self._loop.quit()
 
