@@ -102,7 +102,7 @@ def test_a_class_shows_its_scores_and_its_mistakes(flipped):
     table, ash = page.classes.table, flipped.session.tested.evaluation.class_scores[0]
     cells = [table.cell(0, column).text for column in range(6)]
     assert cells[:2] == ["ash", "found 18 of 18, with 2 false alarms"]
-    assert cells[2:] == ["100.0 %  (82 to 100 %)", "0.900", "0.947", f"{ash.auc:.3f}"]
+    assert cells[2:] == ["100.0 % (82 to 100 %)", "0.900", "0.947", f"{ash.auc:.3f}"]
     click_row(table, 0)
     settle(flipped)
     assert "ash: misses and false alarms · 2 bags" in texts(page)
@@ -111,7 +111,7 @@ def test_a_class_shows_its_scores_and_its_mistakes(flipped):
 def test_the_baselines_and_folds_are_listed(table_window):
     page = view(table_window, "Baselines")
     assert page.baselines.table.cell(1, 0).text == "Always the commonest class"
-    assert page.baselines.table.cell(1, 2).text.startswith("33.3 %  (")
+    assert page.baselines.table.cell(1, 2).text.startswith("33.3 % (")
     assert len(page.baselines.table.items) == 4
     assert [page.baselines.folds.cell(row, 2).text for row in range(5)] == ["12"] * 5
 

@@ -25,7 +25,7 @@ from milviewer.workflow.workers import Workers, awaited
 _CROP_SIDE, _PHOTO_SIDE = 128, 360
 _MISTAKES = 12
 _INSTANCES = 60
-_ROOM = ((6, 4, 6), (30, 4, 3), (np.inf, 2, 3))
+_ROOM = ((6, 4, 6), (30, 4, 3), (50, 2, 3), (np.inf, 2, 1))
 """Up to so many classes, each shows so many patterns, of so many crops."""
 
 

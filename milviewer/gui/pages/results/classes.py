@@ -37,7 +37,7 @@ class Classes(QWidget):
         assert study.evaluation is not None
         self._study, classes = study, study.evaluation.classes
         scores = study.evaluation.class_scores
-        width = max(map(self.fontMetrics().horizontalAdvance, classes)) + 32
+        width = max(map(self.fontMetrics().horizontalAdvance, classes)) + 30
         columns = _columns(self._session, scores, width if width < _WIDEST_NAMES else 0)
         self.table.show_rows(np.arange(len(scores)), columns)
         weakest = int(np.argmin([2 if one.f1 is None else one.f1 for one in scores]))
@@ -73,8 +73,8 @@ def _columns(session: Session, scores: Sequence[ClassScores], names_width: int) 
     return [
         Column("Class", lambda i: Cell(scores[i].name, scores[i].name), width=names_width),
         Column("In words", lambda i: Cell(scores[i].words)),
-        Column("Recall", recall, recalls, 158, CLASS_SCORE_HINTS["Recall"]),
-        plain("Precision", [one.precision for one in scores], 74),
-        plain("F1", [one.f1 for one in scores], 52),
-        plain("AUC", [one.auc for one in scores], 52),
+        Column("Recall", recall, recalls, 148, CLASS_SCORE_HINTS["Recall"]),
+        plain("Precision", [one.precision for one in scores], 72),
+        plain("F1", [one.f1 for one in scores], 50),
+        plain("AUC", [one.auc for one in scores], 50),
     ]

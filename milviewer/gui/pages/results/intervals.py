@@ -12,6 +12,6 @@ def interval_cell(score: Score, colour: QColor) -> Cell:
     pale = QColor(colour)
     pale.setAlpha(110)
     return Cell(
-        f"{percent(score.value, 1)}  ({span(score.low, score.high)})",
+        f"{percent(score.value, 1)} ({span(score.low, score.high)})",
         bar=((score.low, colour), (score.high - score.low, pale)),
     )
