@@ -7,6 +7,7 @@ import numpy as np
 
 from milviewer.core.arrays import Bools, Ints
 from milviewer.data.dataset import Dataset
+from milviewer.data.names import natural_key
 from milviewer.workflow.edits import Edits
 
 UNLABELLED = -1
@@ -22,7 +23,7 @@ class Labelling:
 
     @classmethod
     def of(cls, dataset: Dataset, edits: Edits) -> "Labelling":
-        found = sorted({label for label in dataset.labels if label is not None})
+        found = sorted({label for label in dataset.labels if label is not None}, key=natural_key)
         now = {label: edits.renamed.get(label, label) for label in found}
         given = [label for label in edits.labels.values() if label is not None]
         classes = tuple(dict.fromkeys([*now.values(), *edits.added_classes, *given]))

@@ -34,3 +34,8 @@ def test_edits_give_the_labels_that_changing_a_list_would(steps):
 def test_excluded_and_unlabelled_images_are_not_counted():
     labelling = Labelling.of(DATASET, Edits().exclude("uw").exclude("u", False).add_class("new"))
     assert labelling.counts == {"a": 2, "b": 0, "c": 2, "new": 0}
+
+
+def test_numbered_classes_come_in_counting_order():
+    dataset = Dataset(Path("/data"), ("u", "v"), ("stage 10", "stage 2"))
+    assert Labelling.of(dataset, Edits()).classes == ("stage 2", "stage 10")
