@@ -15,11 +15,11 @@ from milviewer.core.progress import Progress
 PAIRS = (("cat", "coffee"), ("coffee", "coins"), ("coins", "horse"), ("horse", "cat"))
 UNSEEN = "unlabelled"
 
-_VERSION = 2
+_VERSION = 3
 _IN_A_CLASS = 50
 _KEPT_ASIDE = 12
 # In this share of the pictures a third thing reaches in, which leaves a few mistakes to explore.
-_STRAY_SHARE = 0.24
+_STRAY_SHARE = 0.3
 # Lists each file that we wrote by its content, so that nobody else's is ever replaced.
 _RECORD = ".milviewer-demo"
 

@@ -1,4 +1,5 @@
 import shutil
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from milviewer.core.bags import Bags
 from milviewer.core.errors import Cancelled, MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.data.images import read_reduced
+from milviewer.learning.ranking import distinct_patterns
 from milviewer.learning.settings import LearningSettings
 from milviewer.learning.training import fit_model
 from milviewer.vision.copies import near_copies, signature
@@ -31,6 +33,11 @@ def labelled(demo):
     return bags, np.array([CLASSES.index(path.parent.name) for path in paths])
 
 
+@pytest.fixture(scope="module")
+def model(labelled):
+    return fit_model(*labelled, LearningSettings())
+
+
 def test_there_are_four_classes_and_some_pictures_kept_aside(demo):
     counts = {folder.name: len(list(folder.iterdir())) for folder in demo.glob("*/")}
     assert counts == dict.fromkeys(CLASSES, 50) | {"unlabelled": 12}
@@ -45,8 +52,22 @@ def test_it_is_learnt_well_but_leaves_a_few_mistakes(labelled):
     assert 0.9 <= np.mean(right) <= 0.98
 
 
-def test_some_prototypes_take_three_iterations_or_more(labelled):
-    assert fit_model(*labelled, LearningSettings()).prototypes.iterations.max() >= 3
+def test_some_prototypes_take_three_iterations_or_more(model):
+    assert model.prototypes.iterations.max() >= 3
+
+
+@pytest.mark.parametrize("label", range(len(CLASSES)))
+def test_the_top_pattern_of_a_class_is_its_pair_of_things(labelled, model, label):
+    bags, labels = labelled
+    clusters = model.clustering.assign(bags.instances)
+    prototypes = model.patterns.prototypes_of(distinct_patterns(model, label)[0])
+    things = set()
+    for cluster in model.prototypes.clusters[prototypes]:
+        # A cluster shows the thing whose two classes hold most of its regions.
+        names = [CLASSES[owner] for owner in labels[bags.owners[clusters == cluster]]]
+        ((thing, count),) = Counter(t for name in names for t in name.split(" and ")).most_common(1)
+        things.add(thing if count > 0.7 * len(names) else "ground")
+    assert things == set(CLASSES[label].split(" and "))
 
 
 @pytest.mark.parametrize("features", ["classic", "dinov2"])
