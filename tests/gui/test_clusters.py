@@ -136,7 +136,7 @@ def test_an_ignored_cluster_looks_ignored_until_it_is_taken_back(page):
     assert not page.crops.gallery.tile(0).faded
 
 
-def test_a_watermark_is_among_the_first_clusters_listed(window, own_demo):
+def test_a_watermark_shows_in_the_first_cluster_listed(window, own_demo):
     for path in (own_demo / "horse and cat").iterdir():
         picture = Image.open(path).convert("RGB")
         picture.paste((255, 0, 255), (0, 0, 110, 110))
@@ -144,11 +144,11 @@ def test_a_watermark_is_among_the_first_clusters_listed(window, own_demo):
     window.documents.open_path(own_demo, settings={"features": "classic"})
     settle(window)
     page = go_to(window, "Clusters")
-    # The regions along the mark's edge are as telling as the mark, and may come before it.
-    table = page.listing.table
-    crops = [table.cell(row, 0).strips[0].pictures[0].draw().astype(int) for row in range(3)]
-    marked = [(np.abs(crop - (255, 0, 255)).max(axis=2) < 40).mean() > 0.2 for crop in crops]
-    assert table.cell(marked.index(True), 1).label == "horse and cat"
+    cell = page.listing.table.cell(0, 1)
+    assert (cell.label, cell.bar[0][0]) == ("horse and cat", 1)
+    # The cluster may be the mark or its rim. Beside a rim, the crop shows the mark dimmed.
+    red, green, blue = page.crops.gallery.tile(0).picture.draw().astype(int).T
+    assert (np.minimum(red, blue) - green > 100).mean() > 0.2
 
 
 def test_pictures_with_no_classes_get_a_map(window, small_demo, tmp_path):
