@@ -157,7 +157,11 @@ class Window(QMainWindow):
 
     def _follow(self) -> None:
         title = self.documents.title
-        self._views.setCurrentWidget(self._panes if title else self.welcome)
+        if title and self._views.currentWidget() is self.welcome:
+            self._views.setCurrentWidget(self._panes)
+            self.tabs.setFocus()
+        elif not title:
+            self._views.setCurrentWidget(self.welcome)
         self.setWindowTitle(
             f"{title.replace('[*]', '[*][*]')}[*] – milviewer" if title else "milviewer[*]"
         )

@@ -2,10 +2,17 @@
 
 import numpy as np
 
-from milviewer.core.arrays import Ints
+from milviewer.core.arrays import Floats, Ints
 from milviewer.learning.model import PatternModel
 
 _REPEAT_PENALTY = 0.1
+
+
+def typicality(model: PatternModel) -> Floats:
+    """(patterns,): high for one that many of its class's bags hold, and few others."""
+    inside, outside = model.patterns.inside, model.patterns.outside
+    precision = inside / (inside + (len(model.classifier.baseline) - 1) * outside)
+    return np.asarray((np.maximum(inside - outside, 0) + 1e-3) * precision**2)
 
 
 def distinct_patterns(model: PatternModel, class_index: int) -> Ints:
@@ -13,10 +20,7 @@ def distinct_patterns(model: PatternModel, class_index: int) -> Ints:
     patterns = model.patterns
     own = np.flatnonzero(patterns.classes == class_index)
     weights = np.maximum(model.pattern_weights[own], 0)
-    lead = np.maximum(patterns.inside[own] - patterns.outside[own], 0)
-    rivals = (len(model.classifier.baseline) - 1) * patterns.outside[own]
-    precision = patterns.inside[own] / (patterns.inside[own] + rivals)
-    merit = (lead + 1e-3) * precision**2 * np.sqrt(weights + 0.01 * weights.max(initial=0) + 1e-12)
+    merit = typicality(model)[own] * np.sqrt(weights + 0.01 * weights.max(initial=0) + 1e-12)
     members = patterns.members[own]
     uses = np.zeros(len(model.prototypes) + 1)
     order = []

@@ -49,12 +49,14 @@ def highlight_regions(
 ) -> Pixels:
     """Outline some regions, each in its colour, and dim the rest."""
     picture = _dimmed_outside(pixels, _chosen(map, list(colours)), 0.45)
+    # On a thumbnail, a line of full width would hide a small region.
+    width = _line_width(map) * min(1.0, 0.35 + max(map.shape) / 500)
     for colour in dict.fromkeys(colours.values()):
         regions = [region for region, own in colours.items() if own == colour]
         rim = _rim(_chosen(map, regions))
         # A white casing keeps a dark colour visible on the dimmed picture.
-        _stroke(picture, rim, _WHITE, 3.6 * _line_width(map), strength=0.9)
-        _stroke(picture, rim, colour, 1.8 * _line_width(map))
+        _stroke(picture, rim, _WHITE, 3.6 * width, strength=0.9)
+        _stroke(picture, rim, colour, max(1.3, 1.8 * width))
     return _faded(pixels, picture, opacity)
 
 

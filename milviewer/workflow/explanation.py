@@ -9,6 +9,7 @@ import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.errors import MilviewerError
+from milviewer.learning.ranking import typicality
 from milviewer.workflow.phrases import listing, percent
 
 if TYPE_CHECKING:
@@ -134,10 +135,12 @@ class Explanation:
         patterns = self.model.learner.patterns
         own = patterns.classes == index
         complete = (self.detail.found[patterns.members] | (patterns.members < 0)).all(axis=1)
+        # A pattern that other classes hold too may add as much, but it explains less.
+        telling = parts * typicality(self.model.learner)
         found: list[Reason] = []
         shown: set[int] = set()
         for pattern in sorted(
-            np.flatnonzero(own & complete & (parts > 0)), key=lambda m: -parts[m]
+            np.flatnonzero(own & complete & (parts > 0)), key=lambda m: -telling[m]
         ):
             prototypes = tuple(patterns.prototypes_of(int(pattern)).tolist())
             regions = tuple(self.detail.matches[list(prototypes)].tolist())
@@ -147,7 +150,7 @@ class Explanation:
         absent = np.flatnonzero(own & ~complete & (parts < 0))
         if not len(absent):
             return tuple(found), None
-        worst = int(absent[parts[absent].argmin()])
+        worst = int(absent[telling[absent].argmin()])
         prototypes = tuple(patterns.prototypes_of(worst).tolist())
         return tuple(found), Reason(worst, prototypes, (), float(parts[worst]))
 
