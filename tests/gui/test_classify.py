@@ -150,3 +150,19 @@ def test_a_table_is_classified_bag_by_bag(table_window, bag_table, new_pictures)
     assert [tile.title for tile in tiles(window)[:60]] == ["ash", "birch", "cedar"] * 20
     assert "give a table" in tiles(window)[60].message
     assert len(window.inspector.stage.instances.items) == 5
+
+
+def test_the_newest_drop_is_shown_even_if_it_fails_or_the_model_has_changed(
+    table_window, bag_table, tmp_path
+):
+    window = table_window
+    go_to(window, "Classify")
+    drop(window, bag_table)
+    go_to(window, "Images")
+    corrections.relabel(window.session, [0], "birch")
+    settle(window)
+    (tmp_path / "empty.png").touch()
+    drop(window, tmp_path / "empty.png")
+    settle(window)
+    assert len(tiles(window)) == 61
+    assert window.session.selection.verdict.path == tmp_path / "empty.png"

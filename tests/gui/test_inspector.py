@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 from milviewer.gui.inspector.viewport import Viewport
 from milviewer.gui.selection import Overlay
 from milviewer.vision.overlays import draw_evidence
+from milviewer.workflow.explanation import Explanation
 from tests.gui.choosing import pick, take
 from tests.gui.person import click, click_row, control, settle, texts, wait_until
 
@@ -169,3 +170,9 @@ def test_the_picture_never_leaves_the_view(width, height, moves):
 def test_zooming_keeps_what_is_under_the_pointer():
     view, pointer = Viewport(QSizeF(300, 200), QSizeF(3000, 2000)), QPointF(40, 150)
     assert view.zoomed(3, pointer).share_at(pointer) == pytest.approx(view.share_at(pointer))
+
+
+def test_a_region_in_several_pieces_is_placed_where_most_of_it_lies():
+    regions = np.zeros((9, 9), int)
+    regions[:3, :2] = regions[7:, 7:] = 1
+    assert Explanation(None, None, regions).place_of(1) == "top left"

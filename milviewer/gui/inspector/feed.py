@@ -15,7 +15,7 @@ from milviewer.gui.pictures import Paint
 
 _SIDES = (384, 900)
 """The least and the most for the whole picture. Close-ups give the rest."""
-_PATIENCE_MS = 200
+PATIENCE_MS = 200
 """The last picture stays this long while the next is drawn, so that nothing flashes between."""
 _SETTLE_MS = 90
 _SHARP_ENOUGH = 1.2
@@ -32,7 +32,7 @@ class Feed(QObject):
         self._asked = self._showing = self._current = False
         self._whole: Latest[Sheet] = Latest(jobs, self._show_whole, self._failed)
         self._close: Latest[Sheet] = Latest(jobs, viewer.show_close_up, self._failed)
-        self._patience = QTimer(self, interval=_PATIENCE_MS, singleShot=True)
+        self._patience = QTimer(self, interval=PATIENCE_MS, singleShot=True)
         self._patience.timeout.connect(self._stop_waiting)
         self._settled = QTimer(self, interval=_SETTLE_MS, singleShot=True)
         self._settled.timeout.connect(self._sharpen)

@@ -2,10 +2,11 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
+from milviewer.gui.inspector.feed import PATIENCE_MS
 from milviewer.gui.inspector.findings import Findings, Subject, examine
 from milviewer.gui.inspector.layers import Question
 from milviewer.gui.inspector.stage import Stage
@@ -34,6 +35,8 @@ class Inspector(QWidget):
         self._chosen = (session.selection.pattern, session.selection.prototype)
         self._drafted = session.draft.regions
         self._examining: Latest[Findings] = Latest(session.jobs, self._arrive)
+        self._patience = QTimer(self, interval=PATIENCE_MS, singleShot=True)
+        self._patience.timeout.connect(self._drop_last_story)
         self.setAccessibleName("Inspector")
         self.name = ElidedLabel(role="heading")
         hint = "The class that this one is labelled with. Click to change it."
@@ -80,6 +83,7 @@ class Inspector(QWidget):
     def _turn_to(self, subject: Subject | None) -> None:
         if subject is None or self._subject is None or subject.name != self._subject.name:
             self._question = Question()
+            self._patience.start()
         self._subject, self.found, self._reason = subject, None, None
         self.stage.turn_to(subject)
         if subject is None:
@@ -87,6 +91,12 @@ class Inspector(QWidget):
             self.story.show_waiting("")
         else:
             self._examining.request(partial(examine, subject))
+
+    def _drop_last_story(self) -> None:
+        """It must not stand for long beside another picture."""
+        if self.found is None and self._subject is not None:
+            self.story.show_waiting("Working it out…")
+            self.stage.clear_instances()
 
     def _arrive(self, found: Findings) -> None:
         # While the panel is hidden, the session moves on without it.

@@ -90,12 +90,15 @@ class Stage(QWidget):
             self.feed.close("Select a picture to see it here.")
             self.legend.show_keys(())
             if subject is None:
-                self.instances.show_rows(np.empty(0, np.int64), ())
+                self.clear_instances()
             self.preview.hide()
         else:
             side = _SIDE_FOR_A_TILE * (subject.model or self._session).settings.regions.detail
             digest = None if subject.verdict is None else subject.verdict.digest
             self.feed.open(subject.path, subject.scale, digest, side)
+
+    def clear_instances(self) -> None:
+        self.instances.show_rows(np.empty(0, np.int64), ())
 
     def draw(self, found: Findings, question: Question, reason: Reason | None) -> None:
         selection = self._session.selection

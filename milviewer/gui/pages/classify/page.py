@@ -53,14 +53,15 @@ class ClassifyPage(Page):
         hint = "Orange speaks for the class, and striped blue against it"
         self.evidence = described(QCheckBox("Evidence"), "Evidence on thumbnails", hint)
         self.evidence.setChecked(True)
-        add, export = self._menu_button("Add", "Classify more"), self._menu_button("Export", "Save")
+        add = self._menu_button("Add", "Classify more. Dropping and pasting work too.")
+        export = self._menu_button("Export", "Save the answers, or pictures of their evidence")
         add.menu().addAction("Files…", self.choose_files)
+        export.menu().addAction("Answers as CSV…", self.export_answers)
         self._image_actions = [
             add.menu().addAction("A folder…", self._choose_folder),
             export.menu().addAction("Evidence as pictures…", self._export_overlays),
         ]
         self._unlabelled = add.menu().addAction("The unlabelled pictures", self._add_unlabelled)
-        export.menu().addAction("Answers as CSV…", self.export_answers)
         clear = button("Clear", self._clear, "Empty this page. No file is touched.")
         bar = row((self.summary, 1), self.resume, self.evidence, add, export, clear)
         self._results = panel(column(bar, (self.gallery, 1)))

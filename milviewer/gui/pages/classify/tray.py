@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -14,6 +15,13 @@ from milviewer.workflow.inbox import is_blank, verdict_batches
 from milviewer.workflow.model import Model
 
 _EDITIONS = itertools.count()
+
+
+@dataclass
+class _Drop:
+    unseen: bool
+    """Whether the user still waits to be shown something of it."""
+    first_failure: int | None = None
 
 
 class Tray(QObject):
@@ -30,7 +38,7 @@ class Tray(QObject):
         """What gave the verdicts."""
         self._jobs: list[Job] = []
         self._afterwards: list[Callable[[], object]] = []
-        self._wants_first = False
+        self._came_early = False
         self._forget_answers()
 
     def _forget_answers(self) -> None:
@@ -56,12 +64,9 @@ class Tray(QObject):
 
     def add(self, paths: Collection[Path]) -> None:
         """What is there already is read again, and keeps its place."""
+        self.catch_up()
         self.inputs.update(dict.fromkeys(paths))
-        self._wants_first = True
-        if self._is_stale():
-            self.restart()
-        else:
-            self._start(paths)
+        self._start(paths, _Drop(unseen=True))
 
     def catch_up(self) -> None:
         """Classify everything again if the model has changed."""
@@ -72,7 +77,7 @@ class Tray(QObject):
     def restart(self) -> None:
         self._forget_answers()
         self.model = self._session.model
-        self._start(list(self.inputs))
+        self._start(self.inputs, _Drop(unseen=self._came_early))
 
     def clear(self) -> None:
         self.inputs.clear()
@@ -91,16 +96,20 @@ class Tray(QObject):
             return old is not new
         return old.learner is not new.learner or old.classes != new.classes
 
-    def _start(self, paths: Collection[Path]) -> None:
+    def _start(self, paths: Collection[Path], drop: _Drop) -> None:
+        self._came_early = self.model is None and drop.unseen and bool(paths)
         if self.model is not None and paths:
             work = partial(verdict_batches, self.model, list(paths), self._session.workers)
             job = self._session.jobs.stream(
-                work, self._take, title="Classifying", ended=lambda: self._ended(job)
+                work,
+                partial(self._take, drop),
+                title="Classifying",
+                ended=lambda: self._ended(job, drop),
             )
             self._jobs.append(job)
         self.changed.emit()
 
-    def _take(self, batch: list[Verdict]) -> None:
+    def _take(self, drop: _Drop, batch: list[Verdict]) -> None:
         selected, to_show = self._session.selection.verdict, None
         for verdict in batch:
             position = self._positions.setdefault(verdict.name, len(self.verdicts))
@@ -108,17 +117,21 @@ class Tray(QObject):
                 self.tally[_state(self.verdicts[position])] -= 1
             self.verdicts[position : position + 1] = [verdict]
             self.tally[_state(verdict)] += 1
-            if self._wants_first and verdict.label is not None:
-                self._wants_first, to_show, selected = False, position, None
+            if verdict.problem is not None and drop.first_failure is None:
+                drop.first_failure = position
+            if drop.unseen and verdict.label is not None:
+                drop.unseen, to_show, selected = False, position, None
             elif selected is not None and selected.name == verdict.name and not is_blank(verdict):
                 to_show = position
         self.changed.emit()
         if to_show is not None:
             self.first_answered.emit(to_show)
 
-    def _ended(self, job: Job) -> None:
+    def _ended(self, job: Job, drop: _Drop) -> None:
         self._jobs.remove(job)
         self.changed.emit()
+        if drop.unseen and drop.first_failure is not None and not job.cancelled:
+            self.first_answered.emit(drop.first_failure)
         self._call_waiters()
 
     def _call_waiters(self) -> None:

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QStandardItemModel
-from PySide6.QtWidgets import QComboBox, QLineEdit, QSlider, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QSlider, QToolButton, QWidget
 
 from milviewer.gui.pages.images.picker import Picker
 from milviewer.gui.selection import Overlay
@@ -35,6 +35,8 @@ class Filters(QWidget):
         self.words = described(QLineEdit(), "Find by name", "Words in the file or folder name")
         self.words.setPlaceholderText("Find by name")
         self.words.setClearButtonEnabled(True)
+        for clear in self.words.findChildren(QToolButton):
+            described(clear, "Clear the name")
         self.orders = chooser("Sort", "The order to show them in", 10)
         self.orders.addItems([order.value for order in Order])
         self.overlays = chooser("Thumbnail overlay", "What is drawn on each thumbnail", 7)
