@@ -11,8 +11,8 @@ run: system $(VENV)/.run
 	else \
 		echo "There is no display, so the demo is evaluated here, and each page saved as a picture."; \
 		$(BIN)/milviewer demo build/demo >/dev/null && \
-		$(BIN)/milviewer evaluate build/demo --features classic && \
-		$(BIN)/python assets/make_pictures.py --pages-only build/pages; \
+		$(BIN)/milviewer evaluate build/demo --features classic --set clusters=40 && \
+		$(BIN)/python -m assets.make_pictures --pages-only build/pages; \
 	fi
 
 test: system $(VENV)/.test
@@ -23,7 +23,7 @@ test: system $(VENV)/.test
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 pictures: system $(VENV)/.run
-	$(BIN)/python assets/make_pictures.py assets
+	$(BIN)/python -m assets.make_pictures assets
 
 system:
 	@sh .ci/system-packages $(PYTHON)

@@ -49,10 +49,11 @@ def run(line: argparse.Namespace) -> None:
 
 
 def _demo(line: argparse.Namespace, progress: Progress) -> str:
-    from milviewer.workflow.demo import write_demo
+    from milviewer.workflow.demo import DEMO_SETTINGS, write_demo
 
     demo = write_demo(line.folder, abs(line.seed), progress)
-    return f"Wrote the demo to {demo.images}. Try: milviewer {demo.images} --features classic"
+    settings = " ".join(f"--set {key}={value}" for key, value in DEMO_SETTINGS.items())
+    return f"Wrote the demo to {demo.images}. Try: milviewer {demo.images} {settings}"
 
 
 def _check(line: argparse.Namespace, progress: Progress) -> str:

@@ -259,8 +259,8 @@ class Documents(QObject):
 
 
 def _demo_study(settings: Mapping[str, object], progress: Progress) -> Study:
-    from milviewer.workflow.demo import write_demo
+    from milviewer.workflow.demo import DEMO_SETTINGS, write_demo
 
     demo = write_demo(cache_folder() / "demo", progress=progress)
-    chosen = Settings().changed({"features": "classic", **settings})
+    chosen = Settings().changed({**DEMO_SETTINGS, **settings})
     return Study.open(Source(demo.images), chosen, progress)

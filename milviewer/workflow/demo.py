@@ -14,6 +14,8 @@ from milviewer.core.progress import Progress
 
 PAIRS = (("cat", "coffee"), ("coffee", "coins"), ("coins", "horse"), ("horse", "cat"))
 UNSEEN = "unlabelled"
+DEMO_SETTINGS = {"features": "classic", "clusters": 40}
+"""With few clusters a thing stays in one piece, so the patterns are easy to read."""
 
 _VERSION = 3
 _IN_A_CLASS = 50

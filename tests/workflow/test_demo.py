@@ -14,7 +14,7 @@ from milviewer.learning.training import fit_model
 from milviewer.vision.copies import near_copies, signature
 from milviewer.vision.extractor import make_extractor
 from milviewer.vision.settings import RegionSettings
-from milviewer.workflow.demo import write_demo
+from milviewer.workflow.demo import DEMO_SETTINGS, write_demo
 
 CLASSES = ["cat and coffee", "coffee and coins", "coins and horse", "horse and cat"]
 
@@ -35,7 +35,7 @@ def labelled(demo):
 
 @pytest.fixture(scope="module")
 def model(labelled):
-    return fit_model(*labelled, LearningSettings())
+    return fit_model(*labelled, LearningSettings(DEMO_SETTINGS["clusters"]))
 
 
 def test_there_are_four_classes_and_some_pictures_kept_aside(demo):
@@ -47,7 +47,9 @@ def test_it_is_learnt_well_but_leaves_a_few_mistakes(labelled):
     bags, labels = labelled
     right = []
     for test in (np.arange(len(bags)) % 5 == fold for fold in range(5)):
-        model = fit_model(bags.take(~test), labels[~test], LearningSettings())
+        model = fit_model(
+            bags.take(~test), labels[~test], LearningSettings(DEMO_SETTINGS["clusters"])
+        )
         right.extend(model.predict(bags.take(test)).scores.argmax(axis=1) == labels[test])
     assert 0.9 <= np.mean(right) <= 0.98
 

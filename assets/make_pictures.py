@@ -1,0 +1,88 @@
+"""Pictures of the real window on the demo: ``python -m assets.make_pictures FOLDER``."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+
+from milviewer.gui.launch import application
+from milviewer.gui.selection import Overlay
+from milviewer.gui.window import Window
+from milviewer.learning.ranking import distinct_patterns
+from tests.gui.person import drop, go_to, settle
+
+SIZE = (1440, 860)
+REPLAY_MOMENT = 2
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--pages-only", action="store_true", help="leave out the animation")
+    line = parser.parse_args()
+    line.folder.mkdir(parents=True, exist_ok=True)
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    _app = application()
+    with tempfile.TemporaryDirectory() as preferences:
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, preferences)
+        window = Window()
+        window.resize(*SIZE)
+        window.show()
+        try:
+            tour(window, line.folder, animate=not line.pages_only)
+        finally:
+            window.session.close()
+    print(f"Saved a picture of each page in {line.folder}.")
+
+
+def tour(window: Window, folder: Path, animate: bool) -> None:
+    session = window.session
+
+    def save(page: str) -> None:
+        go_to(window, page)
+        window.statusBar().clearMessage()
+        window.grab().save(str(folder / f"{page.lower()}.png"))
+
+    window.documents.open_demo()
+    settle(window)
+    study = session.study
+    assert study is not None and study.model is not None and session.examples is not None
+    learner = study.model.learner
+    save("Images")
+
+    pattern = int(distinct_patterns(learner, 0)[0])
+    first = int(learner.patterns.prototypes_of(pattern)[0])
+    row, cluster = int(session.examples[first, 0]), int(learner.prototypes.clusters[first])
+    session.select_row(row, cluster=cluster, overlay=Overlay.CLUSTERS)
+    save("Clusters")
+    session.select_row(row, pattern=pattern, overlay=Overlay.EVIDENCE)
+    save("Patterns")
+
+    # Of the prototypes in the best patterns, the one that took longest to settle.
+    best = [m for c in range(len(study.model.classes)) for m in distinct_patterns(learner, c)[:5]]
+    members = [int(p) for m in best for p in learner.patterns.prototypes_of(int(m))]
+    longest = max(members, key=lambda prototype: learner.prototypes.iterations[prototype])
+    session.select_row(
+        int(session.examples[longest, 0]), prototype=longest, overlay=Overlay.MATCHES
+    )
+    go_to(window, "Prototypes")
+    window.prototypes.player.transport.seek(REPLAY_MOMENT)
+    save("Prototypes")
+    if animate:
+        window.prototypes.save_gif(folder / "replay.gif")
+        settle(window)
+
+    assert study.evaluation is not None
+    mistake = study.evaluation.trials.images[study.evaluation.mistakes()[0]]
+    session.select(image=int(mistake), pattern=None, overlay=Overlay.EVIDENCE)
+    save("Results")
+
+    session.theme.choose("dark")
+    drop(window, *(study.dataset.path(int(image)) for image in study.untrained))
+    save("Classify")
+
+
+if __name__ == "__main__":
+    main()
