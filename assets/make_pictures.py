@@ -48,7 +48,9 @@ def tour(window: Window, folder: Path, animate: bool) -> None:
     window.documents.open_demo()
     settle(window)
     study = session.study
-    assert study is not None and study.model is not None and session.examples is not None
+    assert study is not None
+    assert study.model is not None
+    assert session.examples is not None
     learner = study.model.learner
     save("Images")
 
