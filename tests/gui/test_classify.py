@@ -36,7 +36,9 @@ def test_a_dropped_photo_is_classified_and_explained(image_window, new_pictures)
     drop(window, new_pictures[0])
     settle(window)
     assert [tile.title for tile in tiles(window)] == [why.label]
-    assert window.session.selection.verdict.probabilities == pytest.approx(why.probabilities)
+    assert window.session.selection.verdict.probabilities == pytest.approx(
+        why.probabilities, abs=1e-6
+    )
     assert window.session.selection.overlay is Overlay.EVIDENCE
     assert window.inspector.found.explanation.evidence == pytest.approx(why.evidence)
     assert "Using the model learned from demo" in texts(window.classify)

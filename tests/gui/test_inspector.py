@@ -6,6 +6,7 @@ from PIL import Image
 from PySide6.QtCore import QPoint, QPointF, QSizeF, Qt
 from PySide6.QtTest import QTest
 
+from milviewer.gui.inspector.original import Sheet
 from milviewer.gui.inspector.viewport import Viewport
 from milviewer.gui.selection import Overlay
 from milviewer.vision.overlays import draw_evidence
@@ -176,3 +177,13 @@ def test_a_region_in_several_pieces_is_placed_where_most_of_it_lies():
     regions = np.zeros((9, 9), int)
     regions[:3, :2] = regions[7:, 7:] = 1
     assert Explanation(None, None, regions).place_of(1) == "top left"
+
+
+def test_a_region_is_outlined_however_its_map_lies_in_memory(table_window):
+    viewer, pictures = table_window.inspector.stage.viewer, []
+    regions, photo = np.tri(40, 60, dtype=np.uint8), np.zeros((40, 60, 3), np.uint8)
+    for laid_out, region in ((regions, None), (regions, 1), (np.asfortranarray(regions), 1)):
+        viewer.show_whole(Sheet((0, 0, 1, 1), (40, 60), photo, None, laid_out), str, False)
+        viewer.mark(region)
+        pictures.append(viewer.grab().toImage())
+    assert pictures[0] != pictures[1] == pictures[2]

@@ -66,7 +66,7 @@ class _Layer:
 
     def marks(self, hovered: int | None, selected: int | None) -> QPixmap | None:
         if (hovered, selected) != self._marked and (regions := self.sheet.regions) is not None:
-            marks = (regions == (-1 if hovered is None else hovered)).astype(np.uint8)
+            marks = (regions == (-1 if hovered is None else hovered)).astype(np.uint8, order="C")
             if selected is not None:
                 line = borders(regions == selected)
                 marks[borders(line)] = 2
