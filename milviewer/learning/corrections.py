@@ -1,14 +1,20 @@
 """What a user has told the learner to leave out, in a form that outlives a clustering."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from milviewer.core.arrays import Bools, Floats
 from milviewer.learning.geometry import nearest, squared_distances
-from milviewer.learning.scaling import Scaling
 
-_SHARE_OF_EXAMPLES = 0.2
+if TYPE_CHECKING:
+    from milviewer.learning.clusters import Clustering
+
+_MUCH = 0.2
+_NEAR = 1.4
+_FAR = 2.5
+_GAP = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,24 +38,40 @@ class IgnoredKinds:
         return nearest(points, self.centres) < self.count
 
 
-def clusters_of_kind(examples: Floats, scaling: Scaling, centres: Floats) -> Bools:
-    """Which of the clusters with these centres hold that kind of region."""
-    points = scaling(examples)
-    middle = points.mean(axis=0, keepdims=True)
-    spread = squared_distances(points, middle).mean()
-    shares = np.bincount(nearest(points, centres), minlength=len(centres)) / len(points)
-    within = squared_distances(centres, middle)[:, 0] <= spread
-    held: Bools = (shares >= min(_SHARE_OF_EXAMPLES, shares.max())) | (within & (shares > 0))
+def clusters_of_kind(examples: Floats, clustering: "Clustering") -> Bools:
+    """The clusters that a kind has become. There is always one."""
+    shares, remoteness = _overlap(examples, clustering)
+    held: Bools = ((shares > 0) & (remoteness <= _FAR)) | (shares > shares.max() / 2)
     return held
 
 
-def ignored_kinds(
-    kinds: tuple[Floats, ...], scaling: Scaling, centres: Floats
-) -> IgnoredKinds | None:
+def ignored_kinds(kinds: tuple[Floats, ...], clustering: "Clustering") -> IgnoredKinds | None:
     """Let each kind compete for instances with the clusters that are something else."""
     if not kinds:
         return None
-    held = np.any([clusters_of_kind(kind, scaling, centres) for kind in kinds], axis=0)
-    middles = np.stack([scaling(kind).mean(axis=0) for kind in kinds])
-    ordered = np.concatenate([middles, centres[held], centres[~held]])
+    held = np.zeros(len(clustering.centres), bool)
+    for kind in kinds:
+        shares, remoteness = _overlap(kind, clustering)
+        held |= (remoteness <= _reach(remoteness)) | ((shares >= _MUCH) & (remoteness <= _NEAR))
+    middles = np.stack([clustering.scaled(kind).mean(axis=0) for kind in kinds])
+    ordered = np.concatenate([middles, clustering.centres[held], clustering.centres[~held]])
     return IgnoredKinds(ordered, len(middles) + int(held.sum()))
+
+
+def _reach(remoteness: Floats) -> float:
+    """The remoteness up to which clusters are parts of a kind: more if it stands well apart."""
+    ordered = np.sort(remoteness)
+    before_a_gap = ordered[:-1][ordered[1:] > _GAP * ordered[:-1]]
+    return float(before_a_gap[before_a_gap <= _FAR * _GAP].max(initial=1))
+
+
+def _overlap(examples: Floats, clustering: "Clustering") -> tuple[Floats, Floats]:
+    """For each cluster, its share of the examples, and its remoteness from them.
+
+    At remoteness 1, its instances lie as far from the examples' mean as the examples do.
+    """
+    points, centres = clustering.scaled(examples), clustering.centres
+    middle = points.mean(axis=0, keepdims=True)
+    spread = squared_distances(points, middle).mean() + 1e-4
+    shares = np.bincount(nearest(points, centres), minlength=len(centres)) / len(points)
+    return shares, (squared_distances(centres, middle)[:, 0] + clustering.spreads) / spread

@@ -33,7 +33,12 @@ class Description:
     context: Floats
     """The bag's own context vector, scaled; it has no columns where there is none."""
     summaries: Floats
-    """The bag as one point, for comparing whole bags."""
+    """The bag as one point, for its likeness to others."""
+
+    @property
+    def gist(self) -> Floats:
+        """What best tells whether the bag belongs with the training bags at all."""
+        return self.context if self.context.shape[1] else self.means
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +86,7 @@ class Embedding:
         means = reduce_runs(np.sum, batch.points * batch.shares[:, None], batch.bags.offsets)
         context = self._context(batch.bags)
         if self.clustering.scaling.spread is None:
-            return distances, means, context, context if context.shape[1] else means
+            return distances, means, context, np.hstack([means, context])
         # An ignored instance stands at the mean, where it is neither the least nor the greatest.
         points = np.where(batch.weights[:, None] > 0, batch.points, means[batch.bags.owners])
         ends = [reduce_runs(end, points, batch.bags.offsets) for end in (np.min, np.max)]

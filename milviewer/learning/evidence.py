@@ -66,10 +66,11 @@ def weigh_evidence(
     mean = slice(*ends)
     own = (batch.points - features.centre[mean]).astype(np.float64) @ classifier.weights[mean]
     evidence += batch.shares[:, None] * own
-    whole = parts[ends[1] if batch.shares.any() else ends[0] :].sum(axis=0)
-    whole += features.likeness(described)[0] @ classifier.landmark_weights
+    likeness = features.likeness(described)[0].astype(np.float64) @ classifier.landmark_weights
+    whole = parts[ends[1] if batch.shares.any() else ends[0] :].sum(axis=0) + likeness
     missing = (by_rate * ~above).sum(axis=(0, 1))
-    scores = classifier.scores(described)[0]
+    # The same terms as the classifier adds, in double precision.
+    scores = classifier.baseline + parts.sum(axis=0) + likeness
     return Evidence(
         scores=scores,
         probabilities=softmax(scores),

@@ -14,23 +14,23 @@ _QUANTILE = 0.98
 @dataclass(frozen=True, eq=False)
 class Familiarity:
     known: Floats
-    """The summaries of training bags."""
+    """The gists of training bags."""
     neighbours: int
     limit: float
 
-    def unfamiliar(self, summaries: Floats) -> Bools:
-        distances = squared_distances(summaries, self.known)
+    def unfamiliar(self, gists: Floats) -> Bools:
+        distances = squared_distances(gists, self.known)
         return _remoteness(distances, self.neighbours) > self.limit
 
 
-def fit_familiarity(summaries: Floats, groups: Ints) -> Familiarity:
+def fit_familiarity(gists: Floats, groups: Ints) -> Familiarity:
     """Set the limit by how far each training bag lies from those of other groups."""
-    distances = squared_distances(summaries, summaries)
+    distances = squared_distances(gists, gists)
     related = groups[:, None] == groups
     distances[related] = np.inf
     neighbours = int(np.clip((~related).sum(axis=1).min(), 1, _NEIGHBOURS))
     limit = np.quantile(_remoteness(distances, neighbours), _QUANTILE, method="higher")
-    return Familiarity(summaries, neighbours, min(float(limit), 1e30) + 1e-3)
+    return Familiarity(gists, neighbours, min(float(limit), 1e30) + 1e-3)
 
 
 def _remoteness(distances: Floats, neighbours: int) -> Floats:

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from milviewer.core.arrays import Floats, Ints
+from milviewer.core.cores import in_parallel
+from milviewer.core.progress import Progress
 
 CELLS = 2_000_000
 """How many numbers one step works on: few enough to stay in cache, and to stop promptly."""
@@ -31,6 +33,16 @@ def nearest(points: Floats, others: Floats) -> Ints:
     closeness -= squared_norms(others) / 2
     indices: Ints = closeness.argmax(axis=1)
     return indices
+
+
+def nearest_of_many(points: Floats, others: Floats, progress: Progress) -> Ints:
+    """`nearest`, in bounded memory and on all cores."""
+
+    def some(span: slice) -> Ints:
+        progress.check()
+        return nearest(points[span], others)
+
+    return np.concatenate(in_parallel(some, spans(len(points), max(others.shape))))
 
 
 def spans(count: int, width: int) -> Iterator[slice]:

@@ -86,7 +86,7 @@ class PatternModel:
 
     def predict(self, bags: Bags, progress: Progress | None = None) -> Predictions:
         def answers(described: Description) -> tuple[Floats, Bools]:
-            unfamiliar = self.familiarity.unfamiliar(described.summaries)
+            unfamiliar = self.familiarity.unfamiliar(described.gist)
             return self.classifier.scores(described), unfamiliar
 
         parts = self.embedding.over_descriptions(answers, bags, progress)
@@ -110,5 +110,5 @@ class PatternModel:
             raise MilviewerError(f"{len(bag)} bags cannot be explained at once: give one.")
         (batch,) = self.embedding.over_batches(lambda batch: batch, bag)
         described = self.embedding.describe(bag)
-        unfamiliar = bool(self.familiarity.unfamiliar(described.summaries)[0])
+        unfamiliar = bool(self.familiarity.unfamiliar(described.gist)[0])
         return weigh_evidence(self.embedding, self.classifier, batch, described, unfamiliar)

@@ -14,7 +14,7 @@ from milviewer.learning.batches import Batch
 from milviewer.learning.clusters import Clustering
 from milviewer.learning.corrections import IgnoredKinds
 from milviewer.learning.descent import HalfStep, half_steps
-from milviewer.learning.geometry import nearest, reduce_runs, run_offsets, spans
+from milviewer.learning.geometry import nearest_of_many, reduce_runs, run_offsets
 from milviewer.learning.matching import Prototypes
 from milviewer.learning.model import PatternModel
 from milviewer.learning.sampling import searched_bags
@@ -62,13 +62,17 @@ class Labelled:
 
     @classmethod
     def of(
-        cls, bags: Bags, labels: Ints, clustering: Clustering, ignored: IgnoredKinds | None
+        cls,
+        bags: Bags,
+        labels: Ints,
+        clustering: Clustering,
+        ignored: IgnoredKinds | None,
+        progress: Progress | None = None,
     ) -> "Labelled":
         chosen = searched_bags(bags, labels)
         batch = Batch.of(bags.take(chosen), clustering.scaling, ignored)
         counted, centres = batch.counted(), clustering.centres
-        steps = spans(len(batch.points), len(centres))
-        clusters = np.concatenate([nearest(batch.points[step], centres) for step in steps])
+        clusters = nearest_of_many(batch.points, centres, progress or Progress())
         return cls(batch, chosen, labels[chosen], counted, clusters[counted], centres)
 
     @property

@@ -8,6 +8,7 @@ from milviewer.core.arrays import Floats
 from milviewer.learning.geometry import squared_norms
 
 _LIMIT = 3.0
+_LEAST_SPREAD_OF_RANGE = 0.2
 _SHORTEST = 0.01
 _WIDEST_WHITENED = 1000
 _LEAST_SHRINKAGE = 0.3
@@ -47,22 +48,19 @@ def fit_scaling(rows: Floats, standardised: bool, bags: int) -> Scaling:
     common one is.
     """
     if standardised:
-        some = rows[:: len(rows) // 5000 + 1].astype(np.float32)
-        return Scaling(
-            some.mean(axis=0), directional=np.allclose(squared_norms(some), 1, atol=0.01)
-        )
+        lengths = squared_norms(rows[:: len(rows) // 500 + 1].astype(np.float32))
+        centre = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
+        return Scaling(centre, directional=np.allclose(lengths, 1, atol=0.01))
     # Measured from one row, a constant column is exactly zero however large its value.
     shifted = np.subtract(rows, rows[0], dtype=np.float64)
-    spread = shifted.std(axis=0)
-    # Without a floor, a nearly constant column would blow up.
-    floor = np.median(spread[spread > 0]) / 2 if spread.any() else 1.0
-    scaling = Scaling(rows[0] + shifted.mean(axis=0), np.maximum(spread, floor))
+    # A column that is nearly always the same has so small a deviation that it would blow up.
+    spread = np.maximum(shifted.std(axis=0), _LEAST_SPREAD_OF_RANGE * np.ptp(shifted, axis=0))
+    scaling = Scaling(rows[0] + shifted.mean(axis=0), np.where(spread > 0, spread, np.inf))
     if not spread.any() or len(spread) > _WIDEST_WHITENED:
         return scaling
     # Few bags cannot tell how many features go together: whitening would magnify their noise.
     shrinkage = _LEAST_SHRINKAGE + (_BAGS_FOR_EACH_FEATURE * len(spread) / bags) ** 2
-    some = scaling(rows[:: len(rows) // 10_000 + 1])
-    return replace(scaling, whitening=_whitening(some, shrinkage))
+    return replace(scaling, whitening=_whitening(scaling(rows).astype(np.float64), shrinkage))
 
 
 def _whitening(points: Floats, shrinkage: float) -> Floats:

@@ -47,9 +47,7 @@ def fit_model(
     mix = _mix(bags) if settings.context else Mix(patterns=1)
     classifier = fit_classifier(training, mix, settings.classifier, progress)
     groups = group_numbers(bags)[training.landmarks]
-    return PatternModel(
-        embedding, classifier, fit_familiarity(training.described.summaries, groups)
-    )
+    return PatternModel(embedding, classifier, fit_familiarity(training.described.gist, groups))
 
 
 def _mix(bags: Bags) -> Mix:
@@ -75,11 +73,11 @@ def fit_embedding(
         )
     clustering = clustering or fit_clustering(bags, labels, settings, progress)
     progress.start("Finding patterns")
-    ignored = ignored_kinds(corrections.ignored, clustering.scaling, clustering.centres)
-    labelled = Labelled.of(bags, labels, clustering, ignored)
+    ignored = ignored_kinds(corrections.ignored, clustering)
+    labelled = Labelled.of(bags, labels, clustering, ignored, progress)
     mined = _mine(labelled, settings, progress)
     for kinds in corrections.switched_off:
-        held = [clusters_of_kind(kind, clustering.scaling, clustering.centres) for kind in kinds]
+        held = [clusters_of_kind(kind, clustering) for kind in kinds]
         mined = mined.take(~mined.containing(held))
     count = len(clustering.centres)
     pairs = np.where(mined.members < 0, -1, mined.classes[:, None] * count + mined.members)
