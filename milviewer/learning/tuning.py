@@ -7,7 +7,7 @@ import numpy as np
 from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.learning.sampling import class_weights
 
-STRENGTHS = (0.6, 0.006, 0.02, 0.06, 0.2, 2.0, 6.0)
+STRENGTHS = (0.6, 0.02, 0.06, 0.2, 2.0, 6.0)
 """Of the penalty, for a kernel whose diagonal is about 1. The first wins where none is better."""
 OFFSET = 1.0
 """Added to the kernel, it stands for an intercept."""
