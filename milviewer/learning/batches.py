@@ -7,6 +7,7 @@ import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
+from milviewer.core.progress import Progress
 from milviewer.learning.corrections import IgnoredKinds
 from milviewer.learning.geometry import spans
 from milviewer.learning.scaling import Scaling
@@ -21,12 +22,20 @@ class Batch:
     """0 for an instance that is ignored."""
 
     @classmethod
-    def of(cls, bags: Bags, scaling: Scaling, ignored: IgnoredKinds | None = None) -> "Batch":
+    def of(
+        cls,
+        bags: Bags,
+        scaling: Scaling,
+        ignored: IgnoredKinds | None = None,
+        progress: Progress | None = None,
+    ) -> "Batch":
         points = np.empty((len(bags.rows), bags.n_features), np.float32)
         weights = np.ones(len(points), np.float32)
         if bags.weights is not None:
             weights[:] = bags.weights[bags.rows]
         for span in spans(*points.shape):
+            if progress is not None:
+                progress.check()
             points[span] = scaling(bags.instances[bags.rows[span]])
             if ignored is not None:
                 weights[span] *= ~ignored.covers(points[span])

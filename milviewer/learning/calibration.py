@@ -24,15 +24,16 @@ def fit_calibration(scores: Floats, labels: Ints) -> tuple[float, Floats]:
     if len(np.unique(labels)) < 2:
         return _UNTESTED_SHARPNESS, shifts
     if len(np.unique(labels)) < len(shifts):
-        return _sharpness(scores, labels), shifts
+        return fit_sharpness(scores, labels), shifts
     # A close fit favours large classes on new bags by an amount that weights do not control.
     shifts -= class_weights(labels) @ scores / len(labels)
-    sharpness = _sharpness(scores + shifts, labels)
+    sharpness = fit_sharpness(scores + shifts, labels)
     sizes = np.log(np.bincount(labels))
     return sharpness, sharpness * shifts + _PRIOR_POWER * (sizes - sizes.mean())
 
 
-def _sharpness(scores: Floats, labels: Ints) -> float:
+def fit_sharpness(scores: Floats, labels: Ints) -> float:
+    """The factor on held-out scores whose softmax best predicts their labels."""
     weights = class_weights(labels)
     # Half a mistake is assumed, so that a few clean bags do not give certainty.
     doubt = 0.5 / (len(labels) + 1)

@@ -30,6 +30,11 @@ class Classifier:
     landmark_weights: Floats
     baseline: Floats
 
+    def times(self, factor: float) -> "Classifier":
+        """The same choices, with other confidence."""
+        weights, landmark_weights = factor * self.weights, factor * self.landmark_weights
+        return Classifier(self.features, weights, landmark_weights, factor * self.baseline)
+
     def parts(self, described: Description) -> Floats:
         """(3, bags, classes): from the patterns, the mean instance, and the bag as a whole."""
         ends = self.features.block_ends(described)

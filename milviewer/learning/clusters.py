@@ -29,6 +29,7 @@ _SMALLEST_SAMPLE = 8000
 _SAMPLE_FOR_EACH_CLUSTER = 10
 _SEEDING_ROUNDS = 16
 _FEWEST_CANDIDATES = 8
+_MOST_NUMBERS_FOR_SCALING = 4_000_000
 _MOVES = 6
 _LARGE_BAG = 64
 _SHARE_FOR_ODD_ONES = 0.25
@@ -66,9 +67,11 @@ def fit_clustering(
     rows = bags.rows if bags.weights is None else bags.rows[bags.weights[bags.rows] > 0]
     if not len(rows):
         raise MilviewerError("Every instance has weight 0: give some a weight above 0.")
-    scaling = fit_scaling(bags.instances[rows], bags.standardised, len(bags))
-    batch = Batch.of(bags, scaling)
+    stride = len(rows) * bags.n_features // _MOST_NUMBERS_FOR_SCALING + 1
+    scaling = fit_scaling(bags.instances[rows[::stride]], bags.standardised, len(bags))
+    batch = Batch.of(bags, scaling, progress=progress)
     counted = batch.counted()
+    progress.check()
     count = settings.clusters or _suitable_count(bags, int(labels.max()) + 1)
     random = np.random.default_rng(settings.seed)
     chances = (class_weights(labels) / bags.sizes)[bags.owners[counted]]

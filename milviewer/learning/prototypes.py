@@ -70,7 +70,7 @@ class Labelled:
         progress: Progress | None = None,
     ) -> "Labelled":
         chosen = searched_bags(bags, labels)
-        batch = Batch.of(bags.take(chosen), clustering.scaling, ignored)
+        batch = Batch.of(bags.take(chosen), clustering.scaling, ignored, progress)
         counted, centres = batch.counted(), clustering.centres
         clusters = nearest_of_many(batch.points, centres, progress or Progress())
         return cls(batch, chosen, labels[chosen], counted, clusters[counted], centres)

@@ -8,6 +8,7 @@ from milviewer.core.arrays import Floats
 from milviewer.learning.geometry import squared_norms
 
 _LIMIT = 3.0
+_WILD = 10.0
 _LEAST_SPREAD_OF_RANGE = 0.2
 _SHORTEST = 0.01
 _WIDEST_WHITENED = 1000
@@ -51,11 +52,14 @@ def fit_scaling(rows: Floats, standardised: bool, bags: int) -> Scaling:
         lengths = squared_norms(rows[:: len(rows) // 500 + 1].astype(np.float32))
         centre = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
         return Scaling(centre, directional=np.allclose(lengths, 1, atol=0.01))
-    # Measured from one row, a constant column is exactly zero however large its value.
-    shifted = np.subtract(rows, rows[0], dtype=np.float64)
+    # Measured from one of its values, a constant column is exactly zero however large its value.
+    low, middle, high = np.quantile(rows, [0.01, 0.5, 0.99], axis=0, method="lower")
+    shifted = np.subtract(rows, middle, dtype=np.float64)
+    # One wild value, such as 99999 for "unknown", must not flatten the rest of its column.
+    shifted[(np.abs(shifted) > _WILD * (high - low)) & (high > low)] = 0
     # A column that is nearly always the same has so small a deviation that it would blow up.
     spread = np.maximum(shifted.std(axis=0), _LEAST_SPREAD_OF_RANGE * np.ptp(shifted, axis=0))
-    scaling = Scaling(rows[0] + shifted.mean(axis=0), np.where(spread > 0, spread, np.inf))
+    scaling = Scaling(middle + shifted.mean(axis=0), np.where(spread > 0, spread, np.inf))
     if not spread.any() or len(spread) > _WIDEST_WHITENED:
         return scaling
     # Few bags cannot tell how many features go together: whitening would magnify their noise.

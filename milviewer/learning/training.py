@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from milviewer.core.arrays import Ints
+from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
-from milviewer.core.cores import single_threaded_blas
+from milviewer.core.cores import in_parallel, single_threaded_blas
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
+from milviewer.learning.calibration import fit_sharpness
 from milviewer.learning.classifier import TrainingSet, fit_classifier
 from milviewer.learning.clusters import Clustering, fit_clustering
 from milviewer.learning.corrections import Corrections, clusters_of_kind, ignored_kinds
@@ -18,12 +19,16 @@ from milviewer.learning.features import Mix
 from milviewer.learning.mining import Patterns, mine_patterns
 from milviewer.learning.model import PatternModel
 from milviewer.learning.prototypes import Labelled, fit_prototypes
-from milviewer.learning.sampling import group_numbers
+from milviewer.learning.sampling import group_folds, group_numbers
 from milviewer.learning.scaling import fit_scaling
 from milviewer.learning.settings import LearningSettings
 
 _PATTERNS_OF_A_LENGTH = 400
 _SUPPORT_RANGE = (0.02, 0.1)
+_CHECKING_FOLDS = 4
+_MOST_CHECKED_BAGS = 400
+_MOST_CHECKED_NUMBERS = 5_000_000
+_LEAST_EARNED = 0.05
 _UNCORRECTED = Corrections()
 
 
@@ -43,11 +48,43 @@ def fit_model(
         raise MilviewerError("There is only one class: give examples of at least two.")
     embedding = fit_embedding(bags, labels, settings, clustering, corrections, progress)
     progress.start("Weighing patterns")
+    model = _completed(embedding, bags, labels, settings, progress)
+    folds = _checking_folds(bags, labels)
+    if folds is None:
+        return model
+
+    def held_out_scores(fold: int) -> Floats:
+        rest, quiet = (bags.take(folds != fold), labels[folds != fold], settings), progress.quiet()
+        again = fit_embedding(*rest, embedding.clustering, corrections, quiet)
+        return _completed(again, *rest, quiet).predict(bags.take(folds == fold), quiet).scores
+
+    scores = np.vstack(in_parallel(held_out_scores, range(_CHECKING_FOLDS)))
+    earned = fit_sharpness(scores, labels[np.argsort(folds, kind="stable")])
+    # The folds' models saw fewer bags and were flattered more, so half of the correction is made.
+    factor = min(max(earned, _LEAST_EARNED), 1) ** 0.5
+    return replace(model, classifier=model.classifier.times(factor))
+
+
+def _checking_folds(bags: Bags, labels: Ints) -> Ints | None:
+    """Folds in which to mine again, to see how much of its confidence the model has earned.
+
+    The classifier's own held-out bags helped to choose the patterns. That flatters a small set.
+    """
+    if len(bags) > _MOST_CHECKED_BAGS or len(bags.rows) * bags.n_features > _MOST_CHECKED_NUMBERS:
+        return None
+    folds = group_folds(labels, group_numbers(bags), _CHECKING_FOLDS)
+    pairs = len(np.unique(labels * _CHECKING_FOLDS + folds))
+    return folds if pairs == (labels.max() + 1) * _CHECKING_FOLDS else None
+
+
+def _completed(
+    embedding: Embedding, bags: Bags, labels: Ints, settings: LearningSettings, progress: Progress
+) -> PatternModel:
     training = TrainingSet.of(embedding, bags, labels, progress)
     mix = _mix(bags) if settings.context else Mix(patterns=1)
     classifier = fit_classifier(training, mix, settings.classifier, progress)
-    groups = group_numbers(bags)[training.landmarks]
-    return PatternModel(embedding, classifier, fit_familiarity(training.described.gist, groups))
+    familiarity = fit_familiarity(training.described.gist, group_numbers(bags)[training.landmarks])
+    return PatternModel(embedding, classifier, familiarity)
 
 
 def _mix(bags: Bags) -> Mix:

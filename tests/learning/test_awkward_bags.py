@@ -75,6 +75,12 @@ def test_units_offsets_and_constant_columns_cost_nothing(change):
     assert accuracy(model, list(map(change, unseen)), truth) == 1
 
 
+def test_one_wild_value_does_not_hide_its_column():
+    bags, labels = planted(PAIRS[:2], 40)
+    bags[0][-1, [0, 2]] = 99999
+    assert accuracy(fitted(bags, labels), *planted(PAIRS[:2], seed=1)) == 1
+
+
 def test_a_wholly_ignored_bag_has_no_evidence_and_finds_nothing():
     bags, labels = planted()
     packed = Bags.of(bags)
