@@ -14,6 +14,7 @@ from milviewer.cli.results import account_text, evaluation_text, skipped_text
 from milviewer.cli.text import printable
 from milviewer.core.errors import MilviewerError
 from milviewer.core.files import cache_folder
+from milviewer.core.phrases import count_of
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
 from milviewer.data.csv_output import write_csv
@@ -24,7 +25,6 @@ from milviewer.workflow.classifying import Verdict, classify, verdict_header, ve
 from milviewer.workflow.examples import with_example_crops
 from milviewer.workflow.model import Model, load_model
 from milviewer.workflow.overlay_files import OverlayFolder
-from milviewer.workflow.phrases import count_of
 from milviewer.workflow.runs import open_study, trained
 from milviewer.workflow.study import Study, evaluated
 from milviewer.workflow.summaries import results_as_data

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from milviewer.cli.text import printable, table
+from milviewer.core.phrases import count_of, percent
 from milviewer.data.dataset import Skipped
 from milviewer.workflow.checking import Account
 from milviewer.workflow.evaluation import BASELINES
-from milviewer.workflow.phrases import count_of, percent
 from milviewer.workflow.scores import Score
 from milviewer.workflow.study import Study
 from milviewer.workflow.summaries import result_notes

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from milviewer.core.errors import MilviewerError
+from milviewer.core.phrases import quoted
 from milviewer.core.progress import Progress
 from milviewer.data.bag_columns import BagColumns
 from milviewer.data.dataset import Dataset
 from milviewer.data.instances import read_instances
-from milviewer.data.names import quoted
 from milviewer.data.tables import Row, as_text, read_content
 
 # SciPy's reader takes no string ids, and names no row in its errors.

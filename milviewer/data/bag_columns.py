@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import median_high
 
 from milviewer.core.errors import MilviewerError
+from milviewer.core.phrases import listed, quoted
 from milviewer.data.columns import (
     BAG_WORDS,
     FILE_WORDS,
@@ -18,7 +19,6 @@ from milviewer.data.columns import (
     find_column,
     word_of,
 )
-from milviewer.data.names import listed, quoted
 from milviewer.data.numbers import as_number
 from milviewer.data.tables import HEAD_ROWS, Row
 

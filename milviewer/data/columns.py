@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from milviewer.core.errors import MilviewerError
+from milviewer.core.phrases import listed, quoted
 from milviewer.data.csv_output import unguarded
-from milviewer.data.names import composed, listed, quoted
+from milviewer.data.names import composed
 from milviewer.data.tables import Row
 
 

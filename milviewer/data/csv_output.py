@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from milviewer.core.arrays import Floats
 from milviewer.core.files import replacing
+from milviewer.core.phrases import encodable
 
 # Text that a spreadsheet would run, behind any number of the apostrophes that disarm it.
 _FORMULA = re.compile(r"'*(?![+-]\d+(\.\d+)?\Z)(\s*[=+\-@].|[\t\r])", re.DOTALL)
@@ -42,11 +43,6 @@ def write_numbers(
             file.writelines(f"{','.join([start, *row])}\n".encode() for row in _spelt(numbers))
 
 
-def printable(text: str) -> str:
-    """The text with the bytes of a file name that are not UTF-8 spelt out as escapes."""
-    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
-
-
 def unguarded(cell: str) -> str:
     """A cell that `write_csv` wrote, as it was."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
@@ -68,7 +64,7 @@ def _every_half() -> NDArray[np.object_]:
 
 
 def _guarded(text: str) -> str:
-    return printable(f"'{text}" if _FORMULA.match(text) else text)
+    return encodable(f"'{text}" if _FORMULA.match(text) else text)
 
 
 def _lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:

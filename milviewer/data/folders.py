@@ -4,10 +4,11 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from milviewer.core.phrases import listed
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset
 from milviewer.data.layout import read_layout
-from milviewer.data.names import listed, natural_key
+from milviewer.data.names import natural_key
 from milviewer.data.walking import Listing, list_files
 
 
@@ -45,6 +46,6 @@ def _hints(listing: Listing, classes: set[str | None]) -> list[str]:
     if empty := sorted(set(listing.top_folders) - used, key=natural_key):
         hints.append(f"No images were found in {listed(empty)}.")
     if listing.images and listing.tables and len(classes) < 2:
-        tables = listed(sorted(listing.tables, key=natural_key), most=3)
+        tables = listed(sorted(listing.tables, key=natural_key), at_most=3)
         hints.append(f"If {tables} holds the labels, choose it as the label table (--labels).")
     return hints

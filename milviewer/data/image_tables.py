@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import median_high
 
 from milviewer.core.errors import MilviewerError
+from milviewer.core.phrases import listed, quoted
 from milviewer.core.progress import Progress
 from milviewer.data.columns import (
     FILE_WORDS,
@@ -22,7 +23,7 @@ from milviewer.data.csv_output import unguarded
 from milviewer.data.dataset import Dataset, Skipped
 from milviewer.data.file_kinds import IMAGE_SUFFIXES, suffix_of
 from milviewer.data.matching import AMBIGUOUS, MISSING, Matcher
-from milviewer.data.names import listed, quoted, split_named
+from milviewer.data.names import split_named
 from milviewer.data.tables import HEAD_ROWS, Row, read_table
 
 _HEADINGS = frozenset((*FILE_WORDS, *LABEL_WORDS, *GROUP_WORDS, *SPLIT_WORDS))

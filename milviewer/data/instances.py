@@ -10,12 +10,13 @@ import numpy as np
 from milviewer.core.arrays import Floats
 from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError
+from milviewer.core.phrases import quoted
 from milviewer.core.progress import Progress
 from milviewer.data.bag_columns import FORM, BagColumns
 from milviewer.data.columns import check_width, place, spelling_notes, tidy_names
 from milviewer.data.csv_output import unguarded
 from milviewer.data.dataset import Dataset
-from milviewer.data.names import natural_key, quoted
+from milviewer.data.names import natural_key
 from milviewer.data.numbers import NumberReader, as_number
 from milviewer.data.tables import Row
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from milviewer.core.errors import MilviewerError
+from milviewer.core.phrases import listed, quoted
 from milviewer.core.progress import Progress
 from milviewer.data.columns import (
     FILE_WORDS,
@@ -18,7 +19,7 @@ from milviewer.data.columns import (
 )
 from milviewer.data.dataset import Dataset
 from milviewer.data.image_tables import ImageTable, read_image_table
-from milviewer.data.names import listed, quoted, split_named
+from milviewer.data.names import split_named
 
 _NOT_LABELS = frozenset((*FILE_WORDS, "", "index", "unnamed0", "note", "notes", "comment"))
 _EXCLUDED_WORDS = ("excluded", "exclude")

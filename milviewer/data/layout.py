@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from milviewer.data.csv_output import printable
-from milviewer.data.names import composed, listed, natural_key, quoted, split_named
+from milviewer.core.phrases import encodable, listed, quoted
+from milviewer.data.names import composed, natural_key, split_named
 
 Trail: TypeAlias = tuple[str, ...]
 """The folders that lead to an image."""
@@ -54,7 +54,7 @@ def read_layout(names: Sequence[str]) -> Layout:
 
 
 def _trail(folder: str) -> Trail:
-    return tuple(composed(printable(folder)).split("/")) if folder else ()
+    return tuple(composed(encodable(folder)).split("/")) if folder else ()
 
 
 def _is_unlabelled(trail: Trail) -> bool:

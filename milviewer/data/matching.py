@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
+from milviewer.core.phrases import encodable
 from milviewer.core.progress import Progress
-from milviewer.data.csv_output import printable, unguarded
+from milviewer.data.csv_output import unguarded
 from milviewer.data.dataset import Dataset
 from milviewer.data.file_kinds import IMAGE_SUFFIXES, suffix_of
 from milviewer.data.names import composed
@@ -90,7 +91,7 @@ def _index(keys_of_each: Sequence[Sequence[str]]) -> dict[str, int]:
 
 
 def _plain(name: str) -> str:
-    parts = map(str.strip, composed(printable(name)).replace("\\", "/").split("/"))
+    parts = map(str.strip, composed(encodable(name)).replace("\\", "/").split("/"))
     return "/".join(part for part in parts if part not in ("", ".", ".."))
 
 

@@ -15,8 +15,8 @@ import scipy.sparse
 from numpy.typing import NDArray
 
 from milviewer.core.errors import MilviewerError
+from milviewer.core.phrases import listed
 from milviewer.data.columns import BAG_WORDS, LABEL_WORDS, word_of
-from milviewer.data.names import listed
 
 MAX_VALUES = 250_000_000
 

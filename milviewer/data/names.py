@@ -27,15 +27,3 @@ def split_named(name: str) -> str | None:
     """Which of "train", "val" and "test" a folder's name or a cell means, if any."""
     match = _SPLIT.fullmatch(name)
     return match.lastgroup if match else None
-
-
-def listed(names: list[str], most: int = 5) -> str:
-    """A few names for a message."""
-    shown = ", ".join(quoted(name) for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
-
-
-def quoted(text: str) -> str:
-    """Users' text for a one-line message."""
-    line = "".join(char if char.isprintable() else "�" for char in " ".join(text[:400].split()))
-    return f"“{line if len(line) <= 80 else line[:79] + '…'}”"

@@ -10,8 +10,8 @@ import numpy as np
 
 from milviewer.core.arrays import Floats
 from milviewer.core.errors import MilviewerError
+from milviewer.core.phrases import quoted
 from milviewer.data.columns import place
-from milviewer.data.names import quoted
 from milviewer.data.tables import Row
 
 # The square of anything larger overflows the single precision that learning works in.

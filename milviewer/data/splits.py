@@ -8,11 +8,12 @@ import numpy as np
 
 from milviewer.core.arrays import Bools, Ints
 from milviewer.core.errors import MilviewerError
+from milviewer.core.phrases import listed, quoted
 from milviewer.core.progress import Progress
 from milviewer.data.columns import GROUP_WORDS, LABEL_WORDS, place, word_of
 from milviewer.data.dataset import Dataset
 from milviewer.data.image_tables import ImageTable, read_image_table
-from milviewer.data.names import listed, natural_key, quoted, split_named
+from milviewer.data.names import natural_key, split_named
 
 _SPLIT_HEADING = re.compile(r"(split|fold|set|subset|partition)\d*")
 _FOLD_HEADING = re.compile(r"(k|cv)?fold(id)?")

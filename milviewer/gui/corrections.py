@@ -5,9 +5,9 @@ from functools import reduce
 
 import numpy as np
 
+from milviewer.core.phrases import count_of, listing
 from milviewer.gui.session import Session
 from milviewer.workflow.edits import Edits, Kind
-from milviewer.workflow.phrases import count_of, listing
 from milviewer.workflow.study import Study
 
 

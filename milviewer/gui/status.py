@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QProgressBar, QPushButton, QStatusBar
 
+from milviewer.core.phrases import duration
 from milviewer.core.progress import Status
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import described, panel, row
 from milviewer.gui.widgets.text import label
-from milviewer.workflow.phrases import duration
 
 _MESSAGE_MS = 6000
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from milviewer.core.errors import UnreadableImage
+from milviewer.core.phrases import listing
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Skipped
 from milviewer.data.images import read_reduced
 from milviewer.workflow.extraction import without_unreadable
 from milviewer.workflow.labelling import UNLABELLED, Labelling
-from milviewer.workflow.phrases import listing
 from milviewer.workflow.study import Study
 from milviewer.workflow.workers import Workers, awaited
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
+from milviewer.core.phrases import count_of, percent
 from milviewer.workflow.evaluation import Evaluation
-from milviewer.workflow.phrases import count_of, percent
 
 
 @dataclass(frozen=True, eq=False)

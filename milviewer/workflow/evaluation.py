@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from milviewer.core.arrays import Bools, Floats, Ints
+from milviewer.core.phrases import listing, percent, span
 from milviewer.core.progress import Progress
 from milviewer.learning.baselines import baseline_predictions
 from milviewer.learning.model import PatternModel
 from milviewer.workflow.folds import Design, Split
 from milviewer.workflow.lessons import Lesson
-from milviewer.workflow.phrases import listing, percent, span
 from milviewer.workflow.scores import ClassScores, Score, Trials
 from milviewer.workflow.workers import Workers, awaited
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.errors import MilviewerError
+from milviewer.core.phrases import listing, percent
 from milviewer.learning.ranking import typicality
-from milviewer.workflow.phrases import listing, percent
 
 if TYPE_CHECKING:
     from milviewer.learning.evidence import Evidence

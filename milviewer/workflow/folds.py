@@ -7,10 +7,10 @@ import numpy as np
 
 from milviewer.core.arrays import Ints
 from milviewer.core.errors import MilviewerError
+from milviewer.core.phrases import count_of, listing, percent
 from milviewer.core.progress import Progress
 from milviewer.workflow.grouping import Grouping, testable_classes
 from milviewer.workflow.labelling import Labelling
-from milviewer.workflow.phrases import count_of, listing, percent
 from milviewer.workflow.settings import EvaluationSettings
 
 _DEFAULT_FOLDS = 5

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from milviewer.core.arrays import Bools, Ints
+from milviewer.core.phrases import count_of
 from milviewer.workflow.extraction import Extraction
 from milviewer.workflow.labelling import UNLABELLED, Labelling
-from milviewer.workflow.phrases import count_of
 
 
 @dataclass(frozen=True, eq=False)

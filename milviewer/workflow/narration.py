@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from milviewer.core.phrases import count_of, percent
 from milviewer.learning.replay import Replay
-from milviewer.workflow.phrases import count_of, percent
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from PIL import Image
 
 from milviewer.core.errors import MilviewerError
 from milviewer.core.files import replacing
+from milviewer.core.phrases import percent
 from milviewer.vision.outlines import fit_outlines
 from milviewer.vision.overlays import draw_evidence, with_legend
 from milviewer.workflow.classifying import Verdict
 from milviewer.workflow.model import Model
-from milviewer.workflow.phrases import percent
 from milviewer.workflow.pictures import shown_pixels
 
 _SIDE = 768

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from milviewer.core.errors import MilviewerError
+from milviewer.core.phrases import count_of, listing
 from milviewer.core.progress import Progress
 from milviewer.data.archive import read_archive, write_archive
 from milviewer.data.bag_tables import is_bag_table
@@ -15,7 +16,6 @@ from milviewer.data.dataset import Dataset
 from milviewer.data.survey import survey
 from milviewer.workflow.edits import Edits
 from milviewer.workflow.extraction import bag_digests
-from milviewer.workflow.phrases import count_of, listing
 from milviewer.workflow.settings import Settings
 from milviewer.workflow.sources import Source, read_dataset
 from milviewer.workflow.study import Learned, Study

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from milviewer.core import phrases
 from milviewer.core.files import replacing
+from milviewer.core.phrases import encodable
 from milviewer.core.progress import Progress
-from milviewer.data.csv_output import printable
 from milviewer.vision.palette import class_colour
-from milviewer.workflow import phrases
 from milviewer.workflow.checking import account_of
 from milviewer.workflow.confusion import Cells
 from milviewer.workflow.report_parts.curves import class_curves
@@ -62,7 +62,7 @@ def write_report(
     )
     progress.check()
     with replacing(path) as file:
-        file.write(printable(text).encode())
+        file.write(encodable(text).encode())
 
 
 def _templates() -> Environment:

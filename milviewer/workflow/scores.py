@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from milviewer.core.arrays import Bools, Floats, Ints
-from milviewer.workflow.phrases import count_of
+from milviewer.core.phrases import count_of
 
 CLASS_SCORE_HINTS = {
     "Recall": "The share of the class that was found, with its 95 % interval.",

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from milviewer.core.phrases import count_of, duration, percent
 from milviewer.data.depth import PixelScale
 from milviewer.vision.detail import smallest_visible, suggested_detail, tile_count
 from milviewer.vision.settings import RegionSettings
@@ -13,7 +14,6 @@ from milviewer.vision.weights import DOWNLOAD_MEGABYTES, backbone_on_machine
 from milviewer.workflow.checking import account_of
 from milviewer.workflow.describing import Describer
 from milviewer.workflow.evaluation import BASELINE_HINTS, BASELINES, Evaluation
-from milviewer.workflow.phrases import count_of, duration, percent
 from milviewer.workflow.scores import Score
 from milviewer.workflow.study import Study
 from milviewer.workflow.workers import Workers

@@ -73,7 +73,7 @@ def test_labels_stay_text(label, cells, labels, header):
 
 
 def test_labels_that_differ_only_in_case_are_pointed_out(label):
-    assert "“Rust”, “rust”" in " ".join(label("1.jpg,rust\n2.jpg,Rust\n").notes)
+    assert "“Rust” and “rust”" in " ".join(label("1.jpg,rust\n2.jpg,Rust\n").notes)
 
 
 @pytest.mark.parametrize("header", ["file,label,Patient ID\n", "Aufnahme,Befund,Gruppe\n", ""])

@@ -6,9 +6,9 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from milviewer.core.phrases import percent
 from milviewer.gui import corrections
 from milviewer.gui.selection import Overlay
-from milviewer.workflow.phrases import percent
 from tests.gui.person import click, click_row, control, go_to, settle, texts
 
 

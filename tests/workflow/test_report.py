@@ -12,8 +12,8 @@ from PIL import Image
 from milviewer import Progress
 from milviewer.cli.main import main
 from milviewer.core.errors import Cancelled
+from milviewer.core.phrases import percent, span
 from milviewer.workflow.edits import Edits
-from milviewer.workflow.phrases import percent, span
 from milviewer.workflow.report import write_report
 from milviewer.workflow.runs import open_study, trained
 from milviewer.workflow.study import evaluated

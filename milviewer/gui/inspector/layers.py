@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from milviewer.core.arrays import Floats, Ints
+from milviewer.core.phrases import count_of
 from milviewer.gui.inspector.findings import Findings
 from milviewer.gui.pictures import (
     MATCH_COLOURS,
@@ -18,7 +19,6 @@ from milviewer.gui.selection import Overlay, Selection
 from milviewer.vision.overlays import AGAINST_COLOUR, FOR_COLOUR, draw_outlines
 from milviewer.vision.palette import cluster_colour
 from milviewer.workflow.explanation import Reason
-from milviewer.workflow.phrases import count_of
 
 OF_FOLD = " (in its fold)"
 """Marks cluster numbers that are not those of the other pages."""

@@ -7,11 +7,11 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from milviewer.core.phrases import percent
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import described
 from milviewer.gui.widgets.painting import paint_class
 from milviewer.workflow.explanation import Explanation
-from milviewer.workflow.phrases import percent
 
 _LIKELIEST = 3
 _SYMBOL, _BAR = 9, 6

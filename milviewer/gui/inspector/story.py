@@ -5,6 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QComboBox, QWidget
 
+from milviewer.core.phrases import percent
 from milviewer.gui.inspector.crops import example_row, prototype_picture, region_picture, teacher_of
 from milviewer.gui.inspector.findings import Findings
 from milviewer.gui.inspector.layers import OF_FOLD, Question
@@ -16,7 +17,6 @@ from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import chooser, column, panel, row
 from milviewer.gui.widgets.text import label, set_role
 from milviewer.workflow.explanation import Explanation, Reason
-from milviewer.workflow.phrases import percent
 from milviewer.workflow.study import Study
 
 _MOST_REASONS = 4

@@ -20,13 +20,13 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QWidget
 
+from milviewer.core.phrases import percent
 from milviewer.gui.inspector.original import Sheet
 from milviewer.gui.inspector.viewport import Viewport
 from milviewer.gui.pixmaps import as_pixmap
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import described
 from milviewer.vision.outlines import borders
-from milviewer.workflow.phrases import percent
 
 Namer = Callable[[int], str]
 """Says what a region is."""

@@ -5,6 +5,7 @@ from html import escape
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QScrollArea, QWidget
 
+from milviewer.core.phrases import count_of, percent
 from milviewer.gui.menus import Menus
 from milviewer.gui.session import Session
 from milviewer.gui.sidebar.class_list import ClassList
@@ -14,7 +15,6 @@ from milviewer.gui.widgets.controls import button, column, icon, panel
 from milviewer.gui.widgets.reading import show_reading
 from milviewer.gui.widgets.text import ElidedLabel, label, set_role
 from milviewer.workflow.checking import account_of
-from milviewer.workflow.phrases import count_of, percent
 
 _SKIPPED_SHOWN = 500
 

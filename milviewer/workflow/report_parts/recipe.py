@@ -7,8 +7,8 @@ from importlib.metadata import version
 
 from milviewer import __version__
 from milviewer.core.options import AUTO
+from milviewer.core.phrases import count_of, listing
 from milviewer.workflow.lessons import fingerprint
-from milviewer.workflow.phrases import count_of, listing
 from milviewer.workflow.settings import OPTIONS, SECTIONS
 from milviewer.workflow.study import Study
 

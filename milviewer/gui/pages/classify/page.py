@@ -10,6 +10,7 @@ from PySide6.QtCore import QMimeData, QTemporaryDir
 from PySide6.QtWidgets import QCheckBox, QMenu, QPushButton, QStackedWidget
 
 from milviewer.core.arrays import Ints
+from milviewer.core.phrases import count_of
 from milviewer.data.bag_tables import BAG_TABLE_SUFFIXES
 from milviewer.data.file_kinds import IMAGE_SUFFIXES
 from milviewer.gui.dialogs import ask_folder, ask_open_paths
@@ -25,7 +26,6 @@ from milviewer.gui.widgets.controls import button, column, described, panel, row
 from milviewer.gui.widgets.gallery import Gallery, Tile
 from milviewer.gui.widgets.text import ElidedLabel
 from milviewer.workflow.labelling import UNLABELLED
-from milviewer.workflow.phrases import count_of
 from milviewer.workflow.study import Study
 
 _TILE_SIDE = 156

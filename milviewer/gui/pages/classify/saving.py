@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from milviewer.core.phrases import count_of
 from milviewer.core.progress import Progress
 from milviewer.data.csv_output import write_csv
 from milviewer.gui.dialogs import ask_folder, ask_save_path
@@ -14,7 +15,6 @@ from milviewer.gui.session import Session
 from milviewer.workflow.classifying import Verdict, verdict_header, verdict_rows
 from milviewer.workflow.inbox import is_blank, save_overlays
 from milviewer.workflow.model import Model
-from milviewer.workflow.phrases import count_of
 
 
 def export_table(parent: QWidget, session: Session, tray: Tray) -> None:

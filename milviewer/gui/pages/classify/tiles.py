@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path, PurePath
 
 from milviewer.core.arrays import Pixels
+from milviewer.core.phrases import percent
 from milviewer.gui.pictures import Picture, evidence_paint
 from milviewer.gui.widgets.gallery import Tile
 from milviewer.vision.outlines import fit_outlines
@@ -12,7 +13,6 @@ from milviewer.workflow.bag_pictures import bag_pixels
 from milviewer.workflow.classifying import Verdict
 from milviewer.workflow.inbox import with_regions
 from milviewer.workflow.model import Model
-from milviewer.workflow.phrases import percent
 from milviewer.workflow.pictures import shown_pixels
 
 

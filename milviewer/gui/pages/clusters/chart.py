@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
+from milviewer.core.phrases import percent
 from milviewer.core.progress import Progress
 from milviewer.learning.projection import RegionMap, map_regions
 from milviewer.workflow.cluster_profiles import Profiles
 from milviewer.workflow.extraction import Extraction
-from milviewer.workflow.phrases import percent
 from milviewer.workflow.study import Clusters, Study
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from milviewer.core.arrays import Ints
+from milviewer.core.phrases import count_of, listing, percent
 from milviewer.gui import corrections, prompts
 from milviewer.gui.pages.clusters.chart import Chart
 from milviewer.gui.pictures import crop
@@ -14,7 +15,6 @@ from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import button, column, described, row
 from milviewer.gui.widgets.gallery import Gallery, Tile
 from milviewer.gui.widgets.text import ElidedLabel
-from milviewer.workflow.phrases import count_of, listing, percent
 
 _MOST_CROPS = 20_000
 

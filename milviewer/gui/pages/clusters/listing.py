@@ -5,13 +5,13 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from milviewer.core.phrases import percent
 from milviewer.gui.pages.clusters.chart import Chart
 from milviewer.gui.pictures import crop
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import chooser, column
 from milviewer.gui.widgets.painting import class_icon
 from milviewer.gui.widgets.table import Cell, Column, Strip, Table
-from milviewer.workflow.phrases import percent
 
 _CROPS = 8
 

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 
 from milviewer.core.arrays import Ints
+from milviewer.core.phrases import count_of
 from milviewer.gui import corrections
 from milviewer.gui.jobs import Latest
 from milviewer.gui.pages.base import Page
@@ -21,7 +22,6 @@ from milviewer.gui.widgets.gallery import Tile
 from milviewer.gui.widgets.text import label
 from milviewer.workflow.answers import UNANSWERED
 from milviewer.workflow.browsing import Arrangement, Order, Query, Shelf, View, arrange
-from milviewer.workflow.phrases import count_of
 from milviewer.workflow.study import Study
 
 _TELLING_OVERLAYS = {

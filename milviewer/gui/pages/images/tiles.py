@@ -4,12 +4,12 @@ from pathlib import PurePath
 
 from PySide6.QtGui import QColor
 
+from milviewer.core.phrases import percent
 from milviewer.gui.pictures import thumbnail
 from milviewer.gui.selection import Overlay
 from milviewer.gui.widgets.gallery import Tile
 from milviewer.vision.palette import cluster_colour
 from milviewer.workflow.browsing import Arrangement, Order, View
-from milviewer.workflow.phrases import percent
 from milviewer.workflow.study import Study
 
 

@@ -8,13 +8,13 @@ import xxhash
 from PySide6.QtGui import QColor
 
 from milviewer.core.arrays import Floats, Ints
+from milviewer.core.phrases import percent
 from milviewer.core.progress import Progress
 from milviewer.gui.pictures import MATCH_COLOURS, Picture, crop
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.table import Cell, Column, Strip, Table
 from milviewer.learning.ranking import distinct_patterns
 from milviewer.workflow.model import Model
-from milviewer.workflow.phrases import percent
 from milviewer.workflow.study import Study
 
 

@@ -7,13 +7,13 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from milviewer.core.arrays import Ints
+from milviewer.core.phrases import count_of
 from milviewer.gui.pictures import crop
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import chooser, column
 from milviewer.gui.widgets.gallery import Gallery, Tile
 from milviewer.gui.widgets.painting import class_icon
 from milviewer.learning.replay import longest_first
-from milviewer.workflow.phrases import count_of
 from milviewer.workflow.study import Study
 
 _SIDE = 90

@@ -6,12 +6,12 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from milviewer.core.arrays import Floats
+from milviewer.core.phrases import count_of, percent
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.plot import Plot
 from milviewer.gui.widgets.text import tip
 from milviewer.learning.replay import Descents
 from milviewer.workflow.model import Model
-from milviewer.workflow.phrases import count_of, percent
 
 _HINT = "Each line is one prototype's objective, as a share of its first. Click one to replay it."
 _REACH = 8

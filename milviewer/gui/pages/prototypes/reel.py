@@ -5,11 +5,11 @@ from pathlib import PurePosixPath
 
 from PySide6.QtGui import QColor, QFont
 
+from milviewer.core.phrases import count_of
 from milviewer.gui.pictures import Picture, crop
 from milviewer.gui.theme import Colours
 from milviewer.learning.replay import Replay
 from milviewer.workflow.narration import PICTURES, TABLE, Nouns
-from milviewer.workflow.phrases import count_of
 from milviewer.workflow.study import Study
 
 CHANGED = "#e8590c"

@@ -6,13 +6,13 @@ import numpy as np
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
+from milviewer.core.phrases import percent
 from milviewer.gui.jobs import Latest
 from milviewer.gui.pages.results.intervals import interval_cell
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import column
 from milviewer.gui.widgets.table import Cell, Column, Table
 from milviewer.gui.widgets.text import label
-from milviewer.workflow.phrases import percent
 from milviewer.workflow.study import Study
 from milviewer.workflow.summaries import comparison, methods_of
 

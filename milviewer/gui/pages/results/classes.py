@@ -7,13 +7,13 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from milviewer.core.phrases import figure
 from milviewer.gui.pages.results.intervals import interval_cell
 from milviewer.gui.pages.results.trials import TrialGallery
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import column, splitter
 from milviewer.gui.widgets.table import Cell, Column, Table
 from milviewer.workflow.evaluation import Evaluation
-from milviewer.workflow.phrases import figure
 from milviewer.workflow.scores import CLASS_SCORE_HINTS, ClassScores, Score
 from milviewer.workflow.study import Study
 

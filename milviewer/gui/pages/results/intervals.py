@@ -2,8 +2,8 @@
 
 from PySide6.QtGui import QColor
 
+from milviewer.core.phrases import percent, span
 from milviewer.gui.widgets.table import Cell
-from milviewer.workflow.phrases import percent, span
 from milviewer.workflow.scores import Score
 
 

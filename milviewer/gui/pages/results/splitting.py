@@ -7,14 +7,13 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from milviewer.core.arrays import Ints
-from milviewer.data.csv_output import printable
+from milviewer.core.phrases import encodable, listing
 from milviewer.gui.jobs import Latest
 from milviewer.gui.pictures import thumbnail
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import button, column, row
 from milviewer.gui.widgets.table import Cell, Column, Strip, Table
 from milviewer.gui.widgets.text import label
-from milviewer.workflow.phrases import listing
 from milviewer.workflow.study import Study
 from milviewer.workflow.summaries import split_account
 
@@ -110,7 +109,7 @@ def _findings_of(study: Study) -> _Findings:
 
 def _pictures(findings: _Findings, side: int, group: int) -> Cell:
     study, images = findings.study, findings.groups[group][:_PICTURES].tolist()
-    names = [printable(study.dataset.names[image].rpartition("/")[2]) for image in images]
+    names = [encodable(study.dataset.names[image].rpartition("/")[2]) for image in images]
     strip = Strip([thumbnail(study, image, side) for image in images], listing(names, 3))
     return Cell(strips=[strip], hint="Double-click to open this group in Images")
 

@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from milviewer.core.arrays import Ints
-from milviewer.data.csv_output import printable
+from milviewer.core.phrases import count_of, encodable, percent
 from milviewer.gui.jobs import Latest
 from milviewer.gui.pictures import thumbnail
 from milviewer.gui.selection import Overlay
@@ -18,7 +18,6 @@ from milviewer.gui.widgets.controls import IconButton, column, row
 from milviewer.gui.widgets.gallery import Gallery, Tile
 from milviewer.gui.widgets.text import ElidedLabel, label
 from milviewer.workflow.evaluation import Evaluation
-from milviewer.workflow.phrases import count_of, percent
 from milviewer.workflow.study import Study
 
 _SIDE = 112
@@ -102,7 +101,7 @@ def _tile(listing: _Listing, position: int, side: int) -> Tile:
     truth = evaluation.classes[evaluation.trials.truth[trial]]
     called = evaluation.classes[evaluation.trials.predicted[trial]]
     sure = percent(float(evaluation.probabilities[trial].max()))
-    name = printable(PurePosixPath(study.dataset.names[image]).name)
+    name = encodable(PurePosixPath(study.dataset.names[image]).name)
     wrong = f"→ {called}, {sure}" if len(called) <= _SHORT_NAME else f"→ {called}"
     return Tile(
         thumbnail(study, image, side, Overlay.EVIDENCE, fold=fold),

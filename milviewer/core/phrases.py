@@ -1,4 +1,4 @@
-"""Numbers and lists as people say them."""
+"""Numbers, names and lists as people say them."""
 
 from collections.abc import Sequence
 
@@ -27,6 +27,22 @@ def listing(items: Sequence[str], at_most: int = 6) -> str:
     if len(items) > at_most:
         items = [*items[: at_most - 1], f"{len(items) - at_most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def listed(names: Sequence[str], at_most: int = 6) -> str:
+    """A `listing` of users' names, each `quoted`."""
+    return listing([*map(quoted, names[:at_most]), *names[at_most:]], at_most)
+
+
+def quoted(text: str) -> str:
+    """Users' text for a one-line message."""
+    line = "".join(char if char.isprintable() else "�" for char in " ".join(text[:400].split()))
+    return f"“{line if len(line) <= 80 else line[:79] + '…'}”"
+
+
+def encodable(text: str) -> str:
+    """The text with the bytes of a file name that are not UTF-8 spelt out as escapes."""
+    return text if text.isascii() else text.encode("utf-8", "backslashreplace").decode()
 
 
 def duration(seconds: float) -> str:
