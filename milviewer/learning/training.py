@@ -24,7 +24,7 @@ from milviewer.learning.scaling import fit_scaling
 from milviewer.learning.settings import LearningSettings
 
 _PATTERNS_OF_A_LENGTH = 400
-_SUPPORT_RANGE = (0.02, 0.1)
+_MOST_USUAL_SUPPORT = 0.1
 _CHECKING_FOLDS = 4
 _MOST_CHECKED_BAGS = 400
 _MOST_CHECKED_NUMBERS = 5_000_000
@@ -132,7 +132,8 @@ def _mine(labelled: Labelled, settings: LearningSettings, progress: Progress) ->
     holds[labelled.owners, labelled.clusters] = True
     support = settings.support
     if support is None:
-        # That of a typical label: bags of few instances hold each label seldom.
-        support = float(np.clip(holds.mean(), *_SUPPORT_RANGE))
+        # That of a typical label. Under hand-made features, even a rare one is worth a pattern.
+        share = 1 if labelled.batch.bags.standardised else 1 / 4
+        support = min(share * float(holds.mean()), _MOST_USUAL_SUPPORT)
     most = max(5, _PATTERNS_OF_A_LENGTH // (int(labelled.classes.max()) + 1))
     return mine_patterns(holds, labelled.classes, support, settings.pattern_length, most, progress)
