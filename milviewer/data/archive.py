@@ -59,15 +59,34 @@ def read_archive(path: Path | str, kind: str, version: int, type_: type[T]) -> T
             with archive.open(_DOCUMENT) as member:
                 tree = json.loads(member.read(archive.getinfo(_DOCUMENT).file_size))
             _check_format(tree, path, kind, version)
-            return _structure(tree["content"], type_, archive)
+            try:
+                value = _structure(tree["content"], type_, archive)
+            except MilviewerError as error:  # A value that its own class refuses.
+                raise damaged(path, kind) from error
+            # Only a file of an older format may leave a field to its default.
+            if tree["format"] == version and not _complete(tree["content"], value):
+                raise damaged(path, kind)
+            return value
     except MilviewerError:
         raise
     except (FileNotFoundError, PermissionError) as error:
         raise MilviewerError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
     except Exception as error:  # zipfile, json, numpy and cattrs each have their own kinds.
-        raise MilviewerError(
-            f"{path} is damaged. Use another copy of the {kind}, or save it again."
-        ) from error
+        raise damaged(path, kind) from error
+
+
+def damaged(path: Path | str, kind: str) -> MilviewerError:
+    return MilviewerError(f"{path} is damaged. Use another copy of the {kind}, or save it again.")
+
+
+def _complete(content: Any, value: object) -> bool:
+    """Whether ``content`` gave every field of every dataclass in ``value``."""
+    if isinstance(value, tuple | list):
+        return all(map(_complete, content, value))
+    if not dataclasses.is_dataclass(value):
+        return True
+    names = [field.name for field in dataclasses.fields(value) if field.init]
+    return all(name in content and _complete(content[name], getattr(value, name)) for name in names)
 
 
 def _too_large(kind: str) -> str:

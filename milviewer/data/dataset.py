@@ -39,6 +39,10 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.names)
 
+    @property
+    def noun(self) -> str:
+        return "image" if self.table is None else "bag"
+
     def path(self, index: int) -> Path:
         return self.source / self.names[index]
 

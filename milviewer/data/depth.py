@@ -50,6 +50,12 @@ class PixelScale:
         floats = _round_range([extent for extent in found if extent.floating])
         return cls(*(integers or (None, None)), *(floats or (None, None)))
 
+    @property
+    def is_rising(self) -> bool:
+        """Whether each white that is known lies above its black."""
+        ranges = (self.integer_black, self.integer_white), (self.float_black, self.float_white)
+        return all(black is None or white is None or black < white for black, white in ranges)
+
     def range_for(self, samples: Samples) -> tuple[float, float] | None:
         """Black and white for samples of this kind, if they are known."""
         floating = samples.dtype.kind == "f"

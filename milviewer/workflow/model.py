@@ -4,13 +4,14 @@ import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from milviewer.core.arrays import Ints, Pixels
 from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
-from milviewer.data.archive import read_archive, write_archive
+from milviewer.data.archive import damaged, read_archive, write_archive
 from milviewer.data.depth import PixelScale
 from milviewer.data.images import read_reduced
 from milviewer.learning.model import PatternModel
@@ -21,6 +22,7 @@ from milviewer.workflow.describing import Describer
 from milviewer.workflow.explanation import Explanation
 from milviewer.workflow.kinds import cluster_name
 from milviewer.workflow.settings import Settings
+from milviewer.workflow.soundness import is_sound_learner
 
 FORMAT_VERSION = 1
 _OUTLINE_SIDE = 224
@@ -69,6 +71,7 @@ class Model:
     def explain(self, item: Path | str | ArrayLike) -> Explanation:
         """Classify an image file, or a bag of (instances, features), and say why."""
         if not isinstance(item, str | os.PathLike):
+            self._refuse_if_of_images()
             return self.explain_bag(self.table_bags(Bags.of([item])))
         describer = self.describer()
         make_extractor(describer.settings).prepare(Progress())
@@ -91,14 +94,17 @@ class Model:
 
     def table_bags(self, bags: Bags) -> Bags:
         """These bags, if this model can judge them."""
-        if self.extractor is not None:
-            raise MilviewerError("This model learned from images: give it image files, not bags.")
+        self._refuse_if_of_images()
         if bags.n_features != self.n_features:
             raise MilviewerError(
                 f"The bags have {bags.n_features} features, but the model learned from "
                 f"{self.n_features}: give the same features as in training."
             )
         return bags
+
+    def _refuse_if_of_images(self) -> None:
+        if self.extractor is not None:
+            raise MilviewerError("This model learned from images: give it image files, not arrays.")
 
     def prototype_name(self, prototype: int) -> str:
         return cluster_name(self.cluster_names, int(self.learner.prototypes.clusters[prototype]))
@@ -109,4 +115,21 @@ class Model:
 
 def load_model(path: Path | str) -> Model:
     """Read a model file. Nothing in it is ever run."""
-    return replace(read_archive(Path(path), "model", FORMAT_VERSION, Model), title=Path(path).name)
+    model = read_archive(Path(path), "model", FORMAT_VERSION, Model)
+    if not _is_sound(model):
+        raise damaged(path, "model")
+    return replace(model, title=Path(path).name)
+
+
+def _is_sound(model: Model) -> bool:
+    learner, crops = model.learner, model.crops
+    if not is_sound_learner(learner):
+        return False
+    count = len(learner.prototypes)
+    return (
+        len(set(model.classes)) == len(model.classes) == len(learner.classifier.baseline)
+        and len(model.cluster_names) == len(learner.clustering.centres)
+        and len(model.feature_names) in (0, model.n_features)
+        and model.scale.is_rising
+        and (crops is None or (crops.dtype == np.uint8 and crops.shape[::3] == (count, 3)))
+    )

@@ -9,7 +9,7 @@ from pathlib import Path
 from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import count_of, listing
 from milviewer.core.progress import Progress
-from milviewer.data.archive import read_archive, write_archive
+from milviewer.data.archive import damaged, read_archive, write_archive
 from milviewer.data.bag_tables import is_bag_table
 from milviewer.data.cache import Cache
 from milviewer.data.dataset import Dataset
@@ -17,6 +17,7 @@ from milviewer.data.survey import survey
 from milviewer.workflow.edits import Edits
 from milviewer.workflow.extraction import bag_digests
 from milviewer.workflow.settings import Settings
+from milviewer.workflow.soundness import is_sound_evaluation, is_sound_learner
 from milviewer.workflow.sources import Source, read_dataset
 from milviewer.workflow.study import Learned, Study
 
@@ -72,12 +73,11 @@ class Changes:
     missing: tuple[str, ...]
     moved: dict[str, str]
 
-    @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self, noun: str) -> tuple[str, ...]:
         lists = (self.added, self.changed, self.missing, tuple(self.moved.values()))
         kinds = ("added", "changed", "missing", "found under a new name")
         return tuple(
-            f"Since the project was saved, {count_of(len(names), 'image')} {what}: "
+            f"Since the project was saved, {count_of(len(names), noun)} {what}: "
             f"{listing(names, 4)}."
             for what, names in zip(kinds, lists, strict=True)
             if names
@@ -109,12 +109,22 @@ def open_project(path: Path, progress: Progress, moved_to: Path | None = None) -
     dataset = read_dataset(source, progress)
     changes = _compared(project.digests, dataset.names, _digests(dataset, progress))
     edits = project.edits.moved(changes.moved)
-    return Study(source, dataset, project.settings, edits, project.learned, changes.notes)
+    learned, news = project.learned, changes.notes(dataset.noun)
+    if not _is_sound(learned):
+        learned = Learned()
+        news += ("The project's saved results are damaged, so they are worked out again.",)
+    return Study(source, dataset, project.settings, edits, learned, news)
+
+
+def _is_sound(learned: Learned) -> bool:
+    return (learned.learner is None or is_sound_learner(learned.learner)) and (
+        learned.evaluation is None or is_sound_evaluation(learned.evaluation)
+    )
 
 
 def _located(project: Project, path: Path, moved_to: Path | None) -> Source:
     if "path" not in project.places:
-        raise MilviewerError(f"{path} is damaged: it names no dataset. Use a backup.")
+        raise damaged(path, "project")
     old = Path(project.places["path"].absolute)
     found: dict[str, Path] = {}
     for role in ("path", "labels", "test"):
