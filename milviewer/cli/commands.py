@@ -1,7 +1,10 @@
 """What each command does."""
 
 import argparse
+import io
 import json
+import os
+import shlex
 import sys
 from collections.abc import Iterator
 from concurrent.futures import Future
@@ -10,6 +13,7 @@ from pathlib import Path
 
 from milviewer.cli.arguments import settings_of
 from milviewer.cli.bar import progress_bar
+from milviewer.cli.outputs import refuse_bad_output
 from milviewer.cli.results import account_text, evaluation_text, skipped_text
 from milviewer.cli.text import printable
 from milviewer.core.errors import MilviewerError
@@ -25,8 +29,9 @@ from milviewer.workflow.classifying import Verdict, classify, verdict_header, ve
 from milviewer.workflow.examples import with_example_crops
 from milviewer.workflow.model import Model, load_model
 from milviewer.workflow.overlay_files import OverlayFolder
-from milviewer.workflow.runs import open_study, trained
+from milviewer.workflow.runs import open_study, refuse_two_ways, trained
 from milviewer.workflow.study import Study, evaluated
+from milviewer.workflow.suffixes import MODEL_SUFFIX
 from milviewer.workflow.summaries import results_as_data
 from milviewer.workflow.workers import Workers, awaited
 
@@ -53,19 +58,18 @@ def _demo(line: argparse.Namespace, progress: Progress) -> str:
 
     demo = write_demo(line.folder, abs(line.seed), progress)
     settings = " ".join(f"--set {key}={value}" for key, value in DEMO_SETTINGS.items())
-    return f"Wrote the demo to {demo.images}. Try: milviewer {demo.images} {settings}"
+    command = f"milviewer {shlex.quote(str(demo.images))} {settings}"
+    return f"Wrote the demo to {demo.images}. Try: {command}"
 
 
 def _check(line: argparse.Namespace, progress: Progress) -> str:
     study = open_study(line.data, line.labels, None, None, {}, progress)
     account = check(study, Workers(line.jobs), progress)
-    return (
-        json.dumps(asdict(account), indent=2) if line.json else account_text(account, _noun(study))
-    )
+    return json.dumps(asdict(account), indent=2) if line.json else account_text(account, study.noun)
 
 
 def _train(line: argparse.Namespace, progress: Progress) -> str:
-    _refuse_bad_output(line.output, line.data, line.labels)
+    refuse_bad_output(line.output, [MODEL_SUFFIX], line.data, line.labels)
     study = trained(_opened(line, None, progress), progress, Workers(line.jobs))
     _tell_of_data(study, account_of(study).notes)
     model = with_example_crops(study, progress) if line.crops else study.model
@@ -74,12 +78,13 @@ def _train(line: argparse.Namespace, progress: Progress) -> str:
     return (
         f"Learned {count_of(len(model.learner.patterns), 'pattern')} for "
         f"{count_of(len(model.classes), 'class')} from "
-        f"{count_of(len(study.training), _noun(study))}, and saved {line.output}."
+        f"{count_of(len(study.training), study.noun)}, and saved {line.output}."
     )
 
 
 def _evaluate(line: argparse.Namespace, progress: Progress) -> str:
-    _refuse_bad_output(line.report, line.data, line.labels, line.test, line.splits)
+    refuse_two_ways(settings_of(line), line.test, line.splits)
+    refuse_bad_output(line.report, [], line.data, line.labels, line.test, line.splits)
     workers = Workers(line.jobs)
     study = evaluated(_opened(line, line.test, progress), progress, workers, line.splits)
     _tell_of_data(study, (*study.news, *study.dataset.notes))
@@ -91,9 +96,10 @@ def _evaluate(line: argparse.Namespace, progress: Progress) -> str:
 
 
 def _classify(line: argparse.Namespace, progress: Progress) -> str:
-    _refuse_bad_output(line.output, line.model, *line.paths)
+    output = None if line.output == Path("-") else line.output
+    refuse_bad_output(output, [".csv", ".tsv", ".txt"], line.model, *line.paths)
     model, workers = load_model(line.model), Workers(line.jobs)
-    if not any(path.exists() for path in line.paths):
+    if not any(map(os.path.lexists, line.paths)):
         raise MilviewerError(f"There is nothing at {line.paths[0]}: check the path.")
     if model.extractor is not None:
         _ready_backbone(model.settings.regions, line.weights, progress)
@@ -101,10 +107,12 @@ def _classify(line: argparse.Namespace, progress: Progress) -> str:
     if line.overlays is not None:
         verdicts = _drawing(verdicts, line.overlays, model, workers, progress)
     rows = list(verdict_rows(model, verdicts))
-    write_csv(line.output or sys.stdout, verdict_header(model), rows)
+    # Standard output waits until the progress bar, which may share its terminal, has gone.
+    text = io.StringIO()
+    write_csv(output or text, verdict_header(model), rows)
     if failed := sum(bool(row[-1]) for row in rows):
         _tell(f"{count_of(failed, 'file')} could not be read: see the column named error.")
-    return ""
+    return text.getvalue().removesuffix("\n")
 
 
 def _drawing(
@@ -134,8 +142,7 @@ def _cache(line: argparse.Namespace, progress: Progress) -> str:
 
 def _opened(line: argparse.Namespace, test: Path | None, progress: Progress) -> Study:
     study = open_study(line.data, line.labels, None, test, settings_of(line), progress)
-    if study.obstacle is not None:
-        raise MilviewerError(study.obstacle)
+    study.refuse_obstacle()
     if study.dataset.table is None:
         _ready_backbone(study.settings.regions, line.weights, progress)
     return study
@@ -148,22 +155,6 @@ def _ready_backbone(settings: RegionSettings, weights: Path | None, progress: Pr
         install_backbone(progress, weights)
     elif not backbone_on_machine():
         _tell(f"Downloading DINOv2-small ({DOWNLOAD_MEGABYTES} MB) from huggingface.co, once.")
-
-
-def _refuse_bad_output(output: Path | None, *inputs: Path | None) -> None:
-    """Before the long work, not after it."""
-    if output is None:
-        return
-    if output.is_dir():
-        raise MilviewerError(f"{output} is a folder: give the name of a file to write.")
-    if not output.absolute().parent.is_dir():
-        raise MilviewerError(f"There is no folder {output.parent}: make it, or choose another.")
-    if any(path is not None and path.resolve() == output.resolve() for path in inputs):
-        raise MilviewerError(f"{output} is also an input, and would be lost: choose another name.")
-
-
-def _noun(study: Study) -> str:
-    return "image" if study.dataset.table is None else "bag"
 
 
 def _tell_of_data(study: Study, notes: tuple[str, ...]) -> None:

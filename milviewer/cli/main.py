@@ -32,16 +32,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"milviewer: {printable(str(error))}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:
-        print("milviewer: Stopped. The regions found so far are kept.", file=sys.stderr)
+        print("milviewer: Stopped.", file=sys.stderr)
         return _INTERRUPTED
     except BrokenPipeError:
         # The reader has gone, as head does. Python would complain again as it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
     except OSError as error:
-        print(
-            f"milviewer: {printable(str(error))}. Check the path and your rights.", file=sys.stderr
-        )
+        cause = f"{error.filename or 'the output'}: {error.strerror or error}"
+        print(f"milviewer: Cannot use {printable(cause)}. Check it and try again.", file=sys.stderr)
+        return 1
+    except MemoryError:
+        print("milviewer: Out of memory: use fewer images, or --jobs 1.", file=sys.stderr)
         return 1
     return 0
 

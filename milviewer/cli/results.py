@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from milviewer.cli.text import printable, table
-from milviewer.core.phrases import count_of, percent
+from milviewer.core.phrases import count_of, figure, percent
 from milviewer.data.dataset import Skipped
 from milviewer.workflow.checking import Account
-from milviewer.workflow.evaluation import BASELINES
 from milviewer.workflow.scores import Score
 from milviewer.workflow.study import Study
-from milviewer.workflow.summaries import result_notes
+from milviewer.workflow.summaries import methods_of, result_notes
 
 _NAMED_COLUMNS = 6
 
@@ -34,16 +33,14 @@ def skipped_text(skipped: Sequence[Skipped], at_most: int) -> str:
 def evaluation_text(study: Study) -> str:
     evaluation = study.evaluation
     assert evaluation is not None
-    methods = {"milviewer": evaluation.scores}
-    methods |= {BASELINES[name]: scores for name, scores in evaluation.baselines.items()}
     overall = [("", "accuracy (95 % interval)", "balanced accuracy")]
     overall += [
-        (name, _interval(scores["accuracy"]), _interval(scores["balanced_accuracy"]))
-        for name, scores in methods.items()
+        (m.name, _interval(m.scores["accuracy"]), _interval(m.scores["balanced_accuracy"]))
+        for m in methods_of(study)
     ]
     classes: list[Sequence[str]] = [("", "precision", "recall", "F1", "AUC", "")]
     classes += [
-        (c.name, *map(_figure, (c.precision, c.recall, c.f1, c.auc)), c.words)
+        (c.name, *map(figure, (c.precision, c.recall, c.f1, c.auc)), c.words)
         for c in evaluation.class_scores
     ]
     names: Sequence[object] = evaluation.classes
@@ -64,10 +61,6 @@ def evaluation_text(study: Study) -> str:
 
 def _interval(score: Score) -> str:
     return f"{percent(score.value, 1)} ({100 * score.low:.1f} to {100 * score.high:.1f})"
-
-
-def _figure(value: float | None) -> str:
-    return "-" if value is None else f"{value:.3f}"
 
 
 def _paragraphs(parts: Sequence[str], notes: Sequence[str]) -> str:

@@ -11,6 +11,9 @@ from numpy.typing import ArrayLike
 from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.core.errors import MilviewerError
 
+_LARGEST = 1e100
+"""Sums of squares must stay finite."""
+
 
 @dataclass(frozen=True, eq=False)
 class Bags:
@@ -119,7 +122,10 @@ class Bags:
 
 def _checked(bag: ArrayLike, number: int) -> Floats:
     try:
-        array = np.asarray(bag, dtype=np.float64)
+        dense = bag.toarray() if hasattr(bag, "toarray") else bag
+        if np.iscomplexobj(dense):
+            raise TypeError("it holds complex ones")
+        array = np.asarray(dense, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise MilviewerError(f"Bag {number} is not a table of numbers: {error}") from error
     if array.ndim != 2 or array.size == 0:
@@ -129,4 +135,6 @@ def _checked(bag: ArrayLike, number: int) -> Floats:
         )
     if not np.isfinite(array).all():
         raise MilviewerError(f"Bag {number} holds NaN or infinity: fill in or drop those values.")
+    if max(array.max(), -array.min()) > _LARGEST:
+        raise MilviewerError(f"Bag {number} holds a value beyond ±{_LARGEST}: scale it down.")
     return array

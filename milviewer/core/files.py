@@ -19,14 +19,19 @@ def cache_folder() -> Path:
     return Path(chosen) if chosen else platformdirs.user_cache_path("milviewer", appauthor=False)
 
 
+def is_folder(path: Path | str) -> bool:
+    """False also where the path cannot be looked at, for which `Path.is_dir` raises."""
+    return os.path.isdir(path)  # noqa: PTH112
+
+
 @contextmanager
 def replacing(path: Path | str) -> Iterator[BinaryIO]:
     """Write a file whole or not at all: a crash or a full disk leaves the old one as it was."""
-    target = Path(path).resolve()
-    draft = target.with_name(f".milviewer-{secrets.token_hex(6)}.part")
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".milviewer-{secrets.token_hex(6)}.part"
     try:
-        if Path(path).exists() and not Path(path).is_file() and not Path(path).is_dir():
-            # A pipe or a device has no old content to keep, and must not be replaced.
+        refuse_unwritable(Path(path))
+        if _is_stream(Path(path)):
             with Path(path).open("wb") as stream:
                 yield stream
             return
@@ -38,9 +43,32 @@ def replacing(path: Path | str) -> Iterator[BinaryIO]:
             shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
-        raise MilviewerError(
-            f"Cannot write {path}: {error.strerror or error}. Choose another place."
-        ) from error
+        raise _cannot_write(path, error.strerror or str(error)) from error
     finally:
-        if draft.exists():
+        if os.path.lexists(draft):
             draft.unlink()
+
+
+def refuse_unwritable(path: Path) -> None:
+    """What `replacing` would refuse, for a job to ask before its long work."""
+    if path.is_dir():
+        raise MilviewerError(f"{path} is a folder: give the name of a file to write.")
+    if _is_stream(path):
+        return
+    folder = Path(os.path.realpath(path)).parent
+    if not folder.is_dir():
+        raise MilviewerError(f"There is no folder {folder}: make it, or choose another.")
+    if not os.access(folder, os.W_OK):
+        raise _cannot_write(path, "its folder is read-only")
+    # Renaming a draft over the file would get round its protection.
+    if path.exists() and not os.access(path, os.W_OK):
+        raise _cannot_write(path, "it is read-only")
+
+
+def _is_stream(path: Path) -> bool:
+    """A pipe or a device has no old content to keep, and must not be replaced."""
+    return path.exists() and not path.is_file() and not path.is_dir()
+
+
+def _cannot_write(path: Path | str, cause: str) -> MilviewerError:
+    return MilviewerError(f"Cannot write {path}: {cause}. Choose another place.")

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from milviewer.core.arrays import Floats
+from milviewer.core.files import is_folder
 from milviewer.core.progress import Progress
 from milviewer.data.arff import read_arff
 from milviewer.data.bag_columns import find_bag_columns
@@ -26,7 +27,7 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 def is_bag_table(path: Path | str) -> bool:
     """Whether the path is named as a table is, and is no folder."""
-    return Path(path).suffix.lower() in BAG_TABLE_SUFFIXES and not Path(path).is_dir()
+    return Path(path).suffix.lower() in BAG_TABLE_SUFFIXES and not is_folder(path)
 
 
 def read_bag_table(path: Path | str, progress: Progress | None = None) -> Dataset:

@@ -43,6 +43,7 @@ def scan_folder(
 def _hints(listing: Listing, classes: set[str | None]) -> list[str]:
     hints = []
     used = {name.partition("/")[0] for name in listing.images}
+    used |= {skipped.path for skipped in listing.skipped}
     if empty := sorted(set(listing.top_folders) - used, key=natural_key):
         hints.append(f"No images were found in {listed(empty)}.")
     if listing.images and listing.tables and len(classes) < 2:

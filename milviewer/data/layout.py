@@ -85,6 +85,16 @@ def _take_splits(
     named = {top: split for top in tops if (split := split_named(top))}
     others = sorted(tops - named.keys(), key=natural_key)
     nested = any(len(trail) > 1 and trail[0] in named for trail in trails.values())
+    inner = {top: _tops(t[1:] for t in trails.values() if t[:1] == (top,)) for top in named}
+    held_out = named and "train" not in named.values()
+    if held_out and all(inner[top].intersection(others) for top in named):
+        split_notes.append(
+            f"The class folders inside {listed(sorted(named))} are held out, and those beside "
+            "them are for training."
+        )
+        splits = {key: named.get(t[0], "train") for key, t in trails.items() if t}
+        inside = {key: trail[1:] for key, trail in trails.items() if trail and trail[0] in named}
+        return splits, trails | inside
     # Beside "car" and "bus", a folder of pictures named "train" is a class.
     if len(set(named.values())) > 1 and (nested or not others):
         split_notes.append(f"The folders {listed(sorted(named))} are splits, not classes.")

@@ -27,6 +27,11 @@ class Splits:
     notes: tuple[str, ...] = ()
     """Sentences on rows and images that take no part."""
 
+    def without(self, gone: Bools) -> list[tuple[Ints, Ints]]:
+        """The folds, once the dataset has lost some images."""
+        now = np.cumsum(~gone) - 1
+        return [(now[train[~gone[train]]], now[test[~gone[test]]]) for train, test in self.folds]
+
 
 def read_splits(path: Path, dataset: Dataset) -> Splits:
     """Read a split file. One column called "fold" may instead number each image's test fold."""

@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from milviewer.core.errors import UnreadableImage
-from milviewer.core.phrases import listing
+from milviewer.core.phrases import listed
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Skipped
 from milviewer.data.images import read_reduced
 from milviewer.workflow.extraction import without_unreadable
-from milviewer.workflow.labelling import UNLABELLED, Labelling
+from milviewer.workflow.grouping import named_groups, testable_classes
+from milviewer.workflow.labelling import UNLABELLED
 from milviewer.workflow.study import Study
 from milviewer.workflow.workers import Workers, awaited
 
@@ -58,12 +59,15 @@ def _problem(path: Path) -> str | None:
 
 def account_of(study: Study) -> Account:
     dataset, labelling = study.dataset, study.labelling
-    too_small = _too_small(labelling)
+    too_small = _too_small(study)
     notes = [*study.news, *dataset.notes]
     if study.obstacle is not None:
         notes.append(study.obstacle)
     if too_small:
-        notes.append(f"Too small to evaluate, with one image only: {listing(too_small)}. Add more.")
+        notes.append(
+            f"Too small to evaluate, with one {study.noun} or group only: {listed(too_small)}. "
+            "Add more."
+        )
     splits = dataset.splits or ()
     return Account(
         images=len(dataset),
@@ -78,5 +82,7 @@ def account_of(study: Study) -> Account:
     )
 
 
-def _too_small(labelling: Labelling) -> tuple[str, ...]:
-    return tuple(name for name, count in labelling.counts.items() if count == 1)
+def _too_small(study: Study) -> tuple[str, ...]:
+    testable = testable_classes(named_groups(study.dataset), study.labelling)
+    counts = zip(study.labelling.counts.items(), testable, strict=True)
+    return tuple(name for (name, count), enough in counts if count and not enough)

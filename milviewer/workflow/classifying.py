@@ -8,6 +8,7 @@ from pathlib import Path
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError, UnreadableImage
+from milviewer.core.files import is_folder
 from milviewer.core.progress import Progress
 from milviewer.data.bag_tables import is_bag_table, read_bag_table
 from milviewer.data.folders import scan_folder
@@ -50,6 +51,8 @@ def classify(
             yield from classify_table(model, path, progress, named=len(inputs) > 1)
         return
     listed = [verdict for path in inputs for verdict in list_images(path, progress)]
+    if not listed:
+        raise MilviewerError(f"There are no images in {inputs[0]}: choose a folder of pictures.")
     yield from judge_images(model, listed, progress, workers)
 
 
@@ -68,7 +71,7 @@ def judge_images(
 
 def list_images(path: Path, progress: Progress) -> list[Verdict]:
     """A blank verdict for a file, or for each file in a folder."""
-    if not path.is_dir():
+    if not is_folder(path):
         problem = "a table, but this model takes images" if is_bag_table(path) else None
         return [Verdict(str(path), path, problem=problem)]
     found = scan_folder(path, None, progress)
@@ -114,7 +117,7 @@ def classify_table(model: Model, path: Path, progress: Progress, named: bool) ->
         raise MilviewerError(
             f"This model learned from a bag table, and {path} is none: give a table."
         )
-    table = read_bag_table(path)
+    table = read_bag_table(path, progress)
     bags = in_feature_order(table, model.feature_names, model.n_features)
     for index, answer in enumerate(_answers(model, bags, progress)):
         name = f"{path}:{table.names[index]}" if named else table.names[index]

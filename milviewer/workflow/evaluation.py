@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from milviewer.core.arrays import Bools, Floats, Ints
-from milviewer.core.phrases import listing, percent, span
+from milviewer.core.phrases import listed, percent, span
 from milviewer.core.progress import Progress
 from milviewer.learning.baselines import baseline_predictions
 from milviewer.learning.model import PatternModel
@@ -40,7 +40,7 @@ class Fold:
     learner: PatternModel | None
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
     """Out-of-fold predictions, and the scores that follow from them."""
 
@@ -51,8 +51,13 @@ class Evaluation:
     groups: Ints
     design: Design
     folds: tuple[Fold, ...]
+    noun: str
+    """What was tested: "image" or "bag"."""
     notes: tuple[str, ...] = ()
     """What a reader of the scores should know."""
+
+    def __repr__(self) -> str:
+        return f"<Evaluation: {self.verdict}>"
 
     @cached_property
     def probabilities(self) -> Floats:
@@ -127,12 +132,9 @@ class Evaluation:
     @property
     def verdict(self) -> str:
         """The result in a sentence or two."""
-        return self.verdict_on("image")
-
-    def verdict_on(self, noun: str) -> str:
         score = self.scores["accuracy"]
         said = (
-            f"Right on {percent(score.value, 1)} of {noun}s that it had not seen "
+            f"Right on {percent(score.value, 1)} of {self.noun}s that it had not seen "
             f"({span(score.low, score.high)}), by {self.design.method}."
         )
         return said if self.beats_guessing else f"This model is no better than guessing. {said}"
@@ -179,7 +181,7 @@ def _scores(trials: Trials) -> dict[str, Score]:
 
 
 def run_folds(
-    key: str, lesson: Lesson, design: Design, workers: Workers, progress: Progress
+    key: str, lesson: Lesson, design: Design, noun: str, workers: Workers, progress: Progress
 ) -> Evaluation:
     progress.start("Evaluating", len(design.splits))
     small = lesson.bags.instances.nbytes < _SIDE_BY_SIDE_BYTES
@@ -199,10 +201,10 @@ def run_folds(
     }
     notes = design.notes
     if unseen:
-        notes += (f"Tested with no training image, and so never found: {listing(sorted(unseen))}.",)
+        notes += (f"Tested with no training {noun}, and so never found: {listed(sorted(unseen))}.",)
     assert lesson.bags.groups is not None
     return Evaluation(
-        key, lesson.classes, lesson.labels, lesson.bags.groups, design, tuple(folds), notes
+        key, lesson.classes, lesson.labels, lesson.bags.groups, design, tuple(folds), noun, notes
     )
 
 

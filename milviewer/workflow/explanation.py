@@ -45,7 +45,7 @@ class Story:
     sentence: str
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
     """``scores == baseline + unplaced + evidence.sum(axis=0)``, to rounding."""
 
@@ -53,6 +53,9 @@ class Explanation:
     detail: Evidence
     regions: Ints | None
     """A map of the whole upright image whose values index ``evidence``; None for a table's bag."""
+
+    def __repr__(self) -> str:
+        return f"<Explanation: {self.story().sentence}>"
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -126,7 +129,8 @@ class Explanation:
         contrast = np.zeros(len(self.classes))
         for name, sign in ((self.label if label is None else label, 1), (against, -1)):
             if name is not None and name not in self.classes:
-                raise MilviewerError(f"There is no class {name!r}: use {listing(self.classes)}.")
+                known = listing([*map(repr, self.classes)])
+                raise MilviewerError(f"There is no class {name!r}: the classes are {known}.")
             if name is not None:
                 contrast[self.classes.index(name)] += sign
         return contrast

@@ -7,7 +7,7 @@ import numpy as np
 
 from milviewer.core.arrays import Ints
 from milviewer.core.errors import MilviewerError
-from milviewer.core.phrases import count_of, listing, percent
+from milviewer.core.phrases import count_of, listed, percent
 from milviewer.core.progress import Progress
 from milviewer.workflow.grouping import Grouping, testable_classes
 from milviewer.workflow.labelling import Labelling
@@ -32,53 +32,53 @@ class Design:
     """The name of the file that gave the splits."""
 
 
-def tested_split(splits: Sequence[str | None] | None, settings: EvaluationSettings) -> str | None:
-    """The dataset's own split that is kept for testing, unless the settings ask for new ones."""
-    if settings.folds is not None or settings.holdout:
-        return None
-    present = set(splits or ())
-    return next((name for name in ("test", "val") if name in present and len(present) > 1), None)
-
-
 def given_design(
-    splits: Sequence[Split], method: str, labelling: Labelling, grouping: Grouping
+    splits: Sequence[Split], method: str, labelling: Labelling, grouping: Grouping, noun: str
 ) -> Design:
     """The user's own splits. The test side stays as given; its copies leave the training side."""
     kept, shared = [], set[int]()
     for training, test in splits:
         training, test = (np.intersect1d(side, labelling.usable) for side in (training, test))
         if not len(test):
-            raise MilviewerError("No test image has a class: sort them into class folders too.")
+            raise MilviewerError(
+                f"No test {noun} has a class: give them classes too, or classify them instead."
+            )
         pairs = np.concatenate([grouping.near_pairs, grouping.near_pairs[:, ::-1]])
         leaking = np.isin(grouping.given[training], grouping.given[test])
         leaking |= np.isin(training, pairs[np.isin(pairs[:, 1], test), 0])
         if len(np.unique(labelling.labels[training[~leaking]])) < 2:
             raise MilviewerError(
-                "Fewer than two classes are left to learn from, once the test images, their copies "
-                "and their groups are set aside: test on other images than the training ones."
+                f"Fewer than two classes are left to learn from, once the test {noun}s, their "
+                f"copies and their groups are set aside: test on other {noun}s and groups than "
+                "the training ones."
             )
         shared.update(training[leaking].tolist())
         kept.append((training[~leaking], test))
     notes = []
     if shared:
         notes.append(
-            f"Left out of training: {count_of(len(shared), 'image')} with a copy, a near-copy "
-            "or a member of the same group among the test images."
+            f"Left out of training: {count_of(len(shared), noun)} with a copy, a near-copy "
+            f"or a member of the same group among the test {noun}s."
         )
     return Design(tuple(kept), method, tuple(notes), tuple(sorted(shared)))
 
 
 def random_design(
-    settings: EvaluationSettings, seed: int, labelling: Labelling, groups: Ints, progress: Progress
+    settings: EvaluationSettings,
+    seed: int,
+    labelling: Labelling,
+    groups: Ints,
+    noun: str,
+    progress: Progress,
 ) -> Design:
     """Stratified cross-validation or a hold-out, by whole groups."""
     usable = labelling.usable
     testable = testable_classes(groups, labelling)
     small = [c for c, ok in zip(labelling.counts, testable, strict=True) if not ok]
     small = [name for name in small if labelling.counts[name]]
-    shortage = f"{listing(small)}: a class needs two images that are not copies or of one group"
+    need = f"class needs two {noun}s that are not copies or of one group"
     if testable.sum() < 2:
-        raise MilviewerError(f"Too few images to evaluate {shortage}. Add some.")
+        raise MilviewerError(f"Too few {noun}s to evaluate {listed(small)}: a {need}. Add some.")
     anchored = np.isin(groups[usable], groups[usable][~testable[labelling.labels[usable]]])
     # A group with a class's only images stays in training, unless that leaves nothing to test.
     free = usable if anchored.mean() > 0.5 else usable[~anchored]
@@ -102,7 +102,11 @@ def random_design(
         parts = _deal(counts, shares, random, progress)[group_of]
         tests = [free[parts == part] for part in tested]
         splits += [(np.setdiff1d(usable, test), test) for test in tests if len(test)]
-    notes = (f"Too small to evaluate, and so only learned: {shortage}.",) if small else ()
+    notes = (
+        (f"Too small to evaluate, and so only learned: {listed(small)}. A {need}.",)
+        if small
+        else ()
+    )
     return Design(tuple(splits), method, notes)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from milviewer.core.arrays import Bools, Ints
 from milviewer.core.phrases import count_of
+from milviewer.data.dataset import Dataset
 from milviewer.workflow.extraction import Extraction
 from milviewer.workflow.labelling import UNLABELLED, Labelling
 
@@ -48,7 +49,7 @@ def group_images(extraction: Extraction, labelling: Labelling, near: bool) -> Gr
     )
     if copies:
         notes.append(
-            f"{sum(map(len, copies)):,} images are copies or near-copies, in "
+            f"{sum(map(len, copies)):,} {extraction.dataset.noun}s are copies or near-copies, in "
             f"{count_of(len(copies), 'group')}. Each group stays on one side of a split."
         )
     if conflicts:
@@ -62,6 +63,11 @@ def testable_classes(groups: Ints, labelling: Labelling) -> Bools:
     stride = len(groups)
     distinct = np.unique(labelling.labels[usable] * stride + groups[usable])
     return np.bincount(distinct // stride, minlength=len(labelling.classes)) >= 2
+
+
+def named_groups(dataset: Dataset) -> Ints:
+    """(images,): the user's own groups, which are known before any image is opened."""
+    return _connected(len(dataset), _pairs_of_equal(dataset.groups or ()))
 
 
 def _too_few(groups: Ints, labelling: Labelling) -> bool:

@@ -1,31 +1,35 @@
 """Whole runs in one call: what Python programs and the command line use."""
 
 import os
+import warnings
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from milviewer.core.errors import MilviewerError
+from milviewer.core.phrases import count_of, listing
 from milviewer.core.progress import Progress
 from milviewer.workflow.evaluation import Evaluation
+from milviewer.workflow.lists import listed_dataset
 from milviewer.workflow.model import Model
 from milviewer.workflow.projects import open_project
 from milviewer.workflow.settings import Settings
-from milviewer.workflow.sources import Source, listed_dataset, read_dataset, with_test
+from milviewer.workflow.sources import Source, read_dataset, with_test
 from milviewer.workflow.study import Study, advance, evaluated
 from milviewer.workflow.suffixes import PROJECT_SUFFIX
+from milviewer.workflow.summaries import run_notes
 from milviewer.workflow.workers import Workers
 
 PathLike = str | os.PathLike[str]
 
 
 def train(
-    data: PathLike | Sequence[Any],
-    labels: PathLike | Sequence[Any] | None = None,
-    groups: Sequence[Any] | None = None,
+    data: PathLike | Iterable[Any],
+    labels: PathLike | Iterable[Any] | None = None,
+    groups: Iterable[Any] | None = None,
     *,
     jobs: int | None = None,
     executor: Executor | None = None,
@@ -52,15 +56,16 @@ def train(
     """
     progress = progress or Progress()
     study = open_study(data, labels, groups, None, settings, progress)
-    model = trained(study, progress, Workers(jobs, executor)).model
-    assert model is not None
-    return model
+    study = trained(study, progress, Workers(jobs, executor))
+    _warn_of_skipped(study)
+    assert study.model is not None
+    return study.model
 
 
 def evaluate(
-    data: PathLike | Sequence[Any],
-    labels: PathLike | Sequence[Any] | None = None,
-    groups: Sequence[Any] | None = None,
+    data: PathLike | Iterable[Any],
+    labels: PathLike | Iterable[Any] | None = None,
+    groups: Iterable[Any] | None = None,
     *,
     test: PathLike | None = None,
     splits: PathLike | None = None,
@@ -75,28 +80,41 @@ def evaluate(
     ``splits`` (a file of fixed splits). ``repeats=R`` repeats the first two.
     """
     progress = progress or Progress()
-    ways = {"test": test, "splits": splits} | {k: settings.get(k) for k in ("folds", "holdout")}
-    if len(chosen := [way for way, value in ways.items() if value]) > 1:
-        raise MilviewerError(f"Give one way to split the data, not {' and '.join(chosen)}.")
+    refuse_two_ways(settings, test, splits)
     study = open_study(data, labels, groups, test, settings, progress)
     study = evaluated(study, progress, Workers(jobs, executor), _path(splits))
+    _warn_of_skipped(study)
     assert study.evaluation is not None
-    return study.evaluation
+    return replace(study.evaluation, notes=run_notes(study))
+
+
+def refuse_two_ways(
+    settings: Mapping[str, object], test: PathLike | None, splits: PathLike | None
+) -> None:
+    """Otherwise one would silently win, and a test folder could be mixed into the folds."""
+    asked = Settings().changed(settings).evaluation
+    ways = {
+        "test": _path(test),
+        "splits": _path(splits),
+        "folds": asked.folds,
+        "holdout": asked.holdout,
+    }
+    if len(chosen := [way for way, value in ways.items() if value]) > 1:
+        raise MilviewerError(f"Give one way to split the data, not {listing(chosen)}.")
 
 
 def trained(study: Study, progress: Progress, workers: Workers) -> Study:
     """The study with its model, or an error that says why there can be none."""
     if study.obstacle is None:
         (study,) = deque(advance(study, progress, workers), maxlen=1)
-    if study.obstacle is not None:
-        raise MilviewerError(study.obstacle)
+    study.refuse_obstacle()
     return study
 
 
 def open_study(
-    data: PathLike | Sequence[Any],
-    labels: PathLike | Sequence[Any] | None,
-    groups: Sequence[Any] | None,
+    data: PathLike | Iterable[Any],
+    labels: PathLike | Iterable[Any] | None,
+    groups: Iterable[Any] | None,
     test: PathLike | None,
     settings: Mapping[str, object],
     progress: Progress,
@@ -126,5 +144,13 @@ def open_study(
     return replace(study, settings=study.settings.changed({**cleared, **settings}))
 
 
-def _path(path: PathLike | None) -> Path | None:
+def _warn_of_skipped(study: Study) -> None:
+    if skipped := study.dataset.skipped:
+        reasons = listing([f"{one.path} ({one.reason})" for one in skipped], 4)
+        warnings.warn(f"Skipped {count_of(len(skipped), 'file')}: {reasons}.", stacklevel=3)
+
+
+def _path(path: object) -> Path | None:
+    if not isinstance(path, str | os.PathLike | None):
+        raise MilviewerError(f"A {type(path).__name__} is not a path: give a folder or a file.")
     return None if path is None else Path(path)

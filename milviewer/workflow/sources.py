@@ -1,15 +1,12 @@
 """What the user points at, turned into a dataset."""
 
-import os
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError
+from milviewer.core.phrases import listed
 from milviewer.core.progress import Progress
 from milviewer.data.bag_tables import is_bag_table, read_bag_table
 from milviewer.data.dataset import Dataset
@@ -78,7 +75,8 @@ def with_test(training: Dataset, test: Dataset) -> Dataset:
         labels=training.labels + test.labels,
         groups=_groups(training) + _groups(test) if training.groups or test.groups else None,
         splits=("train",) * len(training) + ("test",) * len(test),
-        skipped=training.skipped + test.skipped,
+        skipped=training.skipped
+        + tuple(replace(one, path=(test.source / one.path).as_posix()) for one in test.skipped),
         table=table,
     )
 
@@ -96,35 +94,24 @@ def in_feature_order(dataset: Dataset, names: tuple[str, ...], count: int) -> Ba
             f"{dataset.source} has {bags.n_features} features, but the training table had "
             f"{count}: use a table with the same columns."
         )
-    if dataset.feature_names != names and sorted(dataset.feature_names) == sorted(set(names)):
-        order = [dataset.feature_names.index(name) for name in names]
-        return replace(bags, instances=bags.instances[:, order])
+    ours, theirs = ([name.casefold() for name in each] for each in (names, dataset.feature_names))
+    if ours != theirs and sorted(theirs) == sorted(set(ours)):
+        return replace(bags, instances=bags.instances[:, [theirs.index(name) for name in ours]])
+    if ours and ours != theirs and not _matched_by_position(ours, theirs):
+        lacking = [name for name in names if name.casefold() not in theirs] or names
+        raise MilviewerError(
+            f"{dataset.source} lacks the training table's columns {listed(lacking)}: "
+            "give its features the same headings."
+        )
     return bags
 
 
-def listed_dataset(
-    items: Sequence[Any], labels: Sequence[Any] | None, groups: Sequence[Any] | None
-) -> Dataset:
-    """A dataset from a program's own lists: of image paths, or of (instances, features) arrays."""
-    if labels is None:
-        raise MilviewerError("A list of images or bags needs labels: give one for each.")
-    for what, values in (("labels", labels), ("groups", groups)):
-        if values is not None and len(values) != len(items):
-            raise MilviewerError(
-                f"There are {len(values)} {what} for {len(items)} items: give one each."
-            )
-    if len(items) and all(isinstance(item, str | os.PathLike) for item in items):
-        names, table = tuple(Path(item).absolute().as_posix() for item in items), None
-    else:
-        names, table = tuple(map(str, range(len(items)))), Bags.of(items)
-    return Dataset(
-        Path.cwd(), names, _texts(labels), None if groups is None else _texts(groups), table=table
-    )
+def _matched_by_position(ours: list[str], theirs: list[str]) -> bool:
+    """Headings such as f1, f2 and f3, which a table with no header also gets, name nothing."""
+    counting = [_only_count(ours), _only_count(theirs)]
+    return all(counting) or (any(counting) and set(ours).isdisjoint(theirs))
 
 
-def _texts(values: Sequence[Any]) -> tuple[str | None, ...]:
-    """None and NaN, as pandas gives for an empty cell, mean that there is no value."""
-    return tuple(
-        None if value is None or (isinstance(value, float) and np.isnan(value)) else str(value)
-        for value in values
-    )
+def _only_count(names: list[str]) -> bool:
+    numbers = [re.sub(r"^\D*0*(?=\d)", "", name) for name in names]
+    return any(numbers == [str(first + n) for n in range(len(names))] for first in range(4))

@@ -20,7 +20,7 @@ from milviewer.workflow.edits import Edits
 from milviewer.workflow.evaluation import Evaluation, run_folds
 from milviewer.workflow.explanation import Explanation
 from milviewer.workflow.extraction import Extraction, extract
-from milviewer.workflow.folds import Design, given_design, random_design, tested_split
+from milviewer.workflow.folds import Design, given_design, random_design
 from milviewer.workflow.grouping import Grouping, group_images
 from milviewer.workflow.kinds import Kinds, cluster_name
 from milviewer.workflow.labelling import Labelling
@@ -88,17 +88,29 @@ class Study:
 
     @property
     def noun(self) -> str:
-        return "image" if self.dataset.table is None else "bag"
+        return self.dataset.noun
 
     @cached_property
     def labelling(self) -> Labelling:
         return Labelling.of(self.dataset, self.edits)
 
     @cached_property
+    def tested_split(self) -> str | None:
+        """The dataset's own split that is tested on, unless the settings ask for new ones."""
+        asked, splits = self.settings.evaluation, self.dataset.splits
+        if splits is None or asked.folds is not None or asked.holdout:
+            return None
+        if self.source.test is not None:
+            return "test"
+        # A competition's test folder has no labels, and so cannot be tested on.
+        present = {splits[image] for image in self.labelling.usable}
+        return next((s for s in ("test", "val") if s in present and len(present) > 1), None)
+
+    @cached_property
     def training(self) -> Ints:
         """The images that the final model learns from: all usable ones outside a test folder."""
         usable = self.labelling.usable
-        if tested_split(self.dataset.splits, self.settings.evaluation) != "test":
+        if self.tested_split != "test":
             return usable
         return np.setdiff1d(usable, np.flatnonzero(np.array(self.dataset.splits) == "test"))
 
@@ -119,6 +131,10 @@ class Study:
             return f"Nothing in {self.dataset.source.name} has a class: {remedy}."
         only = self.labelling.classes[present[0]]
         return f"There is only one class, {only}, and learning needs two or more: {remedy}."
+
+    def refuse_obstacle(self) -> None:
+        if self.obstacle is not None:
+            raise MilviewerError(self.obstacle)
 
     @cached_property
     def learned(self) -> Learned:
@@ -220,38 +236,47 @@ def evaluated(
     study: Study, progress: Progress, workers: Workers = ALL_CORES, splits: Path | None = None
 ) -> Study:
     """The study with its evaluation: by its settings, or on the fixed splits in a file."""
-    if splits is not None:
-        groups = read_splits(splits, study.dataset).groups or study.dataset.groups
-        study = Study(
-            study.source, replace(study.dataset, groups=groups), study.settings, study.edits
-        )
-    study = prepared(study, progress, workers)
-    if study.obstacle is not None:
-        raise MilviewerError(study.obstacle)
+    if splits is None:
+        study = prepared(study, progress, workers)
+        study.refuse_obstacle()
+        design = _design(study, progress)
+    else:
+        study, design = _with_fixed_splits(study, splits, progress, workers)
     assert study.lesson is not None
-    design = _design(study, splits, progress)
     sides = [side for split in design.splits for side in split]
     key = fingerprint(study.lesson.fingerprint, study.labelling.classes, design.method, *sides)
     evaluation = study.earlier.evaluation
     if evaluation is None or evaluation.key != key:
-        evaluation = run_folds(key, study.lesson, design, workers, progress)
+        evaluation = run_folds(key, study.lesson, design, study.noun, workers, progress)
     return replace(study, evaluation=evaluation)
 
 
-def _design(study: Study, splits: Path | None, progress: Progress) -> Design:
+def _with_fixed_splits(
+    study: Study, path: Path, progress: Progress, workers: Workers
+) -> tuple[Study, Design]:
+    # Rows are matched before unreadable files leave, so that none falls to a namesake.
+    given, names = read_splits(path, study.dataset), study.dataset.names
+    dataset = replace(study.dataset, groups=given.groups or study.dataset.groups)
+    study = Study(study.source, dataset, study.settings, study.edits, study.learned, study.news)
+    study = prepared(study, progress, workers)
+    study.refuse_obstacle()
     assert study.grouping is not None
-    labelling, settings = study.labelling, study.settings
-    if splits is not None:
-        given, method = read_splits(splits, study.dataset), f"the splits in {splits.name}"
-        design = given_design(given.folds, method, labelling, study.grouping)
-        return replace(design, file=splits.name, notes=given.notes + design.notes)
-    tested = tested_split(study.dataset.splits, settings.evaluation)
-    if tested is not None:
+    readable = set(study.dataset.names)
+    folds = given.without(np.array([name not in readable for name in names]))
+    method = f"the splits in {path.name}"
+    design = given_design(folds, method, study.labelling, study.grouping, study.noun)
+    return study, replace(design, file=path.name, notes=given.notes + design.notes)
+
+
+def _design(study: Study, progress: Progress) -> Design:
+    assert study.grouping is not None
+    labelling, grouping, noun = study.labelling, study.grouping, study.noun
+    if (tested := study.tested_split) is not None:
         test = np.array(study.dataset.splits) == tested
         split = (np.flatnonzero(~test), np.flatnonzero(test))
-        return given_design([split], f"the separate {tested} set", labelling, study.grouping)
-    groups = study.grouping.groups
-    return random_design(settings.evaluation, settings.learning.seed, labelling, groups, progress)
+        return given_design([split], f"the separate {tested} set", labelling, grouping, noun)
+    asked, seed = study.settings.evaluation, study.settings.learning.seed
+    return random_design(asked, seed, labelling, grouping.groups, noun, progress)
 
 
 def _checked_chunks(bags: Bags, progress: Progress) -> Iterator[Bags]:

@@ -91,7 +91,18 @@ def result_notes(study: Study) -> tuple[str, ...]:
     assert study.evaluation is not None
     assert study.grouping is not None
     notes = [*study.grouping.notes, *study.evaluation.notes]
+    if study.settings.evaluation.repeats > 1 and (
+        study.evaluation.design.file or study.tested_split
+    ):
+        notes.append(
+            "The test side is fixed, so it was not repeated: repeats need folds or holdout."
+        )
     return tuple(filter(None, [*notes, detail_advice(study)]))
+
+
+def run_notes(study: Study) -> tuple[str, ...]:
+    """How the data was read, and then `result_notes`."""
+    return (*study.news, *study.dataset.notes, *result_notes(study))
 
 
 def detail_advice(study: Study) -> str | None:
@@ -144,6 +155,6 @@ def results_as_data(study: Study) -> dict[str, Any]:
         "conflicting_copies": [[names[image] for image in images] for images in grouping.conflicts],
         "shared_with_test": [names[image] for image in evaluation.design.shared],
         "skipped": [asdict(skipped) for skipped in account.skipped],
-        "notes": [*study.news, *study.dataset.notes, *result_notes(study)],
+        "notes": run_notes(study),
         "settings": study.settings.flat(),
     }

@@ -126,7 +126,7 @@ def test_the_closest_spelling_wins(label):
         ("file,label\n1.jpg,a\n2.jpg,a\n1,b\n", "row 4, column 2.*“b” here, but “a” in row 2"),
         ("file,label\n1.jpg,a\n2.jpg,leaf, spotted\n", "row 3.*beyond column 2"),
         ('1.jpg,a\n2.jpg,"b\n3.jpg,a\n', "row 2.*quotation mark"),
-        ("file,colour,shape\n1.jpg,red,round\n", "any of “colour”, “shape”"),
+        ("file,colour,shape\n1.jpg,red,round\n", "any of “colour” and “shape”"),
         ("file,label,Label\n1.jpg,a,b\n", "both called"),
         ("file,group\n1.jpg,p1\n", "no labels"),
         ("file,label\nx.jpg,a\n", "has “x.jpg”, and the data have “1.jpg”"),

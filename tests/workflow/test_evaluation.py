@@ -86,7 +86,7 @@ def test_a_class_of_one_is_learned_but_not_tested_and_it_is_said():
     result = evaluate(noise(21), ["a", "b"] * 10 + ["rare"])
     assert result.class_scores[2].words == "not tested"
     assert "rare" in result.notes[0]
-    with pytest.raises(MilviewerError, match="Too few images to evaluate rare"):
+    with pytest.raises(MilviewerError, match="Too few bags to evaluate “rare”"):
         evaluate(noise(11), ["a"] * 10 + ["rare"])
 
 
@@ -115,7 +115,7 @@ def test_a_copy_of_a_test_image_is_left_out_of_training(own_demo, demo, tmp_path
     result = evaluate(own_demo, test=test, features="classic")
     ((training, tested),) = result.design.splits
     assert (len(training), len(tested), len(result.design.shared)) == (44, 16, 4)
-    assert "Left out of training: 4 images" in result.notes[0]
+    assert "Left out of training: 4 images" in " ".join(result.notes)
 
 
 def test_split_folders_are_used_unless_folds_are_asked_for(own_demo, tmp_path):

@@ -38,7 +38,7 @@ class Headline(QWidget):
     def show_study(self, study: Study) -> None:
         evaluation, before = study.evaluation, self._session.before
         assert evaluation is not None
-        self.verdict.setText(evaluation.verdict_on(study.noun))
+        self.verdict.setText(evaluation.verdict)
         set_role(self.verdict, "heading" if evaluation.beats_guessing else "bad")
         for card, name in ((self.accuracy, "accuracy"), (self.balanced, "balanced_accuracy")):
             score = evaluation.scores[name]

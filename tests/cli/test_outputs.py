@@ -1,0 +1,62 @@
+import io
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from milviewer.cli.main import main
+
+
+def test_a_forgotten_output_name_costs_no_photo(run, model_file, own_demo):
+    photos = sorted((own_demo / "unlabelled").iterdir())
+    before = photos[0].read_bytes()
+    assert "would be lost" in run("classify", model_file, "-o", *photos, status=1)
+    assert photos[0].read_bytes() == before
+
+
+@pytest.mark.parametrize("protected", ["", "old.milmodel"])
+def test_a_read_only_place_is_refused_before_the_work(run, tmp_path, monkeypatch, protected):
+    (old := tmp_path / "old.milmodel").write_text("old")
+    # Modes do not bind the superuser.
+    monkeypatch.setattr(os, "access", lambda path, _: Path(path) != tmp_path / protected)
+    assert "is read-only" in run("train", tmp_path / "not yet read", "-o", old, status=1)
+    assert old.read_text() == "old"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="links need privileges on Windows")
+def test_a_loop_of_links_gets_its_row(run, model_file, small_demo, tmp_path):
+    (loop := tmp_path / "loop.jpg").symlink_to(loop)
+    (answers := tmp_path / "answers.csv").touch()
+    run("classify", model_file, loop, small_demo / "unlabelled", "-o", answers)
+    rows = answers.read_text().splitlines()[1:]
+    assert [row.endswith(",") for row in rows] == [False, True, True, True, True]
+
+
+def test_a_dash_is_standard_output(run, model_file, small_demo):
+    line = ("classify", model_file, small_demo / "unlabelled")
+    assert run(*line, "-o", "-") == run(*line)
+
+
+def test_an_empty_folder_leaves_earlier_answers_alone(run, model_file, tmp_path):
+    (answers := tmp_path / "answers.csv").write_text("earlier")
+    assert "no images in" in run("classify", model_file, tmp_path, "-o", answers, status=1)
+    assert answers.read_text() == "earlier"
+
+
+def test_answers_start_on_a_line_of_their_own_after_the_bar(model_file, small_demo, monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    monkeypatch.setattr(sys, "stdout", terminal := Terminal())
+    monkeypatch.setattr(sys, "stderr", terminal)
+    assert main(["classify", str(model_file), str(small_demo / "unlabelled")]) == 0
+    bar, _, answers = terminal.getvalue().rpartition("\r")
+    assert "Finding regions" in bar
+    assert answers.startswith("path,label,confidence,")
+
+
+def test_a_path_that_cannot_be_looked_at_stops_no_other(run, model_file, small_demo, tmp_path):
+    text = run("classify", model_file, tmp_path / f"{'x' * 300}.jpg", small_demo / "unlabelled")
+    assert [row.endswith(",") for row in text.splitlines()[1:]] == [False, True, True, True, True]
