@@ -15,7 +15,8 @@ from milviewer import Progress, evaluate
 from milviewer.core.arrays import Ints
 from milviewer.vision.detail import suggested_detail
 from milviewer.workflow.runs import open_study
-from milviewer.workflow.study import Study, evaluated
+from milviewer.workflow.stages import evaluated
+from milviewer.workflow.study import Study
 
 _SHAPE = (1500, 2000)
 _RADIUS = 12

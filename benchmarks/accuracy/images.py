@@ -14,7 +14,8 @@ from milviewer import Progress, evaluate
 from milviewer.core.arrays import Bools, Floats
 from milviewer.workflow.evaluation import Evaluation
 from milviewer.workflow.runs import open_study
-from milviewer.workflow.study import Study, evaluated
+from milviewer.workflow.stages import evaluated
+from milviewer.workflow.study import Study
 
 _OURS, _CLASSIC = "milviewer", "milviewer, classic features"
 _SOURCES = ("patterns", "the mean region", "the picture as a whole")

@@ -14,7 +14,8 @@ from benchmarks.tables import Table, at_least, noted, percent, targets
 from milviewer import Progress
 from milviewer.core.arrays import Ints
 from milviewer.workflow.runs import open_study, trained
-from milviewer.workflow.study import Study, evaluated
+from milviewer.workflow.stages import evaluated
+from milviewer.workflow.study import Study
 from milviewer.workflow.workers import ALL_CORES
 
 _MARKED = {"train": "bean_rust", "test": "angular_leaf_spot"}

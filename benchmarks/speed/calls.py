@@ -18,7 +18,8 @@ from milviewer.workflow.pictures import shown_pixels
 from milviewer.workflow.projects import save_project
 from milviewer.workflow.report import write_report
 from milviewer.workflow.runs import open_study, trained
-from milviewer.workflow.study import Study, evaluated, prepared
+from milviewer.workflow.stages import evaluated, prepared
+from milviewer.workflow.study import Study
 from milviewer.workflow.suffixes import MODEL_SUFFIX, PROJECT_SUFFIX
 from milviewer.workflow.workers import ALL_CORES
 

@@ -30,7 +30,8 @@ from milviewer.workflow.examples import with_example_crops
 from milviewer.workflow.model import Model, load_model
 from milviewer.workflow.overlay_files import OverlayFolder
 from milviewer.workflow.runs import open_study, refuse_two_ways, trained
-from milviewer.workflow.study import Study, evaluated
+from milviewer.workflow.stages import evaluated
+from milviewer.workflow.study import Study
 from milviewer.workflow.suffixes import MODEL_SUFFIX
 from milviewer.workflow.summaries import results_as_data
 from milviewer.workflow.workers import Workers, awaited

@@ -14,7 +14,8 @@ from milviewer.gui.session import Session
 from milviewer.workflow import exports
 from milviewer.workflow.report import write_report
 from milviewer.workflow.runs import trained
-from milviewer.workflow.study import Study, evaluated, prepared
+from milviewer.workflow.stages import evaluated, prepared
+from milviewer.workflow.study import Study
 from milviewer.workflow.workers import Workers
 
 _STAGES: dict[str, Callable[[Study, Progress, Workers], Study]] = {

@@ -7,7 +7,8 @@ from milviewer.core.arrays import Ints
 from milviewer.core.progress import Progress
 from milviewer.workflow.answers import Answers
 from milviewer.workflow.examples import prototype_examples
-from milviewer.workflow.study import Study, advance, evaluated
+from milviewer.workflow.stages import advance, evaluated
+from milviewer.workflow.study import Study
 from milviewer.workflow.workers import Workers
 
 EXAMPLES = 6

@@ -40,8 +40,6 @@ class Reason:
 class Story:
     found: tuple[Reason, ...]
     missing: Reason | None
-    whole_share: float
-    """How much of all that moved the score came from the picture as a whole."""
     sentence: str
 
 
@@ -123,7 +121,7 @@ class Explanation:
             said += f" The {noun} as a whole gave {percent(share)} of the evidence."
         if self.unfamiliar:
             said += " It is unlike anything in training, so do not rely on this."
-        return Story(found, missing, share, said)
+        return Story(found, missing, said)
 
     def _contrast(self, label: str | None, against: str | None) -> Floats:
         contrast = np.zeros(len(self.classes))

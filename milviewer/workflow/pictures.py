@@ -29,11 +29,6 @@ def at_side(pixels: Pixels, side: int) -> Pixels:
     return np.asarray(picture.resize(size, Image.Resampling.BICUBIC))
 
 
-def region_crop(path: Path, scale: PixelScale, regions: Ints, region: int, side: int) -> Pixels:
-    """A square picture of one region, with some of its surroundings."""
-    return crop_region(*_outlined(path, scale, regions), region, side)
-
-
 def row_crop(extraction: Extraction, row: int, side: int) -> Pixels:
     """The crop of the region that a row of an image dataset's matrix describes."""
     image, region = extraction.locate(row)
@@ -45,9 +40,6 @@ def row_crop(extraction: Extraction, row: int, side: int) -> Pixels:
 @lru_cache(maxsize=48)
 def _recalled(describer: Describer, path: Path, digest: str) -> tuple[Pixels, Ints]:
     """Several crops of one image are often wanted together."""
-    return _outlined(path, describer.scale, describer.recall(path, digest).regions.map)
-
-
-def _outlined(path: Path, scale: PixelScale, regions: Ints) -> tuple[Pixels, Ints]:
-    pixels = shown_pixels(path, max(_CROP_SOURCE_SIDE, 4 * max(regions.shape)), scale)
+    regions = describer.recall(path, digest).regions.map
+    pixels = shown_pixels(path, max(_CROP_SOURCE_SIDE, 4 * max(regions.shape)), describer.scale)
     return pixels, fit_outlines(regions, pixels)

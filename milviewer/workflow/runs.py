@@ -18,7 +18,8 @@ from milviewer.workflow.model import Model
 from milviewer.workflow.projects import open_project
 from milviewer.workflow.settings import Settings
 from milviewer.workflow.sources import Source, read_dataset, with_test
-from milviewer.workflow.study import Study, advance, evaluated
+from milviewer.workflow.stages import advance, evaluated
+from milviewer.workflow.study import Study
 from milviewer.workflow.suffixes import PROJECT_SUFFIX
 from milviewer.workflow.summaries import run_notes
 from milviewer.workflow.workers import Workers

@@ -1,10 +1,8 @@
 """A dataset on its way to a tested model. Each stage is a frozen value made from the one before."""
 
 import threading
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
@@ -13,22 +11,19 @@ from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset
-from milviewer.data.splits import read_splits
-from milviewer.learning.clusters import Clustering, fit_clustering
+from milviewer.learning.clusters import Clustering
 from milviewer.learning.model import PatternModel, Predictions
 from milviewer.workflow.edits import Edits
-from milviewer.workflow.evaluation import Evaluation, run_folds
+from milviewer.workflow.evaluation import Evaluation
 from milviewer.workflow.explanation import Explanation
-from milviewer.workflow.extraction import Extraction, extract
-from milviewer.workflow.folds import Design, given_design, random_design
-from milviewer.workflow.grouping import Grouping, group_images
+from milviewer.workflow.extraction import Extraction
+from milviewer.workflow.grouping import Grouping
 from milviewer.workflow.kinds import Kinds, cluster_name
 from milviewer.workflow.labelling import Labelling
 from milviewer.workflow.lessons import Lesson, fingerprint
 from milviewer.workflow.model import Model
 from milviewer.workflow.settings import Settings
 from milviewer.workflow.sources import Source, read_dataset
-from milviewer.workflow.workers import ALL_CORES, Workers
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +136,7 @@ class Study:
         evaluation = self.evaluation or self.earlier.evaluation
         if self.model is None:
             return replace(self.earlier, evaluation=evaluation)
-        return Learned(_model_key(self), self.model.learner, evaluation)
+        return Learned(self.model_key, self.model.learner, evaluation)
 
     def training_bags(self) -> tuple[Bags, Ints]:
         """What the model learned from: bags, and labels that index the model's classes."""
@@ -158,7 +153,7 @@ class Study:
                     self._refitted[fold] = self.lesson.learn(training, progress or Progress())
                 learner = self._refitted[fold]
         title = f"the model of fold {fold + 1}, which never saw this image"
-        return replace(_as_model(self, learner, training), title=title)
+        return replace(self.as_model(learner, training), title=title)
 
     def explain(self, image: int, fold: int | None = None) -> Explanation:
         """By a model that never saw the image, if there is one: ``fold``'s, or the first such."""
@@ -173,138 +168,26 @@ class Study:
         bag = self.extraction.bags.take([image])
         return model.explain_bag(bag, self.extraction.region_map(image))
 
+    @property
+    def model_key(self) -> str:
+        """Equal for studies whose final models are equal."""
+        assert self.lesson is not None
+        return fingerprint(self.lesson.fingerprint, self.training)
 
-def advance(study: Study, progress: Progress, workers: Workers = ALL_CORES) -> Iterator[Study]:
-    """Yield the study after each stage, as far as its labels allow: regions, clusters, model."""
-    study = prepared(study, progress, workers)
-    yield study
-    assert study.extraction is not None
-    assert study.lesson is not None
-    bags, lesson = study.extraction.bags, study.lesson
-    learner = study.earlier.learner if study.earlier.key == _model_key(study) else None
-    with workers.for_algebra():
-        if learner is not None:
-            clustering = learner.clustering
-        elif study.obstacle is None:
-            clustering = lesson.cluster(study.training, progress)
-        else:
-            clustering = fit_clustering(bags, None, lesson.settings, progress)
-        labels = [clustering.assign(c.instances[c.rows]) for c in _checked_chunks(bags, progress)]
-    clusters = Clusters(clustering, np.concatenate(labels), _names(study, clustering))
-    yield (study := replace(study, clusters=clusters))
-    if study.obstacle is not None:
-        return
-    with workers.for_algebra():
-        learner = learner or lesson.learn(study.training, progress, clustering)
-        others = study.untrained
-        guesses = learner.predict(bags.take(others), progress.quiet()) if len(others) else None
-    yield replace(study, model=_as_model(study, learner, study.training), guesses=guesses)
+    def cluster_names(self, clustering: Clustering) -> tuple[str, ...]:
+        assert self.kinds is not None
+        return self.kinds.names(self.edits, clustering)
 
-
-def prepared(study: Study, progress: Progress, workers: Workers = ALL_CORES) -> Study:
-    """The study with its regions found and its copies grouped: ready for any fit."""
-    if study.lesson is not None:
-        return study
-    extraction = study.extraction or extract(
-        study.dataset, study.settings.regions, workers, progress
-    )
-    kinds = study.kinds or Kinds(extraction)
-    study = replace(study, dataset=extraction.dataset, extraction=extraction, kinds=kinds)
-    labelling, edits = study.labelling, study.edits
-    grouping = group_images(extraction, labelling, study.settings.evaluation.group_copies)
-    key = fingerprint(
-        extraction.describer and (extraction.describer.identity, extraction.scale),
-        extraction.digests,
-        labelling.labels,
-        grouping.groups,
-        study.settings.learning,
-        [kinds.rows(kind).tolist() for kind in edits.ignored],
-        [[kinds.rows(kind).tolist() for kind in pattern] for pattern in edits.switched_off],
-    )
-    lesson = Lesson(
-        replace(extraction.bags, groups=grouping.groups),
-        labelling.classes,
-        labelling.labels,
-        study.settings.learning,
-        kinds.corrections(edits),
-        key,
-    )
-    return replace(study, grouping=grouping, lesson=lesson)
-
-
-def evaluated(
-    study: Study, progress: Progress, workers: Workers = ALL_CORES, splits: Path | None = None
-) -> Study:
-    """The study with its evaluation: by its settings, or on the fixed splits in a file."""
-    if splits is None:
-        study = prepared(study, progress, workers)
-        study.refuse_obstacle()
-        design = _design(study, progress)
-    else:
-        study, design = _with_fixed_splits(study, splits, progress, workers)
-    assert study.lesson is not None
-    sides = [side for split in design.splits for side in split]
-    key = fingerprint(study.lesson.fingerprint, study.labelling.classes, design.method, *sides)
-    evaluation = study.earlier.evaluation
-    if evaluation is None or evaluation.key != key:
-        evaluation = run_folds(key, study.lesson, design, study.noun, workers, progress)
-    return replace(study, evaluation=evaluation)
-
-
-def _with_fixed_splits(
-    study: Study, path: Path, progress: Progress, workers: Workers
-) -> tuple[Study, Design]:
-    # Rows are matched before unreadable files leave, so that none falls to a namesake.
-    given, names = read_splits(path, study.dataset), study.dataset.names
-    dataset = replace(study.dataset, groups=given.groups or study.dataset.groups)
-    study = Study(study.source, dataset, study.settings, study.edits, study.learned, study.news)
-    study = prepared(study, progress, workers)
-    study.refuse_obstacle()
-    assert study.grouping is not None
-    readable = set(study.dataset.names)
-    folds = given.without(np.array([name not in readable for name in names]))
-    method = f"the splits in {path.name}"
-    design = given_design(folds, method, study.labelling, study.grouping, study.noun)
-    return study, replace(design, file=path.name, notes=given.notes + design.notes)
-
-
-def _design(study: Study, progress: Progress) -> Design:
-    assert study.grouping is not None
-    labelling, grouping, noun = study.labelling, study.grouping, study.noun
-    if (tested := study.tested_split) is not None:
-        test = np.array(study.dataset.splits) == tested
-        split = (np.flatnonzero(~test), np.flatnonzero(test))
-        return given_design([split], f"the separate {tested} set", labelling, grouping, noun)
-    asked, seed = study.settings.evaluation, study.settings.learning.seed
-    return random_design(asked, seed, labelling, grouping.groups, noun, progress)
-
-
-def _checked_chunks(bags: Bags, progress: Progress) -> Iterator[Bags]:
-    for _, chunk in bags.chunks(32_768):
-        progress.check()
-        yield chunk
-
-
-def _model_key(study: Study) -> str:
-    assert study.lesson is not None
-    return fingerprint(study.lesson.fingerprint, study.training)
-
-
-def _names(study: Study, clustering: Clustering) -> tuple[str, ...]:
-    assert study.kinds is not None
-    return study.kinds.names(study.edits, clustering)
-
-
-def _as_model(study: Study, learner: PatternModel, training: Ints) -> Model:
-    assert study.extraction is not None
-    assert study.lesson is not None
-    describer = study.extraction.describer
-    return Model(
-        study.lesson.classes_of(training),
-        learner,
-        study.settings,
-        _names(study, learner.clustering),
-        None if describer is None else describer.identity,
-        study.extraction.scale,
-        study.dataset.feature_names,
-    )
+    def as_model(self, learner: PatternModel, training: Ints) -> Model:
+        assert self.extraction is not None
+        assert self.lesson is not None
+        describer = self.extraction.describer
+        return Model(
+            self.lesson.classes_of(training),
+            learner,
+            self.settings,
+            self.cluster_names(learner.clustering),
+            None if describer is None else describer.identity,
+            self.extraction.scale,
+            self.dataset.feature_names,
+        )

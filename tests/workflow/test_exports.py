@@ -13,7 +13,7 @@ from milviewer.data.csv_output import write_numbers
 from milviewer.workflow import exports
 from milviewer.workflow.edits import Edits
 from milviewer.workflow.runs import open_study, trained
-from milviewer.workflow.study import evaluated, prepared
+from milviewer.workflow.stages import evaluated, prepared
 from milviewer.workflow.workers import ALL_CORES
 
 AWKWARD = [

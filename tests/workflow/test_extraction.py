@@ -10,7 +10,7 @@ from PIL import Image
 from milviewer import Progress, train
 from milviewer.core.errors import Cancelled
 from milviewer.workflow.runs import open_study
-from milviewer.workflow.study import prepared
+from milviewer.workflow.stages import prepared
 from milviewer.workflow.workers import Workers
 
 

@@ -9,7 +9,7 @@ from milviewer import Progress, train
 from milviewer.workflow.edits import Edits
 from milviewer.workflow.projects import DatasetMissing, open_project, save_project
 from milviewer.workflow.runs import open_study, trained
-from milviewer.workflow.study import evaluated
+from milviewer.workflow.stages import evaluated
 from milviewer.workflow.workers import ALL_CORES
 
 

@@ -16,7 +16,7 @@ from milviewer.core.phrases import percent, span
 from milviewer.workflow.edits import Edits
 from milviewer.workflow.report import write_report
 from milviewer.workflow.runs import open_study, trained
-from milviewer.workflow.study import evaluated
+from milviewer.workflow.stages import evaluated
 from milviewer.workflow.workers import ALL_CORES
 
 MARKUP = '<script>alert("x")</script> & {{ 7*7 }}'

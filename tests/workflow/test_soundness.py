@@ -8,7 +8,7 @@ import pytest
 from milviewer import MilviewerError, Progress, load_model, read_bags, train
 from milviewer.workflow.projects import open_project, save_project
 from milviewer.workflow.runs import open_study, trained
-from milviewer.workflow.study import evaluated
+from milviewer.workflow.stages import evaluated
 from milviewer.workflow.workers import ALL_CORES
 
 DOCUMENT = "milviewer.json"

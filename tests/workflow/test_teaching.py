@@ -5,7 +5,7 @@ from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.learning.prototypes import prototype_problem
 from milviewer.learning.replay import Replay, longest_first
-from milviewer.workflow.study import advance, evaluated
+from milviewer.workflow.stages import advance, evaluated
 from milviewer.workflow.teaching import teaching_study
 
 
