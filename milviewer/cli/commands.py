@@ -71,9 +71,10 @@ def _check(line: argparse.Namespace, progress: Progress) -> str:
 
 def _train(line: argparse.Namespace, progress: Progress) -> str:
     refuse_bad_output(line.output, [MODEL_SUFFIX], line.data, line.labels)
-    study = trained(_opened(line, None, progress), progress, Workers(line.jobs))
+    workers = Workers(line.jobs)
+    study = trained(_opened(line, None, progress), progress, workers)
     _tell_of_data(study, account_of(study).notes)
-    model = with_example_crops(study, progress) if line.crops else study.model
+    model = with_example_crops(study, progress, workers) if line.crops else study.model
     assert model is not None
     model.save(line.output)
     return (

@@ -57,7 +57,7 @@ def refuse_unwritable(path: Path) -> None:
         return
     folder = Path(os.path.realpath(path)).parent
     if not folder.is_dir():
-        raise MilviewerError(f"There is no folder {folder}: make it, or choose another.")
+        raise _cannot_write(path, f"there is no folder {folder}")
     if not os.access(folder, os.W_OK):
         raise _cannot_write(path, "its folder is read-only")
     # Renaming a draft over the file would get round its protection.

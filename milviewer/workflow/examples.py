@@ -9,7 +9,7 @@ from milviewer.core.progress import Progress
 from milviewer.workflow.model import Model
 from milviewer.workflow.pictures import row_crop
 from milviewer.workflow.study import Study
-from milviewer.workflow.workers import ALL_CORES, awaited
+from milviewer.workflow.workers import ALL_CORES, Workers, awaited
 
 _CROP_SIDE = 72
 _CANDIDATES = 400
@@ -44,7 +44,7 @@ def prototype_examples(
     return rows
 
 
-def with_example_crops(study: Study, progress: Progress) -> Model:
+def with_example_crops(study: Study, progress: Progress, workers: Workers = ALL_CORES) -> Model:
     """The study's model, with a crop of a training picture for each prototype."""
     assert study.model is not None
     assert study.extraction is not None
@@ -53,7 +53,7 @@ def with_example_crops(study: Study, progress: Progress) -> Model:
     )
     if study.extraction.describer is None or not len(rows):
         return study.model
-    with ALL_CORES.threads() as pool:
+    with workers.threads() as pool:
         coming = [pool.submit(row_crop, study.extraction, row, _CROP_SIDE) for row in rows]
         crops = [awaited(one, progress) for one in progress.track("Cropping examples", coming)]
     return replace(study.model, crops=np.stack(crops)[which.ravel()])

@@ -44,16 +44,27 @@ def _command(study: Study, values: dict[str, object]) -> str:
     source = study.source
     files = {
         "--labels": source.labels and source.labels.name,
-        "--test": source.test and source.test.resolve().name,
+        "--test": source.test.resolve().name if source.test and not _pooled(study) else None,
         "--splits": study.evaluation.design.file,
     }
     words = ["milviewer", "evaluate", study.dataset.source.name]
     words += [word for flag, name in files.items() if name for word in (flag, name)]
     words += ["--seed", str(values["seed"])]
+    # The command takes one way to split, so those that had no effect are left out.
+    passed = {"seed", "folds"} if values["holdout"] else {"seed"}
+    if study.evaluation.design.file:
+        passed |= {"folds", "holdout"}
     for key, value in values.items():
-        if key != "seed" and value != OPTIONS[key].default:
+        if key not in passed and value != OPTIONS[key].default:
             words += ["--set", f"{key}={_spelt(value)}"]
     return shlex.join(words)
+
+
+def _pooled(study: Study) -> bool:
+    """Whether a second folder's images were split anew along with the rest."""
+    assert study.evaluation is not None
+    fixed = study.tested_split and not study.evaluation.design.file
+    return study.source.test is not None and not fixed
 
 
 def _spelt(value: object) -> str:
@@ -68,6 +79,7 @@ def _corrections(study: Study) -> list[str]:
     said = (
         (edits.labels, f"Relabelled {count_of(len(edits.labels), study.noun)}."),
         (excluded, f"Excluded or took back {count_of(len(excluded), study.noun)}."),
+        (_pooled(study), f"Added the {study.noun}s of the test data to the rest."),
         (renamed, f"Renamed {listing(renamed)}."),
         (edits.ignored, f"Ignored {listing([kind.name for kind in edits.ignored])}."),
         (patterns, f"Switched off {listing(patterns)}."),
