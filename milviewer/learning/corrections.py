@@ -53,9 +53,12 @@ def ignored_kinds(kinds: tuple[Floats, ...], clustering: "Clustering") -> Ignore
     for kind in kinds:
         shares, remoteness = _overlap(kind, clustering)
         held |= (remoteness <= _reach(remoteness)) | ((shares >= _MUCH) & (remoteness <= _NEAR))
-    middles = np.stack([clustering.scaled(kind).mean(axis=0) for kind in kinds])
-    ordered = np.concatenate([middles, clustering.centres[held], clustering.centres[~held]])
-    return IgnoredKinds(ordered, len(middles) + int(held.sum()))
+    examples = [clustering.scaled(kind) for kind in kinds]
+    own = np.vstack([*(points.mean(axis=0) for points in examples), clustering.centres[held]])
+    roughly = IgnoredKinds(np.vstack([own, clustering.centres[~held]]), len(own))
+    # However the clusters fall, the examples themselves are ignored.
+    strays = np.vstack([points[~roughly.covers(points)] for points in examples])
+    return IgnoredKinds(np.vstack([strays, roughly.centres]), len(strays) + roughly.count)
 
 
 def _reach(remoteness: Floats) -> float:
