@@ -11,7 +11,8 @@ from milviewer.learning.scaling import Scaling
 
 
 def mapped(centres, instances, progress=None):
-    clustering = Clustering(Scaling(np.zeros(centres.shape[1], np.float32), None), centres)
+    scaling = Scaling(np.zeros(centres.shape[1], np.float32))
+    clustering = Clustering(scaling, centres, np.ones(len(centres)))
     labels = clustering.assign(instances)
     return map_regions(clustering, instances, labels, progress or Progress()), labels
 
