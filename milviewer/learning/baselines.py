@@ -25,8 +25,8 @@ def baseline_predictions(
     progress = progress or Progress()
     training = TrainingSet.of(model.embedding, train, labels, progress)
     classifiers = {
-        "probe": fit_classifier(training, Mix(means=0.5, context=0.5), "ridge", progress),
-        "patterns": fit_classifier(training, Mix(patterns=1), settings.classifier, progress),
+        "probe": fit_classifier(training, Mix(means=0.5, context=0.5), "ridge", progress)[0],
+        "patterns": fit_classifier(training, Mix(patterns=1), settings.classifier, progress)[0],
     }
     parts = model.embedding.over_descriptions(
         lambda described: [c.scores(described).argmax(axis=1) for c in classifiers.values()],

@@ -12,7 +12,7 @@ from milviewer.learning.embedding import Description, Embedding
 from milviewer.learning.features import Features, Kernel, Mix, fit_kernel
 from milviewer.learning.geometry import spans
 from milviewer.learning.ridge import fit_large_ridge, fit_ridge
-from milviewer.learning.sampling import balanced_subset, group_numbers
+from milviewer.learning.sampling import balanced_subset, class_weights, group_numbers
 from milviewer.learning.tuning import Solution, kernel_basis
 
 _MOST_EXACT = 1500
@@ -67,18 +67,24 @@ class TrainingSet:
         return cls(embedding, bags, labels, landmarks, described)
 
 
-def fit_classifier(training: TrainingSet, mix: Mix, kind: str, progress: Progress) -> Classifier:
+def fit_classifier(
+    training: TrainingSet, mix: Mix, kind: str, progress: Progress
+) -> tuple[Classifier, float]:
+    """The classifier, and its skill on held-out bags: 0 for guessing, 1 for no mistake."""
     kernel = fit_kernel(training.described, mix)
     progress.check()
     solution = _solve(training, kernel, kind, progress)
     sharpness, shifts = fit_calibration(solution.held_out, solution.held_out_labels)
     duals = (sharpness * solution.duals).astype(np.float32)
-    return Classifier(
+    classifier = Classifier(
         kernel.features,
         kernel.weighted.T @ duals,
         kernel.importance * duals[: len(kernel.features.landmarks)],
         sharpness * solution.intercept + shifts,
     )
+    right = (sharpness * solution.held_out + shifts).argmax(axis=1) == solution.held_out_labels
+    hits = class_weights(solution.held_out_labels) @ right / max(1, len(right))
+    return classifier, float((hits * len(shifts) - 1) / (len(shifts) - 1))
 
 
 def _solve(training: TrainingSet, kernel: Kernel, kind: str, progress: Progress) -> Solution:

@@ -27,6 +27,8 @@ _PATTERNS_OF_A_LENGTH = 400
 _MOST_USUAL_SUPPORT = 0.1
 _CHECKING_FOLDS = 4
 _MOST_CHECKED_BAGS = 400
+_MOST_CHECKED_WEAK_BAGS = 3000
+_LITTLE_SKILL = 0.5
 _MOST_CHECKED_NUMBERS = 5_000_000
 _LEAST_EARNED = 0.05
 _UNCORRECTED = Corrections()
@@ -48,15 +50,15 @@ def fit_model(
         raise MilviewerError("There is only one class: give examples of at least two.")
     embedding = fit_embedding(bags, labels, settings, clustering, corrections, progress)
     progress.start("Weighing patterns")
-    model = _completed(embedding, bags, labels, settings, progress)
-    folds = _checking_folds(bags, labels)
+    model, skill = _completed(embedding, bags, labels, settings, progress)
+    folds = _checking_folds(bags, labels, skill)
     if folds is None:
         return model
 
     def held_out_scores(fold: int) -> Floats:
         rest, quiet = (bags.take(folds != fold), labels[folds != fold], settings), progress.quiet()
         again = fit_embedding(*rest, embedding.clustering, corrections, quiet)
-        return _completed(again, *rest, quiet).predict(bags.take(folds == fold), quiet).scores
+        return _completed(again, *rest, quiet)[0].predict(bags.take(folds == fold), quiet).scores
 
     scores = np.vstack(in_parallel(held_out_scores, range(_CHECKING_FOLDS)))
     earned = fit_sharpness(scores, labels[np.argsort(folds, kind="stable")])
@@ -65,12 +67,14 @@ def fit_model(
     return replace(model, classifier=model.classifier.times(factor))
 
 
-def _checking_folds(bags: Bags, labels: Ints) -> Ints | None:
+def _checking_folds(bags: Bags, labels: Ints, skill: float) -> Ints | None:
     """Folds in which to mine again, to see how much of its confidence the model has earned.
 
-    The classifier's own held-out bags helped to choose the patterns. That flatters a small set.
+    The classifier's own held-out bags helped to choose the patterns. That flatters a small set,
+    and a larger one in which there is little to find.
     """
-    if len(bags) > _MOST_CHECKED_BAGS or len(bags.rows) * bags.n_features > _MOST_CHECKED_NUMBERS:
+    most = _MOST_CHECKED_BAGS if skill > _LITTLE_SKILL else _MOST_CHECKED_WEAK_BAGS
+    if len(bags) > most or len(bags.rows) * bags.n_features > _MOST_CHECKED_NUMBERS:
         return None
     folds = group_folds(labels, group_numbers(bags), _CHECKING_FOLDS)
     pairs = len(np.unique(labels * _CHECKING_FOLDS + folds))
@@ -79,12 +83,12 @@ def _checking_folds(bags: Bags, labels: Ints) -> Ints | None:
 
 def _completed(
     embedding: Embedding, bags: Bags, labels: Ints, settings: LearningSettings, progress: Progress
-) -> PatternModel:
+) -> tuple[PatternModel, float]:
     training = TrainingSet.of(embedding, bags, labels, progress)
     mix = _mix(bags) if settings.context else Mix(patterns=1)
-    classifier = fit_classifier(training, mix, settings.classifier, progress)
+    classifier, skill = fit_classifier(training, mix, settings.classifier, progress)
     familiarity = fit_familiarity(training.described.gist, group_numbers(bags)[training.landmarks])
-    return PatternModel(embedding, classifier, familiarity)
+    return PatternModel(embedding, classifier, familiarity), skill
 
 
 def _mix(bags: Bags) -> Mix:

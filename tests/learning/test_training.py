@@ -95,8 +95,8 @@ def test_copies_in_a_group_do_not_make_a_model_confident(classifier, originals):
         model = fitted(bags, groups % 2, classifier=classifier, clusters=20)
         return model.predict(unseen).probabilities.max(axis=1).mean()
 
-    # The labels are random. A large set's patterns are not mined again, so some optimism stays.
-    assert confidence(replace(bags, groups=groups)) < (0.62 if originals < 100 else 0.7)
+    # The labels are random.
+    assert confidence(replace(bags, groups=groups)) < 0.62
     assert confidence(bags) > 0.8
 
 
