@@ -13,6 +13,7 @@ from benchmarks.command import Options
 from benchmarks.places import kept
 from milviewer import read_bags
 from milviewer.core.arrays import Floats, Ints
+from milviewer.data.csv_output import write_csv
 from milviewer.workflow.folds import Split
 
 IMAGE_SETS = ("beans", "tiles", "objects")
@@ -39,6 +40,16 @@ class ImageSet:
             [self.classes[label] for label in self.labels[images]],
             [self.groups[image] for image in images],
         )
+
+    def write_splits(self, splits: Sequence[Split], path: Path) -> None:
+        """A file for ``--splits``. An image on neither side takes no part."""
+        sides = np.full((len(self.paths), len(splits)), "", object)
+        for number, (training, test) in enumerate(splits):
+            sides[training, number], sides[test, number] = "train", "test"
+        names = [image.relative_to(self.folder).as_posix() for image in self.paths]
+        header = ["path", "group", *(f"split{number}" for number in range(len(splits)))]
+        rows = zip(names, [group or "" for group in self.groups], *sides.T, strict=True)
+        write_csv(path, header, rows)
 
     def of_class(self, name: str) -> Ints:
         return np.flatnonzero(self.labels == self.classes.index(name))

@@ -7,6 +7,7 @@ from benchmarks.command import Part, run
 
 PARTS: dict[str, Part] = {
     "images": images.accuracy,
+    "stricter": images.without_near_copies,
     "share": images.share,
     "calibration": images.calibration,
     "pointing": pointing.pointing,

@@ -1,7 +1,9 @@
 """The three image sets on their fixed splits: accuracy, what carries the score, calibration."""
 
+import tempfile
 from collections.abc import Iterator
 from functools import cache
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -42,6 +44,35 @@ def accuracy(options: Options) -> Iterator[Table]:
             ),
             at_least("beans, classic features", sets["beans"][_CLASSIC], 0.82, percent),
         ],
+    )
+
+
+def without_near_copies(options: Options) -> Iterator[Table]:
+    """the fixed splits of tiles, less the near-copies that they hold"""
+    tiles = image_set(options, "tiles")
+    study = _default_run(tiles)
+    assert study.extraction is not None
+    number = {path: image for image, path in enumerate(tiles.paths)}
+    images = np.array([number[study.dataset.path(n)] for n in range(len(study.dataset))])
+    pairs = images[study.extraction.near_copies]
+    pairs = np.concatenate([pairs, pairs[:, ::-1]])
+    splits = [
+        (np.setdiff1d(training, pairs[np.isin(pairs[:, 1], test), 0]), test)
+        for training, test in tiles.splits
+    ]
+    with tempfile.TemporaryDirectory() as scratch:
+        tiles.write_splits(splits, file := Path(scratch, "splits.csv"))
+        figures = {_OURS: evaluate(tiles.folder, splits=file).accuracy}
+    for name, peer in (("Probe", PROBE), ("Orange", ORANGE)):
+        answer = peer.recall(paths=tiles.paths, labels=tiles.labels, splits=splits)
+        figures[name] = mean_accuracy(answer, tiles.labels, splits)
+    dropped = fmean(len(a) - len(b) for (a, _), (b, _) in zip(tiles.splits, splits, strict=True))
+    yield Table(
+        "Tiles without the near-copies that cross its splits",
+        ("", *figures),
+        [("accuracy", *map(percent, figures.values()))],
+        f"Some tiles appear under two group names. Here {dropped:.0f} training photos of a split, "
+        "on average, are left out for every method, since the test side has their near-copy.",
     )
 
 

@@ -92,17 +92,15 @@ def flipped_labels(options: Options) -> Iterator[Table]:
 
 def _write_draws(images: ImageSet, counts: dict[str, int], draws: int, path: Path) -> None:
     """Splits that train on so many images of these classes, and test on their others."""
-    random, sides = np.random.default_rng(0), np.full((len(images.paths), draws), "", object)
-    for name, count in counts.items():
-        members = images.of_class(name)
-        sides[members] = "test"
-        for draw in range(draws):
-            sides[random.choice(members, count, replace=False), draw] = "train"
-    with path.open("w", newline="", encoding="utf-8") as file:
-        writer = csv.writer(file)
-        writer.writerow(["path", *(f"split{draw}" for draw in range(draws))])
-        for image, row in zip(images.paths, sides, strict=True):
-            writer.writerow([image.relative_to(images.folder).as_posix(), *row])
+    random = np.random.default_rng(0)
+    members = {name: images.of_class(name) for name in counts}
+    picks = [
+        [random.choice(members[name], count, replace=False) for _ in range(draws)]
+        for name, count in counts.items()
+    ]
+    trainings = map(np.concatenate, zip(*picks, strict=True))
+    everyone = np.concatenate(list(members.values()))
+    images.write_splits([(some, np.setdiff1d(everyone, some)) for some in trainings], path)
 
 
 def _flagged(model: Path, paths: Sequence[Path]) -> float:

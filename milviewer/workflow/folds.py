@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from milviewer.core.arrays import Ints
+from milviewer.core.arrays import Floats, Ints
 from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import count_of, listed, percent
 from milviewer.core.progress import Progress
@@ -27,16 +27,24 @@ class Design:
     method: str
     notes: tuple[str, ...] = ()
     shared: tuple[int, ...] = ()
-    """Training images left out of a given split, because its test side holds their copy."""
+    """Images on the training side of a given split whose test side holds their copy."""
     file: str | None = None
     """The name of the file that gave the splits."""
 
 
 def given_design(
-    splits: Sequence[Split], method: str, labelling: Labelling, grouping: Grouping, noun: str
+    splits: Sequence[Split],
+    method: str,
+    labelling: Labelling,
+    grouping: Grouping,
+    noun: str,
+    comparable: bool = False,
 ) -> Design:
-    """The user's own splits. The test side stays as given; its copies leave the training side."""
-    kept, shared = [], set[int]()
+    """The user's own splits. The test side stays as given; its copies leave the training side.
+
+    Splits that are to stay ``comparable`` with other methods' keep their near-copies.
+    """
+    kept, left_out, near_kept = [], set[int](), set[int]()
     for training, test in splits:
         training, test = (np.intersect1d(side, labelling.usable) for side in (training, test))
         if not len(test):
@@ -45,22 +53,31 @@ def given_design(
             )
         pairs = np.concatenate([grouping.near_pairs, grouping.near_pairs[:, ::-1]])
         leaking = np.isin(grouping.given[training], grouping.given[test])
-        leaking |= np.isin(training, pairs[np.isin(pairs[:, 1], test), 0])
+        near = np.isin(training, pairs[np.isin(pairs[:, 1], test), 0])
+        if not comparable:
+            leaking |= near
         if len(np.unique(labelling.labels[training[~leaking]])) < 2:
             raise MilviewerError(
                 f"Fewer than two classes are left to learn from, once the test {noun}s, their "
                 f"copies and their groups are set aside: test on other {noun}s and groups than "
                 "the training ones."
             )
-        shared.update(training[leaking].tolist())
+        left_out.update(training[leaking].tolist())
+        near_kept.update(training[near & ~leaking].tolist())
         kept.append((training[~leaking], test))
     notes = []
-    if shared:
+    if left_out:
         notes.append(
-            f"Left out of training: {count_of(len(shared), noun)} with a copy, a near-copy "
+            f"Left out of training: {count_of(len(left_out), noun)} with a copy, a near-copy "
             f"or a member of the same group among the test {noun}s."
         )
-    return Design(tuple(kept), method, tuple(notes), tuple(sorted(shared)))
+    if near_kept:
+        notes.append(
+            f"These splits train on {count_of(len(near_kept), noun)} with a near-copy among the "
+            f"test {noun}s, so any method's score on them is too high. Cross-validation keeps "
+            "near-copies together."
+        )
+    return Design(tuple(kept), method, tuple(notes), tuple(sorted(left_out | near_kept)))
 
 
 def random_design(
@@ -82,7 +99,7 @@ def random_design(
     anchored = np.isin(groups[usable], groups[usable][~testable[labelling.labels[usable]]])
     # A group with a class's only images stays in training, unless that leaves nothing to test.
     free = usable if anchored.mean() > 0.5 else usable[~anchored]
-    _, group_of = np.unique(groups[free], return_inverse=True)
+    _, firsts, group_of = np.unique(groups[free], return_index=True, return_inverse=True)
     counts = np.zeros((group_of.max() + 1, len(labelling.classes)), np.float32)
     np.add.at(counts, (group_of, labelling.labels[free]), 1)
 
@@ -99,7 +116,8 @@ def random_design(
     random = np.random.default_rng(seed)
     splits = []
     for _ in range(settings.repeats):
-        parts = _deal(counts, shares, random, progress)[group_of]
+        lots = random.random(len(groups))[free[firsts]]
+        parts = _steadied(_deal(counts, shares, lots, progress), counts, lots)[group_of]
         tests = [free[parts == part] for part in tested]
         splits += [(np.setdiff1d(usable, test), test) for test in tests if len(test)]
     notes = (
@@ -110,15 +128,12 @@ def random_design(
     return Design(tuple(splits), method, notes)
 
 
-def _deal(
-    counts: np.ndarray, shares: np.ndarray, random: np.random.Generator, progress: Progress
-) -> Ints:
+def _deal(counts: np.ndarray, shares: np.ndarray, lots: Floats, progress: Progress) -> Ints:
     """Give each group, largest first, to the part that is shortest of its classes.
 
     scikit-learn's splitters have no stratified hold-out by groups.
     """
-    order = random.permutation(len(counts))
-    order = order[np.argsort(-counts[order].sum(axis=1), kind="stable")]
+    order = np.lexsort((lots, -counts.sum(axis=1)))
     portions = counts / np.maximum(counts.sum(axis=0), 1)
     held = np.zeros((len(shares), counts.shape[1]))
     parts = np.empty(len(counts), np.int64)
@@ -130,3 +145,16 @@ def _deal(
         parts[group] = part = fullness.argmin()
         held[part] += portion
     return parts
+
+
+def _steadied(parts: Ints, counts: np.ndarray, lots: Floats) -> Ints:
+    """Let groups of one class and size swap parts, so that the parts follow the order of the lots.
+
+    Otherwise one corrected label would move most images to other folds, and shake the score.
+    """
+    sizes = counts.sum(axis=1).astype(np.int64)
+    mixed = counts.max(axis=1) < sizes
+    kinds = np.where(mixed, -1 - np.arange(len(sizes)), sizes * counts.shape[1] + counts.argmax(1))
+    steady = np.empty_like(parts)
+    steady[np.lexsort((lots, kinds))] = parts[np.lexsort((parts, kinds))]
+    return steady

@@ -110,7 +110,9 @@ def _with_fixed_splits(
     readable = set(study.dataset.names)
     folds = given.without(np.array([name not in readable for name in names]))
     method = f"the splits in {path.name}"
-    design = given_design(folds, method, study.labelling, study.grouping, study.noun)
+    design = given_design(
+        folds, method, study.labelling, study.grouping, study.noun, comparable=True
+    )
     return study, replace(design, file=path.name, notes=given.notes + design.notes)
 
 

@@ -118,6 +118,18 @@ def test_a_copy_of_a_test_image_is_left_out_of_training(own_demo, demo, tmp_path
     assert "Left out of training: 4 images" in " ".join(result.notes)
 
 
+def test_a_split_file_keeps_its_near_copies_and_says_so(own_demo, tmp_path):
+    first, second = sorted(own_demo.glob("cat*/*"))[:2]
+    Image.open(first).resize((300, 300)).save(first.with_name("near.jpg"))
+    shutil.copy(second, second.with_name("same.jpg"))
+    names = [path.relative_to(own_demo) for path in own_demo.glob("* and */*")]
+    rows = [f"{name},{'train' if name.stem.isdigit() else 'test'}" for name in names]
+    (splits := tmp_path / "splits.csv").write_text("\n".join(["path,split0", *rows]))
+    result = evaluate(own_demo, splits=splits, features="classic")
+    assert (len(result.design.splits[0][0]), len(result.design.shared)) == (47, 2)
+    assert "train on 1 image with a near-copy" in " ".join(result.notes)
+
+
 def test_split_folders_are_used_unless_folds_are_asked_for(own_demo, tmp_path):
     root = tmp_path / "split"
     for folder in own_demo.glob("* and *"):
