@@ -1,19 +1,24 @@
-"""The status bar: the running job's stage, its progress, and Cancel."""
+"""The status bar: what has been learned so far, and the running job with its Cancel."""
 
 from PySide6.QtWidgets import QProgressBar, QPushButton, QStatusBar
 
-from milviewer.core.phrases import duration
+from milviewer.core.phrases import count_of, duration
 from milviewer.core.progress import Status
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import described, panel, row
-from milviewer.gui.widgets.text import label
+from milviewer.gui.widgets.text import ElidedLabel, label
+from milviewer.workflow.study import Study
 
 _MESSAGE_MS = 6000
+_PRIVATE = "No picture leaves this machine."
 
 
 class StatusBar(QStatusBar):
     def __init__(self, session: Session, cancel: QPushButton) -> None:
         super().__init__(sizeGripEnabled=False)
+        self._session = session
+        self._summary = ElidedLabel(_PRIVATE, "muted")
+        self.addWidget(self._summary, 1)
         self.stage = label()
         self._bar = described(QProgressBar(textVisible=False), "Progress")
         self._bar.setFixedWidth(220)
@@ -24,6 +29,11 @@ class StatusBar(QStatusBar):
         self._job.hide()
         session.jobs.status_changed.connect(self._show_status)
         session.announced.connect(self._announce)
+        session.changed.connect(self._summarise)
+
+    def _summarise(self) -> None:
+        study = self._session.study
+        self._summary.setText(_PRIVATE if study is None else "  ›  ".join(_counts(study)))
 
     def _show_status(self, status: Status | None) -> None:
         self._job.setVisible(status is not None)
@@ -40,3 +50,18 @@ class StatusBar(QStatusBar):
 
     def _announce(self, text: str) -> None:
         self.showMessage(text, _MESSAGE_MS)
+
+
+def _counts(study: Study) -> list[str]:
+    """What each step of the method has made, in the order of the pages."""
+    counts = [count_of(len(study.dataset), study.noun)]
+    if study.extraction is not None:
+        part = "region" if study.dataset.table is None else "instance"
+        counts.append(count_of(len(study.extraction.bags.instances), part))
+    if study.clusters is not None:
+        counts.append(count_of(len(study.clusters.clustering.centres), "cluster"))
+    if study.model is not None:
+        learner = study.model.learner
+        counts.append(count_of(len(learner.patterns.classes), "pattern"))
+        counts.append(count_of(len(learner.prototypes.classes), "prototype"))
+    return counts

@@ -60,7 +60,7 @@ def test_any_two_classes_can_be_compared(image_window):
     assert legend(window) == ["for coins and horse", "for horse and cat"]
     assert "rather than horse and cat" in texts(window.inspector)
     missing = [one for one in window.inspector.story.reasons if one.isVisible()][-1]
-    assert missing.lines[0] == "Expected, but missing"
+    assert missing.lines[0] == "missing"
     click(missing)
     settle(window)
     assert window.session.labelling.class_of(window.session.selection.image) == "coins and horse"

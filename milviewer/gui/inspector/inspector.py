@@ -51,7 +51,7 @@ class Inspector(QWidget):
         scroll.setWidget(self.story)
         self.stage.setContentsMargins(0, 0, 0, 4)
         self.story.setContentsMargins(0, 8, 0, 0)
-        halves = splitter(Qt.Orientation.Vertical, (self.stage, 11), (scroll, 10))
+        halves = splitter(Qt.Orientation.Vertical, (self.stage, 1), (scroll, 1))
         self.setLayout(column(row((self.name, 1), self.label), (halves, 1), margin=10, spacing=6))
         self.stage.turn_to(None)
         session.opened.connect(self._let_go)

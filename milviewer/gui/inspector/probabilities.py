@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QWidget
 
 from milviewer.core.phrases import percent
 from milviewer.gui.session import Session
+from milviewer.gui.widgets.captions import paint_caption
 from milviewer.gui.widgets.controls import described
-from milviewer.gui.widgets.painting import paint_class
+from milviewer.gui.widgets.painting import paint_bullet
 from milviewer.workflow.explanation import Explanation
 
 _LIKELIEST = 3
-_SYMBOL, _BAR = 9, 6
+_BAR = 6
 
 
 class Probabilities(QWidget):
@@ -45,7 +46,7 @@ class Probabilities(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, metrics, line = self._session.theme.colours, self.fontMetrics(), self._line()
-        indent, figure = _SYMBOL + 6, metrics.horizontalAdvance("100 %") + 6
+        figure = metrics.horizontalAdvance("100 %") + 6
         longest = max((metrics.horizontalAdvance(name) for name, _ in self.rows), default=0)
         names = min(longest + 2, self.width() // 2)
         flags = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
@@ -53,13 +54,12 @@ class Probabilities(QWidget):
             for row, (name, share) in enumerate(self.rows):
                 area = QRectF(0, row * line, self.width(), line)
                 middle = area.center().y()
-                symbol = QRectF(1, middle - _SYMBOL / 2, _SYMBOL, _SYMBOL)
-                paint_class(painter, self._session, name, symbol)
+                words = paint_bullet(painter, self._session, name, area.adjusted(1, 0, 0, 0))
+                words.setWidth(names)
                 painter.setPen(QColor(colours.text))
-                shown = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, names)
-                painter.drawText(area.adjusted(indent, 0, 0, 0), flags, shown)
+                paint_caption(painter, words, name)
                 painter.drawText(area, flags | Qt.AlignmentFlag.AlignRight, percent(share))
-                left = indent + names + 8
+                left = words.right() + 8
                 painter.setPen(Qt.PenStyle.NoPen)
                 for part, colour in ((1.0, colours.border), (share, self._session.colour(name))):
                     painter.setBrush(QColor(colour))

@@ -8,12 +8,15 @@ from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
 from milviewer.gui.pictures import MATCH_COLOURS, Picture
 from milviewer.gui.session import Session
+from milviewer.gui.widgets.captions import paint_caption
 from milviewer.gui.widgets.controls import described
 from milviewer.gui.widgets.painting import paint_picture
 
 CROP_SIDE = 46
 
 _PAD, _GAP = 4, 4
+_SMALL_CROP = 36
+"""Cards share a row, and their crops give way before their captions do."""
 
 
 class ReasonButton(QAbstractButton):
@@ -30,9 +33,11 @@ class ReasonButton(QAbstractButton):
         session.pixmaps.arrived.connect(self.update)
 
     def show_reason(self, pictures: Sequence[Picture], lines: Sequence[str], found: bool) -> None:
+        """The first line goes under the crops, and all of them in the tooltip."""
         self.pictures, self.lines, self._found = pictures, lines, found
         action = "Click to see where." if found else "The crops are from training pictures."
         described(self, ": ".join(lines), "\n".join((*lines, action)))
+        self.setMaximumWidth((CROP_SIDE + _GAP) * max(2, len(pictures)) + 2 * _PAD)
         self.show()
         self.update()
 
@@ -41,27 +46,25 @@ class ReasonButton(QAbstractButton):
         self.hide()
 
     def sizeHint(self) -> QSize:
-        return QSize(200, max(CROP_SIDE, 2 * self.fontMetrics().height()) + 2 * _PAD)
+        metrics, crops = self.fontMetrics(), len(self.pictures) * _SMALL_CROP
+        caption = metrics.horizontalAdvance(self.lines[0]) if self.lines else 0
+        return QSize(max(crops, caption) + 2 * _PAD, CROP_SIDE + metrics.height() + 2 * _PAD + 2)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, metrics, left = self._session.theme.colours, self.fontMetrics(), float(_PAD)
-        side = min(CROP_SIDE, 0.55 * self.width() / max(1, len(self.pictures)) - _GAP)
+        colours, count = self._session.theme.colours, max(1, len(self.pictures))
+        inner = QRectF(self.rect()).adjusted(_PAD, _PAD, -_PAD, -_PAD)
+        side = min(CROP_SIDE, (inner.width() + _GAP) / count - _GAP)
+        left = inner.center().x() - (count * (side + _GAP) - _GAP) / 2
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QColor(colours.accent if self.hasFocus() else colours.border))
             painter.setBrush(QColor(colours.selected if self.underMouse() else colours.surface))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
             for place, picture in enumerate(self.pictures):
-                box = QRectF(left + 1, (self.height() - side) / 2, side, side)
+                box = QRectF(left, _PAD + 1 + (CROP_SIDE - side) / 2, side, side)
                 frame = QColor(*MATCH_COLOURS[place % len(MATCH_COLOURS)]) if self._found else None
                 paint_picture(painter, self._session, picture, box, frame)
                 left += side + _GAP
-            left += _GAP
-            top = (self.height() - len(self.lines) * metrics.height()) / 2
-            inks = (colours.text if self._found else colours.bad, colours.muted)
-            for number, (text, ink) in enumerate(zip(self.lines, inks, strict=False)):
-                area = QRectF(left, top + number * metrics.height(), self.width(), metrics.height())
-                room = int(self.width() - left - _PAD)
-                painter.setPen(QColor(ink))
-                shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room)
-                painter.drawText(area, Qt.TextFlag.TextSingleLine, shown)
+            inner.setTop(_PAD + CROP_SIDE + 3)
+            painter.setPen(QColor(colours.text if self._found else colours.bad))
+            paint_caption(painter, inner, self.lines[0], align=Qt.AlignmentFlag.AlignHCenter)

@@ -51,6 +51,8 @@ class StoryView(QWidget):
         for number, reason in enumerate(self.reasons):
             group.addButton(reason, number)
         group.idClicked.connect(self._choose_reason)
+        self._cards = row(*self.reasons, spacing=4)
+        self._cards.addStretch(0)
         self.source = label(role="muted", wrap=True)
         self.waiting = label(role="muted", wrap=True)
         self.waiting.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -58,12 +60,13 @@ class StoryView(QWidget):
             column(
                 column(self.answer, self.judgement, spacing=1),
                 self.unfamiliar,
-                self.probabilities,
                 row(label("Why"), (self.why, 1), label("not"), (self.why_not, 1), spacing=5),
-                column(*self.reasons, spacing=4),
+                self._cards,
                 self.sentence,
                 self.source,
+                self.probabilities,
                 None,
+                spacing=6,
             )
         )
         self.setLayout(column(self.waiting, self._told))
@@ -97,6 +100,7 @@ class StoryView(QWidget):
         for number, button in enumerate(self.reasons):
             if number < len(self._reasons):
                 self._show_reason(button, self._reasons[number], why, original)
+                self._cards.setStretch(number, button.sizeHint().width())
             else:
                 button.put_away()
         self.source.setText(_source(found, why))
@@ -114,10 +118,10 @@ class StoryView(QWidget):
         side = round(CROP_SIDE * self.devicePixelRatioF())
         if reason.regions:
             crops = [region_picture(self._found, original, r, side) for r in reason.regions]
-            heading = f"Found: {', '.join(dict.fromkeys(map(why.place_of, reason.regions)))}"
+            heading = _place(why, reason.regions)
         else:
             crops = [prototype_picture(self._found, p, side) for p in reason.prototypes]
-            heading = "Expected, but missing"
+            heading = "missing"
         lines = (heading, why.model.pattern_name(reason.pattern) + OF_FOLD * self._found.by_fold)
         button.show_reason(list(filter(None, crops)), lines, bool(reason.regions))
 
@@ -155,8 +159,16 @@ def _offer(box: QComboBox, names: list[str | None], current: str | None) -> None
     box.setCurrentIndex(names.index(current))
 
 
+def _place(why: Explanation, regions: tuple[int, ...]) -> str:
+    """Short enough for a card: the sentence has each region's place."""
+    if why.regions is None:
+        return f"no. {', '.join(str(region + 1) for region in dict.fromkeys(regions))}"
+    places = dict.fromkeys(map(why.place_of, regions))
+    return next(iter(places)) if len(places) == 1 else f"in {len(places)} places"
+
+
 def _source(found: Findings, why: Explanation) -> str:
     said = f"Explained by {why.model.title}."
     if found.by_fold:
-        said += " It numbers its clusters in its own way, unlike the other pages."
+        said += " It has its own cluster numbers."
     return said

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 from PySide6.QtCore import (
     QAbstractListModel,
     QEvent,
@@ -17,15 +18,20 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from milviewer.core.arrays import Ints
 from milviewer.gui.pictures import Picture
 from milviewer.gui.session import Session
-from milviewer.gui.widgets.painting import paint_class, paint_picture
+from milviewer.gui.widgets.captions import paint_caption, rows_needed
+from milviewer.gui.widgets.painting import SYMBOL_INDENT, paint_bullet, paint_note, paint_picture
 from milviewer.gui.widgets.text import tip
 
 Index = QModelIndex | QPersistentModelIndex
 
+MOST_TILES = 20_000
+"""For a ranked list, whose far end nobody scrolls to."""
+
 _PAD = 5
-_SYMBOL = 9
+_BADGE = QColor(0, 0, 0, 170)
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ class Tile:
     stand_in: Picture | None = None
     """Shown until ``picture`` has come, if at hand: the photo without its overlay."""
     figure: str = ""
-    """At the end of the second line, and never cut short."""
+    """A badge in the picture's corner."""
     message: str = ""
     """Stands where the picture would."""
 
@@ -74,10 +80,16 @@ class Gallery(QListView):
     chosen = Signal(int)
     """The user clicked this position, or moved to it with the keyboard."""
 
-    def __init__(self, session: Session, name: str, side: int = 96, lines: int = 1) -> None:
-        """``lines`` of caption go under each picture: 0, 1 or 2."""
+    def __init__(
+        self, session: Session, name: str, side: int = 96, lines: int = 1, *, classes: bool = True
+    ) -> None:
+        """``lines`` of caption go under each picture: 0, 1 or 2.
+
+        If they name ``classes``, each gets a second row where the longest name needs one.
+        """
         super().__init__()
         self._session, self._side, self._lines = session, side, lines
+        self._names_classes, self._rows = classes, 1
         self._tiles, self._empty_text, self._quiet = _Tiles(self), "", False
         self.setAccessibleName(name)
         self.setModel(self._tiles)
@@ -115,7 +127,11 @@ class Gallery(QListView):
             self._tiles.beginResetModel()
             self._tiles.count = count
             self._tiles.endResetModel()
+        self._fit_cells()
         self._repaint()
+
+    def clear(self, empty_text: str = "") -> None:
+        self.show_tiles(0, lambda position, side: Tile(None), empty_text)
 
     def set_side(self, side: int) -> None:
         self._side = side
@@ -132,11 +148,18 @@ class Gallery(QListView):
             self.selectionModel().setCurrentIndex(self._tiles.index(position), flags)
         self._quiet = False
 
+    def mark_among(self, items: Ints, item: int | None, scroll: bool = True) -> None:
+        """Mark the tile that shows ``item``, where the tiles show ``items`` in order."""
+        places = np.flatnonzero(items[: len(self)] == item)
+        self.setAutoScroll(scroll)
+        self.set_current(int(places[0]) if len(places) else None)
+        self.setAutoScroll(True)
+
     def cell_size(self) -> QSize:
         """Cells share the spare width, so that the grid has no ragged edge."""
         least, room = self._side + 2 * _PAD, self.viewport().width() - 1
         width = max(least, room // max(1, room // least)) if self.isWrapping() else least
-        caption = self._lines * self.fontMetrics().height() + (3 if self._lines else 0)
+        caption = self._lines * self._rows * self.fontMetrics().height() + (3 if self._lines else 0)
         return QSize(width, least + caption)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -151,10 +174,7 @@ class Gallery(QListView):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not len(self):
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(QColor(self._session.theme.colours.muted))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.viewport().rect(), flags, self._empty_text)
+            paint_note(self.viewport(), self._session, self._empty_text)
 
     def paint_tile(self, painter: QPainter, option: QStyleOptionViewItem, position: int) -> None:
         session, tile, colours = self._session, self.tile(position), self._session.theme.colours
@@ -172,36 +192,44 @@ class Gallery(QListView):
             back = QRectF(left - _PAD, cell.top(), self._side + 2 * _PAD, cell.height())
             painter.drawRoundedRect(back.adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
         painter.setOpacity(0.35 if tile.faded else 1)
-        paint_picture(painter, session, tile.picture, box, tile.frame, tile.stand_in)
+        filled = paint_picture(painter, session, tile.picture, box, tile.frame, tile.stand_in)
         painter.setOpacity(1)
         painter.setPen(QColor(colours.muted))
         wrapped = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
         painter.drawText(box.adjusted(_PAD, _PAD, -_PAD, -_PAD), wrapped, tile.message)
-        line = QRectF(left, box.bottom() + 3, self._side, self.fontMetrics().height())
-        captions = (
-            (tile.title, colours.text),
-            (tile.detail, colours.bad if tile.warning else colours.muted),
-        )
-        for number, (text, colour) in enumerate(captions[: self._lines]):
-            area = line.translated(0, number * line.height())
-            if number == 0 and tile.label is not None:
-                mark = QRectF(left, area.center().y() - _SYMBOL / 2, _SYMBOL, _SYMBOL)
-                paint_class(painter, session, tile.label, mark)
-                area.setLeft(left + _SYMBOL + 4)
-            painter.setPen(QColor(colour))
-            if number == 1 and tile.figure:
-                right = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
-                painter.drawText(area, right, tile.figure)
-                area.setRight(area.right() - self.fontMetrics().horizontalAdvance(tile.figure) - 5)
-            shown = self.fontMetrics().elidedText(
-                text, Qt.TextElideMode.ElideMiddle, int(area.width())
-            )
-            painter.drawText(
-                area, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shown
-            )
+        self._paint_badge(painter, tile.figure, filled)
+        self._paint_captions(painter, tile, box)
         painter.restore()
 
+    def _paint_badge(self, painter: QPainter, text: str, box: QRectF) -> None:
+        if not text:
+            return
+        metrics = self.fontMetrics()
+        badge = QRectF(0, 0, metrics.horizontalAdvance(text) + 8, metrics.height() + 2)
+        badge.moveBottomRight(box.adjusted(0, 0, -3, -3).bottomRight())
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(_BADGE)
+        painter.drawRoundedRect(badge, 4, 4)
+        painter.setPen(Qt.GlobalColor.white)
+        painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, text)
+
+    def _paint_captions(self, painter: QPainter, tile: Tile, box: QRectF) -> None:
+        if not self._lines:
+            return
+        colours = self._session.theme.colours
+        line = QRectF(box.left(), box.bottom() + 3, box.width(), self.fontMetrics().height())
+        own = line if tile.label is None else paint_bullet(painter, self._session, tile.label, line)
+        painter.setPen(QColor(colours.text))
+        taken = paint_caption(painter, own, tile.title, self._rows)
+        if self._lines > 1:
+            painter.setPen(QColor(colours.bad if tile.warning else colours.muted))
+            line.translate(0, taken * line.height())
+            paint_caption(painter, line, tile.detail, self._rows)
+
     def _fit_cells(self) -> None:
+        if self._names_classes and (named := self._session.labelling or self._session.model):
+            longest = max(named.classes, key=len, default="")
+            self._rows = rows_needed(longest, self.font(), self._side - SYMBOL_INDENT)
         if self.gridSize() != self.cell_size():
             self.setGridSize(self.cell_size())
             self.itemDelegate().sizeHintChanged.emit(QModelIndex())

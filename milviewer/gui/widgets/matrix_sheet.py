@@ -11,12 +11,12 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
 from milviewer.core.arrays import Floats, Ints, Pixels
 from milviewer.gui.pixmaps import as_pixmap
 from milviewer.gui.session import Session
-from milviewer.gui.widgets.painting import paint_class
+from milviewer.gui.widgets.captions import fitted
+from milviewer.gui.widgets.painting import SYMBOL_INDENT, SYMBOL_SIDE, paint_class
 
 Cell = tuple[int, int]
 
 _GAP = 6
-_SYMBOL = 9
 _SMALLEST_TYPE = 10
 _LONGEST_LABEL = 260
 _LARGEST_CELL = QSizeF(170, 96)
@@ -62,6 +62,7 @@ class Sheet:
         slant = 0 if across >= min(names, 76) else 45 if across >= 30 else 90
         reach = min(names, 0.26 * size.height(), _LONGEST_LABEL) * math.sin(math.radians(slant))
         top += reach + (metrics.height() + 2 if slant < 90 else _GAP) * bool(names)
+        top += metrics.height() * (slant == 0 and names > across)  # They take a second row.
         margins = QSizeF(left + max(_GAP, reach * (slant == 45)), top + _GAP)
         room = (size - margins).expandedTo(QSizeF(1, 1))
         cell = QSizeF(room.width() / columns, room.height() / rows).boundedTo(_LARGEST_CELL)
@@ -182,18 +183,25 @@ class Sheet:
         self, painter: QPainter, session: Session, axis: int, name: str, room: float, before: float
     ) -> None:
         """``before`` is the share of the label that lies before the painter's origin."""
-        metrics, indent = QFontMetricsF(self.font), (_SYMBOL + 4) * self.matrix.classes[axis]
-        text = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, room - indent + 1)
-        width, line = metrics.horizontalAdvance(text), metrics.height()
+        line, indent = QFontMetricsF(self.font).height(), SYMBOL_INDENT * self.matrix.classes[axis]
+        roomy = not self.slant if axis else self.cell.height() >= 2 * line
+        texts, font = fitted(name, self.font, room - indent + 1, 1 + roomy)
+        width = max(map(QFontMetricsF(font).horizontalAdvance, texts))
         left = -before * (width + indent)
         # A class's symbol goes at the end that touches the cells.
         symbol, words = (left + width + 4, left) if axis == 0 else (left, left + indent)
-        painter.drawText(QRectF(words, -line / 2, width + 2, line), _SINGLE, text)
+        top = line / 2 - len(texts) * line if axis else -len(texts) * line / 2
+        painter.setFont(font)
+        for number, text in enumerate(texts):
+            painter.drawText(QRectF(words, top + number * line, width + 2, line), _SINGLE, text)
         if indent:
-            painter.translate(symbol + _SYMBOL / 2, 0)
+            painter.translate(symbol + SYMBOL_SIDE / 2, 0)
             painter.rotate(self.slant * axis)  # A turned triangle is another class's symbol.
             paint_class(
-                painter, session, name, QRectF(-_SYMBOL / 2, -_SYMBOL / 2, _SYMBOL, _SYMBOL)
+                painter,
+                session,
+                name,
+                QRectF(-SYMBOL_SIDE / 2, -SYMBOL_SIDE / 2, SYMBOL_SIDE, SYMBOL_SIDE),
             )
 
     def _paint_frame(self, painter: QPainter, colour: QColor) -> None:
@@ -235,7 +243,7 @@ def _label_width(matrix: Matrix, axis: int, metrics: QFontMetricsF) -> float:
         return 0
     some = (labels[int(index)] for index in _thinned(range(len(labels)), _LABELS_MEASURED))
     longest = max(map(metrics.horizontalAdvance, some), default=0)
-    return min(longest, _LONGEST_LABEL) + (_SYMBOL + 4) * matrix.classes[axis] + 4
+    return min(longest, _LONGEST_LABEL) + SYMBOL_INDENT * matrix.classes[axis] + 4
 
 
 def _thinned(indices: range, at_most: float) -> Ints:

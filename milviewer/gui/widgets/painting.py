@@ -3,12 +3,16 @@
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QBrush, QColor, QIcon, QPainter, QPen, QPixmap, QTransform
+from PySide6.QtWidgets import QWidget
 
 from milviewer.gui.pictures import Picture
 from milviewer.gui.session import Session
 
 _SYMBOLS = ("o", "s", "t1", "d", "t", "star", "p", "+", "t2", "h", "x")
 _CORNER = 5
+
+SYMBOL_SIDE = 9
+SYMBOL_INDENT = SYMBOL_SIDE + 4
 
 
 def class_symbol(session: Session, name: str | None) -> str:
@@ -30,6 +34,13 @@ def paint_class(painter: QPainter, session: Session, name: str | None, box: QRec
         painter.fillPath(path, session.colour(name))
 
 
+def paint_bullet(painter: QPainter, session: Session, name: str | None, line: QRectF) -> QRectF:
+    """A class's symbol at the start of a line of text. Gives the rest of the line."""
+    top = line.center().y() - SYMBOL_SIDE / 2
+    paint_class(painter, session, name, QRectF(line.left(), top, SYMBOL_SIDE, SYMBOL_SIDE))
+    return line.adjusted(SYMBOL_INDENT, 0, 0, 0)
+
+
 def class_icon(session: Session, name: str | None) -> QIcon:
     pixmap = QPixmap(48, 48)
     pixmap.fill(Qt.GlobalColor.transparent)
@@ -40,6 +51,13 @@ def class_icon(session: Session, name: str | None) -> QIcon:
     return made
 
 
+def paint_note(view: QWidget, session: Session, text: str) -> None:
+    """What an empty view says instead."""
+    with QPainter(view) as painter:
+        painter.setPen(QColor(session.theme.colours.muted))
+        painter.drawText(view.rect(), Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, text)
+
+
 def paint_picture(
     painter: QPainter,
     session: Session,
@@ -47,10 +65,11 @@ def paint_picture(
     box: QRectF,
     frame: QColor | None = None,
     stand_in: Picture | None = None,
-) -> None:
+) -> QRectF:
     """The picture fitted into ``box``. Paint again on ``session.pixmaps.arrived``.
 
     Until it has come, ``stand_in`` is shown if that is at hand, and otherwise a blank.
+    Gives the part of ``box`` that it fills.
     """
     pixmap = None if picture is None else session.pixmaps.get(picture)
     if pixmap is None and stand_in is not None:
@@ -69,3 +88,4 @@ def paint_picture(
     painter.setBrush(brush)
     painter.drawRoundedRect(box, _CORNER, _CORNER)
     painter.restore()
+    return box

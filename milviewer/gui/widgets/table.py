@@ -17,12 +17,13 @@ from PySide6.QtWidgets import (
 from milviewer.core.arrays import Floats, Ints
 from milviewer.gui.pictures import Picture
 from milviewer.gui.session import Session
+from milviewer.gui.widgets.captions import paint_caption
 from milviewer.gui.widgets.gallery import Index
-from milviewer.gui.widgets.painting import paint_class, paint_picture
+from milviewer.gui.widgets.painting import paint_bullet, paint_note, paint_picture
 from milviewer.gui.widgets.text import tip
 
 _PAD, _GAP, _JOIN = 6, 4, 16
-_SYMBOL, _BAR = 9, 5
+_BAR = 5
 _FADED = 0.35
 
 
@@ -101,6 +102,8 @@ class Table(QTableView):
 
     chosen = Signal(int)
     """The user clicked this item's row, or moved to it with the keyboard."""
+    several_chosen = Signal(object)
+    """The items, where the selection mode allows more than one."""
 
     def __init__(self, session: Session, name: str, side: int = 0) -> None:
         """``side`` is that of the crops; 0 makes rows for text and bars alone."""
@@ -126,7 +129,7 @@ class Table(QTableView):
         header.setSortIndicatorShown(True)
         header.sortIndicatorChanged.connect(self._sort_anew)
         self.clicked.connect(self._choose)
-        self.selectionModel().currentRowChanged.connect(self._choose)
+        self.selectionModel().selectionChanged.connect(self._choose)
         session.pixmaps.arrived.connect(self._repaint)
 
     @property
@@ -188,10 +191,7 @@ class Table(QTableView):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not len(self.items):
-            with QPainter(self.viewport()) as painter:
-                painter.setPen(QColor(self._session.theme.colours.muted))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.viewport().rect(), flags, self._empty_text)
+            paint_note(self.viewport(), self._session, self._empty_text)
 
     def paint_cell(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         cell, colours = self.cell(index.row(), index.column()), self._session.theme.colours
@@ -235,23 +235,15 @@ class Table(QTableView):
         top = round(box.center().y() - (height + (_BAR + 2 if cell.bar else 0)) / 2)
         line = QRectF(box.left(), top, box.width(), height)
         if cell.label is not None:
-            mark = QRectF(line.left(), line.center().y() - _SYMBOL / 2, _SYMBOL, _SYMBOL)
-            paint_class(painter, self._session, cell.label, mark)
-            line.setLeft(line.left() + _SYMBOL + _GAP)
-        text = cell.text
-        if text == cell.label:  # Long names of classes often differ only at their ends.
-            text = self.fontMetrics().elidedText(
-                text, Qt.TextElideMode.ElideMiddle, int(line.width())
-            )
-        self._paint_text(painter, text, line, colours.text)
+            line = paint_bullet(painter, self._session, cell.label, line)
+        self._paint_text(painter, cell.text, line, colours.text)
         if cell.bar:
             track = QRectF(box.left(), line.bottom() + 2, box.width(), _BAR)
             _paint_bar(painter, track, cell.bar, QColor(colours.border))
 
     def _paint_text(self, painter: QPainter, text: str, line: QRectF, colour: str) -> None:
-        shown = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, int(line.width()))
         painter.setPen(QColor(colour))
-        painter.drawText(line, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, shown)
+        paint_caption(painter, line, text)
 
     def _sorted(self) -> Ints:
         header, columns = self.horizontalHeader(), self._rows.columns
@@ -266,9 +258,14 @@ class Table(QTableView):
         self.show_rows(self._given, self._rows.columns, self._empty_text)
         self.scrollToTop()
 
-    def _choose(self, index: QModelIndex) -> None:
-        if index.isValid() and not self._quiet:
-            self.chosen.emit(int(self.items[index.row()]))
+    def _choose(self) -> None:
+        items = self.items[[index.row() for index in self.selectionModel().selectedRows()]]
+        if self._quiet or not len(items):
+            return
+        if len(items) == 1:
+            self.chosen.emit(int(items[0]))
+        else:
+            self.several_chosen.emit(items)
 
     def _repaint(self) -> None:
         self.viewport().update()

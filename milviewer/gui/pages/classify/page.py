@@ -23,7 +23,7 @@ from milviewer.gui.pages.classify.tray import Tray
 from milviewer.gui.selection import Overlay
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import button, column, described, panel, row
-from milviewer.gui.widgets.gallery import Gallery, Tile
+from milviewer.gui.widgets.gallery import Gallery
 from milviewer.gui.widgets.text import ElidedLabel
 from milviewer.workflow.labelling import UNLABELLED
 from milviewer.workflow.study import Study
@@ -152,7 +152,7 @@ class ClassifyPage(Page):
     def _show_answers(self) -> None:
         tray, tables, unlabelled = self.tray, self._takes_tables(), len(self._unlabelled_images())
         if tray.model is None or not tray.inputs:
-            self.gallery.show_tiles(0, lambda position, side: Tile(None))
+            self.gallery.clear()
             self.invitation.invite(tables, len(tray.inputs), unlabelled)
             self._faces.setCurrentWidget(self.invitation)
             return

@@ -5,10 +5,11 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from milviewer.gui.session import Session
+from milviewer.gui.widgets.captions import paint_caption
 from milviewer.gui.widgets.gallery import Tile
-from milviewer.gui.widgets.painting import paint_class, paint_picture
+from milviewer.gui.widgets.painting import paint_bullet, paint_picture
 
-_SIDE, _PAD, _SYMBOL, _OFFSET = 112, 6, 9, 14
+_SIDE, _PAD, _OFFSET = 112, 6, 14
 
 
 class Card(QWidget):
@@ -44,10 +45,8 @@ class Card(QWidget):
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
             paint_picture(painter, session, self.tile.picture, QRectF(_PAD, _PAD, _SIDE, _SIDE))
             first = QRectF(_PAD, _PAD + _SIDE + 3, _SIDE, metrics.height())
-            second = first.translated(0, first.height()).adjusted(_SYMBOL + 4, 0, 0, 0)
-            mark = QRectF(_PAD, second.center().y() - _SYMBOL / 2, _SYMBOL, _SYMBOL)
-            paint_class(painter, session, self.tile.label, mark)
+            second = first.translated(0, first.height())
+            second = paint_bullet(painter, session, self.tile.label, second)
             painter.setPen(QColor(colours.text))
-            for text, line in ((self.tile.title, first), (self.tile.detail, second)):
-                shown = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, int(line.width()))
-                painter.drawText(line, Qt.TextFlag.TextSingleLine, shown)
+            paint_caption(painter, first, self.tile.title)
+            paint_caption(painter, second, self.tile.detail)

@@ -1,7 +1,8 @@
 """The real crops of a cluster, a lasso or a search, with what can be done about them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import PurePosixPath
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
@@ -13,10 +14,8 @@ from milviewer.gui.pages.clusters.chart import Chart
 from milviewer.gui.pictures import crop
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import button, column, described, row
-from milviewer.gui.widgets.gallery import Gallery, Tile
+from milviewer.gui.widgets.gallery import MOST_TILES, Gallery, Tile
 from milviewer.gui.widgets.text import ElidedLabel
-
-_MOST_CROPS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +29,8 @@ class Shown:
     cluster: int | None = None
     """None for rows that a lasso or a search found."""
     how: str = ""
+    gathered: bool = False
+    """Whether the rows are those of several clusters that are selected in the list."""
 
     @classmethod
     def of_cluster(cls, chart: Chart, cluster: int, class_index: int | None = None) -> "Shown":
@@ -39,6 +40,14 @@ class Shown:
             rows = rows[chart.profiles.row_classes[rows] == class_index]
         said = f"{count_of(len(rows), chart.part)}. {chart.occurrence(cluster, class_index)}"
         return cls(chart, rows, chart.title(cluster), said.strip(), [cluster], cluster)
+
+    @classmethod
+    def of_clusters(cls, chart: Chart, clusters: Ints) -> "Shown":
+        """The clusters take turns, so that the first crops show all of them."""
+        members = [chart.map.members[cluster] for cluster in clusters]
+        turns = np.concatenate([np.arange(len(rows)) for rows in members])
+        rows = np.concatenate(members)[np.argsort(turns, kind="stable")]
+        return replace(cls.of_rows(chart, rows, f"in {len(clusters)} clusters"), gathered=True)
 
     @classmethod
     def of_rows(cls, chart: Chart, rows: Ints, how: str) -> "Shown":
@@ -71,7 +80,7 @@ class Crops(QWidget):
     def show_rows(self, shown: Shown) -> None:
         if self.shown is None or not np.array_equal(self.shown.rows[:8], shown.rows[:8]):
             self.gallery.scrollToTop()
-        self.shown, chart, count = shown, shown.chart, min(len(shown.rows), _MOST_CROPS)
+        self.shown, chart, count = shown, shown.chart, min(len(shown.rows), MOST_TILES)
         self._title.setText(shown.title)
         more = f" The first {count:,} are shown." if count < len(shown.rows) else ""
         self._sentence.setText(shown.sentence + more)
@@ -90,12 +99,11 @@ class Crops(QWidget):
 
     def forget(self) -> None:
         self.shown = None
-        self.gallery.show_tiles(0, lambda position, side: Tile(None))
+        self.gallery.clear()
 
     def mark(self, picked: int | None) -> None:
         if self.shown is not None:
-            places = np.flatnonzero(self.shown.rows[:_MOST_CROPS] == picked)
-            self.gallery.set_current(int(places[0]) if len(places) else None)
+            self.gallery.mark_among(self.shown.rows, picked)
 
     def _current(self) -> Shown | None:
         """What is shown, unless the clusters have since been numbered anew."""
@@ -130,4 +138,8 @@ def _tile(shown: Shown, position: int, side: int) -> Tile:
     cluster = chart.clusters.name(int(chart.clusters.labels[number]))
     hint = f"{name}\n{label or 'no class'}\n{cluster}{' (ignored)' if ignored else ''}"
     picture = crop(chart.study, number, side)
-    return Tile(picture, label or name.rpartition("/")[2], label, faded=ignored, hint=hint)
+    return Tile(picture, label or _short(chart, name), label, faded=ignored, hint=hint)
+
+
+def _short(chart: Chart, name: str) -> str:
+    return PurePosixPath(name).stem if chart.study.dataset.table is None else name

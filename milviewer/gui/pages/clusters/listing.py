@@ -12,6 +12,7 @@ from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import chooser, column
 from milviewer.gui.widgets.painting import class_icon
 from milviewer.gui.widgets.table import Cell, Column, Strip, Table
+from milviewer.gui.widgets.text import ElidedLabel
 
 _CROPS = 8
 
@@ -26,7 +27,9 @@ class ClusterList(QWidget):
         )
         self.typical_of.activated.connect(self._class_chosen)
         self.table = Table(session, "Clusters", side=48)
-        self.setLayout(column(self.typical_of, self.table, spacing=4))
+        self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
+        several = ElidedLabel("Ctrl or Shift selects several, to ignore together", "muted")
+        self.setLayout(column(self.typical_of, self.table, several, spacing=4))
 
     def show_chart(self, chart: Chart) -> None:
         self._chart, wanted = chart, self.typical_of.currentData()

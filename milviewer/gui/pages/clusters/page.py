@@ -69,13 +69,13 @@ class ClustersPage(Page):
         self.views.setAccessibleName("Views of the clusters")
         self.views.addTab(panel(column(tools, (self.map, 1), hint, margin=4, spacing=0)), "Map")
         self.views.addTab(self.heat_map, "Clusters × classes")
-        self.listing.setContentsMargins(8, 2, 0, 0)
+        self.listing.setContentsMargins(8, 2, 0, 4)
         top = splitter(Qt.Orientation.Horizontal, (self.views, 11), (self.listing, 9))
         coming = label("Laying out the map…", "muted")
         coming.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._content = QStackedWidget()
         self._content.addWidget(coming)
-        self._content.addWidget(splitter(Qt.Orientation.Vertical, (top, 7), (self.crops, 3)))
+        self._content.addWidget(splitter(Qt.Orientation.Vertical, (top, 13), (self.crops, 7)))
         self.body.setLayout(column(self._content))
 
     def _connect(self) -> None:
@@ -86,6 +86,7 @@ class ClustersPage(Page):
         self.map.prototype_chosen.connect(self._choose_prototype)
         self.map.lassoed.connect(self._show_lassoed)
         self.listing.table.chosen.connect(self._choose_cluster)
+        self.listing.table.several_chosen.connect(self._gather)
         self.heat_map.cell_chosen.connect(self._choose_cell)
         self.crops.gallery.chosen.connect(self._choose_crop)
         self.session.opened.connect(self._forget)
@@ -176,19 +177,25 @@ class ClustersPage(Page):
         return None if image is None or region is None else chart.row_of(image, region)
 
     def _picked_vector(self, chart: Chart) -> Floats | None:
-        """The selected region's, be it in the dataset or in a new image."""
+        """The selected region's, in the dataset or in a new image; or else the first crop's."""
         selection, instances = self.session.selection, chart.extraction.bags.instances
         if (picked := self._picked_row(chart)) is not None:
             return np.asarray(instances[picked])
         bag = selection.verdict.bag if selection.verdict else None
-        if bag is None or selection.region is None or bag.n_features != instances.shape[1]:
-            return None
-        return np.asarray(bag[0][selection.region])
+        if (
+            bag is not None
+            and selection.region is not None
+            and bag.n_features == instances.shape[1]
+        ):
+            return np.asarray(bag[0][selection.region])
+        shown = self.crops.shown
+        return np.asarray(instances[shown.rows[0]]) if shown and len(shown.rows) else None
 
     def _show(self, shown: Shown) -> None:
         self._searches.cancel()
         self.crops.show_rows(shown)
-        self.listing.table.set_current(shown.cluster)
+        if not shown.gathered:
+            self.listing.table.set_current(shown.cluster)
         self.map.current = shown.cluster or 0
 
     def _mark(self, chart: Chart) -> None:
@@ -213,6 +220,10 @@ class ClustersPage(Page):
             shown = Shown.of_cluster(chart, cluster, class_index)
             rows = shown.rows if len(shown.rows) else chart.map.members[cluster]
             self._select(shown, int(rows[0]))
+
+    def _gather(self, clusters: Ints) -> None:
+        if chart := self._current():
+            self._searches.request(lambda _: Shown.of_clusters(chart, clusters))
 
     def _choose_cell(self, place: int, class_index: int) -> None:
         if chart := self._current():

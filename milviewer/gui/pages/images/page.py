@@ -18,7 +18,6 @@ from milviewer.gui.pages.images.tiles import image_tile
 from milviewer.gui.selection import ImageSet, Overlay
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import button, column, panel, row
-from milviewer.gui.widgets.gallery import Tile
 from milviewer.gui.widgets.text import label
 from milviewer.workflow.answers import UNANSWERED
 from milviewer.workflow.browsing import Arrangement, Order, Query, Shelf, View, arrange
@@ -111,7 +110,7 @@ class ImagesPage(Page):
             self.filters.reset(Order.NAME)
         self._arranging.cancel()
         self.shown = self._asked = self._sent = self._names = None
-        self.grid.show_tiles(0, lambda position, side: Tile(None))
+        self.grid.clear()
 
     def _forget(self) -> None:
         self._clear()

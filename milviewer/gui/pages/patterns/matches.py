@@ -16,12 +16,11 @@ from milviewer.gui.pictures import thumbnail
 from milviewer.gui.selection import Overlay
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import button, chooser, column, row, splitter
-from milviewer.gui.widgets.gallery import Gallery, Tile
+from milviewer.gui.widgets.gallery import MOST_TILES, Gallery, Tile
 from milviewer.gui.widgets.text import ElidedLabel, label, unmnemonic
 from milviewer.workflow.pattern_distances import Ranking
 from milviewer.workflow.study import Study
 
-_MOST_TILES = 20_000
 _LEAST_SIDE = 80
 
 
@@ -38,7 +37,7 @@ class Matches(QWidget):
         self.part.activated.connect(self._choose_part)
         self._title = ElidedLabel(role="title")
         self._support = label(role="muted", wrap=True)
-        self.best = Gallery(session, "Best matches", side=_LEAST_SIDE)
+        self.best = Gallery(session, "Best matches", side=_LEAST_SIDE, classes=False)
         self.others = Gallery(session, "Closest of other classes", side=_LEAST_SIDE, lines=2)
         self.best.chosen.connect(self._choose_best)
         self.others.chosen.connect(self._choose_other)
@@ -85,7 +84,7 @@ class Matches(QWidget):
         self._catalogue, self._ranking, self._lead = None, None, False
         self.histogram.forget()
         for gallery in (self.best, self.others):
-            gallery.show_tiles(0, lambda position, side: Tile(None), "Measuring distances…")
+            gallery.clear("Measuring distances…")
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for gallery in (self.best, self.others):
@@ -113,8 +112,11 @@ class Matches(QWidget):
         assert catalogue.study is not None
         drawn = self._chosen_prototypes(catalogue)
         for gallery, images in ((self.best, ranking.inside), (self.others, ranking.outside)):
-            make = partial(_tile, catalogue.study, ranking, drawn, images)
-            gallery.show_tiles(min(len(images), _MOST_TILES), make)
+            make = partial(_tile, catalogue.study, ranking, drawn, images, gallery is self.others)
+            gallery.show_tiles(min(len(images), MOST_TILES), make)
+        if max(len(ranking.inside), len(ranking.outside)) > MOST_TILES:
+            said = f"{catalogue.support(self._pattern)} The closest {MOST_TILES:,} are shown."
+            self._support.setText(said)
         self._draw_histogram()
         if self._lead:
             self.lead_to_best()
@@ -130,10 +132,7 @@ class Matches(QWidget):
         image = self._session.selection.image
         self.histogram.mark(np.nan if image is None else float(ranking.distances[image]))
         for gallery, images in ((self.best, ranking.inside), (self.others, ranking.outside)):
-            places = np.flatnonzero(images[:_MOST_TILES] == image)
-            gallery.setAutoScroll(scroll)
-            gallery.set_current(int(places[0]) if len(places) else None)
-            gallery.setAutoScroll(True)
+            gallery.mark_among(images, image, scroll)
 
     def _choose_part(self) -> None:
         if self._current():
@@ -200,7 +199,13 @@ def _swatch(place: int) -> QIcon:
 
 
 def _tile(
-    study: Study, ranking: Ranking, drawn: list[int], images: Ints, position: int, side: int
+    study: Study,
+    ranking: Ranking,
+    drawn: list[int],
+    images: Ints,
+    named: bool,
+    position: int,
+    side: int,
 ) -> Tile:
     image = int(images[position])
     label, found = study.labelling.class_of(image), ranking.found[image]
@@ -208,9 +213,10 @@ def _tile(
     distance = f"{ranking.distances[image]:.3g}"
     return Tile(
         thumbnail(study, image, side, Overlay.MATCHES, prototypes=drawn),
-        distance if found.all() else state,
+        (label or "no class") if named else state,
         label,
-        label or "no class",
+        state,
+        figure=f"#{position + 1}",
         hint=f"{study.dataset.names[image]}\n{label or 'no class'}\ndistance {distance}: {state}",
         stand_in=thumbnail(study, image, side),
     )

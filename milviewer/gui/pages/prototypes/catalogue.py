@@ -30,7 +30,9 @@ class Catalogue(QWidget):
         self._current: int | None = None
         self._classes = chooser("Class", "List the prototypes of one class", characters=4)
         self._classes.currentIndexChanged.connect(self._filter)
-        self._gallery = Gallery(session, "Prototypes, the longest runs first", _SIDE, lines=2)
+        self._gallery = Gallery(
+            session, "Prototypes, the longest runs first", _SIDE, lines=2, classes=False
+        )
         self._gallery.chosen.connect(self._choose)
         self.setLayout(column(self._classes, (self._gallery, 1), spacing=6))
         self.set_columns(1)
@@ -54,7 +56,7 @@ class Catalogue(QWidget):
     def clear(self) -> None:
         self._shown = self._current = None
         self._listed = np.empty(0, np.int64)
-        self._gallery.show_tiles(0, lambda position, side: Tile(None))
+        self._gallery.clear()
 
     def set_current(self, prototype: int) -> None:
         self._current = prototype
@@ -75,8 +77,7 @@ class Catalogue(QWidget):
         self._mark()
 
     def _mark(self) -> None:
-        positions = np.flatnonzero(self._listed == self._current)
-        self._gallery.set_current(int(positions[0]) if len(positions) else None)
+        self._gallery.mark_among(self._listed, self._current)
 
     def _filter(self) -> None:
         self._list()

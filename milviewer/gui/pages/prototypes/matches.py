@@ -17,7 +17,7 @@ class MatchStrip(Gallery):
     """The bags whose match changes come first, so that the changes are in sight."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session, "Matches", _SMALL)
+        super().__init__(session, "Matches", _SMALL, classes=False)
         self._shown: tuple[Reel, int] | None = None
         self.setWrapping(False)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -34,7 +34,7 @@ class MatchStrip(Gallery):
     def show_step(self, reel: Reel | None, step: int) -> None:
         old, self._shown = self._shown, None if reel is None else (reel, step)
         if reel is None:
-            self.show_tiles(0, lambda position, side: Tile(None))
+            self.clear()
         elif old != self._shown:
             self.show_tiles(len(reel.replay.problem.bags), partial(_tile, reel, step))
             if old is None or old[0].replay is not reel.replay:

@@ -1,7 +1,6 @@
 """All that drawing a replay takes, as plain values that any thread may use."""
 
 from dataclasses import dataclass
-from pathlib import PurePosixPath
 
 from PySide6.QtGui import QColor, QFont
 
@@ -65,8 +64,8 @@ class Reel:
         """What stands under the crop of a bag's match."""
         if self.numbered:
             return f"{bag + 1}: new" if changed else str(bag + 1)
-        name = self.bag_name(bag)
-        return "new" if changed else PurePosixPath(name).stem if self.nouns is PICTURES else name
+        # No file's name fits under so small a crop: it is in the tooltip.
+        return "new" if changed else "" if self.nouns is PICTURES else self.bag_name(bag)
 
     def sized_font(self, factor: float, bold: bool = False) -> QFont:
         font = QFont(self.font)

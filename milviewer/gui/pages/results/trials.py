@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
 
-import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from milviewer.core.arrays import Ints
@@ -21,8 +20,6 @@ from milviewer.workflow.evaluation import Evaluation
 from milviewer.workflow.study import Study
 
 _SIDE = 112
-_SHORT_NAME = 9
-"""A longer name leaves no room in a caption for the confidence."""
 _LEGEND = "Orange: for the answer. Blue: against."
 
 
@@ -56,14 +53,13 @@ class TrialGallery(QWidget):
         self._finding.cancel()
         self._listing = None
         self.heading.setText("")
-        self.gallery.show_tiles(0, lambda position, side: Tile(None))
+        self.gallery.clear()
 
     def show_selection(self) -> None:
         if self._listing is not None:
-            places = np.flatnonzero(self._listing.images == self._session.selection.image)
-            self.gallery.setAutoScroll(False)  # The surest stay in sight, whatever is selected.
-            self.gallery.set_current(int(places[0]) if len(places) else None)
-            self.gallery.setAutoScroll(True)
+            # The surest stay in sight, whatever is selected.
+            image = self._session.selection.image
+            self.gallery.mark_among(self._listing.images, image, scroll=False)
 
     def _show(self, listing: _Listing) -> None:
         if self._listing is None or listing.title != self._listing.title:
@@ -102,12 +98,12 @@ def _tile(listing: _Listing, position: int, side: int) -> Tile:
     called = evaluation.classes[evaluation.trials.predicted[trial]]
     sure = percent(float(evaluation.probabilities[trial].max()))
     name = encodable(PurePosixPath(study.dataset.names[image]).name)
-    wrong = f"→ {called}, {sure}" if len(called) <= _SHORT_NAME else f"→ {called}"
     return Tile(
         thumbnail(study, image, side, Overlay.EVIDENCE, fold=fold),
         title=truth,
         label=truth,
-        detail=sure if called == truth else wrong,
+        detail=name if called == truth else f"→ {called}",
+        figure=sure,
         warning=called != truth,
         hint=f"{name}\nLabelled {truth}, called {called} ({sure})",
         stand_in=thumbnail(study, image, side),

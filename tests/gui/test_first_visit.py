@@ -1,0 +1,146 @@
+"""What a newcomer finds out, and puts right, with clicks and drops alone."""
+
+import shutil
+
+import pytest
+from PIL import Image
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from milviewer.core.phrases import percent
+from milviewer.gui.selection import Overlay
+from tests.gui.choosing import pick, take
+from tests.gui.person import (
+    answering,
+    choose,
+    click,
+    click_row,
+    control,
+    drop,
+    go_to,
+    settle,
+    texts,
+)
+
+
+def press(window, name):
+    click(control(window, name))
+    settle(window)
+
+
+def find_what_marks(window, name):
+    page = go_to(window, "Patterns")
+    tabs, study = page.classes.tabs, window.session.study
+    click(tabs, tabs.tabRect(study.model.classes.index(name)).center())
+    settle(window)
+    inside, outside = (int(page.table.cell(0, column).text.split()[0]) for column in (1, 2))
+    assert inside > 3 * outside
+    assert all(strip.pictures for strip in page.table.cell(0, 0).strips)
+    best = page.matches.best.tile(0)
+    assert (best.label, best.figure, best.title) == (name, "#1", "found")
+    assert window.inspector.name.text() in best.hint
+    assert window.inspector.stage.switch[Overlay.MATCHES].isChecked()
+
+
+def find_how_it_was_found(window, name):
+    press(window, "How it was found")
+    page = window.prototypes
+    assert page.isVisible()
+    assert page.player.title.text().startswith(f"{name}: ")
+    press(window, "Rewind")
+    QTest.keyClick(control(page, "Position in the replay"), Qt.Key_End)
+    assert "Finished, at the model's own prototype" in texts(page)
+
+
+def find_the_misjudged_and_why(window):
+    page, inspector = go_to(window, "Results"), window.inspector
+    gallery, confusion = page.confusion.trials.gallery, window.session.tested.evaluation.confusion
+    mistakes = len(gallery)
+    assert mistakes == confusion.sum() - confusion.trace() > 0
+    click_row(gallery, 0)
+    settle(window)
+    worst = gallery.tile(0)
+    called = worst.detail.removeprefix("→ ")
+    assert f"{called} {worst.figure}\nBut it is labelled {worst.title}" in texts(inspector)
+    assert inspector.stage.legend.keys[0].text == f"for {called}"
+    for part in (inspector.story.reasons[0], inspector.story.sentence, inspector.story.source):
+        assert part.visibleRegion().boundingRect() == part.rect(), "it needs a scroll"
+    grid = go_to(window, "Images").grid
+    pick(window, "Show", "Misjudged")
+    assert len(grid) == mistakes
+
+
+def test_a_newcomer_finds_their_way_round_the_demo(window):
+    press(window, "Try the demo")
+    find_what_marks(window, "horse and cat")
+    find_how_it_was_found(window, "horse and cat")
+    find_the_misjudged_and_why(window)
+
+
+@pytest.mark.usefixtures("backbone")
+def test_a_newcomer_finds_what_marks_bean_rust(window, real_data, tmp_path):
+    for folder in filter(lambda entry: entry.is_dir(), (real_data / "beans").iterdir()):
+        (own := tmp_path / "beans" / folder.name).mkdir(parents=True)
+        for photo in sorted(folder.iterdir())[:40]:
+            shutil.copy(photo, own)
+    drop(window, tmp_path / "beans")
+    settle(window)
+    find_what_marks(window, "bean_rust")
+    find_how_it_was_found(window, "bean_rust")
+    find_the_misjudged_and_why(window)
+
+
+@pytest.fixture
+def flawed(own_demo):
+    """One class stands on a magenta ground, and three cats and coffees are filed under it."""
+    for path in (own_demo / "horse and cat").iterdir():
+        picture = Image.open(path).convert("RGB")
+        picture.paste((255, 0, 255), (0, 0, 110, 110))
+        picture.save(path)
+    for number, path in enumerate(sorted((own_demo / "cat and coffee").iterdir())[:3]):
+        path.rename(own_demo / "horse and cat" / f"stray{number}{path.suffix}")
+    return own_demo
+
+
+def test_a_model_is_corrected_kept_and_shared(window, new_window, flawed, tmp_path):
+    session, files = window.session, sorted(flawed.rglob("*"))
+    window.documents.open_path(flawed, settings={"features": "classic"})
+    settle(window)
+    clusters = go_to(window, "Clusters")
+    pick(window, "Typical of", "Typical of horse and cat")
+    click_row(clusters.listing.table, 1, modifier=Qt.ControlModifier)
+    settle(window)
+    press(window, "Ignore 2 clusters")
+    assert texts(window.sidebar).count("Ignored: ") == 2
+    assert session.undo_stack.count() == 1
+
+    images, before = go_to(window, "Images"), window.sidebar.score.text()
+    QTest.keyClicks(control(window, "Find by name"), "stray")
+    settle(window)
+    click_row(images.grid, 0)
+    click_row(images.grid, 2, modifier=Qt.ShiftModifier)
+    take(images.bar.relabel.menu(), "cat and coffee")
+    settle(window)
+    after = window.sidebar.score.text()
+    assert after == percent(session.tested.evaluation.accuracy, 1)
+    assert f"{before} before" in texts(window.sidebar)
+    for key, score, count in (("undo", before, 9), ("redo", after, 12)):
+        choose(window, key)
+        settle(window)
+        assert window.sidebar.score.text() == score
+        assert session.labelling.counts["cat and coffee"] == count
+
+    with answering("Save", tmp_path / "work.milproject"):
+        window.close()
+    settle(window)
+    again = new_window()
+    drop(again, tmp_path / "work.milproject")
+    settle(again)
+    assert again.sidebar.score.text() == after
+    assert texts(again.sidebar).count("Ignored: ") == 2
+    assert again.session.labelling.counts["cat and coffee"] == 12
+    with answering(tmp_path / "report.html"):
+        choose(again, "report")
+    settle(again)
+    assert after in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert sorted(flawed.rglob("*")) == files
