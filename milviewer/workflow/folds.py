@@ -133,7 +133,8 @@ def _deal(counts: np.ndarray, shares: np.ndarray, lots: Floats, progress: Progre
 
     scikit-learn's splitters have no stratified hold-out by groups.
     """
-    order = np.lexsort((lots, -counts.sum(axis=1)))
+    # Class by class, so that the parts left short by one are the first to get the next.
+    order = np.lexsort((lots, counts.argmax(axis=1), -counts.sum(axis=1)))
     portions = counts / np.maximum(counts.sum(axis=0), 1)
     held = np.zeros((len(shares), counts.shape[1]))
     parts = np.empty(len(counts), np.int64)
