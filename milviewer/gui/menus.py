@@ -29,6 +29,7 @@ class Menus(QObject):
         self._window = window
         self._commands: dict[str, Command] = {}
         self.actions: dict[str, QAction] = {}
+        self._listed: dict[str, QMenu] = {}
         for menu in MENUS:
             self._fill(window.menuBar().addMenu(menu.title), menu)
 
@@ -46,12 +47,15 @@ class Menus(QObject):
             self.actions[key].setEnabled(bool(command.enabled(self._window)))
             if command.checked is not None:
                 self.actions[key].setChecked(command.checked(self._window))
+        for key in self._listed.keys() - {"recent"}:
+            self._listed[key].menuAction().setEnabled(bool(self._classes(key)))
         stack = self._window.session.undo_stack
         self.actions["undo"].setText(f"Undo {stack.undoText()}".strip())
         self.actions["redo"].setText(f"Redo {stack.redoText()}".strip())
 
     def _fill(self, made: QMenu, menu: Menu) -> None:
         if menu.key:
+            self._listed[menu.key] = made
             made.aboutToShow.connect(partial(self._list, made, menu.key))
         for item in menu.items:
             if item is None:
@@ -83,9 +87,14 @@ class Menus(QObject):
         if key == "recent":
             open_path = window.documents.open_path
             return [(QIcon(), str(path), partial(open_path, path)) for path in recent_paths()]
-        classes = session.labelling.classes if session.labelling else ()
         act: Callable[[str], None] = partial(prompts.rename_class, window, session)
         if key == "classes":
             act = partial(corrections.relabel, session, session.selection.marked)
-            classes = classes if session.selection.marked else ()
-        return [(class_icon(session, name), name, partial(act, name)) for name in classes]
+        return [(class_icon(session, one), one, partial(act, one)) for one in self._classes(key)]
+
+    def _classes(self, key: str) -> tuple[str, ...]:
+        """Those that a menu of classes can act on."""
+        session = self._window.session
+        if session.labelling is None or (key == "classes" and not session.selection.marked):
+            return ()
+        return session.labelling.classes

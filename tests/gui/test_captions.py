@@ -1,10 +1,13 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PySide6.QtCore import QSizeF
 from PySide6.QtGui import QFont, QFontMetricsF
 
 from milviewer.gui import corrections
 from milviewer.gui.widgets.captions import fitted
+from milviewer.gui.widgets.matrix_sheet import Matrix, Sheet
 from tests.gui.person import choose, control, go_to, settle, texts
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -57,3 +60,11 @@ def test_the_idle_status_bar_counts_what_was_learned(table_window):
 
 def test_alike_regions_can_be_searched_for_before_any_click(table_window):
     assert control(go_to(table_window, "Clusters"), "Find instances like this one").isEnabled()
+
+
+@pytest.mark.parametrize(("name", "slant"), [("cat and coffee", 0), ("chrysanthemums", 45)])
+def test_columns_slant_only_if_their_names_cannot_wrap(name, slant):
+    font = QFont()
+    font.setPixelSize(12)
+    matrix = Matrix(np.eye(4), None, [name] * 4, (0, 1))
+    assert Sheet.fitted(matrix, font, QSizeF(270, 400)).slant == slant

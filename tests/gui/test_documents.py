@@ -147,3 +147,14 @@ def test_merging_classes_leaves_the_users_files_alone(edited, own_demo):
     settle(edited)
     assert edited.session.study.model.classes == classes[1:]
     assert sorted(own_demo.rglob("*")) == files
+
+
+def test_a_model_alone_offers_no_explanation_and_no_correction_yet(window, bag_table, tmp_path):
+    train(bag_table).save(tmp_path / "m.milmodel")
+    drop(window, tmp_path / "m.milmodel")
+    settle(window)
+    assert window.inspector.isVisible()
+    assert "Unfamiliar" not in texts(window.inspector)
+    assert not window.inspector.story.why.isVisible()
+    edit = next(one for one in window.menuBar().actions() if one.text() == "&Edit").menu()
+    assert [one.text() for one in edit.actions() if one.isEnabled() and one.text()] == []

@@ -53,7 +53,7 @@ class Inspector(QWidget):
         self.story.setContentsMargins(0, 8, 0, 0)
         halves = splitter(Qt.Orientation.Vertical, (self.stage, 1), (scroll, 1))
         self.setLayout(column(row((self.name, 1), self.label), (halves, 1), margin=10, spacing=6))
-        self.stage.turn_to(None)
+        self._turn_to(None)
         session.opened.connect(self._let_go)
         session.changed.connect(self._catch_up)
         session.selection_changed.connect(self._catch_up)

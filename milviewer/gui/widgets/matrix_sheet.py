@@ -19,8 +19,10 @@ Cell = tuple[int, int]
 _GAP = 6
 _SMALLEST_TYPE = 10
 _LONGEST_LABEL = 260
-_LARGEST_CELL = QSizeF(170, 96)
+_LARGEST_CELL = QSizeF(170, 150)
 _LABELS_MEASURED = 200
+_MOST_WRAPPED = 8
+_SYMBOL_BOX = QRectF(-SYMBOL_SIDE / 2, -SYMBOL_SIDE / 2, SYMBOL_SIDE, SYMBOL_SIDE)
 _SINGLE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
 
 
@@ -59,10 +61,12 @@ class Sheet:
         left += min(_label_width(matrix, 0, metrics), 0.3 * size.width())
         names = _label_width(matrix, 1, metrics)
         across = max(least, min((size.width() - left - _GAP) / columns, _LARGEST_CELL.width()))
-        slant = 0 if across >= min(names, 76) else 45 if across >= 30 else 90
+        upright = across >= min(names, 76) or _wrap_into(matrix.column_labels, font, across - 3)
+        slant = 0 if upright else 45 if across >= 30 else 90
         reach = min(names, 0.26 * size.height(), _LONGEST_LABEL) * math.sin(math.radians(slant))
         top += reach + (metrics.height() + 2 if slant < 90 else _GAP) * bool(names)
-        top += metrics.height() * (slant == 0 and names > across)  # They take a second row.
+        # Upright names may take a second row, and their symbols go under them.
+        top += metrics.height() * upright * ((names > across) + matrix.classes[1])
         margins = QSizeF(left + max(_GAP, reach * (slant == 45)), top + _GAP)
         room = (size - margins).expandedTo(QSizeF(1, 1))
         cell = QSizeF(room.width() / columns, room.height() / rows).boundedTo(_LARGEST_CELL)
@@ -165,44 +169,51 @@ class Sheet:
             painter.setPen(QColor(colours.accent if index == lit else colours.text))
             if axis == 0:
                 painter.translate(self.area.left() - _GAP, middle.y())
-                room, before = self.area.left() - _GAP - title, 1.0
+                room = self.area.left() - _GAP - title
             elif self.slant:
                 painter.translate(middle.x(), self.area.top() - _GAP)
                 painter.rotate(-self.slant)
-                room, before = self.area.top() - title - _GAP, 0.0
+                room = self.area.top() - title - _GAP
                 room = room if self.slant == 90 else (room - line / 2) * math.sqrt(2)
             else:
                 painter.translate(middle.x(), self.area.top() - line / 2 - 3)
-                room, before = self.cell.width() - 4, 0.5
+                room = self.cell.width() - 4
             at = (middle.y() - self.area.top(), middle.x() - self.area.left())[axis]
             if 0 <= at <= (self.area.height(), self.area.width())[axis]:
-                self._paint_label(painter, session, axis, labels[index], room, before)
+                if axis and not self.slant:
+                    self._paint_upright(painter, session, labels[index], room)
+                else:
+                    self._paint_label(painter, session, axis, labels[index], room)
             painter.restore()
 
     def _paint_label(
-        self, painter: QPainter, session: Session, axis: int, name: str, room: float, before: float
+        self, painter: QPainter, session: Session, axis: int, name: str, room: float
     ) -> None:
-        """``before`` is the share of the label that lies before the painter's origin."""
+        """A row's label ends at the painter's origin, and a slanted one starts there."""
         line, indent = QFontMetricsF(self.font).height(), SYMBOL_INDENT * self.matrix.classes[axis]
-        roomy = not self.slant if axis else self.cell.height() >= 2 * line
+        roomy = axis == 0 and self.cell.height() >= 2 * line
         texts, font = fitted(name, self.font, room - indent + 1, 1 + roomy)
         width = max(map(QFontMetricsF(font).horizontalAdvance, texts))
-        left = -before * (width + indent)
         # A class's symbol goes at the end that touches the cells.
-        symbol, words = (left + width + 4, left) if axis == 0 else (left, left + indent)
-        top = line / 2 - len(texts) * line if axis else -len(texts) * line / 2
+        symbol, words = (-SYMBOL_SIDE, -width - indent) if axis == 0 else (0, indent)
+        top = -len(texts) * line / 2
         painter.setFont(font)
         for number, text in enumerate(texts):
             painter.drawText(QRectF(words, top + number * line, width + 2, line), _SINGLE, text)
         if indent:
             painter.translate(symbol + SYMBOL_SIDE / 2, 0)
             painter.rotate(self.slant * axis)  # A turned triangle is another class's symbol.
-            paint_class(
-                painter,
-                session,
-                name,
-                QRectF(-SYMBOL_SIDE / 2, -SYMBOL_SIDE / 2, SYMBOL_SIDE, SYMBOL_SIDE),
-            )
+            paint_class(painter, session, name, _SYMBOL_BOX)
+
+    def _paint_upright(self, painter: QPainter, session: Session, name: str, room: float) -> None:
+        line, has_symbol = QFontMetricsF(self.font).height(), self.matrix.classes[1]
+        texts, font = fitted(name, self.font, room + 1, 2)
+        painter.setFont(font)
+        for up, text in enumerate(reversed(texts), start=has_symbol):
+            box = QRectF(-room, -(up + 0.5) * line, 2 * room, line)
+            painter.drawText(box, _SINGLE | Qt.AlignmentFlag.AlignHCenter, text)
+        if has_symbol:
+            paint_class(painter, session, name, _SYMBOL_BOX)
 
     def _paint_frame(self, painter: QPainter, colour: QColor) -> None:
         """The titles of the axes, and bars that tell how much is out of sight."""
@@ -244,6 +255,13 @@ def _label_width(matrix: Matrix, axis: int, metrics: QFontMetricsF) -> float:
     some = (labels[int(index)] for index in _thinned(range(len(labels)), _LABELS_MEASURED))
     longest = max(map(metrics.horizontalAdvance, some), default=0)
     return min(longest, _LONGEST_LABEL) + SYMBOL_INDENT * matrix.classes[axis] + 4
+
+
+def _wrap_into(labels: Sequence[str] | None, font: QFont, width: float) -> bool:
+    """Whether each of a few labels fits whole in two rows."""
+    if labels is None or len(labels) > _MOST_WRAPPED:
+        return False
+    return not any("…" in "".join(fitted(one, font, width, 2)[0]) for one in labels)
 
 
 def _thinned(indices: range, at_most: float) -> Ints:
