@@ -39,6 +39,7 @@ class Batch:
             points[span] = scaling(bags.instances[bags.rows[span]])
             if ignored is not None:
                 weights[span] *= ~ignored.covers(points[span])
+                points[span] = ignored.without_traces(points[span])
         return cls(bags, points, weights)
 
     @cached_property

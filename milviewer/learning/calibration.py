@@ -10,6 +10,8 @@ _UNTESTED_SHARPNESS = 2.0
 _HALVINGS = 14
 _PRIOR_POWER = 0.5
 """A class's size counts by this power: 0 would treat all alike, and 1 would swamp a rare one."""
+_MOST_LOPSIDED = 4
+"""A class counts as at least the largest one's size over this, however rare it is."""
 
 
 def softmax(scores: Floats) -> Floats:
@@ -28,7 +30,8 @@ def fit_calibration(scores: Floats, labels: Ints) -> tuple[float, Floats]:
     # A close fit favours large classes on new bags by an amount that weights do not control.
     shifts -= class_weights(labels) @ scores / len(labels)
     sharpness = fit_sharpness(scores + shifts, labels)
-    sizes = np.log(np.bincount(labels))
+    counts = np.bincount(labels)
+    sizes = np.log(np.maximum(counts, counts.max() / _MOST_LOPSIDED))
     return sharpness, sharpness * shifts + _PRIOR_POWER * (sizes - sizes.mean())
 
 

@@ -33,9 +33,14 @@ class IgnoredKinds:
 
     centres: Floats
     count: int
+    traces: Floats
+    """(any, features): orthonormal directions in which the kinds show in other instances."""
 
     def covers(self, points: Floats) -> Bools:
         return nearest(points, self.centres) < self.count
+
+    def without_traces(self, points: Floats) -> Floats:
+        return np.asarray(points - (points @ self.traces.T) @ self.traces)
 
 
 def clusters_of_kind(examples: Floats, clustering: "Clustering") -> Bools:
@@ -54,11 +59,14 @@ def ignored_kinds(kinds: tuple[Floats, ...], clustering: "Clustering") -> Ignore
         shares, remoteness = _overlap(kind, clustering)
         held |= (remoteness <= _reach(remoteness)) | ((shares >= _MUCH) & (remoteness <= _NEAR))
     examples = [clustering.scaled(kind) for kind in kinds]
-    own = np.vstack([*(points.mean(axis=0) for points in examples), clustering.centres[held]])
-    roughly = IgnoredKinds(np.vstack([own, clustering.centres[~held]]), len(own))
+    means = np.array([points.mean(axis=0) for points in examples])
+    # A transformer's vector for one region also tells what else is in the picture.
+    traces = np.linalg.qr(means.T).Q.T if clustering.scaling.directional else means[:0]
+    own = np.vstack([means, clustering.centres[held]])
+    roughly = IgnoredKinds(np.vstack([own, clustering.centres[~held]]), len(own), traces)
     # However the clusters fall, the examples themselves are ignored.
     strays = np.vstack([points[~roughly.covers(points)] for points in examples])
-    return IgnoredKinds(np.vstack([strays, roughly.centres]), len(strays) + roughly.count)
+    return IgnoredKinds(np.vstack([strays, roughly.centres]), len(strays) + len(own), traces)
 
 
 def _reach(remoteness: Floats) -> float:

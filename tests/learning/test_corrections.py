@@ -87,3 +87,17 @@ def test_ignoring_everything_gives_even_odds():
     model = fit_model(Bags.of(bags), labels, LearningSettings(clusters=6), corrections=corrections)
 
     assert model.predict(Bags.of(bags)).probabilities == pytest.approx(1 / 3, abs=0.01)
+
+
+def test_an_embeddings_other_instances_lose_their_trace_of_an_ignored_kind():
+    def embedded(marked_class, seed):
+        bags, labels = stamped(marked_class, seed)
+        traced = bags.instances + 0.15 * MARK * (labels == marked_class)[bags.owners, None]
+        unit = traced / np.linalg.norm(traced, axis=1, keepdims=True)
+        return replace(bags, instances=unit, standardised=True), labels
+
+    (bags, labels), (unseen, truth) = embedded(0, seed=0), embedded(1, seed=1)
+    marks = bags.instances[(bags.starts + bags.sizes - 1)[labels == 0]][:32]
+    model = fit_model(bags, labels, LearningSettings(), corrections=Corrections(ignored=(marks,)))
+
+    assert accuracy(model, unseen, truth) > 0.8
