@@ -21,6 +21,7 @@ from milviewer.data.numbers import NumberReader, as_number
 from milviewer.data.tables import Row
 
 _BLOCK_CELLS = 20_000
+_SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "average", "mean"})
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,7 @@ def read_instances(
     blocks = []
     # Tables that were joined end to end repeat their header.
     rows = (row for row in rows if header is None or row.cells != header.cells)
+    rows = (row for row in rows if not _sums_up(row, columns))
     while block := list(islice(rows, max(1, _BLOCK_CELLS // columns.width))):
         _check_rows(path, columns, block)
         blocks.append(reader.read(block))
@@ -116,6 +118,14 @@ def in_natural_order(dataset: Dataset) -> Dataset:
         return dataset
     bags = ordered.table
     return replace(ordered, table=Bags.packed(bags.instances[bags.rows], bags.sizes))
+
+
+def _sums_up(row: Row, columns: BagColumns) -> bool:
+    """Whether it is a spreadsheet's row of totals, which has its word but not a bag and a label."""
+    if columns.label is None:
+        return False
+    bag, label = row.cell(columns.bag), row.cell(columns.label)
+    return not (bag and label) and (bag or label).casefold().rstrip(":") in _SUMMARIES
 
 
 def _check_rows(path: Path, columns: BagColumns, rows: list[Row]) -> None:

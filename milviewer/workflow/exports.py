@@ -88,10 +88,12 @@ def write_bags(study: Study, path: Path, progress: Progress) -> None:
     bags = study.extraction.bags
     names = study.dataset.feature_names or [f"f{n + 1}" for n in range(bags.n_features)]
     kept = np.flatnonzero(~study.labelling.excluded).tolist()
+    groups = study.dataset.groups
     blocks = (
-        (_identity(study, image), bags[image]) for image in progress.track("Writing the bags", kept)
+        ([*_identity(study, image), *([groups[image]] if groups else [])], bags[image])
+        for image in progress.track("Writing the bags", kept)
     )
-    write_numbers(path, ["bag", "label", *names], blocks)
+    write_numbers(path, ["bag", "label", *(["group"] if groups else []), *names], blocks)
 
 
 def _prediction_rows(study: Study, progress: Progress) -> Iterator[list[object]]:

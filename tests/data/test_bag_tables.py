@@ -283,3 +283,11 @@ def test_any_edit_gives_sound_bags_or_one_line(tmp_path_factory, name, text, edi
     else:
         outcome = len(bags) == len(labels) and all(b.size and np.isfinite(b).all() for b in bags)
     assert outcome
+
+
+@pytest.mark.parametrize("last", ["Total,,9,12", ",Average:,3,4"])
+def test_a_row_of_totals_is_no_bag(tmp_path, last):
+    (path := tmp_path / "bags.csv").write_text(
+        f"bag,label,f1,f2\nsum,x,1,2\nb,y,3,4\nb,y,5,6\n{last}\n"
+    )
+    assert sorted(read_bag_table(path).names) == ["b", "sum"]

@@ -159,6 +159,16 @@ def test_a_tables_bags_read_back_without_the_excluded(study, tmp_path):
         assert np.array_equal(bag, study.dataset.table[number])
 
 
+def test_exported_bags_keep_their_groups(study, tmp_path):
+    groups = tuple(f"patient {bag // 4}" for bag in range(len(study.dataset)))
+    grouped = replace(study, dataset=replace(study.dataset, groups=groups))
+    exports.write_bags(grouped, tmp_path / "bags.csv", Progress())
+    again = opened(tmp_path / "bags.csv").dataset
+    assert set(zip(again.names, again.groups, strict=True)) <= set(
+        zip(study.dataset.names, groups, strict=True)
+    )
+
+
 def test_the_bags_of_images_read_back(small_demo, tmp_path):
     study = prepared(opened(small_demo, features="classic"), Progress())
     study = replace(study, edits=Edits().rename_class(study.labelling.classes[0], '=a,"b"'))
