@@ -97,7 +97,8 @@ class Window(QMainWindow):
         self.classify.choose_files()
 
     def paste(self) -> None:
-        if self.classify.add_mime(QGuiApplication.clipboard().mimeData()):
+        # An empty clipboard may have no data object at all.
+        if self.classify.add_mime(QGuiApplication.clipboard().mimeData() or QMimeData()):
             self.show_page("Classify")
         else:
             self.session.announced.emit("The clipboard holds no image and no file.")

@@ -11,6 +11,7 @@ from milviewer.workflow.examples import with_example_crops
 from tests.gui.choosing import pick, take
 from tests.gui.person import (
     answering,
+    choose,
     click,
     click_row,
     control,
@@ -168,3 +169,9 @@ def test_the_newest_drop_is_shown_even_if_it_fails_or_the_model_has_changed(
     settle(window)
     assert len(tiles(window)) == 61
     assert window.session.selection.verdict.path == tmp_path / "empty.png"
+
+
+def test_pasting_an_empty_clipboard_says_so(table_window):
+    QGuiApplication.clipboard().clear()
+    choose(table_window, "paste")
+    assert table_window.statusBar().currentMessage() == "The clipboard holds no image and no file."
