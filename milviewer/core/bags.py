@@ -56,7 +56,9 @@ class Bags:
                     f"Bag {number} has {array.shape[1]} features, but bag 0 has "
                     f"{arrays[0].shape[1]}: give every bag the same features."
                 )
-        return cls.packed(np.concatenate(arrays), [len(array) for array in arrays])
+        packed = cls.packed(np.concatenate(arrays), [len(array) for array in arrays])
+        _check_values(packed)
+        return packed
 
     @classmethod
     def joined(cls, parts: "Sequence[Bags]") -> "Bags":
@@ -125,7 +127,9 @@ def _checked(bag: ArrayLike, number: int) -> Floats:
         dense = bag.toarray() if hasattr(bag, "toarray") else bag
         if np.iscomplexobj(dense):
             raise TypeError("it holds complex ones")
-        array = np.asarray(dense, dtype=np.float64)
+        array = np.asarray(dense)
+        # Widening an embedding's numbers would only take two to four times the memory.
+        array = array if array.dtype in (np.float16, np.float32) else np.asarray(array, np.float64)
     except (TypeError, ValueError) as error:
         raise MilviewerError(f"Bag {number} is not a table of numbers: {error}") from error
     if array.ndim != 2 or array.size == 0:
@@ -133,8 +137,13 @@ def _checked(bag: ArrayLike, number: int) -> Floats:
             f"Bag {number} has shape {array.shape}: give each bag as an array of "
             "(instances, features), with at least one of each."
         )
-    if not np.isfinite(array).all():
-        raise MilviewerError(f"Bag {number} holds NaN or infinity: fill in or drop those values.")
-    if max(array.max(), -array.min()) > _LARGEST:
-        raise MilviewerError(f"Bag {number} holds a value beyond ±{_LARGEST}: scale it down.")
     return array
+
+
+def _check_values(bags: Bags) -> None:
+    largest = np.maximum(bags.instances.max(axis=1), -bags.instances.min(axis=1)).astype(float)
+    for row in np.flatnonzero(~(largest <= _LARGEST))[:1]:
+        number = bags.owners[row]
+        if np.isfinite(largest[row]):
+            raise MilviewerError(f"Bag {number} holds a value beyond ±{_LARGEST}: scale it down.")
+        raise MilviewerError(f"Bag {number} holds NaN or infinity: fill in or drop those values.")

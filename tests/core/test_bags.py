@@ -49,3 +49,8 @@ def test_chunks_cover_every_bag_once_within_the_limit(sizes, limit):
 def test_bad_bags_are_named(bags, message):
     with pytest.raises(MilviewerError, match=message):
         Bags.of(bags)
+
+
+@pytest.mark.parametrize("kind", [np.float16, np.float32, np.float64])
+def test_bags_take_no_more_memory_than_they_came_in(kind):
+    assert Bags.of([np.ones((2, 3), kind)] * 2).instances.dtype == kind
