@@ -1,11 +1,16 @@
 """What a folder or a bag table holds, before any image is opened."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import SupportsIndex
+from typing import SupportsIndex, overload
 
+import numpy as np
+
+from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
+from milviewer.data.names import natural_key
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,22 @@ class Dataset:
     def path(self, index: int) -> Path:
         return self.source / self.names[index]
 
+    @property
+    def paths(self) -> Sequence[Path]:
+        return _Paths(self)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Each name's index."""
+        return {name: index for index, name in enumerate(self.names)}
+
+    @cached_property
+    def coded_labels(self) -> tuple[tuple[str, ...], Ints]:
+        """The labels that occur, in natural order, and each image's index into them or -1."""
+        found = sorted({label for label in self.labels if label is not None}, key=natural_key)
+        codes = {None: -1} | {label: code for code, label in enumerate(found)}
+        return tuple(found), np.array([codes[label] for label in self.labels], np.int64)
+
     def take(self, indices: Iterable[SupportsIndex]) -> "Dataset":
         """The images or bags at these positions, in this order."""
         chosen = [int(index) for index in indices]
@@ -57,3 +78,22 @@ class Dataset:
             splits=None if self.splits is None else tuple(self.splits[i] for i in chosen),
             table=None if self.table is None else self.table.take(chosen),
         )
+
+
+class _Paths(Sequence[Path]):
+    """Each is made when asked for: 100,000 at once would make every garbage collection slow."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+
+    def __len__(self) -> int:
+        return len(self._dataset)
+
+    @overload
+    def __getitem__(self, index: int) -> Path: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Path]: ...
+    def __getitem__(self, index: int | slice) -> Path | list[Path]:
+        if isinstance(index, slice):
+            return [self._dataset.path(one) for one in range(len(self))[index]]
+        return self._dataset.path(index)

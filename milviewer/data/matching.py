@@ -24,7 +24,7 @@ class Matcher:
     def __init__(self, dataset: Dataset, progress: Progress) -> None:
         self._progress = progress
         self._names = dataset.names
-        self._exact = {name: index for index, name in enumerate(dataset.names)}
+        self._exact = dataset.positions
         self._root = f"/{_plain(dataset.source.as_posix()).casefold()}/"
         self._folder = _plain(dataset.source.name).casefold()
         self._endings: dict[Callable[[str], str], dict[str, int]] = {}

@@ -40,14 +40,14 @@ def survey(paths: Sequence[Path], cache: Cache, progress: Progress | None = None
     """Hash the files and measure the deep ones. Those unchanged since last time are not read."""
     progress = progress or Progress()
     progress.start("Checking files", len(paths))
-    facts: list[_Facts | None] = []
+    digests: list[str | None] = []
+    extents: set[Extent] = set()
     with thread_pool() as pool:
         for first in range(0, len(paths), _BATCH):
-            facts += _survey_batch(paths[first : first + _BATCH], cache, pool, progress)
-    return Survey(
-        tuple(fact.digest if fact else None for fact in facts),
-        PixelScale.covering(fact.extent for fact in facts if fact and fact.extent),
-    )
+            facts = _survey_batch(paths[first : first + _BATCH], cache, pool, progress)
+            digests += [fact.digest if fact else None for fact in facts]
+            extents.update(fact.extent for fact in facts if fact and fact.extent)
+    return Survey(tuple(digests), PixelScale.covering(extents))
 
 
 def _survey_batch(

@@ -5,10 +5,12 @@ last reference to a widget, give `work` plain values, never a widget or one of i
 """
 
 import itertools
+import os
 import queue
-import threading
+import sys
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
@@ -20,6 +22,8 @@ from milviewer.core.progress import Progress, Status
 T = TypeVar("T")
 
 _POLL_MS = 8
+_MOST_THREADS = 64
+_NICENESS = 10
 _SECONDS_PER_POLL = 0.008
 
 _Post = tuple[int, Literal["status", "item", "end"], Any]
@@ -50,7 +54,9 @@ class Jobs(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._posts: queue.SimpleQueue[_Post] = queue.SimpleQueue()
-        self._running: dict[int, tuple[Job, threading.Thread]] = {}
+        self._running: dict[int, Job] = {}
+        # Starting a thread makes the caller wait for a free core, so threads are kept.
+        self._threads = ThreadPoolExecutor(_MOST_THREADS, "job", _step_back)
         self._numbers = itertools.count()
         self._closed = False
         self._timer = QTimer(self, interval=_POLL_MS)
@@ -62,7 +68,7 @@ class Jobs(QObject):
 
     @property
     def status(self) -> Status | None:
-        jobs = (job for job, _ in reversed(self._running.values()))
+        jobs = reversed(self._running.values())
         return next((job.status for job in jobs if job.status and not job.cancelled), None)
 
     def start(
@@ -92,16 +98,15 @@ class Jobs(QObject):
         progress = Progress((lambda now: posts.put((number, "status", now))) if title else None)
         job = Job(progress, each, ended, failed, Status(title, 0, 0, None) if title else None)
         if not self._closed:
-            thread = threading.Thread(target=_run, args=(number, work, progress, posts))
-            self._running[number] = (job, thread)
-            thread.start()
+            self._running[number] = job
+            self._threads.submit(_run, number, work, progress, posts)
             self._timer.start()
             if title:
                 self.status_changed.emit(self.status)
         return job
 
     def cancel_shown(self) -> None:
-        for job, _ in self._running.values():
+        for job in self._running.values():
             if job.status is not None:
                 job.cancel()
         self.status_changed.emit(None)
@@ -110,10 +115,9 @@ class Jobs(QObject):
         """Cancel everything, wait for the threads, and deliver nothing more."""
         self._closed = True
         self._timer.stop()
-        for job, _ in self._running.values():
+        for job in self._running.values():
             job.cancel()
-        for _, thread in self._running.values():
-            thread.join()
+        self._threads.shutdown(cancel_futures=True)
         self._running.clear()
 
     def _deliver(self) -> None:
@@ -122,7 +126,7 @@ class Jobs(QObject):
             number, kind, value = self._posts.get()
             if number not in self._running:
                 continue
-            job = self._running[number][0]
+            job = self._running[number]
             if kind == "end":
                 del self._running[number]
                 self._end(job, value)
@@ -141,6 +145,12 @@ class Jobs(QObject):
             (job.failed or self.failed.emit)(error)
         if job.ended is not None:
             job.ended()
+
+
+def _step_back() -> None:
+    """Let the window's thread have a core first. Only on Linux is niceness a thread's own."""
+    if sys.platform == "linux":
+        os.nice(_NICENESS)
 
 
 def _run(

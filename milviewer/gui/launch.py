@@ -1,7 +1,6 @@
 """Starts the application, or says why it cannot start."""
 
 import ctypes
-import gc
 import os
 import signal
 import sys
@@ -40,7 +39,6 @@ def launch(
     sys.excepthook = lambda _kind, error, _trace: window.failures.report(error)
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()
-    gc.freeze()  # What start-up made lives for good; collections need not look at it.
     if demo:
         window.documents.open_demo(settings)
     elif path is not None:

@@ -61,7 +61,7 @@ class Pixmaps(QObject):
         self._bytes = 0
 
     def _draw_next(self) -> None:
-        while self._wanted and len(self._drawing) < 2 * self._threads:
+        while self._wanted and len(self._drawing) < self._threads:
             key, picture = self._wanted.popitem()
             self._drawing.add(key)
             self._jobs.start(

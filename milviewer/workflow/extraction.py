@@ -23,6 +23,8 @@ from milviewer.vision.settings import RegionSettings
 from milviewer.workflow.describing import Describer
 from milviewer.workflow.workers import Workers
 
+_BLOCK_BYTES = 40_000_000
+
 
 @dataclass(frozen=True, eq=False)
 class Extraction:
@@ -57,23 +59,35 @@ class Extraction:
 
 
 class _Stack:
-    """A matrix that grows in place: joining the pieces at the end would hold it twice."""
+    """Rows that come one lot at a time, joined at the end without being held twice.
+
+    The blocks are large enough for the system to take each back as soon as it has been copied.
+    """
 
     def __init__(self) -> None:
-        self._matrix: NDArray[Any] = np.empty(0)
-        self._filled = 0
+        self._blocks: list[NDArray[Any]] = []
+        self._filled: list[int] = []
 
     def add(self, rows: NDArray[Any]) -> None:
-        if self._filled == 0:
-            self._matrix = np.empty((0, *rows.shape[1:]), rows.dtype)
-        stop = self._filled + len(rows)
-        if stop > len(self._matrix):
-            self._matrix.resize((stop + 4096, *rows.shape[1:]), refcheck=False)
-        self._matrix[self._filled : stop] = rows
-        self._filled = stop
+        if not self._blocks or self._filled[-1] + len(rows) > len(self._blocks[-1]):
+            length = max(len(rows), _BLOCK_BYTES // rows[:1].nbytes)
+            self._blocks.append(np.empty((length, *rows.shape[1:]), rows.dtype))
+            self._filled.append(0)
+        self._blocks[-1][self._filled[-1] :][: len(rows)] = rows
+        self._filled[-1] += len(rows)
 
-    def matrix(self) -> NDArray[Any]:
-        return self._matrix[: self._filled]
+    def joined(self) -> NDArray[Any]:
+        """All the rows, which leaves the stack empty."""
+        end = sum(self._filled)
+        matrix = np.empty((end, *self._blocks[0].shape[1:]), self._blocks[0].dtype)
+        while self._blocks:
+            count = self._filled.pop()
+            matrix[end - count : end] = self._blocks.pop()[:count]
+            end -= count
+        return matrix
+
+    def __bool__(self) -> bool:
+        return bool(self._blocks)
 
 
 def extract(
@@ -81,7 +95,7 @@ def extract(
 ) -> Extraction:
     if dataset.table is not None:
         return _from_table(dataset, dataset.table)
-    paths = [dataset.path(image) for image in range(len(dataset))]
+    paths = dataset.paths
     with workers.for_algebra():
         digests, scale = _surveyed(dataset, paths, progress)
     describer = Describer(settings, scale)
@@ -106,14 +120,14 @@ def extract(
         cause = "".join(f" ({skipped.path}: {skipped.reason})" for skipped in first)
         raise MilviewerError(f"No image in {dataset.source} can be read{cause}: check the files.")
     bags = Bags.packed(
-        vectors.matrix(),
+        vectors.joined(),
         sizes,
-        weights=weights.matrix() if len(weights.matrix()) else None,
-        context=contexts.matrix() if len(contexts.matrix()) else None,
+        weights=weights.joined() if weights else None,
+        context=contexts.joined() if contexts else None,
         standardised=make_extractor(settings).standardised,
     )
     with workers.for_algebra():
-        pairs = near_copies(signatures.matrix(), progress)
+        pairs = near_copies(signatures.joined(), progress)
     known = tuple(digests[image] or paths[image].as_posix() for image in read)
     return Extraction(dataset, bags, known, pairs, describer, np.array(shapes))
 

@@ -1,7 +1,5 @@
 """Between kinds of region, which edits keep, and clusters, which each model numbers anew."""
 
-from functools import cached_property
-
 import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
@@ -60,10 +58,6 @@ class Kinds:
                 names[cluster] = kind.name
         return tuple(names)
 
-    @cached_property
-    def _images(self) -> dict[str, int]:
-        return {name: image for image, name in enumerate(self._extraction.dataset.names)}
-
     def _example(self, row: int) -> Example:
         image, region = self._extraction.locate(row)
         name, regions = self._extraction.dataset.names[image], self._extraction.region_map(image)
@@ -75,7 +69,7 @@ class Kinds:
         return Example(name, region, (down, across))
 
     def _row(self, example: Example) -> int | None:
-        image = self._images.get(example.image)
+        image = self._extraction.dataset.positions.get(example.image)
         if image is None:
             return None
         bags, region = self._extraction.bags, example.instance

@@ -7,7 +7,6 @@ import numpy as np
 
 from milviewer.core.arrays import Bools, Ints
 from milviewer.data.dataset import Dataset
-from milviewer.data.names import natural_key
 from milviewer.workflow.edits import Edits
 
 UNLABELLED = -1
@@ -23,23 +22,17 @@ class Labelling:
 
     @classmethod
     def of(cls, dataset: Dataset, edits: Edits) -> "Labelling":
-        found = sorted({label for label in dataset.labels if label is not None}, key=natural_key)
-        now = {label: edits.renamed.get(label, label) for label in found}
+        found, codes = dataset.coded_labels
+        now = [edits.renamed.get(label, label) for label in found]
         given = [label for label in edits.labels.values() if label is not None]
-        classes = tuple(dict.fromkeys([*now.values(), *edits.added_classes, *given]))
-        number: dict[str | None, int] = {None: UNLABELLED}
-        number.update((name, index) for index, name in enumerate(classes))
-        original = {None: UNLABELLED} | {label: number[name] for label, name in now.items()}
-        labels = [
-            number[edits.labels[name]] if name in edits.labels else original[label]
-            for name, label in zip(dataset.names, dataset.labels, strict=True)
-        ]
-        excluded = set(edits.excluded)
-        return cls(
-            classes,
-            np.array(labels, dtype=np.int64),
-            np.array([name in excluded for name in dataset.names], dtype=bool),
-        )
+        classes = tuple(dict.fromkeys([*now, *edits.added_classes, *given]))
+        number = {None: UNLABELLED} | {name: index for index, name in enumerate(classes)}
+        labels = np.array([*(number[name] for name in now), UNLABELLED], np.int64)[codes]
+        positions, excluded = dataset.positions, np.zeros(len(dataset), bool)
+        for name in edits.labels.keys() & positions.keys():
+            labels[positions[name]] = number[edits.labels[name]]
+        excluded[[positions[name] for name in edits.excluded if name in positions]] = True
+        return cls(classes, labels, excluded)
 
     @cached_property
     def usable(self) -> Ints:

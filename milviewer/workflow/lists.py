@@ -24,7 +24,10 @@ def listed_dataset(
     items = _in_order("images or bags", data)
     is_path = [isinstance(item, str | os.PathLike) for item in items]
     if not any(is_path):
-        names, table = tuple(map(str, range(len(items)))), Bags.of(data if isinstance(data, Bags) else items)
+        names, table = (
+            tuple(map(str, range(len(items)))),
+            Bags.of(data if isinstance(data, Bags) else items),
+        )
     elif all(is_path):
         names, table = tuple(Path(item).absolute().as_posix() for item in items), None
     else:

@@ -145,7 +145,7 @@ def _digests(dataset: Dataset, progress: Progress) -> Sequence[str | None]:
     if dataset.table is not None:
         return bag_digests(dataset.table)
     with Cache() as cache:
-        return survey([dataset.path(i) for i in range(len(dataset))], cache, progress).digests
+        return survey(dataset.paths, cache, progress).digests
 
 
 def _compared(
