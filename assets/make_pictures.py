@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QSettings, qInstallMessageHandler
 
 from milviewer.gui.launch import application
 from milviewer.gui.selection import Overlay
@@ -24,6 +24,7 @@ def main() -> None:
     line = parser.parse_args()
     line.folder.mkdir(parents=True, exist_ok=True)
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    qInstallMessageHandler(lambda *_: None)  # Offscreen, Qt remarks on all that it cannot do.
     _app = application()
     with tempfile.TemporaryDirectory() as preferences:
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, preferences)
