@@ -146,7 +146,7 @@ class Explanation:
         ):
             prototypes = tuple(patterns.prototypes_of(int(pattern)).tolist())
             regions = tuple(self.detail.matches[list(prototypes)].tolist())
-            if len(found) < _REASONS and not shown.issuperset(regions):
+            if len(found) < _REASONS and 2 * len(set(regions) - shown) >= len(set(regions)):
                 shown.update(regions)
                 found.append(Reason(int(pattern), prototypes, regions, float(parts[pattern])))
         absent = np.flatnonzero(own & ~complete & (parts < 0))
@@ -158,7 +158,7 @@ class Explanation:
 
     def _found_where(self, reason: Reason) -> str:
         pairs = zip(reason.prototypes, reason.regions, strict=True)
-        return " with ".join(
+        return " + ".join(
             f"{self.model.prototype_name(prototype)} ({self.place_of(region)})"
             for prototype, region in pairs
         )
