@@ -25,6 +25,7 @@ _TYPICAL_RANK = 20
 _LARGEST_DISTANCE = 0.67
 # A picture with detail in less than this share of its area must match more closely.
 _DETAILED = 0.6
+_LEEWAY = 0.3
 _CHUNK = 32
 
 
@@ -60,7 +61,11 @@ def near_copies(signatures: Ints, progress: Progress) -> Ints:
     typical = np.sort(distances, axis=1)[:, rank - 1] if count > 2 else np.ones(count)
     detail = np.minimum(energies / (_SIDE * _STEPS) ** 2 / _DETAILED, 1)
     limits = _LARGEST_DISTANCE * typical**1.5 * detail
-    rows, places = np.nonzero(distances < np.minimum(limits[:, None], limits[others]))
+    limits = np.minimum(limits[:, None], limits[others])
+    copied = (distances < limits).sum(axis=1) >= 2
+    # A series of three plain copies often has more, in frames that fit less well.
+    wider = np.minimum(limits * (1 + _LEEWAY * typical[:, None] ** 2), _LARGEST_DISTANCE)
+    rows, places = np.nonzero(distances < np.where(copied[:, None] | copied[others], wider, limits))
     lower, upper = np.sort([rows, others[rows, places]], axis=0)
     # One number for each pair: sorting whole rows would hold the GIL.
     codes = np.sort(lower * count + upper)
