@@ -23,6 +23,7 @@ class Snapshot:
 
     @classmethod
     def of(cls, study: Study) -> "Snapshot":
+        _ = study.learned, study.labelling.counts, study.untrained
         return cls(study, Answers.of(study))
 
     @property
@@ -45,4 +46,4 @@ def snapshots(study: Study, workers: Workers, progress: Progress) -> Iterator[Sn
         assert tested.evaluation is not None
         for figure in ("scores", "class_scores", "confusion", "baselines", "suspects"):
             getattr(tested.evaluation, figure)
-        yield Snapshot(tested, Answers.of(tested), snapshot.examples)
+        yield replace(Snapshot.of(tested), examples=snapshot.examples)

@@ -38,8 +38,9 @@ def targets_of(labels: Ints, classes: int) -> Floats:
 
 def can_be_judged(labels: Ints, parts: Ints) -> Bools:
     """Which bags leave some of their class behind when their group or fold is held out."""
-    pairs = np.unique(np.column_stack([labels, parts]), axis=0)
-    return np.bincount(pairs[:, 0])[labels] > 1
+    some_part = np.zeros(labels.max(initial=0) + 1, parts.dtype)
+    some_part[labels] = parts
+    return np.bincount(labels, parts != some_part[labels])[labels] > 0
 
 
 def kernel_basis(kernel: Floats) -> Floats:

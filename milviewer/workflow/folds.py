@@ -119,7 +119,7 @@ def random_design(
         lots = random.random(len(groups))[free[firsts]]
         parts = _steadied(_deal(counts, shares, lots, progress), counts, lots)[group_of]
         tests = [free[parts == part] for part in tested]
-        splits += [(np.setdiff1d(usable, test), test) for test in tests if len(test)]
+        splits += [(usable[~np.isin(usable, test)], test) for test in tests if len(test)]
     notes = (
         (f"Too small to evaluate, and so only learned: {listed(small)}. A {need}.",)
         if small

@@ -8,6 +8,7 @@ import numpy as np
 from milviewer.core.arrays import Bools, Ints
 from milviewer.core.phrases import count_of
 from milviewer.data.dataset import Dataset
+from milviewer.learning.tuning import can_be_judged
 from milviewer.workflow.extraction import Extraction
 from milviewer.workflow.labelling import UNLABELLED, Labelling
 
@@ -60,9 +61,9 @@ def group_images(extraction: Extraction, labelling: Labelling, near: bool) -> Gr
 def testable_classes(groups: Ints, labelling: Labelling) -> Bools:
     """A class needs two groups at least: one to learn from while the other is tested."""
     usable = labelling.usable
-    stride = len(groups)
-    distinct = np.unique(labelling.labels[usable] * stride + groups[usable])
-    return np.bincount(distinct // stride, minlength=len(labelling.classes)) >= 2
+    labels = labelling.labels[usable]
+    judged = labels[can_be_judged(labels, groups[usable])]
+    return np.bincount(judged, minlength=len(labelling.classes)) > 0
 
 
 def named_groups(dataset: Dataset) -> Ints:

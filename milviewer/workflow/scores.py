@@ -66,8 +66,8 @@ class Trials:
         if not actual.any():
             return ClassScores(name, 0, None, None, precision, None, None, "not tested")
         own = Trials(*(column[actual] for column in vars(self).values()))
-        images, recall = len(np.unique(own.images)), own.accuracy()
-        repeats = len(self.images) / len(np.unique(self.images))
+        images, recall = int(np.count_nonzero(np.bincount(own.images))), own.accuracy()
+        repeats = len(self.images) / np.count_nonzero(np.bincount(self.images))
         words = (
             f"found {round(recall.value * images):,} of {images:,}, "
             f"with {count_of(round(alarms / repeats), 'false alarm')}"

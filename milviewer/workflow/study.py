@@ -111,12 +111,12 @@ class Study:
 
     @cached_property
     def untrained(self) -> Ints:
-        return np.setdiff1d(np.arange(len(self.dataset)), self.training)
+        return np.delete(np.arange(len(self.dataset)), self.training)
 
     @property
     def obstacle(self) -> str | None:
         """Why no model can be trained, with the remedy."""
-        present = np.unique(self.labelling.labels[self.training])
+        present = np.flatnonzero(np.bincount(self.labelling.labels[self.training]))
         if len(present) >= 2:
             return None
         remedy = "sort the images into a folder for each class, or give a table of labels"
