@@ -6,10 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
+from milviewer.core.cores import in_parallel
 from milviewer.core.progress import Progress
 from milviewer.data.splits import read_splits
-from milviewer.learning.clusters import fit_clustering
+from milviewer.learning.clusters import Clustering, fit_clustering
+from milviewer.learning.model import PatternModel
 from milviewer.workflow.evaluation import run_folds
 from milviewer.workflow.extraction import extract
 from milviewer.workflow.folds import Design, given_design, random_design
@@ -19,32 +22,58 @@ from milviewer.workflow.lessons import Lesson, fingerprint
 from milviewer.workflow.study import Clusters, Study
 from milviewer.workflow.workers import ALL_CORES, Workers
 
+_ROWS_AT_ONCE = 32_768
+
 
 def advance(study: Study, progress: Progress, workers: Workers = ALL_CORES) -> Iterator[Study]:
     """Yield the study after each stage, as far as its labels allow: regions, clusters, model."""
     study = prepared(study, progress, workers)
     yield study
-    assert study.extraction is not None
     assert study.lesson is not None
-    bags, lesson = study.extraction.bags, study.lesson
+    lesson = study.lesson
     learner = study.earlier.learner if study.earlier.key == study.model_key else None
     with workers.for_algebra():
-        if learner is not None:
-            clustering = learner.clustering
-        elif study.obstacle is None:
-            clustering = lesson.cluster(study.training, progress)
-        else:
-            clustering = fit_clustering(bags, None, lesson.settings, progress)
-        labels = [clustering.assign(c.instances[c.rows]) for c in _checked_chunks(bags, progress)]
-    clusters = Clusters(clustering, np.concatenate(labels), study.cluster_names(clustering))
+        clusters = _clusters(study, learner, progress)
     yield (study := replace(study, clusters=clusters))
     if study.obstacle is not None:
         return
     with workers.for_algebra():
-        learner = learner or lesson.learn(study.training, progress, clustering)
-        others = study.untrained
-        guesses = learner.predict(bags.take(others), progress.quiet()) if len(others) else None
+        learner = learner or lesson.learn(study.training, progress, clusters.clustering)
+        guesses = study.kept.guesses if learner is study.kept.learner else None
+        if guesses is None and len(study.untrained):
+            guesses = learner.predict(lesson.bags.take(study.untrained), progress.quiet())
     yield replace(study, model=study.as_model(learner, study.training), guesses=guesses)
+
+
+def _clusters(study: Study, learner: PatternModel | None, progress: Progress) -> Clusters:
+    """Corrections and names have no say in the clustering, so the last one outlives them."""
+    assert study.lesson is not None
+    lesson, kept, labelled = study.lesson, study.kept.clusters, study.obstacle is None
+    taught = (study.training, lesson.labels, lesson.bags.groups) if labelled else ()
+    key = fingerprint(lesson.settings, *taught)
+    if learner is not None:
+        clustering = learner.clustering
+    elif kept is not None and kept.key == key:
+        clustering = kept.clustering
+    elif labelled:
+        clustering = lesson.cluster(study.training, progress)
+    else:
+        clustering = fit_clustering(lesson.bags, None, lesson.settings, progress)
+    if kept is not None and kept.clustering is clustering:
+        labels = kept.labels
+    else:
+        labels = _assigned(lesson.bags, clustering, progress)
+    return Clusters(clustering, labels, study.cluster_names(clustering), key)
+
+
+def _assigned(bags: Bags, clustering: Clustering, progress: Progress) -> Ints:
+    """The cluster of every row of packed bags."""
+
+    def assign(span: slice) -> Ints:
+        progress.check()
+        return clustering.assign(bags.instances[bags.offsets[span.start] : bags.offsets[span.stop]])
+
+    return np.concatenate(in_parallel(assign, (span for span, _ in bags.chunks(_ROWS_AT_ONCE))))
 
 
 def prepared(study: Study, progress: Progress, workers: Workers = ALL_CORES) -> Study:
@@ -125,9 +154,3 @@ def _design(study: Study, progress: Progress) -> Design:
         return given_design([split], f"the separate {tested} set", labelling, grouping, noun)
     asked, seed = study.settings.evaluation, study.settings.learning.seed
     return random_design(asked, seed, labelling, grouping.groups, noun, progress)
-
-
-def _checked_chunks(bags: Bags, progress: Progress) -> Iterator[Bags]:
-    for _, chunk in bags.chunks(32_768):
-        progress.check()
-        yield chunk

@@ -32,6 +32,8 @@ class Clusters:
     labels: Ints
     """(all rows,): the cluster of every region of every image."""
     names: tuple[str, ...]
+    key: str
+    """Equal, within one extraction, for studies whose clusterings are equal."""
 
     def name(self, cluster: int) -> str:
         return cluster_name(self.names, cluster)
@@ -47,6 +49,16 @@ class Learned:
 
 
 @dataclass(frozen=True, eq=False)
+class Kept:
+    """What was last worked out for every image of the present extraction. It is never saved."""
+
+    clusters: Clusters | None = None
+    learner: PatternModel | None = None
+    guesses: Predictions | None = None
+    """That learner's."""
+
+
+@dataclass(frozen=True, eq=False)
 class Study:
     """A stage is None until `advance` has reached it. Images are indices into ``dataset``."""
 
@@ -59,6 +71,7 @@ class Study:
     """What had happened to the images when this study's project was opened."""
     extraction: Extraction | None = None
     kinds: Kinds | None = None
+    kept: Kept = field(default_factory=Kept)
     grouping: Grouping | None = None
     lesson: Lesson | None = None
     clusters: Clusters | None = None
@@ -79,7 +92,10 @@ class Study:
         fresh = Study(self.source, self.dataset, settings, edits, self.learned, self.news)
         if settings.regions != self.settings.regions and self.dataset.table is None:
             return fresh
-        return replace(fresh, extraction=self.extraction, kinds=self.kinds)
+        kept = replace(self.kept, clusters=self.clusters or self.kept.clusters)
+        if self.model is not None:
+            kept = replace(kept, learner=self.model.learner, guesses=self.guesses)
+        return replace(fresh, extraction=self.extraction, kinds=self.kinds, kept=kept)
 
     @property
     def noun(self) -> str:
