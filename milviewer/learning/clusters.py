@@ -7,7 +7,6 @@ import numpy as np
 from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.core.bags import Bags
 from milviewer.core.cores import in_parallel, single_threaded_blas
-from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.learning.batches import Batch
 from milviewer.learning.geometry import (
@@ -19,7 +18,7 @@ from milviewer.learning.geometry import (
     squared_distances,
     squared_norms,
 )
-from milviewer.learning.sampling import class_weights, searched_bags
+from milviewer.learning.sampling import class_weights, scaling_sample, searched_bags
 from milviewer.learning.scaling import Scaling, fit_scaling
 from milviewer.learning.settings import LearningSettings
 
@@ -29,7 +28,6 @@ _SMALLEST_SAMPLE = 8000
 _SAMPLE_FOR_EACH_CLUSTER = 10
 _SEEDING_ROUNDS = 16
 _FEWEST_CANDIDATES = 8
-_MOST_NUMBERS_FOR_SCALING = 4_000_000
 _MOVES = 6
 _LARGE_BAG = 64
 _SHARE_FOR_ODD_ONES = 0.25
@@ -64,11 +62,7 @@ def fit_clustering(
     labels = np.zeros(len(bags), np.int64) if labels is None else labels
     chosen = searched_bags(bags, labels)
     bags, labels = bags.take(chosen), labels[chosen]
-    rows = bags.rows if bags.weights is None else bags.rows[bags.weights[bags.rows] > 0]
-    if not len(rows):
-        raise MilviewerError("Every instance has weight 0: give some a weight above 0.")
-    stride = len(rows) * bags.n_features // _MOST_NUMBERS_FOR_SCALING + 1
-    scaling = fit_scaling(bags.instances[rows[::stride]], bags.standardised, len(bags))
+    scaling = fit_scaling(scaling_sample(bags), bags.standardised, len(bags))
     batch = Batch.of(bags, scaling, progress=progress)
     counted = batch.counted()
     progress.check()

@@ -14,7 +14,7 @@ from milviewer.learning.batches import Batch
 from milviewer.learning.clusters import Clustering
 from milviewer.learning.corrections import IgnoredKinds
 from milviewer.learning.descent import HalfStep, half_steps
-from milviewer.learning.geometry import nearest_of_many, reduce_runs, run_offsets
+from milviewer.learning.geometry import nearest_of_many, reduce_runs, run_offsets, squared_norms
 from milviewer.learning.matching import Prototypes
 from milviewer.learning.model import PatternModel
 from milviewer.learning.sampling import searched_bags
@@ -103,7 +103,10 @@ def fit_prototypes(
         progress.check()
         taken += step.running
     offsets = run_offsets(labelled.problems(classes, clusters)[2])
-    return Prototypes(step.vectors, classes, clusters, _radii(step.distances, offsets), taken // 2)
+    # Rounding puts even an exact match at some distance, which grows with the vector's length.
+    rounding = np.maximum(1e-5 * squared_norms(step.vectors), 1e-4)
+    radii = np.maximum(_radii(step.distances, offsets), rounding)
+    return Prototypes(step.vectors, classes, clusters, radii, taken // 2)
 
 
 def _radii(distances: Floats, offsets: Ints) -> Floats:
@@ -114,7 +117,7 @@ def _radii(distances: Floats, offsets: Ints) -> Floats:
     radii = reduce_runs(np.max, distances, offsets) * (counts / np.maximum(counts - 1, 1)) ** 2
     # A few matches understate the spread, so the typical radius is a floor.
     floor = np.median(radii[counts > 1]) if (counts > 1).any() else 0
-    return np.asarray(np.maximum(radii, np.where(counts < 5, floor, 1e-4)), np.float32)
+    return np.asarray(np.maximum(radii, np.where(counts < 5, floor, 0)), np.float32)
 
 
 @single_threaded_blas()

@@ -52,9 +52,10 @@ def fit_scaling(rows: Floats, standardised: bool, bags: int) -> Scaling:
         lengths = squared_norms(rows[:: len(rows) // 500 + 1].astype(np.float32))
         centre = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
         return Scaling(centre, directional=np.allclose(lengths, 1, atol=0.01))
+    # In double precision, since a column's range can overflow the type that holds its values.
+    low, middle, high = np.quantile(rows, [0.01, 0.5, 0.99], axis=0, method="lower").astype(float)
     # Measured from one of its values, a constant column is exactly zero however large its value.
-    low, middle, high = np.quantile(rows, [0.01, 0.5, 0.99], axis=0, method="lower")
-    shifted = np.subtract(rows, middle, dtype=np.float64)
+    shifted = rows - middle
     # One wild value, such as 99999 for "unknown", must not flatten the rest of its column.
     shifted[(np.abs(shifted) > _WILD * (high - low)) & (high > low)] = 0
     # A column that is nearly always the same has so small a deviation that it would blow up.

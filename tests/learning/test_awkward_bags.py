@@ -6,6 +6,7 @@ import pytest
 from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError
 from milviewer.learning.baselines import baseline_predictions
+from milviewer.learning.clusters import fit_clustering
 from milviewer.learning.prototypes import objective_curves
 from milviewer.learning.ranking import distinct_patterns
 from milviewer.learning.settings import LearningSettings
@@ -79,6 +80,44 @@ def test_one_wild_value_does_not_hide_its_column():
     bags, labels = planted(PAIRS[:2], 40)
     bags[0][-1, [0, 2]] = 99999
     assert accuracy(fitted(bags, labels), *planted(PAIRS[:2], seed=1)) == 1
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_a_range_too_wide_for_its_number_type_is_learned_as_in_double_precision(dtype):
+    bags, labels = planted()
+    narrow = [((bag - 3) / 6 * float(np.finfo(dtype).max)).astype(dtype) for bag in bags]
+    wide = [bag.astype(float) for bag in narrow]
+    assert np.array_equal(answers(narrow, labels), answers(wide, labels))
+
+
+def test_a_large_set_is_scaled_by_every_place_in_its_bags():
+    labels = np.arange(400) % 2
+    bags = np.random.default_rng(0).standard_normal((400, 10, 1200), np.float32)
+    bags[:, 1::2] += 100 + 50 * labels[:, None, None]
+    clustering = fit_clustering(Bags.of(bags), labels, LearningSettings(clusters=3))
+    first, second = clustering.assign(bags[:2, 1])
+    assert first != second
+
+
+def test_a_large_set_keeps_the_columns_that_few_instances_use():
+    instances = np.zeros((3600, 1200), np.float32)
+    instances[3 * np.arange(1199), np.arange(1199)] = 1
+    bags = Bags.packed(instances, [3] * 1200)
+    scaled = fit_clustering(bags, None, LearningSettings(clusters=2)).scaled(instances)
+    assert np.flatnonzero(np.ptp(scaled, axis=0) == 0).tolist() == [1199]
+
+
+@pytest.mark.parametrize("features", [8, 2000])
+def test_a_prototype_is_found_wherever_its_instance_recurs_exactly(features):
+    random = np.random.default_rng(0)
+    things, held = random.normal(size=(20, features)), random.integers(0, 20, (40, 3))
+    bags = Bags.of(things[held])
+    model = fitted(bags, np.arange(40) % 2)
+    gaps = model.clustering.scaled(things)[:, None] - model.prototypes.vectors
+    same = np.abs(gaps).max(axis=2) < 1e-4
+    found = [model.explain(bags.take([bag])).found for bag in range(40)]
+    assert same.any(axis=0).all()
+    assert np.array_equal(found, same[held].any(axis=1))
 
 
 def test_a_wholly_ignored_bag_has_no_evidence_and_finds_nothing():
