@@ -11,9 +11,9 @@ from milviewer.learning.calibration import fit_calibration
 from milviewer.learning.embedding import Description, Embedding
 from milviewer.learning.features import Features, Kernel, Mix, fit_kernel
 from milviewer.learning.geometry import spans
-from milviewer.learning.ridge import fit_large_ridge, fit_ridge
-from milviewer.learning.sampling import balanced_subset, class_weights, group_numbers
-from milviewer.learning.tuning import Solution, kernel_basis
+from milviewer.learning.groups import group_numbers
+from milviewer.learning.ridge import Solution, fit_large_ridge, fit_ridge, kernel_basis
+from milviewer.learning.sampling import balanced_subset, class_weights
 
 _MOST_EXACT = 1500
 _LANDMARKS = 1200

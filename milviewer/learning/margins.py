@@ -6,8 +6,9 @@ from sklearn.svm import LinearSVC
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.progress import Progress
-from milviewer.learning.sampling import class_weights, group_folds
-from milviewer.learning.tuning import Solution, can_be_judged
+from milviewer.learning.groups import can_be_judged, group_folds
+from milviewer.learning.ridge import Solution
+from milviewer.learning.sampling import class_weights
 
 _FOLDS = 3
 
@@ -20,7 +21,7 @@ def fit_margins(
     strength: float,
     progress: Progress,
 ) -> Solution:
-    """Weights for ``features``, under the penalty that suited ridge."""
+    """Weights for (bags, features), under the penalty that suited ridge."""
     classes = int(labels.max()) + 1
     # Each loss's curvature near the boundary turns ridge's strength into its own C.
     if kind == "logistic":

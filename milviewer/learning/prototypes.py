@@ -1,4 +1,4 @@
-"""The problem that each prototype solves, for training and for replay."""
+"""Sets Algorithm 1 a problem for each class and cluster, and makes prototypes of its answers."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,8 +7,6 @@ import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
-from milviewer.core.cores import single_threaded_blas
-from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.learning.batches import Batch
 from milviewer.learning.clusters import Clustering
@@ -16,34 +14,7 @@ from milviewer.learning.corrections import IgnoredKinds
 from milviewer.learning.descent import HalfStep, half_steps
 from milviewer.learning.geometry import nearest_of_many, reduce_runs, run_offsets, squared_norms
 from milviewer.learning.matching import Prototypes
-from milviewer.learning.model import PatternModel
 from milviewer.learning.sampling import searched_bags
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """The instances with one cluster label, in the bags of one class that have any."""
-
-    points: Floats
-    """(points, features), scaled"""
-    offsets: Ints
-    """(bags + 1,): where each bag begins in ``points``."""
-    rows: Ints
-    """(points,): rows of ``Bags.instances``."""
-    bags: Ints
-    """(bags,): indices into the training bags."""
-    start: Floats
-    """The cluster's centre."""
-
-
-@dataclass(frozen=True, eq=False)
-class Trace:
-    """The state after each half-step: match, move, …, and the match that changed nothing."""
-
-    vectors: Floats
-    matches: Ints
-    """(half-steps, bags): indices into the problem's points."""
-    objective: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,39 +89,3 @@ def _radii(distances: Floats, offsets: Ints) -> Floats:
     # A few matches understate the spread, so the typical radius is a floor.
     floor = np.median(radii[counts > 1]) if (counts > 1).any() else 0
     return np.asarray(np.maximum(radii, np.where(counts < 5, floor, 0)), np.float32)
-
-
-@single_threaded_blas()
-def prototype_problem(model: PatternModel, bags: Bags, labels: Ints, prototype: int) -> Problem:
-    """What Algorithm 1 solved for one prototype, given the model's training bags."""
-    labelled = Labelled.of(bags, labels, model.clustering, model.ignored_kinds)
-    cluster = model.prototypes.clusters[[prototype]]
-    points, offsets, _ = labelled.problems(model.prototypes.classes[[prototype]], cluster)
-    if not len(points):
-        raise MilviewerError("These are not the bags that the model learned from: train again.")
-    batch = labelled.batch
-    owners = labelled.bags[batch.bags.owners[points[offsets[:-1]]]]
-    start = labelled.centres[cluster[0]]
-    return Problem(batch.points[points], offsets, batch.bags.rows[points], owners, start)
-
-
-@single_threaded_blas()
-def trace(problem: Problem, start: Floats | None = None) -> Trace:
-    """Run Algorithm 1 from ``start``. From the problem's own, it ends at the prototype."""
-    starts = (problem.start if start is None else start)[None]
-    alone = np.zeros(len(problem.bags), np.int64)
-    states = [
-        (step.vectors[0].copy(), step.matches, step.objectives[0])
-        for step in half_steps(problem.points, problem.offsets, alone, starts)
-    ]
-    return Trace(*map(np.array, zip(*states, strict=True)))
-
-
-@single_threaded_blas()
-def objective_curves(model: PatternModel, bags: Bags, labels: Ints) -> list[Floats]:
-    """Every prototype's objective after each half-step, given the model's training bags."""
-    labelled = Labelled.of(bags, labels, model.clustering, model.ignored_kinds)
-    steps = labelled.solve(model.prototypes.classes, model.prototypes.clusters)
-    objectives, running = zip(*((step.objectives, step.running) for step in steps), strict=True)
-    curves, taken = np.transpose(objectives), np.transpose(running)
-    return [curve[own] for curve, own in zip(curves, taken, strict=True)]

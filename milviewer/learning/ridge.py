@@ -1,6 +1,7 @@
 """Class-balanced ridge regression on a kernel, tuned by holding out whole groups."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -8,33 +9,43 @@ from milviewer.core.arrays import Floats, Ints
 from milviewer.core.cores import in_parallel
 from milviewer.core.progress import Progress
 from milviewer.learning.geometry import run_offsets, runs_by_length
-from milviewer.learning.sampling import balanced_subset, class_weights, group_folds
-from milviewer.learning.tuning import (
-    OFFSET,
-    STRENGTHS,
-    Solution,
-    can_be_judged,
-    kernel_basis,
-    targets_of,
-)
+from milviewer.learning.groups import can_be_judged, group_folds
+from milviewer.learning.sampling import balanced_subset, class_weights
 
+_STRENGTHS = (0.6, 0.02, 0.06, 0.2, 2.0, 6.0)
+"""Of the penalty, for a kernel whose diagonal is about 1. The first wins where none is better."""
+_OFFSET = 1.0
+"""Added to the kernel, it stands for an intercept."""
 _BAGS_AT_ONCE = 1000
 _PIECES_AT_ONCE = 16
 _MOST_JUDGED = 3000
 
 
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """Scores are ``kernel @ duals + intercept``."""
+
+    duals: Floats
+    """(landmarks, classes)"""
+    intercept: Floats
+    strength: float
+    held_out: Floats
+    """(some training bags, classes): scores from fits that saw nothing of their groups."""
+    held_out_labels: Ints
+
+
 def fit_ridge(kernel: Floats, labels: Ints, groups: Ints, progress: Progress) -> Solution:
     """One eigendecomposition gives every strength's fit, and each group's left-out scores."""
     roots = np.sqrt(class_weights(labels))[:, None]
-    targets = targets_of(labels, int(labels.max()) + 1)
-    values, vectors = np.linalg.eigh(roots * (kernel + OFFSET) * roots.T)
+    targets = _targets(labels, int(labels.max()) + 1)
+    values, vectors = np.linalg.eigh(roots * (kernel + _OFFSET) * roots.T)
     projected = vectors.T @ (roots * targets)
     order = np.argsort(groups, kind="stable")
     members = [order[rows] for _, rows in runs_by_length(run_offsets(groups[order]))]
     bases = [vectors[bags] for bags in members]
     judged = can_be_judged(labels, groups)
     solutions = []
-    for strength in STRENGTHS:
+    for strength in _STRENGTHS:
         progress.check()
         inverse = 1 / (np.maximum(values, 0) + strength)
         duals = vectors @ (inverse[:, None] * projected)
@@ -43,9 +54,9 @@ def fit_ridge(kernel: Floats, labels: Ints, groups: Ints, progress: Progress) ->
             errors[bags] = np.linalg.solve((basis * inverse) @ basis.mT, duals[bags])
         duals *= roots
         held_out = (targets - errors / roots)[judged]
-        intercept = OFFSET * duals.sum(axis=0)
+        intercept = _OFFSET * duals.sum(axis=0)
         solutions.append(Solution(duals, intercept, strength, held_out, labels[judged]))
-    return min(solutions, key=lambda solution: solution.error)
+    return min(solutions, key=lambda solution: _error(solution.held_out, labels[judged]))
 
 
 def fit_large_ridge(
@@ -59,15 +70,15 @@ def fit_large_ridge(
 
     ``to_landmarks`` gives any bags' kernel values. A fifth of the groups tunes, then joins in.
     """
-    basis = kernel_basis(kernel + OFFSET)
+    basis = kernel_basis(kernel + _OFFSET)
     roots = np.sqrt(class_weights(labels), dtype=np.float32)
     classes, width = int(labels.max()) + 1, basis.shape[1]
 
     def features(bags: Ints) -> Floats:
-        return (to_landmarks(bags) + OFFSET) @ basis
+        return (to_landmarks(bags) + _OFFSET) @ basis
 
     def products(bags: Ints) -> Floats:
-        rows = np.hstack([features(bags), targets_of(labels[bags], classes)], dtype=np.float32)
+        rows = np.hstack([features(bags), _targets(labels[bags], classes)], dtype=np.float32)
         rows *= roots[bags, None]
         progress.advance(len(bags))
         return rows.T @ rows
@@ -90,16 +101,30 @@ def fit_large_ridge(
     judged = np.flatnonzero(aside & can_be_judged(labels, aside.astype(np.int64)))
     judged = judged[balanced_subset(labels[judged], _MOST_JUDGED)]
     seen = np.vstack([np.empty((0, width)), *in_parallel(features, _pieces(judged))])
-    unused = np.empty(0)
-    trials = in_parallel(
-        lambda strength: Solution(
-            unused, unused, strength, seen @ solved(kept, strength), labels[judged]
-        ),
-        STRENGTHS,
-    )
-    best = min(trials, key=lambda trial: trial.error)
-    duals = basis @ solved(kept + summed(np.flatnonzero(aside)), best.strength)
-    return Solution(duals, OFFSET * duals.sum(axis=0), best.strength, best.held_out, labels[judged])
+    held_out = in_parallel(lambda strength: seen @ solved(kept, strength), _STRENGTHS)
+    best = np.argmin([_error(scores, labels[judged]) for scores in held_out])
+    strength = _STRENGTHS[best]
+    duals = basis @ solved(kept + summed(np.flatnonzero(aside)), strength)
+    return Solution(duals, _OFFSET * duals.sum(axis=0), strength, held_out[best], labels[judged])
+
+
+def kernel_basis(kernel: Floats) -> Floats:
+    """(landmarks, features): turns kernel values into features whose products are the kernel."""
+    values, vectors = np.linalg.eigh(kernel)
+    kept = values >= 1e-3
+    kept[-1] = True
+    basis: Floats = vectors[:, kept] / np.sqrt(np.maximum(values[kept], 1e-3))
+    return basis
+
+
+def _targets(labels: Ints, classes: int) -> Floats:
+    return np.eye(classes)[labels] - 1 / classes
+
+
+def _error(scores: Floats, labels: Ints) -> float:
+    """The class-balanced squared error of (bags, classes) scores."""
+    errors = np.square(scores - _targets(labels, scores.shape[1])).sum(axis=1)
+    return float(errors @ class_weights(labels))
 
 
 def _pieces(bags: Ints) -> list[Ints]:

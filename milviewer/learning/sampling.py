@@ -60,17 +60,3 @@ def class_weights(labels: Ints) -> Floats:
     weights: Floats = 1 / np.bincount(labels)[labels]
     weights *= len(labels) / max(1, len(np.unique(labels)))
     return weights
-
-
-def group_numbers(bags: Bags) -> Ints:
-    """Each bag's group, from 0 up. A bag with no group is alone in one."""
-    if bags.groups is None:
-        return np.arange(len(bags))
-    return np.unique(bags.groups, return_inverse=True)[1]
-
-
-def group_folds(labels: Ints, groups: Ints, count: int) -> Ints:
-    """Each bag's fold. Whole groups are dealt out in turn, class after class."""
-    _, first, members = np.unique(groups, return_index=True, return_inverse=True)
-    turns = np.argsort(np.argsort(labels[first], kind="stable"))
-    return turns[members] % count

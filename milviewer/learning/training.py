@@ -16,10 +16,10 @@ from milviewer.learning.corrections import Corrections, clusters_of_kind, ignore
 from milviewer.learning.embedding import Embedding
 from milviewer.learning.familiarity import fit_familiarity
 from milviewer.learning.features import Mix
+from milviewer.learning.groups import group_folds, group_numbers
 from milviewer.learning.mining import Patterns, mine_patterns
 from milviewer.learning.model import PatternModel
 from milviewer.learning.prototypes import Labelled, fit_prototypes
-from milviewer.learning.sampling import group_folds, group_numbers
 from milviewer.learning.scaling import fit_scaling
 from milviewer.learning.settings import LearningSettings
 

@@ -8,7 +8,7 @@ import numpy as np
 from milviewer.core.arrays import Bools, Ints
 from milviewer.core.phrases import count_of
 from milviewer.data.dataset import Dataset
-from milviewer.learning.tuning import can_be_judged
+from milviewer.learning.groups import can_be_judged
 from milviewer.workflow.extraction import Extraction
 from milviewer.workflow.labelling import UNLABELLED, Labelling
 

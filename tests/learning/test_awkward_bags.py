@@ -7,7 +7,7 @@ from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError
 from milviewer.learning.baselines import baseline_predictions
 from milviewer.learning.clusters import fit_clustering
-from milviewer.learning.prototypes import objective_curves
+from milviewer.learning.overview import objective_curves
 from milviewer.learning.ranking import distinct_patterns
 from milviewer.learning.settings import LearningSettings
 from tests.learning.planted import PAIRS, accuracy, fitted, planted

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from milviewer.learning.prototypes import Problem
-from milviewer.learning.replay import Descents, Replay, fit_plane
+from milviewer.learning.replay import Replay, fit_plane
+from milviewer.learning.tracing import Problem
 
 seeds = st.integers(0, 10_000)
 
@@ -88,13 +88,3 @@ def test_matching_moves_only_lines_and_moving_only_the_prototype():
     assert places == [0, 0, 1.25, 2.5, 2.5, 2.5, 4.5, 4.5]
     assert tips == [0, -1, -1, -1, 1, 3, 3, 3]
     assert [step for step in range(6) if replay.changed(step).any()] == [3]
-
-
-def test_the_curve_nearest_to_a_click_is_found_between_its_points():
-    descents = Descents.of([np.array([8.0, 4, 4]), np.array([5.0, 4, 3, 1, 1]), np.zeros(3)])
-    reach = np.array([0.1, 0.05])
-    assert descents.curve(0).tolist() == [1, 0.5, 0.5]
-    assert descents.nearest(np.array([0.5, 0.76]), reach) == 0
-    assert descents.nearest(np.array([2.5, 0.4]), reach) == 1
-    assert descents.nearest(np.array([1.5, 1.0]), reach) == 2
-    assert descents.nearest(np.array([3.5, 0.9]), reach) is None

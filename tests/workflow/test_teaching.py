@@ -3,8 +3,9 @@ import pytest
 
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
-from milviewer.learning.prototypes import prototype_problem
-from milviewer.learning.replay import Replay, longest_first
+from milviewer.learning.overview import longest_first
+from milviewer.learning.replay import Replay
+from milviewer.learning.tracing import prototype_problem
 from milviewer.workflow.stages import advance, evaluated
 from milviewer.workflow.teaching import teaching_study
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from milviewer.core.arrays import Floats
 from milviewer.core.progress import Progress
-from milviewer.learning.prototypes import objective_curves
+from milviewer.learning.overview import objective_curves
 from milviewer.workflow.study import Study
 
 _MOST_CURVES = 1200

@@ -13,7 +13,7 @@ from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import chooser, column
 from milviewer.gui.widgets.gallery import Gallery, Tile
 from milviewer.gui.widgets.painting import class_icon
-from milviewer.learning.replay import longest_first
+from milviewer.learning.overview import longest_first
 from milviewer.workflow.study import Study
 
 _SIDE = 90

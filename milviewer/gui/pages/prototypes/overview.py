@@ -10,7 +10,7 @@ from milviewer.core.phrases import count_of, percent
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.plot import Plot
 from milviewer.gui.widgets.text import tip
-from milviewer.learning.replay import Descents
+from milviewer.learning.overview import Descents
 from milviewer.workflow.model import Model
 
 _HINT = "Each line is one prototype's objective, as a share of its first. Click one to replay it."

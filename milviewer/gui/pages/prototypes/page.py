@@ -1,7 +1,6 @@
 """The Prototypes page: choose a prototype, and watch Algorithm 1 find it."""
 
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from PySide6.QtGui import QResizeEvent
@@ -9,7 +8,7 @@ from PySide6.QtGui import QResizeEvent
 from milviewer.core.arrays import Ints
 from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
-from milviewer.gui.jobs import Job, Latest
+from milviewer.gui.jobs import Latest
 from milviewer.gui.pages.base import Page
 from milviewer.gui.pages.prototypes.catalogue import Catalogue
 from milviewer.gui.pages.prototypes.overview import Overview
@@ -20,8 +19,7 @@ from milviewer.gui.theme import Colours
 from milviewer.gui.widgets.controls import column, panel, row
 from milviewer.gui.widgets.text import ElidedLabel
 from milviewer.learning.model import PatternModel
-from milviewer.learning.prototypes import objective_curves
-from milviewer.learning.replay import Descents, longest_first
+from milviewer.learning.overview import Descents, longest_first, objective_curves
 from milviewer.workflow.study import Study
 
 _WIDTH_FOR_A_COLUMN = 560
@@ -47,19 +45,6 @@ class PrototypesPage(Page):
         self.catalogue.chosen.connect(self._choose)
         self.overview.chosen.connect(self._choose)
         session.changed.connect(self._drop_older_model)
-
-    def toggle_playing(self) -> None:
-        self.player.transport.toggle_playing()
-
-    def step(self, by: int) -> None:
-        self.player.transport.step(by)
-
-    def export_gif(self) -> None:
-        self.player.export_gif()
-
-    def save_gif(self, path: Path) -> Job | None:
-        """Start writing the replay that is showing, if there is one."""
-        return self.player.save_gif(path)
 
     def shown_study(self) -> Study | None:
         study = self.session.study

@@ -2,9 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QResizeEvent
@@ -14,18 +12,19 @@ from milviewer.core.arrays import Floats
 from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
 from milviewer.gui.dialogs import ask_save_path
-from milviewer.gui.jobs import Job, Latest
-from milviewer.gui.pages.prototypes.gif import FONT_PIXELS, write_gif
+from milviewer.gui.jobs import Latest
+from milviewer.gui.pages.prototypes.gif import write_gif
 from milviewer.gui.pages.prototypes.matches import MatchStrip
 from milviewer.gui.pages.prototypes.objective import ObjectivePlot
 from milviewer.gui.pages.prototypes.reel import Reel
 from milviewer.gui.pages.prototypes.stage import Stage
 from milviewer.gui.pages.prototypes.transport import Transport
+from milviewer.gui.saving import start_saving
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import IconButton, button, column, row
 from milviewer.gui.widgets.text import ElidedLabel, label
-from milviewer.learning.prototypes import prototype_problem
 from milviewer.learning.replay import Replay
+from milviewer.learning.tracing import prototype_problem
 from milviewer.workflow.narration import caption, headline
 from milviewer.workflow.study import Study
 
@@ -102,20 +101,10 @@ class Player(QWidget):
             self._arrive((reel.replay.own, True))
 
     def export_gif(self) -> None:
-        if self.reel is None:
+        if (reel := self.reel) is None:
             self._session.announced.emit("There is no replay to export yet.")
         elif path := ask_save_path(self, "Export the replay", "replay", {"GIF animation": ".gif"}):
-            self.save_gif(path)
-
-    def save_gif(self, path: Path) -> Job | None:
-        if self.reel is None:
-            return None
-        font = QFont(self.font().family())
-        font.setPixelSize(FONT_PIXELS)
-        font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
-        announce = partial(self._session.announced.emit, f"Saved {path.name}.")
-        work = partial(write_gif, replace(self.reel, font=font), path)
-        return self._session.jobs.start(work, lambda _: announce(), title="Exporting the replay")
+            start_saving(self._session, "Exporting the replay", path, partial(write_gif, reel))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """On a large screen or a projector, the words and crops grow."""

@@ -1,0 +1,27 @@
+"""Groups of bags, which are held out whole."""
+
+import numpy as np
+
+from milviewer.core.arrays import Bools, Ints
+from milviewer.core.bags import Bags
+
+
+def group_numbers(bags: Bags) -> Ints:
+    """Each bag's group, from 0 up. A bag with no group is alone in one."""
+    if bags.groups is None:
+        return np.arange(len(bags))
+    return np.unique(bags.groups, return_inverse=True)[1]
+
+
+def group_folds(labels: Ints, groups: Ints, count: int) -> Ints:
+    """Each bag's fold. Whole groups are dealt out in turn, class after class."""
+    _, first, members = np.unique(groups, return_index=True, return_inverse=True)
+    turns = np.argsort(np.argsort(labels[first], kind="stable"))
+    return turns[members] % count
+
+
+def can_be_judged(labels: Ints, parts: Ints) -> Bools:
+    """Which bags leave some of their class behind when their group or fold is held out."""
+    some_part = np.zeros(labels.max(initial=0) + 1, parts.dtype)
+    some_part[labels] = parts
+    return np.bincount(labels, parts != some_part[labels])[labels] > 0
