@@ -21,7 +21,7 @@ def softmax(scores: Floats) -> Floats:
 
 
 def fit_calibration(scores: Floats, labels: Ints) -> tuple[float, Floats]:
-    """A factor and a shift for each class, under which held-out scores predict their labels."""
+    """A factor and (classes,) shifts, by which held-out (bags, classes) scores predict labels."""
     shifts = np.zeros(scores.shape[1])
     if len(np.unique(labels)) < 2:
         return _UNTESTED_SHARPNESS, shifts

@@ -28,7 +28,9 @@ class Classifier:
     weights: Floats
     """(linear features, classes)"""
     landmark_weights: Floats
+    """(landmarks, classes): on the likeness. It has no rows where that is left out."""
     baseline: Floats
+    """(classes,)"""
 
     def times(self, factor: float) -> "Classifier":
         """The same choices, with other confidence."""
@@ -44,6 +46,7 @@ class Classifier:
         return parts
 
     def scores(self, described: Description) -> Floats:
+        """(bags, classes)"""
         scores: Floats = self.baseline + self.parts(described).sum(axis=0)
         return scores
 

@@ -1,4 +1,4 @@
-"""Sorts the instances of all classes into kinds, by k-means."""
+"""Sorts the instances of all classes into clusters, by k-means."""
 
 from dataclasses import dataclass
 
@@ -119,6 +119,7 @@ def _k_means(
 
 
 def _suitable_count(bags: Bags, classes: int) -> int:
+    """How many clusters these bags can fill, where the user has not said."""
     instances = len(bags.rows)
     supported = min(instances // 3, max(2 * len(bags), instances // 30))
     most = _MOST_CLUSTERS_OF_AN_EMBEDDING if bags.standardised else _MOST_CLUSTERS

@@ -11,10 +11,12 @@ from milviewer.learning.geometry import nearest, squared_distances
 if TYPE_CHECKING:
     from milviewer.learning.clusters import Clustering
 
-_MUCH = 0.2
+_LARGE_SHARE = 0.2
+# Limits on a cluster's remoteness from a kind, which `_overlap` defines.
 _NEAR = 1.4
 _FAR = 2.5
 _GAP = 2.0
+"""A jump in remoteness by this factor sets a kind apart from the other clusters."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,7 @@ class IgnoredKinds:
     """An instance is ignored if the nearest of ``centres`` is one of the first ``count``."""
 
     centres: Floats
+    """(any, features), in the scaled space."""
     count: int
     traces: Floats
     """(any, features): orthonormal directions in which the kinds show in other instances."""
@@ -44,7 +47,7 @@ class IgnoredKinds:
 
 
 def clusters_of_kind(examples: Floats, clustering: "Clustering") -> Bools:
-    """The clusters that a kind has become. There is always one."""
+    """(clusters,): those that a kind has become. There is always one."""
     shares, remoteness = _overlap(examples, clustering)
     held: Bools = ((shares > 0) & (remoteness <= _FAR)) | (shares > shares.max() / 2)
     return held
@@ -57,7 +60,9 @@ def ignored_kinds(kinds: tuple[Floats, ...], clustering: "Clustering") -> Ignore
     held = np.zeros(len(clustering.centres), bool)
     for kind in kinds:
         shares, remoteness = _overlap(kind, clustering)
-        held |= (remoteness <= _reach(remoteness)) | ((shares >= _MUCH) & (remoteness <= _NEAR))
+        held |= (remoteness <= _reach(remoteness)) | (
+            (shares >= _LARGE_SHARE) & (remoteness <= _NEAR)
+        )
     examples = [clustering.scaled(kind) for kind in kinds]
     means = np.array([points.mean(axis=0) for points in examples])
     # A transformer's vector for one region also tells what else is in the picture.

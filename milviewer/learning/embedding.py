@@ -1,4 +1,4 @@
-"""Turns a bag into numbers: its likeness to each pattern, and what it is like as a whole."""
+"""Turns a bag into numbers: its distance to each pattern, and what it is like as a whole."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,9 +27,9 @@ class Description:
     """What a classifier may know of some bags, a row for each."""
 
     distances: Floats
-    """To each pattern."""
+    """(bags, patterns)"""
     means: Floats
-    """The mean instance."""
+    """(bags, features): the weighted mean instance."""
     context: Floats
     """The bag's own context vector, scaled; it has no columns where there is none."""
     summaries: Floats

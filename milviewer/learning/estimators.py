@@ -183,8 +183,6 @@ class PatternClassifier(ClassifierMixin, _OnBags):  # type: ignore[misc]
 
     def _features(self, X: BagsLike) -> Floats:
         described = self.model_.embedding.describe(Bags.of(X))
-        columns = self.model_.classifier.features.linear(described)
-        similarities = columns[
-            :, : len(self.model_.patterns) * len(self.model_.classifier.features.rates)
-        ]
+        features = self.model_.classifier.features
+        similarities = features.linear(described)[:, : features.block_ends(described)[0]]
         return np.hstack([similarities, described.summaries]) if self.context else similarities

@@ -14,9 +14,10 @@ _QUANTILE = 0.98
 @dataclass(frozen=True, eq=False)
 class Familiarity:
     known: Floats
-    """The gists of training bags."""
+    """(landmarks, any): the `Description.gist` of training bags."""
     neighbours: int
     limit: float
+    """The mean squared distance to that many of them, beyond which a bag is unfamiliar."""
 
     def unfamiliar(self, gists: Floats) -> Bools:
         distances = squared_distances(gists, self.known)
@@ -30,6 +31,7 @@ def fit_familiarity(gists: Floats, groups: Ints) -> Familiarity:
     distances[related] = np.inf
     neighbours = int(np.clip((~related).sum(axis=1).min(), 1, _NEIGHBOURS))
     limit = np.quantile(_remoteness(distances, neighbours), _QUANTILE, method="higher")
+    # With one group there is no distance to go by, and no bag is unfamiliar.
     return Familiarity(gists, neighbours, min(float(limit), 1e30) + 1e-3)
 
 

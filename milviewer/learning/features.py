@@ -8,7 +8,7 @@ from milviewer.core.arrays import Floats, Ints
 from milviewer.learning.embedding import Description
 from milviewer.learning.geometry import squared_distances
 
-_SHARPNESS = (1.0, 4.0, 16.0)
+_RELATIVE_RATES = (1.0, 4.0, 16.0)
 _TINY = 1e-6
 
 
@@ -64,6 +64,7 @@ class Kernel:
     """(landmarks, landmarks)"""
 
     def __call__(self, described: Description) -> Floats:
+        """(bags, landmarks)"""
         values = self.features.linear(described) @ self.weighted.T
         if self.importance:
             values += self.importance * self.features.likeness(described)
@@ -73,7 +74,7 @@ class Kernel:
 def fit_kernel(described: Description, mix: Mix) -> Kernel:
     """Centre and scale each block on the landmark bags."""
     finite = described.distances[np.isfinite(described.distances)]
-    rates = np.array(_SHARPNESS, np.float32) / _typical(finite)
+    rates = np.array(_RELATIVE_RATES, np.float32) / _typical(finite)
     columns = _uncentred(described, rates)
     centre = columns.mean(axis=0)
     columns -= centre

@@ -47,6 +47,7 @@ def bag_distances(batch: Batch, vectors: Floats) -> Floats:
 
 
 def best_matches(batch: Batch, vectors: Floats) -> Matches:
+    """Each bag's nearest instance to each of (vectors, features)."""
     distances, offsets = instance_distances(batch, vectors), batch.bags.offsets
     rows = reduce_runs(np.argmin, distances, offsets) + batch.bags.starts[:, None]
     return Matches(reduce_runs(np.min, distances, offsets), rows)

@@ -53,7 +53,7 @@ class PatternModel:
 
     @property
     def pattern_weights(self) -> Floats:
-        """How much a full match of each pattern adds to its own class's score."""
+        """(patterns,): how much a full match of each adds to its own class's score."""
         count, rates = len(self.patterns), len(self.classifier.features.rates)
         columns = np.arange(count * rates).reshape(rates, count)
         weights: Floats = self.classifier.weights[columns, self.patterns.classes].sum(axis=0)

@@ -27,6 +27,7 @@ class Labelled:
     classes: Ints
     """Each bag's class."""
     counted: Ints
+    """The batch's points that are not ignored, in the order of `Batch.counted`."""
     clusters: Ints
     """The label of each of ``counted``."""
     centres: Floats

@@ -22,11 +22,12 @@ class Scaling:
     spread: Floats | None = None
     """None where the features already share a scale."""
     whitening: Floats | None = None
-    """Keeps several features that say the same thing from counting several times."""
+    """(features, features): keeps features that say the same thing from counting several times."""
     directional: bool = False
     """Whether only the direction from the centre counts."""
 
     def __call__(self, rows: Floats) -> Floats:
+        """(rows, features) in the scaled space, as float32."""
         points: Floats
         if self.spread is None:
             points = rows.astype(np.float32)
@@ -42,8 +43,10 @@ class Scaling:
         return points
 
 
-def fit_scaling(rows: Floats, standardised: bool, bags: int) -> Scaling:
+def fit_scaling(rows: Floats, standardised: bool, bag_count: int) -> Scaling:
     """Standardise and whiten, or only centre features that share a scale.
+
+    ``rows`` is (instances, features), drawn from ``bag_count`` bags.
 
     Unit vectors stay unit vectors, so that a rare instance is no farther from its like than a
     common one is.
@@ -64,7 +67,7 @@ def fit_scaling(rows: Floats, standardised: bool, bags: int) -> Scaling:
     if not spread.any() or len(spread) > _WIDEST_WHITENED:
         return scaling
     # Few bags cannot tell how many features go together: whitening would magnify their noise.
-    shrinkage = _LEAST_SHRINKAGE + (_BAGS_FOR_EACH_FEATURE * len(spread) / bags) ** 2
+    shrinkage = _LEAST_SHRINKAGE + (_BAGS_FOR_EACH_FEATURE * len(spread) / bag_count) ** 2
     return replace(scaling, whitening=_whitening(scaling(rows).astype(np.float64), shrinkage))
 
 

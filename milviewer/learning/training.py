@@ -20,7 +20,7 @@ from milviewer.learning.groups import group_folds, group_numbers
 from milviewer.learning.mining import Patterns, mine_patterns
 from milviewer.learning.model import PatternModel
 from milviewer.learning.prototypes import Labelled, fit_prototypes
-from milviewer.learning.scaling import fit_scaling
+from milviewer.learning.scaling import Scaling, fit_scaling
 from milviewer.learning.settings import LearningSettings
 
 _PATTERNS_OF_A_LENGTH = 400
@@ -50,7 +50,7 @@ def fit_model(
         raise MilviewerError("There is only one class: give examples of at least two.")
     embedding = fit_embedding(bags, labels, settings, clustering, corrections, progress)
     progress.start("Weighing patterns")
-    model, skill = _completed(embedding, bags, labels, settings, progress)
+    model, skill = _with_classifier(embedding, bags, labels, settings, progress)
     folds = _checking_folds(bags, labels, skill)
     if folds is None:
         return model
@@ -58,7 +58,9 @@ def fit_model(
     def held_out_scores(fold: int) -> Floats:
         rest, quiet = (bags.take(folds != fold), labels[folds != fold], settings), progress.quiet()
         again = fit_embedding(*rest, embedding.clustering, corrections, quiet)
-        return _completed(again, *rest, quiet)[0].predict(bags.take(folds == fold), quiet).scores
+        return (
+            _with_classifier(again, *rest, quiet)[0].predict(bags.take(folds == fold), quiet).scores
+        )
 
     scores = np.vstack(in_parallel(held_out_scores, range(_CHECKING_FOLDS)))
     earned = fit_sharpness(scores, labels[np.argsort(folds, kind="stable")])
@@ -81,9 +83,10 @@ def _checking_folds(bags: Bags, labels: Ints, skill: float) -> Ints | None:
     return folds if pairs == (labels.max() + 1) * _CHECKING_FOLDS else None
 
 
-def _completed(
+def _with_classifier(
     embedding: Embedding, bags: Bags, labels: Ints, settings: LearningSettings, progress: Progress
 ) -> tuple[PatternModel, float]:
+    """The whole model, and its classifier's skill on held-out bags."""
     training = TrainingSet.of(embedding, bags, labels, progress)
     mix = _mix(bags) if settings.context else Mix(patterns=1)
     classifier, skill = fit_classifier(training, mix, settings.classifier, progress)
@@ -120,15 +123,20 @@ def fit_embedding(
     for kinds in corrections.switched_off:
         held = [clusters_of_kind(kind, clustering) for kind in kinds]
         mined = mined.take(~mined.containing(held))
+    # Each (class, cluster) that a pattern uses gets one number, and one prototype.
     count = len(clustering.centres)
     pairs = np.where(mined.members < 0, -1, mined.classes[:, None] * count + mined.members)
     used, patterns = replace(mined, members=pairs).renumbered()
     prototypes = fit_prototypes(labelled, used // count, used % count, progress)
     # A context vector cannot forget a region.
-    context = None if corrections.ignored else labelled.batch.bags.context
-    scaling = None if context is None else fit_scaling(context, bags.standardised, len(context))
-    scaling = scaling and replace(scaling, directional=False)
+    scaling = None if corrections.ignored else _context_scaling(labelled.batch.bags)
     return Embedding(clustering, ignored, prototypes, patterns, scaling)
+
+
+def _context_scaling(bags: Bags) -> Scaling | None:
+    if bags.context is None:
+        return None
+    return replace(fit_scaling(bags.context, bags.standardised, len(bags)), directional=False)
 
 
 def _mine(labelled: Labelled, settings: LearningSettings, progress: Progress) -> Patterns:

@@ -18,6 +18,7 @@ _SKETCH_SIDE = 16
 _LARGEST_SHIFT = 2
 # Variance, in grey levels, below which a patch counts as plain.
 _PLAIN = 0.1
+# A signature's int8 steps for each unit of local contrast.
 _STEPS = 32
 _CANDIDATES = 24
 # More look-alikes than this are a fixed camera's, not copies.

@@ -65,13 +65,16 @@ class Extractor(ABC):
         )
 
     @abstractmethod
-    def _method(self) -> str: ...
+    def _method(self) -> str:
+        """The identity, but for the detail."""
 
     @abstractmethod
-    def _describe(self, tile: Pixels, frame: tuple[slice, slice]) -> Regions: ...
+    def _describe(self, tile: Pixels, frame: tuple[slice, slice]) -> Regions:
+        """The regions of a square tile, which covers ``frame`` in shares of the picture."""
 
     @abstractmethod
-    def _context(self, pixels: Pixels) -> Floats | None: ...
+    def _context(self, pixels: Pixels) -> Floats | None:
+        """What describes a picture of several tiles as a whole."""
 
 
 class _Classic(Extractor):

@@ -61,7 +61,7 @@ def highlight_regions(
 
 
 def draw_evidence(pixels: Pixels, map: Ints, evidence: Floats, opacity: float = 1.0) -> Pixels:
-    """Evidence for is solid orange, and evidence against is striped blue. More is stronger."""
+    """(regions,) ``evidence``: for is solid orange, against is striped blue. More is stronger."""
     shares = evidence / (np.abs(evidence).max() or 1.0)
     # Faint evidence fades faster, so that the picture stays legible under it.
     tints = (np.abs(shares) ** 1.4).astype(np.float32)
