@@ -40,6 +40,8 @@ class Dataset:
     feature_names: tuple[str, ...] = ()
     excluded: tuple[str, ...] = ()
     """The names that a label table marks as excluded."""
+    class_notes: tuple[str, ...] = ()
+    """Those of ``notes`` that no longer hold once a label table gives the classes."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -78,6 +80,11 @@ class Dataset:
             splits=None if self.splits is None else tuple(self.splits[i] for i in chosen),
             table=None if self.table is None else self.table.take(chosen),
         )
+
+
+def outside_prefix(source: Path, is_table: bool) -> str:
+    """What stands before the names of a folder's images or a table's bags in another dataset."""
+    return f"{source}:" if is_table else f"{source.as_posix().rstrip('/')}/"
 
 
 class _Paths(Sequence[Path]):

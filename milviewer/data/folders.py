@@ -1,7 +1,6 @@
 """A folder of images as a dataset."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 from milviewer.core.phrases import listed
@@ -12,10 +11,8 @@ from milviewer.data.names import natural_key
 from milviewer.data.walking import Listing, list_files
 
 
-def scan_folder(
-    root: Path, labels: Path | None = None, progress: Progress | None = None
-) -> Dataset:
-    """List the images under ``root``, labelled by their folders or by the table ``labels``.
+def scan_folder(root: Path, progress: Progress | None = None) -> Dataset:
+    """List the images under ``root``, labelled by their folders.
 
     No image is opened, so a damaged one is found only when it is read. A folder with no
     images gives an empty dataset, which still says what was skipped.
@@ -24,20 +21,17 @@ def scan_folder(
     source = Path(os.path.realpath(root))
     listing = list_files(source, progress)
     layout = read_layout(listing.images)
-    dataset = Dataset(
+    class_notes = (*layout.class_notes, *_hints(listing, set(layout.labels) - {None}))
+    return Dataset(
         source,
         tuple(listing.images),
         layout.labels,
-        splits=layout.splits,
-        skipped=tuple(listing.skipped),
-        notes=layout.split_notes,
+        layout.groups,
+        layout.splits,
+        tuple(listing.skipped),
+        notes=(*layout.split_notes, *class_notes),
+        class_notes=class_notes,
     )
-    if labels is not None:
-        from milviewer.data.label_tables import apply_label_table
-
-        return apply_label_table(Path(labels), dataset, progress)
-    notes = (*dataset.notes, *layout.class_notes, *_hints(listing, set(layout.labels) - {None}))
-    return replace(dataset, groups=layout.groups, notes=notes)
 
 
 def _hints(listing: Listing, classes: set[str | None]) -> list[str]:

@@ -84,8 +84,11 @@ class ImageTable:
         return tuple(result)
 
 
-def read_image_table(path: Path, dataset: Dataset, progress: Progress) -> ImageTable:
-    """Find the header and the column of file names, and pair each row with its image."""
+def read_image_table(path: Path, datasets: Sequence[Dataset], progress: Progress) -> ImageTable:
+    """Find the header and the column of file names, and pair each row with its image.
+
+    ``datasets`` holds one, or one and its test data, which are then numbered as one.
+    """
     progress.start("Reading the table")
     table = read_table(path)
     rows = []
@@ -94,13 +97,13 @@ def read_image_table(path: Path, dataset: Dataset, progress: Progress) -> ImageT
         progress.advance()
     if not rows:
         raise MilviewerError(f"{path} is empty. Give it a row for each image.")
-    matcher = Matcher(dataset, progress)
+    matcher = Matcher(datasets, progress)
     header = _named_header(rows, matcher)
     if header is not None:
         rows = [row for row in rows if row.number > header.number and row.cells != header.cells]
     if not rows:
         raise MilviewerError(f"{path} has only a header. Give it a row for each image.")
-    column = _file_column(path, header, rows, matcher, dataset)
+    column = _file_column(path, header, rows, matcher, datasets[0])
     images = matcher.find_all([row.cell(column) for row in rows])
     if header is None:
         header, first = _unnamed_header(rows, images, column)
@@ -110,7 +113,8 @@ def read_image_table(path: Path, dataset: Dataset, progress: Progress) -> ImageT
         check_width(path, row, width)
     pairs = zip(rows, images, strict=True)
     skipped = tuple(_unmatched(path, row, column, image) for row, image in pairs if image < 0)
-    return ImageTable(path, header, rows, width, column, images, len(dataset), skipped, table.notes)
+    size = sum(map(len, datasets))
+    return ImageTable(path, header, rows, width, column, images, size, skipped, table.notes)
 
 
 def _named_header(rows: list[Row], matcher: Matcher) -> Row | None:

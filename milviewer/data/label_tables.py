@@ -1,6 +1,8 @@
 """Labelling a folder's images from a table of file name, label and optional group."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,26 +29,47 @@ _YES = frozenset(("true", "yes", "y", "x", "1", "1.0", "wahr", "vrai", "verdader
 _NO = frozenset(("false", "no", "n", "", "0", "0.0", "falsch", "faux", "falso"))
 
 
-def apply_label_table(path: Path, dataset: Dataset, progress: Progress) -> Dataset:
-    """The dataset with the table's labels and groups. Images that it omits are unlabelled."""
-    table = read_image_table(path, dataset, progress)
-    roles = _find_roles(table)
-    notes = [*dataset.notes, *table.notes]
+def apply_label_table(path: Path, datasets: Sequence[Dataset], progress: Progress) -> list[Dataset]:
+    """A dataset, and perhaps its test data, with the table's labels and groups.
+
+    Images that the table omits are unlabelled, but a dataset that it omits altogether stays as it
+    is. The table's notes and skipped rows go to the first.
+    """
+    table = read_image_table(path, datasets, progress)
+    roles, notes = _find_roles(table), list(table.notes)
     labels = _labels(table, roles, notes)
     groups = _groups(table, roles, notes)
-    splits = _splits(table, roles.split, notes) or dataset.splits
-    excluded = () if roles.excluded is None else _excluded(table, roles.excluded, dataset)
-    if excluded:
-        notes.append(f"Images that {path.name} marks as excluded: {len(excluded):,}.")
-    return replace(
-        dataset,
-        labels=labels,
-        groups=groups,
-        splits=splits,
-        excluded=excluded,
-        skipped=dataset.skipped + table.skipped,
-        notes=tuple(notes),
-    )
+    splits = _splits(table, roles.split, notes)
+    marks = () if roles.excluded is None else _excluded(table, roles.excluded)
+    results, span, unlabelled = [], slice(0, 0), 0
+    for dataset in datasets:
+        span = slice(span.stop, span.stop + len(dataset))
+        if any(span.start <= image < span.stop for image in table.images):
+            unlabelled += labels[span].count(None)
+            own_groups = None if dataset.table is None else dataset.groups
+            dataset = replace(
+                dataset,
+                labels=labels[span],
+                groups=groups[span] if groups else own_groups,
+                splits=splits[span] if splits else dataset.splits,
+                excluded=tuple(compress(dataset.names, marks[span])),
+                notes=tuple(note for note in dataset.notes if note not in dataset.class_notes),
+            )
+        else:
+            notes.append(
+                f"{path.name} names nothing in {quoted(dataset.source.name)}, which keeps its own "
+                "labels."
+            )
+        results.append(dataset)
+    if unlabelled:
+        notes.append(f"Images that {path.name} gives no label are unlabelled: {unlabelled:,}.")
+    if excluded := marks.count("true"):
+        notes.append(f"Images that {path.name} marks as excluded: {excluded:,}.")
+    first, *rest = results
+    return [
+        replace(first, skipped=first.skipped + table.skipped, notes=(*first.notes, *notes)),
+        *rest,
+    ]
 
 
 class _Roles(NamedTuple):
@@ -88,8 +111,6 @@ def _labels(table: ImageTable, roles: _Roles, notes: list[str]) -> tuple[str | N
         labels = table.names_in(roles.label)
         notes.append(f"The labels are from {quoted(table.heading(roles.label))} of {name}.")
     notes += spelling_notes(labels)
-    if unlabelled := labels.count(None):
-        notes.append(f"Images that {name} gives no label are unlabelled: {unlabelled:,}.")
     return labels
 
 
@@ -117,14 +138,13 @@ def _splits(
     return splits
 
 
-def _excluded(table: ImageTable, column: int, dataset: Dataset) -> tuple[str, ...]:
+def _excluded(table: ImageTable, column: int) -> tuple[str | None, ...]:
     cells = [cell.casefold() for cell in table.cells(column)]
     for row, cell in zip(table.rows, cells, strict=True):
         if cell not in _YES and cell not in _NO:
             where = place(table.path, row.number, column, table.header)
             raise MilviewerError(f"{where}: {quoted(cell)} is unclear. Write true or false.")
-    marks = table.for_each_image(column, ["true" if cell in _YES else None for cell in cells])
-    return tuple(name for name, mark in zip(dataset.names, marks, strict=True) if mark)
+    return table.for_each_image(column, ["true" if cell in _YES else None for cell in cells])
 
 
 def _by_position(table: ImageTable, others: list[int]) -> tuple[int | None, int | None]:

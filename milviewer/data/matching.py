@@ -6,7 +6,7 @@ from functools import cached_property
 from milviewer.core.phrases import encodable
 from milviewer.core.progress import Progress
 from milviewer.data.csv_output import unguarded
-from milviewer.data.dataset import Dataset
+from milviewer.data.dataset import Dataset, outside_prefix
 from milviewer.data.file_kinds import IMAGE_SUFFIXES, suffix_of
 from milviewer.data.names import composed
 
@@ -15,6 +15,46 @@ AMBIGUOUS = -2
 
 
 class Matcher:
+    """Numbers the images of a dataset, and after them those of its test data, if it has any."""
+
+    def __init__(self, datasets: Sequence[Dataset], progress: Progress) -> None:
+        self._names = [_Names(dataset, progress) for dataset in datasets]
+        self._first_test = len(datasets[0])
+
+    def find_all(self, cells: Sequence[str]) -> list[int]:
+        """Each cell's image, or MISSING or AMBIGUOUS."""
+        found = [[names.find(cell) for cell in cells] for names in self._names]
+        if all(index == MISSING for each in found for index in each):
+            found = self._moved([_plain(cell) for cell in cells])
+        return found[0] if len(found) == 1 else self._either(*found)
+
+    def _moved(self, paths: list[str]) -> list[list[int]]:
+        """No path fits, so the table was written when the images lay somewhere else."""
+        inside = [[names.is_folder_of(path) for path in paths] for names in self._names]
+        # If a folder kept its name, rows for the folders beside it are not about it.
+        renamed = not any(map(any, inside))
+        return [
+            [
+                names.find_moved(path) if renamed or is_own else MISSING
+                for path, is_own in zip(paths, own, strict=True)
+            ]
+            for names, own in zip(self._names, inside, strict=True)
+        ]
+
+    def _either(self, training: list[int], test: list[int]) -> list[int]:
+        """A cell that fits both sides is in doubt, if other cells are plainly for the test side."""
+        pairs = list(zip(training, test, strict=True))
+        plain = {tested for trained, tested in pairs if trained == MISSING and tested >= 0}
+
+        def choose(trained: int, tested: int) -> int:
+            if trained == MISSING:
+                return tested if tested < 0 else self._first_test + tested
+            return AMBIGUOUS if plain and tested != MISSING and tested not in plain else trained
+
+        return [choose(*pair) for pair in pairs]
+
+
+class _Names:
     """Looks up names with or without folders and extension, as any system writes them.
 
     The closest spelling wins. A folder in the cell must agree with the image's own, so that a
@@ -25,22 +65,13 @@ class Matcher:
         self._progress = progress
         self._names = dataset.names
         self._exact = dataset.positions
+        self._prefix = outside_prefix(dataset.source.resolve(), dataset.table is not None)
         self._root = f"/{_plain(dataset.source.as_posix()).casefold()}/"
         self._folder = _plain(dataset.source.name).casefold()
         self._endings: dict[Callable[[str], str], dict[str, int]] = {}
 
-    def find_all(self, cells: Sequence[str]) -> list[int]:
-        """Each cell's image, or MISSING or AMBIGUOUS."""
-        found = [self._find(cell) for cell in cells]
-        if any(index != MISSING for index in found):
-            return found
-        # No path fits, so the table was written when the images lay somewhere else.
-        names = [_plain(cell) for cell in cells]
-        here = [f"/{self._folder}/" in f"/{name.casefold()}" for name in names]
-        # If the folder kept its name, rows for the folders beside it are not about it.
-        wanted = here if any(here) else [True] * len(names)
-        pairs = zip(names, wanted, strict=True)
-        return [self._find_moved(name) if is_wanted else MISSING for name, is_wanted in pairs]
+    def is_folder_of(self, path: str) -> bool:
+        return f"/{self._folder}/" in f"/{path.casefold()}"
 
     @cached_property
     def _plain_names(self) -> list[str]:
@@ -50,9 +81,9 @@ class Matcher:
     def _whole_names(self) -> dict[str, int]:
         return _index([[_loose(name), _loose(_stem(name))] for name in self._plain_names])
 
-    def _find(self, cell: str) -> int:
+    def find(self, cell: str) -> int:
         self._progress.check()
-        if (index := self._exact.get(unguarded(cell))) is not None:
+        if (index := self._exact.get(unguarded(cell).removeprefix(self._prefix))) is not None:
             return index
         name = _plain(unguarded(cell))
         for spelling in (str, _loose):
@@ -68,7 +99,7 @@ class Matcher:
             if self._root.endswith(f"/{name[: -len(tail)].casefold()}"):
                 yield f"/{tail}"
 
-    def _find_moved(self, name: str) -> int:
+    def find_moved(self, name: str) -> int:
         tails = (self._whole_names.get(_loose(tail)) for tail in _tails(name))
         return next((index for index in tails if index is not None), MISSING)
 

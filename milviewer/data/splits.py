@@ -33,9 +33,9 @@ class Splits:
         return [(now[train[~gone[train]]], now[test[~gone[test]]]) for train, test in self.folds]
 
 
-def read_splits(path: Path, dataset: Dataset) -> Splits:
+def read_splits(path: Path, dataset: Dataset, progress: Progress | None = None) -> Splits:
     """Read a split file. One column called "fold" may instead number each image's test fold."""
-    table = read_image_table(Path(path), dataset, Progress())
+    table = read_image_table(Path(path), [dataset], progress or Progress())
     label, group = table.column_called(LABEL_WORDS), table.column_called(GROUP_WORDS)
     folds = []
     for column in sorted(range(table.width), key=lambda c: natural_key(table.heading(c))):

@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QWidget
 
 from milviewer.core.files import cache_folder
 from milviewer.core.progress import Progress
-from milviewer.gui.dialogs import ask, ask_folder, ask_open_path, ask_save_path
+from milviewer.data.bag_tables import BAG_TABLE_SUFFIXES
+from milviewer.gui.dialogs import TABLES, ask, ask_folder, ask_open_path, ask_save_path
 from milviewer.gui.recent import remember
 from milviewer.gui.recovery import Recovery, Unsaved
+from milviewer.gui.saving import start_saving
 from milviewer.gui.session import Session
 from milviewer.workflow.edits import Edits
 from milviewer.workflow.examples import with_example_crops
@@ -24,7 +26,6 @@ from milviewer.workflow.study import Study
 from milviewer.workflow.suffixes import MODEL_SUFFIX, PROJECT_SUFFIX
 from milviewer.workflow.teaching import teaching_study
 
-TABLES = "*.csv *.tsv *.txt *.arff *.mat"
 Then = Callable[[], object]
 _WITH_CROPS = "With example crops"
 
@@ -84,20 +85,20 @@ class Documents(QObject):
             self.open_path(path)
 
     def choose_file(self) -> None:
-        kinds = f"Projects, models and bag tables (*{PROJECT_SUFFIX} *{MODEL_SUFFIX} {TABLES})"
-        if path := ask_open_path(self._window, "Open a project, a model or a bag table", kinds):
+        kind = ("Projects, models and tables", (PROJECT_SUFFIX, MODEL_SUFFIX, *BAG_TABLE_SUFFIXES))
+        if path := ask_open_path(self._window, "Open a project, a model or a bag table", *kind):
             self.open_path(path)
 
     def choose_labels(self) -> None:
         title = "Choose a table of file name, label and optional group"
-        if path := ask_open_path(self._window, title, "Tables (*.csv *.tsv *.txt);;All files (*)"):
+        if path := ask_open_path(self._window, title, *TABLES):
             self.reload(labels=path)
 
     def choose_test(self) -> None:
         if self._session.noun == "image":
             path = ask_folder(self._window, "Choose the folder of test images")
         else:
-            path = ask_open_path(self._window, "Choose the test table", f"Bag tables ({TABLES})")
+            path = ask_open_path(self._window, "Choose the test table", *TABLES)
         if path is not None:
             self.reload(test=path)
 
@@ -126,15 +127,14 @@ class Documents(QObject):
         if path is None or study is None:
             return
 
-        def saved(_: None) -> None:
+        def saved() -> None:
             remember(path)
-            self._session.announced.emit(f"Saved {path.name}.")
             if self._session.study is not None and self._session.study.source is study.source:
                 self._mark_saved(path, study)
             if then is not None:
                 self.when_saved(then)
 
-        self._session.jobs.start(partial(save_project, study, path), saved, title="Saving")
+        start_saving(self._session, "Saving", path, partial(save_project, study), saved)
 
     def save_model(self) -> None:
         study, choice = self._session.study, None
@@ -151,14 +151,10 @@ class Documents(QObject):
         if (path := ask_save_path(self._window, "Save the model", self.title, kinds)) is None:
             return
 
-        def write(progress: Progress) -> None:
+        def write(path: Path, progress: Progress) -> None:
             (with_example_crops(study, progress) if choice == _WITH_CROPS else model).save(path)
 
-        def saved(_: None) -> None:
-            remember(path)
-            self._session.announced.emit(f"Saved {path.name}.")
-
-        self._session.jobs.start(write, saved, title="Saving the model")
+        start_saving(self._session, "Saving the model", path, write, partial(remember, path))
 
     def when_saved(self, then: Then) -> None:
         """Go on once the edits are saved, or the user has given them up."""
@@ -194,7 +190,7 @@ class Documents(QObject):
         self,
         path: Path,
         settings: Mapping[str, object],
-        moved_to: Path | None = None,
+        moved_to: Mapping[str, Path] | None = None,
         unsaved: Unsaved | None = None,
     ) -> None:
         def read(progress: Progress) -> Study:
@@ -215,7 +211,9 @@ class Documents(QObject):
             if not isinstance(error, DatasetMissing):
                 self._session.jobs.failed.emit(error)
             elif place := self._ask_new_place(error):
-                self._open_project(path, settings, place, unsaved)
+                self._open_project(
+                    path, settings, {**(moved_to or {}), error.place: place}, unsaved
+                )
 
         self._session.open(read, opened, failed)
 
@@ -225,7 +223,7 @@ class Documents(QObject):
         if ask(self._window, question, more, ["Find it…"]) is None:
             return None
         if error.is_table:
-            return ask_open_path(self._window, "Where is the table now?", f"Bag tables ({TABLES})")
+            return ask_open_path(self._window, "Where is the table now?", *TABLES)
         return ask_folder(self._window, "Where is the folder now?")
 
     def _model_opened(self, path: Path, model: Model) -> None:

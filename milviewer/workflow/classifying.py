@@ -74,7 +74,7 @@ def list_images(path: Path, progress: Progress) -> list[Verdict]:
     if not is_folder(path):
         problem = "a table, but this model takes images" if is_bag_table(path) else None
         return [Verdict(str(path), path, problem=problem)]
-    found = scan_folder(path, None, progress)
+    found = scan_folder(path, progress)
     inside = [(found.path(image), None) for image in range(len(found))]
     passed = [(found.source / skipped.path, skipped.reason) for skipped in found.skipped]
     return [

@@ -2,8 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from milviewer.core.errors import MilviewerError
@@ -12,7 +12,7 @@ from milviewer.core.progress import Progress
 from milviewer.data.archive import damaged, read_archive, write_archive
 from milviewer.data.bag_tables import is_bag_table
 from milviewer.data.cache import Cache
-from milviewer.data.dataset import Dataset
+from milviewer.data.dataset import Dataset, outside_prefix
 from milviewer.data.survey import survey
 from milviewer.workflow.edits import Edits
 from milviewer.workflow.extraction import bag_digests
@@ -25,14 +25,14 @@ FORMAT_VERSION = 1
 
 
 class DatasetMissing(MilviewerError):
-    """The project's data is no longer where it was."""
+    """The project's data, its label table or its test data is no longer where it was."""
 
-    def __init__(self, place: str, is_table: bool) -> None:
+    def __init__(self, place: str) -> None:
         super().__init__(
             f"The project's data is no longer at {place}: put it back, or open the project in "
             "the window and say where it is now."
         )
-        self.place, self.is_table = place, is_table
+        self.place, self.is_table = place, is_bag_table(place)
 
 
 @dataclass(frozen=True)
@@ -99,14 +99,17 @@ def save_project(study: Study, path: Path, progress: Progress) -> None:
     write_archive(path, "project", FORMAT_VERSION, project)
 
 
-def open_project(path: Path, progress: Progress, moved_to: Path | None = None) -> Study:
+def open_project(
+    path: Path, progress: Progress, moved_to: Mapping[str, Path] | None = None
+) -> Study:
     """The saved study, which advances without training again unless its images have changed.
 
-    ``moved_to`` says where the data lies now, after `DatasetMissing`.
+    ``moved_to`` says where the ``place`` of each `DatasetMissing` so far lies now.
     """
     project = read_archive(path, "project", FORMAT_VERSION, Project)
-    source = _located(project, path, moved_to)
+    source = _located(project, path, moved_to or {})
     dataset = read_dataset(source, progress)
+    project = _following_test_data(project, source, dataset.table is not None)
     changes = _compared(project.digests, dataset.names, _digests(dataset, progress))
     edits = project.edits.moved(changes.moved)
     learned, news = project.learned, changes.notes(dataset.noun)
@@ -122,23 +125,35 @@ def _is_sound(learned: Learned) -> bool:
     )
 
 
-def _located(project: Project, path: Path, moved_to: Path | None) -> Source:
+def _located(project: Project, path: Path, moved_to: Mapping[str, Path]) -> Source:
     if "path" not in project.places:
         raise damaged(path, "project")
-    old = Path(project.places["path"].absolute)
+    old = project.places["path"].absolute
     found: dict[str, Path] = {}
     for role in ("path", "labels", "test"):
         if (place := project.places.get(role)) is None:
             continue
-        now = place.find(path)
-        if moved_to is not None and (role == "path" or now is None):
+        now = moved_to.get(place.absolute) or place.find(path)
+        if now is None and old in moved_to:
             # What lay in or beside the dataset is looked for in or beside its new place.
-            beside = moved_to / os.path.relpath(place.absolute, old)
+            beside = moved_to[old] / os.path.relpath(place.absolute, old)
             now = Path(os.path.normpath(beside.absolute()))
         if now is None or not now.exists():
-            raise DatasetMissing(place.absolute, is_bag_table(old))
-        found[role] = now
+            raise DatasetMissing(place.absolute)
+        found[role] = now.absolute()
     return Source(**found)
+
+
+def _following_test_data(project: Project, source: Source, is_table: bool) -> Project:
+    """The names of separate test data begin with its place, and so move with it."""
+    if source.test is None:
+        return project
+    old = outside_prefix(Path(project.places["test"].absolute), is_table)
+    new = outside_prefix(source.test.resolve(), is_table)
+    known = (*project.digests, *project.edits.labels, *project.edits.excluded)
+    names = {name: new + name.removeprefix(old) for name in known if name.startswith(old)}
+    digests = {names.get(name, name): digest for name, digest in project.digests.items()}
+    return replace(project, digests=digests, edits=project.edits.moved(names))
 
 
 def _digests(dataset: Dataset, progress: Progress) -> Sequence[str | None]:

@@ -127,18 +127,21 @@ def open_study(
             raise MilviewerError(
                 "A list needs a list of labels; a table of them goes with a folder."
             )
-        study = Study(Source(Path.cwd()), listed_dataset(data, labels, groups))
+        dataset = listed_dataset(data, labels, groups)
+        if test is not None:
+            dataset = with_test(dataset, read_dataset(Source(Path(test)), progress))
+        study = Study(Source(Path.cwd(), test=_path(test)), dataset)
     elif groups is not None or not isinstance(labels, str | os.PathLike | None):
         raise MilviewerError("Lists of labels or groups go with a list of image paths or of bags.")
     elif Path(data).suffix.lower() != PROJECT_SUFFIX:
-        study = Study.open(Source(Path(data), _path(labels)), Settings(), progress)
+        study = Study.open(Source(Path(data), _path(labels), _path(test)), Settings(), progress)
     elif labels is None:
         study = open_project(Path(data), progress)
+        if test is not None:
+            source = replace(study.source, test=Path(test))
+            study = replace(study, source=source, dataset=read_dataset(source, progress))
     else:
         raise MilviewerError(f"A project has its own labels: leave out {labels}.")
-    if test is not None:
-        dataset = with_test(study.dataset, read_dataset(Source(Path(test)), progress))
-        study = replace(study, source=replace(study.source, test=Path(test)), dataset=dataset)
     # One way of splitting, when asked for, takes the place of the way that a project had.
     asked = test is not None or not settings.keys().isdisjoint(("folds", "holdout"))
     cleared = {"folds": None, "holdout": 0.0} if asked else {}

@@ -9,7 +9,7 @@ from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import listed
 from milviewer.core.progress import Progress
 from milviewer.data.bag_tables import is_bag_table, read_bag_table
-from milviewer.data.dataset import Dataset
+from milviewer.data.dataset import Dataset, outside_prefix
 from milviewer.data.folders import scan_folder
 from milviewer.data.label_tables import apply_label_table
 
@@ -27,15 +27,18 @@ class Source:
 
 
 def read_dataset(source: Source, progress: Progress) -> Dataset:
-    dataset = _read(source.path, source.labels, progress)
-    return (
-        dataset if source.test is None else with_test(dataset, _read(source.test, None, progress))
-    )
+    parts = [_read(source.path, progress)]
+    if source.test is not None:
+        test = _read(source.test, progress)
+        parts = [_without_folder(parts[0], test.source), test]
+    if source.labels is not None:
+        parts = apply_label_table(source.labels, parts, progress)
+    return parts[0] if len(parts) == 1 else with_test(*parts)
 
 
-def _read(path: Path, labels: Path | None, progress: Progress) -> Dataset:
+def _read(path: Path, progress: Progress) -> Dataset:
     if path.is_dir():
-        dataset = scan_folder(path, labels, progress)
+        dataset = scan_folder(path, progress)
         if len(dataset):
             return dataset
         cause = "".join(f" ({one.path}: {one.reason})" for one in dataset.skipped[:1])
@@ -49,11 +52,15 @@ def _read(path: Path, labels: Path | None, progress: Progress) -> Dataset:
             f"{path} is neither a folder nor a bag table: "
             "give a folder that holds a folder of images for each class."
         )
-    table = read_bag_table(path, progress)
-    if labels is None:
-        return table
-    relabelled = apply_label_table(labels, table, progress)
-    return replace(relabelled, groups=relabelled.groups or table.groups)
+    return read_bag_table(path, progress)
+
+
+def _without_folder(dataset: Dataset, folder: Path) -> Dataset:
+    """A test folder may lie inside the training folder."""
+    if dataset.source not in folder.parents:
+        return dataset
+    inside = f"{folder.relative_to(dataset.source).as_posix()}/"
+    return dataset.take(i for i, name in enumerate(dataset.names) if not name.startswith(inside))
 
 
 def with_test(training: Dataset, test: Dataset) -> Dataset:
@@ -66,18 +73,17 @@ def with_test(training: Dataset, test: Dataset) -> Dataset:
     if training.table is not None and test.table is not None:
         tested = in_feature_order(test, training.feature_names, training.table.n_features)
         table = Bags.joined([training.table, tested])
-        names = tuple(f"{test.source}:{name}" for name in test.names)
-    else:
-        names = tuple(test.path(index).as_posix() for index in range(len(test)))
+    prefix = outside_prefix(test.source.resolve(), test.table is not None)
     return replace(
         training,
-        names=training.names + names,
+        names=training.names + tuple(prefix + name for name in test.names),
         labels=training.labels + test.labels,
         groups=_groups(training) + _groups(test) if training.groups or test.groups else None,
         splits=("train",) * len(training) + ("test",) * len(test),
         skipped=training.skipped
         + tuple(replace(one, path=(test.source / one.path).as_posix()) for one in test.skipped),
         table=table,
+        excluded=training.excluded + tuple(prefix + name for name in test.excluded),
     )
 
 

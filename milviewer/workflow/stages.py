@@ -130,7 +130,7 @@ def _with_fixed_splits(
     study: Study, path: Path, progress: Progress, workers: Workers
 ) -> tuple[Study, Design]:
     # Rows are matched before unreadable files leave, so that none falls to a namesake.
-    given, names = read_splits(path, study.dataset), study.dataset.names
+    given, names = read_splits(path, study.dataset, progress), study.dataset.names
     dataset = replace(study.dataset, groups=given.groups or study.dataset.groups)
     study = Study(study.source, dataset, study.settings, study.edits, study.learned, study.news)
     study = prepared(study, progress, workers)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from milviewer.core.errors import MilviewerError
 from milviewer.data.csv_output import write_csv
-from milviewer.data.folders import scan_folder
+from tests.data.labelled import labelled
 
 
 def cells_of(*row):
@@ -44,7 +44,7 @@ def test_labels_are_read_back_as_they_were(tmp_path_factory, label):
         (folder / name).touch()
     rows = [("=1+1.jpg", label), (Path("b,c.jpg"), "other")]
     write_csv(folder / "labels.csv", ["path", "label"], rows)
-    labels = scan_folder(folder, folder / "labels.csv").labels
+    labels = labelled(folder, folder / "labels.csv").labels
     assert labels == (unicodedata.normalize("NFC", label), "other")
 
 

@@ -11,6 +11,7 @@ from milviewer.core.errors import Cancelled, MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.data.csv_output import write_csv
 from milviewer.data.folders import scan_folder
+from tests.data.labelled import labelled
 
 needs_links = pytest.mark.skipif(os.name == "nt", reason="links need privileges on Windows")
 
@@ -140,7 +141,7 @@ def test_names_that_are_not_utf8_survive_an_export(folder_of, tmp_path):
     assert dataset.path(1).exists()
     assert dataset.labels == ("b", "th\\udce9")
     write_csv(tmp_path / "l.csv", ["path", "label"], zip(dataset.names, "xy", strict=True))
-    assert scan_folder(root, tmp_path / "l.csv").labels == ("x", "y")
+    assert labelled(root, tmp_path / "l.csv").labels == ("x", "y")
 
 
 def test_a_scan_can_be_cancelled(folder_of):

@@ -5,13 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from milviewer.core.errors import MilviewerError
-from milviewer.data.folders import scan_folder
+from tests.data.labelled import labelled
 
 
 @pytest.fixture
 def label(folder_of, saved):
     def read(text, names="1.jpg 2.jpg 3.jpg", **options):
-        return scan_folder(folder_of(*names.split()), saved(text, **options))
+        return labelled(folder_of(*names.split()), saved(text, **options))
 
     return read
 
@@ -153,7 +153,7 @@ def test_an_excel_workbook_is_read(folder_of, tmp_path):
         book.writestr("xl/workbook.xml", f'<workbook xmlns:r="{kind}">{sheets}</workbook>')
         book.writestr("xl/_rels/workbook.xml.rels", link.format("worksheet", "a.xml"))
         book.writestr("xl/a.xml", f"<worksheet><sheetData>{rows}</sheetData></worksheet>")
-    assert scan_folder(folder_of("1.jpg", "2.jpg"), tmp_path / "labels.xlsx").labels == ("0", "1")
+    assert labelled(folder_of("1.jpg", "2.jpg"), tmp_path / "labels.xlsx").labels == ("0", "1")
 
 
 PIECES = ["1.jpg", "2", "file", "label", "group", "train", "a", "0", "1", "", " ", '"', "\\", "é"]
@@ -170,7 +170,7 @@ def test_any_table_gives_labels_or_one_line(tmp_path_factory, rows, mark):
         (root / name).touch()
     (root / "t.csv").write_text("\n".join(map(mark.join, rows)), encoding="utf-8")
     try:
-        outcome = len(scan_folder(root, root / "t.csv").labels) == 2
+        outcome = len(labelled(root, root / "t.csv").labels) == 2
     except MilviewerError as error:
         outcome = len(str(error).splitlines()) == 1
     assert outcome

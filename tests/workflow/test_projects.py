@@ -75,7 +75,7 @@ def test_a_project_moves_together_with_its_images(study, project, own_demo, tmp_
 
 def test_moved_images_are_matched_by_content_and_changes_are_told(study, project, own_demo, demo):
     names, moved = study.dataset.names, own_demo.rename(own_demo.with_name("moved"))
-    with pytest.raises(DatasetMissing, match="no longer at"):
+    with pytest.raises(DatasetMissing, match="no longer at") as missing:
         open_project(project, Progress())
     folder = (moved / names[0]).parent
     # The relabelled image and a plain one swap their names.
@@ -86,7 +86,7 @@ def test_moved_images_are_matched_by_content_and_changes_are_told(study, project
     Image.open(moved / names[4]).rotate(90).save(moved / names[4])
     shutil.copy(max((demo / folder.name).iterdir()), folder / "new.jpg")
 
-    opened = open_project(project, Progress(), moved)
+    opened = open_project(project, Progress(), {missing.value.place: moved})
     assert label_of(opened, names[2]) == label_of(study, names[0])
     assert label_of(opened, names[0]) == folder.name
     assert opened.edits.excluded == (names[1],)
