@@ -17,7 +17,6 @@ from milviewer.cli.outputs import refuse_bad_output
 from milviewer.cli.results import account_text, evaluation_text, skipped_text
 from milviewer.cli.text import printable
 from milviewer.core.errors import MilviewerError
-from milviewer.core.files import cache_folder
 from milviewer.core.phrases import count_of
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
@@ -134,12 +133,10 @@ def _drawing(
 
 
 def _cache(line: argparse.Namespace, progress: Progress) -> str:
-    with Cache() as cache:
-        if line.clear:
-            cache.clear()
-        return (
-            f"{cache_folder()}: {cache.size() / 1e6:,.1f} MB of at most {cache.limit / 1e6:,.0f} MB"
-        )
+    cache = Cache()
+    if line.clear:
+        cache.clear()
+    return f"{cache.folder}: {cache.size() / 1e6:,.1f} MB of at most {cache.limit / 1e6:,.0f} MB"
 
 
 def _opened(line: argparse.Namespace, test: Path | None, progress: Progress) -> Study:

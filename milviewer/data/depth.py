@@ -1,12 +1,13 @@
 """How samples of more than eight bits become 0..255."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from milviewer.core.arrays import Floats
 
 Samples: TypeAlias = NDArray[np.number[Any]]
 
@@ -43,12 +44,12 @@ class PixelScale:
     float_white: float | None = None
 
     @classmethod
-    def covering(cls, extents: Iterable[Extent]) -> "PixelScale":
-        """One scale for all these images, in round steps so that a new image rarely moves it."""
-        found = list(extents)
-        integers = _round_range([extent for extent in found if not extent.floating])
-        floats = _round_range([extent for extent in found if extent.floating])
-        return cls(*(integers or (None, None)), *(floats or (None, None)))
+    def covering(cls, extents: Floats) -> "PixelScale":
+        """One scale for all these images, in round steps so that a new image rarely moves it.
+
+        ``extents`` has an `Extent` in each row, or NaN for an image that is not deep.
+        """
+        return cls(*_round_range(extents, floating=False), *_round_range(extents, floating=True))
 
     @property
     def is_rising(self) -> bool:
@@ -84,11 +85,11 @@ def to_eight_bits(samples: Samples, black: float, white: float) -> NDArray[np.ui
     return result
 
 
-def _round_range(extents: list[Extent]) -> tuple[float, float] | None:
-    if not extents:
-        return None
-    low, high = min(extent.low for extent in extents), max(extent.high for extent in extents)
-    return _range_around(Extent(extents[0].floating, low, high))
+def _round_range(extents: Floats, floating: bool) -> tuple[float | None, float | None]:
+    _, lows, highs = extents[extents[:, 0] == floating].T
+    if not len(lows):
+        return None, None
+    return _range_around(Extent(floating, float(lows.min()), float(highs.max())))
 
 
 def _range_around(extent: Extent) -> tuple[float, float]:

@@ -12,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 import xxhash
 
+from milviewer.core.arrays import Floats
 from milviewer.core.cores import thread_pool
 from milviewer.core.errors import UnreadableImage
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache, Entry
-from milviewer.data.depth import Extent, PixelScale
+from milviewer.data.depth import Extent
 from milviewer.data.images import HEAD_BYTES, may_be_deep, measure_extent
 
 _BATCH = 500
@@ -24,11 +25,12 @@ _READ_BYTES = 1 << 22
 _SECOND = 1_000_000_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Survey:
     digests: tuple[str | None, ...]
     """A hash of each file's content; None where the file cannot be opened."""
-    scale: PixelScale
+    extents: Floats
+    """(files, 3): what `PixelScale.covering` takes."""
 
 
 class _Facts(NamedTuple):
@@ -41,13 +43,15 @@ def survey(paths: Sequence[Path], cache: Cache, progress: Progress | None = None
     progress = progress or Progress()
     progress.start("Checking files", len(paths))
     digests: list[str | None] = []
-    extents: set[Extent] = set()
+    extents = np.full((len(paths), 3), np.nan)
     with thread_pool() as pool:
         for first in range(0, len(paths), _BATCH):
             facts = _survey_batch(paths[first : first + _BATCH], cache, pool, progress)
             digests += [fact.digest if fact else None for fact in facts]
-            extents.update(fact.extent for fact in facts if fact and fact.extent)
-    return Survey(tuple(digests), PixelScale.covering(extents))
+            for file, fact in enumerate(facts, first):
+                if fact and fact.extent:
+                    extents[file] = fact.extent
+    return Survey(tuple(digests), extents)
 
 
 def _survey_batch(

@@ -70,8 +70,7 @@ class Describer:
 
     def recall(self, path: Path, digest: str) -> Description:
         """One image's description, from the cache if it is still there."""
-        with Cache() as cache:
-            (entry,) = cache.get_many([self._key(digest)])
+        (entry,) = Cache().get_many([self._key(digest)])
         return self.describe(path) if entry is None else Description.from_entry(entry)
 
     def describe_all(
@@ -88,7 +87,8 @@ class Describer:
         fresh: dict[str, dict[str, NDArray[Any]]] = {}
         # A progress cannot travel to another process.
         describe = partial(self.describe, progress=None if workers.executor else progress.quiet())
-        with Cache() as cache, workers.for_images() as pool:
+        cache = Cache()
+        with workers.for_images() as pool:
             try:
                 for done in range(len(paths)):
                     while len(waiting) < _BLOCK and (first := done + len(waiting)) < len(paths):

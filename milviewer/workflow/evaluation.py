@@ -1,5 +1,6 @@
 """The stage that tests: everything is fitted again in each fold, on its training images alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -181,14 +182,21 @@ def _scores(trials: Trials) -> dict[str, Score]:
 
 
 def run_folds(
-    key: str, lesson: Lesson, design: Design, noun: str, workers: Workers, progress: Progress
+    key: str,
+    lessons: Sequence[Lesson],
+    design: Design,
+    noun: str,
+    workers: Workers,
+    progress: Progress,
 ) -> Evaluation:
+    """``lessons`` has one for each split. They differ at most in how deep images were scaled."""
+    lesson = lessons[0]
     progress.start("Evaluating", len(design.splits))
     small = lesson.bags.instances.nbytes < _SIDE_BY_SIDE_BYTES
     folds = []
     with workers.threads(len(design.splits) if small else 1) as pool:
         running = [
-            pool.submit(_run_fold, lesson, split, number < _MODELS_KEPT, progress.quiet())
+            pool.submit(_run_fold, lessons[number], split, number < _MODELS_KEPT, progress.quiet())
             for number, split in enumerate(design.splits)
         ]
         for future in running:

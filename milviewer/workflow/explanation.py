@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -122,6 +122,17 @@ class Explanation:
         if self.unfamiliar:
             said += " It is unlike anything in training, so do not rely on this."
         return Story(found, missing, said)
+
+    def laid_on(self, regions: Ints | None) -> Explanation:
+        """The same evidence, shared out by area among other regions of the same picture."""
+        assert self.regions is not None
+        assert regions is not None
+        shares = np.zeros((len(self.evidence), int(regions.max()) + 1))
+        np.add.at(shares, (self.regions, regions), 1)
+        shares /= shares.sum(axis=1, keepdims=True)
+        matches = shares.argmax(axis=1)[self.detail.matches]
+        detail = replace(self.detail, evidence=shares.T @ self.evidence, matches=matches)
+        return Explanation(self.model, detail, regions)
 
     def _contrast(self, label: str | None, against: str | None) -> Floats:
         contrast = np.zeros(len(self.classes))

@@ -1,22 +1,21 @@
 """The stage that turns a dataset into bags."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from milviewer.core.arrays import Ints
+from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError, UnreadableImage
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
 from milviewer.data.dataset import Dataset, Skipped
 from milviewer.data.depth import PixelScale
-from milviewer.data.survey import survey
+from milviewer.data.survey import Survey, survey
 from milviewer.vision.copies import near_copies
 from milviewer.vision.extractor import make_extractor
 from milviewer.vision.settings import RegionSettings
@@ -41,10 +40,25 @@ class Extraction:
     """None for a bag table."""
     shapes: Ints | None = None
     """(images, 2): full height and width."""
+    extents: Floats | None = None
+    """(images, 3): what `PixelScale.covering` takes."""
+    _rescaled: dict[PixelScale, "Extraction"] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def scale(self) -> PixelScale:
         return PixelScale() if self.describer is None else self.describer.scale
+
+    def scale_of(self, images: Ints) -> PixelScale:
+        """The scale that these images would have on their own."""
+        return self.scale if self.extents is None else PixelScale.covering(self.extents[images])
+
+    def at_scale(self, scale: PixelScale, workers: Workers, progress: Progress) -> "Extraction":
+        """The same images, with the deep ones described at this scale."""
+        if scale == self.scale:
+            return self
+        if scale not in self._rescaled:
+            self._rescaled[scale] = _rescaled(self, scale, workers, progress)
+        return self._rescaled[scale]
 
     def region_map(self, image: int) -> Ints | None:
         """Where an image's regions lie. Maps stay in the cache, so that memory stays small."""
@@ -95,10 +109,18 @@ def extract(
 ) -> Extraction:
     if dataset.table is not None:
         return _from_table(dataset, dataset.table)
-    paths = dataset.paths
     with workers.for_algebra():
-        digests, scale = _surveyed(dataset, paths, progress)
-    describer = Describer(settings, scale)
+        found = survey(dataset.paths, Cache(), progress)
+    # The final model does not learn from a test folder, which so has no say in its scale.
+    learned = np.array([split != "test" for split in dataset.splits or [None] * len(dataset)], bool)
+    describer = Describer(settings, PixelScale.covering(found.extents[learned]))
+    return _described(dataset, found, describer, workers, progress)
+
+
+def _described(
+    dataset: Dataset, found: Survey, describer: Describer, workers: Workers, progress: Progress
+) -> Extraction:
+    paths, digests = dataset.paths, found.digests
     vectors, weights, contexts, signatures = _Stack(), _Stack(), _Stack(), _Stack()
     read, sizes, shapes, problems = [], [], [], {}
     for image, answer in enumerate(describer.describe_all(paths, digests, workers, progress)):
@@ -124,12 +146,34 @@ def extract(
         sizes,
         weights=weights.joined() if weights else None,
         context=contexts.joined() if contexts else None,
-        standardised=make_extractor(settings).standardised,
+        standardised=make_extractor(describer.settings).standardised,
     )
     with workers.for_algebra():
         pairs = near_copies(signatures.joined(), progress)
     known = tuple(digests[image] or paths[image].as_posix() for image in read)
-    return Extraction(dataset, bags, known, pairs, describer, np.array(shapes))
+    return Extraction(dataset, bags, known, pairs, describer, np.array(shapes), found.extents[read])
+
+
+def _rescaled(
+    old: Extraction, scale: PixelScale, workers: Workers, progress: Progress
+) -> Extraction:
+    assert old.describer is not None
+    assert old.extents is not None
+    deep, count = np.flatnonzero(~np.isnan(old.extents[:, 0])), len(old.dataset)
+    found = Survey(tuple(old.digests[image] for image in deep), old.extents[deep])
+    describer = replace(old.describer, scale=scale)
+    new = _described(old.dataset.take(deep), found, describer, workers, progress)
+    if len(new.dataset) < len(deep):
+        lost = new.dataset.skipped[-1]
+        raise MilviewerError(
+            f"Cannot read {lost.path} any more: {lost.reason}. Open the data again."
+        )
+    bags = new.bags
+    if len(deep) < count:
+        order = np.arange(count)
+        order[deep] = count + np.arange(len(deep))
+        bags = Bags.joined([Bags.joined([old.bags, bags]).take(order)])
+    return replace(old, bags=bags, describer=describer)
 
 
 def without_unreadable(dataset: Dataset, problems: Mapping[int, str]) -> Dataset:
@@ -139,19 +183,6 @@ def without_unreadable(dataset: Dataset, problems: Mapping[int, str]) -> Dataset
     skipped = [Skipped(dataset.names[image], reason) for image, reason in problems.items()]
     kept = dataset.take([image for image in range(len(dataset)) if image not in problems])
     return replace(kept, skipped=(*dataset.skipped, *skipped))
-
-
-def _surveyed(
-    dataset: Dataset, paths: Sequence[Path], progress: Progress
-) -> tuple[Sequence[str | None], PixelScale]:
-    """Each file's digest, and the scale of deep images, in which a test folder has no say."""
-    with Cache() as cache:
-        everything = survey(paths, cache, progress)
-        if "test" not in (dataset.splits or ()):
-            return everything.digests, everything.scale
-        pairs = zip(paths, dataset.splits or (), strict=True)
-        training = [path for path, split in pairs if split != "test"]
-        return everything.digests, survey(training, cache, progress.quiet()).scale
 
 
 def _from_table(dataset: Dataset, table: Bags) -> Extraction:

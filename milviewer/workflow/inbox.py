@@ -90,8 +90,7 @@ def _judged(
     model: Model, blank: Sequence[Verdict], workers: Workers, progress: Progress
 ) -> list[Verdict]:
     paths = [verdict.path for verdict in blank if verdict.path is not None]
-    with Cache() as cache:
-        digests = survey(paths, cache, progress).digests
+    digests = survey(paths, Cache(), progress).digests
     known = [replace(one, digest=digest) for one, digest in zip(blank, digests, strict=True)]
     judged = judge_images(model, known, progress, workers)
     return [replace(verdict, bag=None, regions=None) for verdict in judged]

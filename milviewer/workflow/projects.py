@@ -159,8 +159,7 @@ def _following_test_data(project: Project, source: Source, is_table: bool) -> Pr
 def _digests(dataset: Dataset, progress: Progress) -> Sequence[str | None]:
     if dataset.table is not None:
         return bag_digests(dataset.table)
-    with Cache() as cache:
-        return survey(dataset.paths, cache, progress).digests
+    return survey(dataset.paths, Cache(), progress).digests
 
 
 def _compared(

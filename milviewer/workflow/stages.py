@@ -119,10 +119,19 @@ def evaluated(
         study, design = _with_fixed_splits(study, splits, progress, workers)
     assert study.lesson is not None
     sides = [side for split in design.splits for side in split]
-    key = fingerprint(study.lesson.fingerprint, study.labelling.classes, design.method, *sides)
+    lessons, scales = [], []
+    for training, _ in design.splits:
+        own = study.for_fold(training, progress, workers)
+        assert own.lesson is not None
+        assert own.extraction is not None
+        lessons.append(own.lesson)
+        scales += [] if own is study else [own.extraction.scale]
+    key = fingerprint(
+        study.lesson.fingerprint, study.labelling.classes, design.method, *sides, *scales
+    )
     evaluation = study.earlier.evaluation
     if evaluation is None or evaluation.key != key:
-        evaluation = run_folds(key, study.lesson, design, study.noun, workers, progress)
+        evaluation = run_folds(key, lessons, design, study.noun, workers, progress)
     return replace(study, evaluation=evaluation)
 
 

@@ -24,6 +24,7 @@ from milviewer.workflow.lessons import Lesson, fingerprint
 from milviewer.workflow.model import Model
 from milviewer.workflow.settings import Settings
 from milviewer.workflow.sources import Source, read_dataset
+from milviewer.workflow.workers import ALL_CORES, Workers
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,17 +160,34 @@ class Study:
         assert self.lesson is not None
         return self.lesson.bags.take(self.training), self.lesson.present(self.training)[1]
 
-    def fold_model(self, fold: int, progress: Progress | None = None) -> Model:
-        assert self.evaluation is not None
+    def for_fold(self, training: Ints, progress: Progress, workers: Workers = ALL_CORES) -> "Study":
+        """The study as a model of these images alone reads it.
+
+        That is itself, unless the other images have moved the scale of deep images.
+        """
+        assert self.extraction is not None
         assert self.lesson is not None
+        extraction = self.extraction.at_scale(self.extraction.scale_of(training), workers, progress)
+        if extraction is self.extraction:
+            return self
+        kinds, bags = Kinds(extraction), replace(extraction.bags, groups=self.lesson.bags.groups)
+        lesson = replace(self.lesson, bags=bags, corrections=kinds.corrections(self.edits))
+        return replace(self, extraction=extraction, kinds=kinds, lesson=lesson)
+
+    def fold_model(self, fold: int, progress: Progress) -> tuple[Model, Extraction]:
+        """A fold's model, and the images as it reads them."""
+        assert self.evaluation is not None
         training = self.evaluation.design.splits[fold][0]
+        own = self.for_fold(training, progress)
+        assert own.lesson is not None
+        assert own.extraction is not None
         if (learner := self.evaluation.folds[fold].learner) is None:
             with self._refitting:  # A gallery asks for the same fold from several threads.
                 if fold not in self._refitted:
-                    self._refitted[fold] = self.lesson.learn(training, progress or Progress())
+                    self._refitted[fold] = own.lesson.learn(training, progress)
                 learner = self._refitted[fold]
         title = f"the model of fold {fold + 1}, which never saw this image"
-        return replace(self.as_model(learner, training), title=title)
+        return replace(own.as_model(learner, training), title=title), own.extraction
 
     def explain(self, image: int, fold: int | None = None) -> Explanation:
         """By a model that never saw the image, if there is one: ``fold``'s, or the first such."""
@@ -177,12 +195,14 @@ class Study:
         if fold is None and self.evaluation is not None:
             trial = self.evaluation.first_trials[image]
             fold = None if trial < 0 else int(self.evaluation.trial_folds[trial])
-        model = self.model if fold is None else self.fold_model(fold)
+        model, seen = (
+            (self.model, self.extraction) if fold is None else self.fold_model(fold, Progress())
+        )
         assert model is not None
         if fold is None and image in self.training:
             model = replace(model, title="the trained model, which learned from this image")
-        bag = self.extraction.bags.take([image])
-        return model.explain_bag(bag, self.extraction.region_map(image))
+        why = model.explain_bag(seen.bags.take([image]), seen.region_map(image))
+        return why if seen is self.extraction else why.laid_on(self.extraction.region_map(image))
 
     @property
     def model_key(self) -> str:

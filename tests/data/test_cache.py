@@ -38,9 +38,9 @@ def database(folder):
     key=st.text(st.characters()),
 )
 def test_arrays_come_back_as_they_were(tmp_path_factory, array, key):
-    with Cache(tmp_path_factory.getbasetemp() / "any arrays") as cache:
-        cache.put_many({key: {"a": array.T}})
-        found, absent = cache.get_many([key, f"{key} never stored"])
+    cache = Cache(tmp_path_factory.getbasetemp() / "any arrays")
+    cache.put_many({key: {"a": array.T}})
+    found, absent = cache.get_many([key, f"{key} never stored"])
     np.testing.assert_array_equal(found["a"], array.T, strict=True)
     assert absent is None
 

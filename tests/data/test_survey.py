@@ -29,6 +29,10 @@ def deep(path, value, dtype=np.uint16):
     return path
 
 
+def scale_of(found):
+    return PixelScale.covering(found.extents)
+
+
 def let_the_clock_tick():
     time.sleep(0.05)
 
@@ -36,14 +40,14 @@ def let_the_clock_tick():
 @pytest.mark.parametrize("suffix", [".tif", ".png"])
 def test_a_dim_image_stays_dimmer_than_a_bright_one(tmp_path, cache, suffix):
     paths = [deep(tmp_path / f"{value}{suffix}", value) for value in (250, 1000, 4000)]
-    scale = survey(paths, cache).scale
+    scale = scale_of(survey(paths, cache))
     assert [load_image(path, scale).max() for path in paths] == [16, 62, 249]
 
 
 def test_floats_and_integers_each_get_a_scale(tmp_path, cache):
     paths = [deep(tmp_path / "a.tif", 900), deep(tmp_path / "b.tif", 0.5, np.float32)]
-    assert survey(paths, cache).scale == PixelScale(0, 1023, 0, 1)
-    assert survey([deep(tmp_path / "c.tif", 9, np.uint8)], cache).scale == PixelScale()
+    assert scale_of(survey(paths, cache)) == PixelScale(0, 1023, 0, 1)
+    assert scale_of(survey([deep(tmp_path / "c.tif", 9, np.uint8)], cache)) == PixelScale()
 
 
 def test_digests_follow_content_and_keep_their_places(tmp_path, cache):
@@ -62,7 +66,8 @@ def test_a_second_survey_reads_no_file(tmp_path, cache, monkeypatch):
     first = survey(paths, cache)
     with monkeypatch.context() as patch:
         patch.setattr(Path, "open", lambda *_, **__: pytest.fail("a file was read"))
-        assert survey(paths, cache) == first
+        second = survey(paths, cache)
+    assert (second.digests, scale_of(second)) == (first.digests, scale_of(first))
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows keeps no time of last change")
@@ -74,7 +79,7 @@ def test_an_edit_is_noticed_even_with_size_and_date_kept(tmp_path, cache):
     os.utime(path, ns=(state.st_atime_ns, state.st_mtime_ns))
     second = survey([path], cache)
     assert second.digests != first.digests
-    assert second.scale.integer_white == 4095
+    assert scale_of(second).integer_white == 4095
 
 
 def test_a_survey_can_be_cancelled(tmp_path, cache):

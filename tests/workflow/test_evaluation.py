@@ -2,12 +2,16 @@ import shutil
 
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from sklearn import metrics
 
-from milviewer import MilviewerError, evaluate, read_bags, train
+from milviewer import MilviewerError, Progress, evaluate, read_bags, train
+from milviewer.workflow.runs import open_study, trained
+from milviewer.workflow.stages import evaluated
+from milviewer.workflow.workers import ALL_CORES
 
 
 def noise(count, seed=0):
@@ -168,3 +172,31 @@ def test_classic_features_reach_their_mark_on_beans(real_data):
 
 def test_corel_reaches_its_mark(real_data):
     assert evaluate(real_data / "bags" / "corel1000.csv", holdout=0.5, repeats=15).accuracy >= 0.84
+
+
+@pytest.mark.parametrize("shallow", [0, 2])
+def test_a_bright_test_image_does_not_change_how_training_images_are_read(tmp_path, shallow):
+    random = np.random.default_rng(0)
+    paths, labels = [tmp_path / f"{number}.tif" for number in range(16)], np.arange(16) % 2
+    for number, path in enumerate(paths):
+        blocks = random.integers(0, 1000 + 3000 * labels[number], (6, 6), dtype=np.uint16)
+        pixels = blocks.repeat(8, 0).repeat(8, 1)
+        pixels[0, 0] = 60_000 if number == 15 else 0
+        tifffile.imwrite(path, (pixels >> 4).astype(np.uint8) if number < shallow else pixels)
+    opened = open_study(paths, labels, None, None, {"features": "classic", "folds": 3}, Progress())
+    study = evaluated(trained(opened, Progress(), ALL_CORES), Progress())
+    assert study.model.scale.integer_white == 65535
+    whites = []
+    for (training, test), fold in zip(
+        study.evaluation.design.splits, study.evaluation.folds, strict=True
+    ):
+        model = train([paths[image] for image in training], labels[training], features="classic")
+        whites.append(model.scale.integer_white)
+        for image, shares in zip(test, fold.probabilities, strict=True):
+            alone, why = model.explain(paths[image]), study.explain(image)
+            assert shares == pytest.approx(alone.probabilities, abs=1e-4)
+            assert why.scores == pytest.approx(alone.scores, abs=1e-3)
+            assert why.evidence.sum(axis=0) == pytest.approx(alone.evidence.sum(axis=0), abs=1e-3)
+            assert np.array_equal(why.regions, study.extraction.region_map(image))
+            assert len(why.evidence) == study.extraction.bags.sizes[image]
+    assert sorted(whites) == [4095, 65535, 65535]

@@ -94,12 +94,11 @@ def worst_mistakes(study: Study, progress: Progress) -> list[Mistake]:
 
 
 def _mistake(study: Study, trial: int, progress: Progress) -> Mistake:
-    evaluation, extraction = study.evaluation, study.extraction
+    evaluation = study.evaluation
     assert evaluation is not None
-    assert extraction is not None
     trials, image = evaluation.trials, int(evaluation.trials.images[trial])
     truth, called = (evaluation.classes[side[trial]] for side in (trials.truth, trials.predicted))
-    model = study.fold_model(int(evaluation.trial_folds[trial]), progress.quiet())
+    model, extraction = study.fold_model(int(evaluation.trial_folds[trial]), progress.quiet())
     try:
         regions = extraction.region_map(image)
     except UnreadableImage:
