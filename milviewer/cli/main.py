@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from milviewer.cli.arguments import COMMANDS, UsageError, parse, settings_of
 from milviewer.cli.text import printable
@@ -17,11 +18,31 @@ _PIPE_CLOSED = 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+    for name in ("stdout", "stderr"):
+        if (stream := getattr(sys, name)) is None:  # It was closed before the start.
+            setattr(sys, name, Path(os.devnull).open("w", encoding="utf-8", errors="replace"))  # noqa: SIM115
+        elif isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        line = parse(sys.argv[1:] if arguments is None else arguments)
+        return _run(sys.argv[1:] if arguments is None else arguments)
+    except BrokenPipeError:
+        return _PIPE_CLOSED  # The reader has gone, as head does.
+    finally:
+        _drop_unwritable()
+
+
+def _drop_unwritable() -> None:
+    """Otherwise Python would complain again as it flushes at exit."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _run(arguments: Sequence[str]) -> int:
+    try:
+        line = parse(arguments)
         if line.command == "window":
             return _open_window(line)
         from milviewer.cli import commands
@@ -35,9 +56,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print("milviewer: Stopped.", file=sys.stderr)
         return _INTERRUPTED
     except BrokenPipeError:
-        # The reader has gone, as head does. Python would complain again as it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
+        raise
     except OSError as error:
         cause = f"{error.filename or 'the output'}: {error.strerror or error}"
         print(f"milviewer: Cannot use {printable(cause)}. Check it and try again.", file=sys.stderr)

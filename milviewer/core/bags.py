@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from milviewer.core.arrays import Bools, Floats, Ints
-from milviewer.core.errors import MilviewerError
+from milviewer.core.errors import MilviewerError, wrong_type
 
 _LARGEST = 1e100
 """Sums of squares must stay finite."""
@@ -47,6 +47,8 @@ class Bags:
         """Check a user's list of (instances, features) arrays, and pack it."""
         if isinstance(bags, Bags):
             return bags
+        if not np.iterable(bags):
+            raise wrong_type("The bags", bags, "a list of (instances, features) arrays")
         arrays = [_checked(bag, number) for number, bag in enumerate(bags)]
         if not arrays:
             raise MilviewerError("There are no bags: give at least one.")

@@ -23,5 +23,9 @@ class BackboneUnavailable(MilviewerError):
     """The DINOv2 weights are not on this machine, and could not be downloaded."""
 
 
+def wrong_type(name: str, value: object, wanted: str) -> MilviewerError:
+    return MilviewerError(f"{name} cannot be of type {type(value).__name__}: give {wanted}.")
+
+
 class Cancelled(Exception):
     """The user stopped the job."""

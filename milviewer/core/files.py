@@ -10,13 +10,20 @@ from typing import BinaryIO
 
 import platformdirs
 
-from milviewer.core.errors import MilviewerError
+from milviewer.core.errors import MilviewerError, wrong_type
 
 
 def cache_folder() -> Path:
     """The folder of everything that can be made again."""
     chosen = os.environ.get("MILVIEWER_CACHE")
     return Path(chosen) if chosen else platformdirs.user_cache_path("milviewer", appauthor=False)
+
+
+def as_path(value: object, name: str = "The path") -> Path:
+    """A program's argument, which must be a path."""
+    if not isinstance(value, str | os.PathLike):
+        raise wrong_type(name, value, "a path, as a str or a Path")
+    return Path(value)
 
 
 def is_folder(path: Path | str) -> bool:
@@ -42,6 +49,8 @@ def replacing(path: Path | str) -> Iterator[BinaryIO]:
         if target.is_file():
             shutil.copymode(target, draft)
         draft.replace(target)
+    except BrokenPipeError:
+        raise  # The reader has had enough, which is no fault of the place.
     except OSError as error:
         raise _cannot_write(path, error.strerror or str(error)) from error
     finally:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from milviewer.core.errors import Cancelled
+from milviewer.core.errors import Cancelled, wrong_type
 
 T = TypeVar("T")
 
@@ -30,6 +30,8 @@ class Progress:
     """
 
     def __init__(self, listener: Callable[[Status], None] | None = None) -> None:
+        if listener is not None and not callable(listener):
+            raise wrong_type("The listener", listener, "a function that takes a status")
         self._listener = listener
         self._cancelled = threading.Event()
         self._lock = threading.Lock()

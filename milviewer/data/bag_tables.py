@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from milviewer.core.arrays import Floats
-from milviewer.core.files import is_folder
+from milviewer.core.files import as_path, is_folder
 from milviewer.core.progress import Progress
 from milviewer.data.arff import read_arff
 from milviewer.data.bag_columns import find_bag_columns
@@ -32,7 +32,7 @@ def is_bag_table(path: Path | str) -> bool:
 
 def read_bag_table(path: Path | str, progress: Progress | None = None) -> Dataset:
     """Read CSV, TSV, a workbook, ARFF or MATLAB. Labels may be absent."""
-    path = Path(path)
+    path = as_path(path)
     progress = progress or Progress()
     progress.start("Reading the table")
     if path.suffix.lower() == ".arff":

@@ -11,7 +11,8 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from milviewer.core.arrays import Pixels
-from milviewer.core.errors import UnreadableImage
+from milviewer.core.errors import UnreadableImage, wrong_type
+from milviewer.core.files import as_path
 from milviewer.data.colour import raster_image, to_srgb, without_palette
 from milviewer.data.depth import Extent, PixelScale
 from milviewer.data.rasters import Raster, Refused, check_size, open_header
@@ -46,7 +47,9 @@ def load_image(path: Path | str, scale: PixelScale | None = None) -> Pixels:
     ``scale`` says how samples of more than eight bits are mapped; without it, that is inferred
     from this one file. Raises `UnreadableImage`.
     """
-    return _read(path, None, scale).pixels
+    if not isinstance(scale, PixelScale | None):
+        raise wrong_type("scale", scale, "a model's scale")
+    return _read(as_path(path), None, scale).pixels
 
 
 def read_reduced(path: Path | str, side: int, scale: PixelScale | None = None) -> Reduced:

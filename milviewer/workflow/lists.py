@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from milviewer.core.bags import Bags
-from milviewer.core.errors import MilviewerError
+from milviewer.core.errors import MilviewerError, wrong_type
 from milviewer.data.dataset import Dataset
 
 _EMPTY_CELLS = ("None", "nan", "<NA>", "NaT", "--")
@@ -19,9 +19,9 @@ def listed_dataset(
     data: Iterable[Any], labels: Iterable[Any] | None, groups: Iterable[Any] | None
 ) -> Dataset:
     """``data`` holds image paths, or (instances, features) arrays."""
+    items = _in_order("images or bags", data)
     if labels is None:
         raise MilviewerError("A list of images or bags needs labels: give one for each.")
-    items = _in_order("images or bags", data)
     is_path = [isinstance(item, str | os.PathLike) for item in items]
     if not any(is_path):
         names, table = (
@@ -45,10 +45,8 @@ def listed_dataset(
 
 
 def _in_order(what: str, values: object) -> list[Any]:
-    if not isinstance(values, Iterable) or isinstance(values, Mapping | Set | str | bytes):
-        raise MilviewerError(
-            f"The {what} cannot be of type {type(values).__name__}: give a list or an array."
-        )
+    if not np.iterable(values) or isinstance(values, Mapping | Set | str | bytes):
+        raise wrong_type(f"The {what}", values, "a list or an array")
     return list(values)
 
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from milviewer.core.arrays import Ints, Pixels
 from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError
+from milviewer.core.files import as_path
 from milviewer.core.progress import Progress
 from milviewer.data.archive import damaged, read_archive, write_archive
 from milviewer.data.depth import PixelScale
@@ -50,7 +51,7 @@ class Model:
         return f"<Model of {list(self.classes)} with {len(self.learner.patterns)} patterns>"
 
     def save(self, path: Path | str) -> None:
-        write_archive(Path(path), "model", FORMAT_VERSION, self)
+        write_archive(as_path(path), "model", FORMAT_VERSION, self)
 
     @property
     def n_features(self) -> int:
@@ -115,7 +116,7 @@ class Model:
 
 def load_model(path: Path | str) -> Model:
     """Read a model file. Nothing in it is ever run."""
-    model = read_archive(Path(path), "model", FORMAT_VERSION, Model)
+    model = read_archive(as_path(path), "model", FORMAT_VERSION, Model)
     if not _is_sound(model):
         raise damaged(path, "model")
     return replace(model, title=Path(path).name)

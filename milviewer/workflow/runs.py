@@ -9,7 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from milviewer.core.errors import MilviewerError
+from milviewer.core.errors import MilviewerError, wrong_type
+from milviewer.core.files import as_path
 from milviewer.core.phrases import count_of, listing
 from milviewer.core.progress import Progress
 from milviewer.workflow.evaluation import Evaluation
@@ -55,9 +56,9 @@ def train(
     **settings
         Any setting that ``--set`` takes, such as ``features="classic"`` or ``seed=1``.
     """
-    progress = progress or Progress()
+    progress, workers = _progress(progress), Workers(jobs, executor)
     study = open_study(data, labels, groups, None, settings, progress)
-    study = trained(study, progress, Workers(jobs, executor))
+    study = trained(study, progress, workers)
     _warn_of_skipped(study)
     assert study.model is not None
     return study.model
@@ -80,10 +81,10 @@ def evaluate(
     Give at most one of ``folds=K``, ``holdout=SHARE``, ``test`` (a second folder or table) and
     ``splits`` (a file of fixed splits). ``repeats=R`` repeats the first two.
     """
-    progress = progress or Progress()
+    progress, workers = _progress(progress), Workers(jobs, executor)
     refuse_two_ways(settings, test, splits)
     study = open_study(data, labels, groups, test, settings, progress)
-    study = evaluated(study, progress, Workers(jobs, executor), _path(splits))
+    study = evaluated(study, progress, workers, _path(splits))
     _warn_of_skipped(study)
     assert study.evaluation is not None
     return replace(study.evaluation, notes=run_notes(study))
@@ -95,8 +96,8 @@ def refuse_two_ways(
     """Otherwise one would silently win, and a test folder could be mixed into the folds."""
     asked = Settings().changed(settings).evaluation
     ways = {
-        "test": _path(test),
-        "splits": _path(splits),
+        "test": _path(test, "test"),
+        "splits": _path(splits, "splits"),
         "folds": asked.folds,
         "holdout": asked.holdout,
     }
@@ -154,7 +155,13 @@ def _warn_of_skipped(study: Study) -> None:
         warnings.warn(f"Skipped {count_of(len(skipped), 'file')}: {reasons}.", stacklevel=3)
 
 
-def _path(path: object) -> Path | None:
-    if not isinstance(path, str | os.PathLike | None):
-        raise MilviewerError(f"A {type(path).__name__} is not a path: give a folder or a file.")
-    return None if path is None else Path(path)
+def _progress(progress: object) -> Progress:
+    if isinstance(progress, Progress):
+        return progress
+    if progress is None or progress is False:
+        return Progress()
+    raise wrong_type("progress", progress, "a Progress, such as Progress(print)")
+
+
+def _path(path: object, name: str = "The path") -> Path | None:
+    return None if path is None else as_path(path, name)

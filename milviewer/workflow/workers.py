@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, Future, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from numbers import Real
 from typing import TypeVar
 
 from milviewer.core.cores import core_limit, single_threaded_blas, thread_pool, usable_cores
-from milviewer.core.errors import MilviewerError
+from milviewer.core.errors import MilviewerError, wrong_type
 from milviewer.core.progress import Progress
 
 T = TypeVar("T")
@@ -21,8 +22,16 @@ class Workers:
     executor: Executor | None = None
 
     def __post_init__(self) -> None:
-        if self.jobs is not None and self.jobs < 1:
-            raise MilviewerError(f"jobs cannot be {self.jobs}: use 1 or more.")
+        jobs: object = self.jobs
+        if jobs is not None:
+            if not isinstance(jobs, Real):
+                raise wrong_type("jobs", jobs, "a whole number")
+            if jobs < 1 or not float(jobs).is_integer():
+                raise MilviewerError(f"jobs cannot be {jobs}: use a whole number, 1 or more.")
+            object.__setattr__(self, "jobs", int(float(jobs)))
+        if not isinstance(self.executor, Executor | None):
+            wanted = "a concurrent.futures executor, such as a Dask client's get_executor()"
+            raise wrong_type("executor", self.executor, wanted)
 
     @property
     def cores(self) -> int:

@@ -1,10 +1,13 @@
 import io
 import os
+import shlex
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from milviewer import train
 from milviewer.cli.main import main
 
 
@@ -60,3 +63,30 @@ def test_answers_start_on_a_line_of_their_own_after_the_bar(model_file, small_de
 def test_a_path_that_cannot_be_looked_at_stops_no_other(run, model_file, small_demo, tmp_path):
     text = run("classify", model_file, tmp_path / f"{'x' * 300}.jpg", small_demo / "unlabelled")
     assert [row.endswith(",") for row in text.splitlines()[1:]] == [False, True, True, True, True]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="these are a POSIX shell's ways to close a stream")
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("classify {model} {table}", 141),
+        ("classify {model} {table} -o /dev/stdout", 141),
+        ("check absent 2>&1", 141),
+        ("--help", 0),
+        ("cache >&- 2>&-", 0),
+    ],
+)
+def test_a_closed_output_ends_quietly(bag_table, tmp_path, line, status):
+    train(bag_table).save(model := tmp_path / "m.milmodel")
+    reader, writer = os.pipe()
+    os.close(reader)
+    python, model, table = (shlex.quote(str(path)) for path in (sys.executable, model, bag_table))
+    done = subprocess.run(
+        f"{python} -m milviewer {line.format(model=model, table=table)}",
+        shell=True,
+        stdout=writer,
+        stderr=subprocess.PIPE,
+        env=os.environ | {"PYTHONUNBUFFERED": ""},
+    )
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (status, b"")
