@@ -13,6 +13,7 @@ from milviewer.core.errors import MilviewerError, wrong_type
 
 _LARGEST = 1e100
 """Sums of squares must stay finite."""
+_PIECE = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,12 +97,12 @@ class Bags:
     @cached_property
     def owners(self) -> Ints:
         """The bag of each of `rows`."""
-        return np.repeat(np.arange(len(self)), self.sizes)
+        return self._for_each_row(np.arange(len(self)))
 
     @cached_property
     def rows(self) -> Ints:
         """The rows of ``instances`` that these bags hold, bag after bag."""
-        shifts = np.repeat(self.starts - self.offsets[:-1], self.sizes)
+        shifts = self._for_each_row(self.starts - self.offsets[:-1])
         return np.arange(len(shifts)) + shifts
 
     def take(self, bags: Ints | Bools | list[int] | slice) -> "Bags":
@@ -122,6 +123,11 @@ class Bags:
             span = slice(first, max(first + 1, int(fitting) - 1))
             yield span, self.take(span)
             first = span.stop
+
+    def _for_each_row(self, values: Ints) -> Ints:
+        """Each bag's value for each of its rows. In pieces, since `np.repeat` holds the GIL."""
+        pieces = [slice(first, first + _PIECE) for first in range(0, len(self) or 1, _PIECE)]
+        return np.concatenate([np.repeat(values[piece], self.sizes[piece]) for piece in pieces])
 
 
 def _checked(bag: ArrayLike, number: int) -> Floats:

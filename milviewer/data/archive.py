@@ -4,9 +4,9 @@ import dataclasses
 import json
 import zipfile
 from collections.abc import Mapping
-from enum import Enum
 from functools import cache
-from pathlib import Path, PurePath
+from json.scanner import py_make_scanner  # type: ignore[attr-defined]
+from pathlib import Path
 from typing import Any, TypeVar, get_origin
 
 import numpy as np
@@ -26,11 +26,20 @@ _MAX_GROWTH = 20
 _SMALL_BYTES = 16_000_000
 
 
+class _Decoder(json.JSONDecoder):
+    """The standard library's parser in Python, which lets other threads run."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.scan_once = py_make_scanner(self)
+
+
 def write_archive(path: Path | str, kind: str, version: int, value: object) -> None:
     """Save a tree of dataclasses, tuples, dicts, scalars and numeric arrays, atomically."""
     arrays: dict[int, tuple[str, NDArray[Any]]] = {}
     tree = {"kind": kind, "format": version, "content": _plain(value, arrays)}
-    document = json.dumps(tree, separators=(",", ":")).encode()
+    # json.dumps would hold the GIL for all of a large project's names.
+    document = "".join(json.JSONEncoder(separators=(",", ":")).iterencode(tree)).encode()
     size = len(document) + sum(array.nbytes + 256 for _, array in arrays.values())
     if size > MAX_BYTES or len(document) > MAX_DOCUMENT_BYTES:
         raise MilviewerError(f"Cannot write {path}: {_too_large(kind)}. Use fewer images.")
@@ -57,7 +66,7 @@ def read_archive(path: Path | str, kind: str, version: int, type_: type[T]) -> T
                 raise foreign
             _check_sizes(archive, Path(path), kind)
             with archive.open(_DOCUMENT) as member:
-                tree = json.loads(member.read(archive.getinfo(_DOCUMENT).file_size))
+                tree = json.loads(member.read(archive.getinfo(_DOCUMENT).file_size), cls=_Decoder)
             _check_format(tree, path, kind, version)
             try:
                 value = _structure(tree["content"], type_, archive)
@@ -129,16 +138,10 @@ def _plain(value: object, arrays: dict[int, tuple[str, NDArray[Any]]]) -> object
         return [_plain(item, arrays) for item in value]
     if isinstance(value, np.generic):
         return value.item()
-    if isinstance(value, Enum):
-        return value.value
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, Mapping):
         return {key: _plain(item, arrays) for key, item in value.items()}
-    if isinstance(value, set | frozenset):
-        return [_plain(item, arrays) for item in sorted(value)]
-    if isinstance(value, PurePath):
-        return value.as_posix()
     if dataclasses.is_dataclass(value):
         names = [field.name for field in dataclasses.fields(value) if field.init]
         return {name: _plain(getattr(value, name), arrays) for name in names}

@@ -81,4 +81,4 @@ def _instance_labels(
 
 
 def _column(path: Path, name: str, values: Sequence[str | None]) -> Column:
-    return Column(values, lambda i: f"{path}, row {i + 1} of {name}", lambda i: i + 1)
+    return Column.of(values, lambda i: f"{path}, row {i + 1} of {name}", lambda i: i + 1)

@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
+
+from milviewer.core.sorting import sorted_in_pieces
 
 _DIGITS = re.compile(r"[0-9]+")
 _SPLIT = re.compile(
@@ -21,6 +24,10 @@ def natural_key(name: str) -> tuple[str, str]:
     """Sorts img2 before img10, whatever the case, and a folder's files together."""
     padded = _DIGITS.sub(lambda digits: digits[0].zfill(20), composed(name).casefold())
     return padded.replace("/", "\0"), name
+
+
+def naturally_sorted(names: Iterable[str]) -> list[str]:
+    return [name for _, name in sorted_in_pieces(map(natural_key, names))]
 
 
 def split_named(name: str) -> str | None:

@@ -9,7 +9,7 @@ from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Skipped
 from milviewer.data.file_kinds import IMAGE_SUFFIXES, is_clutter, reason_to_skip, suffix_of
-from milviewer.data.names import natural_key
+from milviewer.data.names import natural_key, naturally_sorted
 
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
@@ -49,7 +49,7 @@ def list_files(root: Path, progress: Progress) -> Listing:
                     f"Cannot open the folder {root}: {error.strerror}. Check the path."
                 ) from error
             listing.skipped.append(Skipped(name, f"the folder cannot be opened: {_cause(error)}"))
-    listing.images.sort(key=natural_key)
+    listing.images = naturally_sorted(listing.images)
     listing.skipped.sort(key=lambda skipped: natural_key(skipped.path))
     return listing
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from milviewer.core.errors import MilviewerError
+from milviewer.core.sorting import sorted_in_pieces
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Edits:
 
     def exclude(self, images: Iterable[str], excluded: bool = True) -> "Edits":
         now = {*self.excluded, *images} if excluded else set(self.excluded).difference(images)
-        return replace(self, excluded=tuple(sorted(now)))
+        return replace(self, excluded=tuple(sorted_in_pieces(now)))
 
     def add_class(self, name: str) -> "Edits":
         return replace(self, added_classes=(*self.added_classes, _class_name(name)))
@@ -85,7 +86,9 @@ class Edits:
         return replace(
             self,
             labels={names.get(old, old): to for old, to in self.labels.items() if old not in taken},
-            excluded=tuple(sorted(names.get(old, old) for old in set(self.excluded) - taken)),
+            excluded=tuple(
+                sorted_in_pieces(names.get(old, old) for old in set(self.excluded) - taken)
+            ),
             named=tuple(kind.moved(names) for kind in self.named),
             ignored=tuple(kind.moved(names) for kind in self.ignored),
             switched_off=tuple(

@@ -29,9 +29,11 @@ class Labelling:
         number = {None: UNLABELLED} | {name: index for index, name in enumerate(classes)}
         labels = np.array([*(number[name] for name in now), UNLABELLED], np.int64)[codes]
         positions, excluded = dataset.positions, np.zeros(len(dataset), bool)
-        for name in edits.labels.keys() & positions.keys():
-            labels[positions[name]] = number[edits.labels[name]]
-        excluded[[positions[name] for name in edits.excluded if name in positions]] = True
+        for name, label in edits.labels.items():
+            if name in positions:
+                labels[positions[name]] = number[label]
+        for name in filter(positions.__contains__, edits.excluded):
+            excluded[positions[name]] = True
         return cls(classes, labels, excluded)
 
     @cached_property

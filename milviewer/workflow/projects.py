@@ -9,6 +9,7 @@ from pathlib import Path
 from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import count_of, listing
 from milviewer.core.progress import Progress
+from milviewer.core.sorting import sorted_in_pieces
 from milviewer.data.archive import damaged, read_archive, write_archive
 from milviewer.data.bag_tables import is_bag_table
 from milviewer.data.cache import Cache
@@ -175,13 +176,13 @@ def _compared(
     moved, lost = {}, []
     for name, digest in saved.items():
         if digest and now.get(name) != digest:
-            if unmatched[digest]:
+            if unmatched.get(digest):
                 moved[name] = unmatched[digest].pop(0)
             else:
                 lost.append(name)
     new = {name for same in unmatched.values() for name in same}
     return Changes(
-        added=tuple(sorted(new.difference(lost))),
+        added=tuple(sorted_in_pieces(new.difference(lost))),
         changed=tuple(name for name in lost if name in new),
         missing=tuple(name for name in lost if name not in new),
         moved=moved,

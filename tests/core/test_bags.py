@@ -54,3 +54,12 @@ def test_bad_bags_are_named(bags, message):
 @pytest.mark.parametrize("kind", [np.float16, np.float32, np.float64])
 def test_bags_take_no_more_memory_than_they_came_in(kind):
     assert Bags.of([np.ones((2, 3), kind)] * 2).instances.dtype == kind
+
+
+def test_rows_and_owners_hold_for_very_many_bags():
+    sizes = np.arange(10_000) % 3 + 1
+    bags = Bags.packed(np.arange(sizes.sum(), dtype=float)[:, None], sizes).take(
+        slice(None, None, -1)
+    )
+    assert np.array_equal(bags.instances[bags.rows], np.concatenate(list(bags)))
+    assert np.array_equal(bags.owners, np.repeat(np.arange(10_000), sizes[::-1]))
