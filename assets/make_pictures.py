@@ -11,7 +11,7 @@ from milviewer.gui.launch import application
 from milviewer.gui.selection import Overlay
 from milviewer.gui.window import Window
 from milviewer.learning.ranking import distinct_patterns
-from tests.gui.person import drop, go_to, settle
+from tests.gui.person import answering, choose, drop, go_to, settle
 
 SIZE = (1440, 860)
 REPLAY_MOMENT = 2
@@ -74,7 +74,9 @@ def tour(window: Window, folder: Path, animate: bool) -> None:
     window.prototypes.player.transport.seek(REPLAY_MOMENT)
     save("Prototypes")
     if animate:
-        window.prototypes.save_gif(folder / "replay.gif")
+        (folder / "replay.gif").unlink(missing_ok=True)
+        with answering(folder / "replay.gif"):
+            choose(window, "gif")
         settle(window)
 
     assert study.evaluation is not None

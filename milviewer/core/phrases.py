@@ -18,6 +18,10 @@ def span(low: float, high: float) -> str:
     return f"{100 * low:.{decimals}f} to {percent(high, decimals)}"
 
 
+def signed(value: float) -> str:
+    return f"{value:+.2f}".replace("-", "−")
+
+
 def figure(value: float | None) -> str:
     return "–" if value is None else f"{value:.3f}"
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import safetensors.numpy
@@ -52,12 +52,6 @@ class Cache:
         self._file = self.folder / "arrays-1.sqlite"
         # SQLite's own lock is polled, which is slow between threads.
         self._lock = threading.Lock()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        """Each call closes its own connection, so nothing stays open."""
 
     def get_many(self, keys: Sequence[str]) -> list[Entry | None]:
         """Each key's arrays, or None."""

@@ -1,6 +1,6 @@
 """The corrections that a user can make, each as one undoable step."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 
 import numpy as np
@@ -27,6 +27,14 @@ def toggle_excluded(session: Session) -> None:
     assert session.labelling is not None
     marked = session.selection.marked
     exclude(session, marked, not session.labelling.excluded[list(marked)].all())
+
+
+def follow_table(session: Session, excluded_before: Iterable[str]) -> None:
+    """Exclude what the table of labels newly excludes, and take back what it no longer does."""
+    assert session.study is not None
+    before, now = set(excluded_before), set(session.study.dataset.excluded)
+    edits = session.edits.exclude(now - before).exclude(before - now, False)
+    session.edit("exclude as the table says", edits)
 
 
 def accept_predictions(session: Session, images: Sequence[int]) -> None:

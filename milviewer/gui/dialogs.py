@@ -1,10 +1,15 @@
 """Questions to the user. Every text in them stays plain."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QLabel, QMessageBox, QWidget
+
+from milviewer.data.bag_tables import BAG_TABLE_SUFFIXES
+
+TABLES = ("Tables", BAG_TABLE_SUFFIXES)
+"""A kind of file to open, and its suffixes."""
 
 _LAST_FOLDER = "last_folder"
 
@@ -13,12 +18,13 @@ def ask_folder(parent: QWidget, title: str) -> Path | None:
     return _remembered(QFileDialog.getExistingDirectory(parent, title, _start()))
 
 
-def ask_open_path(parent: QWidget, title: str, kinds: str) -> Path | None:
-    return _remembered(QFileDialog.getOpenFileName(parent, title, _start(), kinds)[0])
+def ask_open_path(parent: QWidget, title: str, kind: str, suffixes: Iterable[str]) -> Path | None:
+    name, _ = QFileDialog.getOpenFileName(parent, title, _start(), _filters(kind, suffixes))
+    return _remembered(name)
 
 
-def ask_open_paths(parent: QWidget, title: str, kinds: str) -> list[Path]:
-    names = QFileDialog.getOpenFileNames(parent, title, _start(), kinds)[0]
+def ask_open_paths(parent: QWidget, title: str, kind: str, suffixes: Iterable[str]) -> list[Path]:
+    names, _ = QFileDialog.getOpenFileNames(parent, title, _start(), _filters(kind, suffixes))
     return [path for name in names if (path := _remembered(name))]
 
 
@@ -67,6 +73,11 @@ def message_box(parent: QWidget, icon: QMessageBox.Icon, text: str, more: str = 
     box.setText(f"{text}\n\n{more}".strip())
     box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
     return box
+
+
+def _filters(kind: str, suffixes: Iterable[str]) -> str:
+    patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in sorted(suffixes))
+    return f"{kind} ({patterns});;All files (*)"
 
 
 def _start() -> str:

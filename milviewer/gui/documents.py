@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QWidget
 from milviewer.core.files import cache_folder
 from milviewer.core.progress import Progress
 from milviewer.data.bag_tables import BAG_TABLE_SUFFIXES
+from milviewer.gui import corrections
 from milviewer.gui.dialogs import TABLES, ask, ask_folder, ask_open_path, ask_save_path
 from milviewer.gui.recent import remember
 from milviewer.gui.recovery import Recovery, Unsaved
@@ -113,7 +114,8 @@ class Documents(QObject):
         def read(progress: Progress) -> Study:
             return Study(source, read_dataset(source, progress), settings, earlier=learned)
 
-        self._session.open(read, keep_edits=True)
+        follow = partial(corrections.follow_table, self._session, old.dataset.excluded)
+        self._session.open(read, follow, keep_edits=True)
 
     def close_dataset(self) -> None:
         self.when_saved(self._close_dataset)

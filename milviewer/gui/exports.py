@@ -7,9 +7,9 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.gui.dialogs import ask_save_path
+from milviewer.gui.saving import start_saving
 from milviewer.gui.session import Session
 from milviewer.workflow import exports
 from milviewer.workflow.report import write_report
@@ -53,11 +53,8 @@ def export(parent: QWidget, session: Session, key: str) -> None:
     path = ask_save_path(parent, f"Export the {chosen.what}", stem, kinds)
     if path is None or (study := _newest(session)) is None:
         return
-    session.jobs.start(
-        partial(_write, key, study, path, session.workers),
-        lambda _: session.announced.emit(f"Saved {path.name}."),
-        title=f"Exporting the {chosen.what}",
-    )
+    write = partial(_write, key, study, session.workers)
+    start_saving(session, f"Exporting the {chosen.what}", path, write)
 
 
 def _newest(session: Session) -> Study | None:
@@ -66,10 +63,7 @@ def _newest(session: Session) -> Study | None:
     return study if current else session.wanted()
 
 
-def _write(key: str, study: Study, path: Path, workers: Workers, progress: Progress) -> None:
-    inputs = [place.resolve() for place in vars(study.source).values() if place is not None]
-    if path.resolve() in inputs:
-        raise MilviewerError(f"The data is read from {path.name}: export under another name.")
+def _write(key: str, study: Study, workers: Workers, path: Path, progress: Progress) -> None:
     for stage in _EXPORTS[key].needs:
         if getattr(study, stage) is None:
             study = _STAGES[stage](study, progress, workers)

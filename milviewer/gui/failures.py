@@ -73,7 +73,7 @@ class Failures(QObject):
             self._choose_weights()
 
     def _choose_weights(self) -> None:
-        path = ask_open_path(self._window, "Choose DINOv2's weights", "Weights (*.safetensors)")
+        path = ask_open_path(self._window, "Choose DINOv2's weights", "Weights", [".safetensors"])
         if path is not None:
             self._session.jobs.start(
                 lambda progress: install_backbone(progress, path),

@@ -50,8 +50,8 @@ class Menus(QObject):
         for key in self._listed.keys() - {"recent"}:
             self._listed[key].menuAction().setEnabled(bool(self._classes(key)))
         stack = self._window.session.undo_stack
-        self.actions["undo"].setText(f"Undo {stack.undoText()}".strip())
-        self.actions["redo"].setText(f"Redo {stack.redoText()}".strip())
+        self.actions["undo"].setText(unmnemonic(f"Undo {stack.undoText()}".strip()))
+        self.actions["redo"].setText(unmnemonic(f"Redo {stack.redoText()}".strip()))
 
     def _fill(self, made: QMenu, menu: Menu) -> None:
         if menu.key:

@@ -22,7 +22,7 @@ Colour = tuple[int, int, int]
 Paint = Callable[[Pixels, Ints, float], Pixels]
 """Draws an overlay on pixels, given the map of regions at their size and an opacity."""
 
-MATCH_COLOURS: tuple[Colour, ...] = (
+_MATCH_COLOURS: tuple[Colour, ...] = (
     (255, 214, 10),
     (0, 209, 255),
     (255, 92, 205),
@@ -30,7 +30,6 @@ MATCH_COLOURS: tuple[Colour, ...] = (
     (255, 140, 50),
     (150, 255, 110),
 )
-"""For the first, second… prototype of a pattern, wherever its matches are shown."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,13 +129,18 @@ def selected_prototypes(model: Model | None, selection: Selection) -> tuple[int,
     return tuple(model.learner.patterns.prototypes_of(selection.pattern).tolist())
 
 
+def match_colour(place: int) -> Colour:
+    """For the first, second… prototype of a pattern, wherever its matches are shown."""
+    return _MATCH_COLOURS[place % len(_MATCH_COLOURS)]
+
+
 def matched_regions(model: Model, bag: Bags, prototypes: Sequence[int]) -> dict[int, Colour]:
     """The region where each prototype is found, in its colour. Too far a match is none."""
     chosen = np.array(prototypes)
     matches = model.learner.match(bag, chosen)
     found = matches.distances[0] <= model.learner.prototypes.radii[chosen]
     regions = (matches.rows[0] - bag.starts[0]).tolist()
-    return {regions[n]: MATCH_COLOURS[n % len(MATCH_COLOURS)] for n in np.flatnonzero(found)[::-1]}
+    return {regions[n]: match_colour(int(n)) for n in np.flatnonzero(found)[::-1]}
 
 
 def regions_paint(colours: dict[int, Colour]) -> Paint:

@@ -19,11 +19,16 @@ _BACKLOG = 400
 """Older requests than this have scrolled out of sight, and are dropped."""
 
 
-def as_pixmap(pixels: Pixels) -> QPixmap:
+def as_image(pixels: Pixels) -> QImage:
+    """A copy, which any thread may paint."""
     rows, columns = pixels.shape[:2]
     data = np.ascontiguousarray(pixels)
     image = QImage(data.data, columns, rows, 3 * columns, QImage.Format.Format_RGB888)
-    return QPixmap.fromImage(image.convertToFormat(QImage.Format.Format_RGB32))
+    return image.convertToFormat(QImage.Format.Format_RGB32)
+
+
+def as_pixmap(pixels: Pixels) -> QPixmap:
+    return QPixmap.fromImage(as_image(pixels))
 
 
 class Pixmaps(QObject):

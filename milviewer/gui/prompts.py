@@ -1,6 +1,8 @@
 """Commands that first ask the user something."""
 
-from PySide6.QtWidgets import QApplication, QWidget
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QWidget
 
 from milviewer.core.errors import MilviewerError
 from milviewer.core.files import cache_folder
@@ -9,13 +11,16 @@ from milviewer.data.cache import Cache
 from milviewer.gui import corrections
 from milviewer.gui.dialogs import ask, ask_text
 from milviewer.gui.session import Session
-from milviewer.gui.widgets.plot import Plot
+from milviewer.gui.widgets.plot_files import SavePlot
 
 
-def add_class(parent: QWidget, session: Session) -> None:
+def add_class(parent: QWidget, session: Session, images: Sequence[int] = ()) -> None:
+    """The images move into it, unless they were numbered anew while the dialog was open."""
+    before = session.study
     name = ask_text(parent, "New class", "Name of the new class:")
-    if name and name.strip() and session.study is not None:
-        corrections.add_class(session, name)
+    if name and name.strip() and before is not None and session.study is not None:
+        same = session.study.dataset.names == before.dataset.names
+        corrections.add_class(session, name.strip(), images if same else ())
 
 
 def rename_class(parent: QWidget, session: Session, old: str) -> None:
@@ -38,17 +43,18 @@ def name_cluster(parent: QWidget, session: Session, cluster: int | None = None) 
 
 def save_plot(window: QWidget, session: Session) -> None:
     """The plot with the keyboard's focus, or else the largest in sight."""
-    plots = [plot for plot in window.findChildren(Plot) if plot.isVisible()]
-    if not plots:
+    savers = [one for one in window.findChildren(SavePlot) if one.plot.isVisible()]
+    if not savers:
         session.jobs.failed.emit(MilviewerError("This page has no plot: go to one that has."))
         return
-    focus = QApplication.focusWidget()
-    max(plots, key=lambda plot: (plot is focus, plot.width() * plot.height())).ask_and_save()
+    max(
+        savers, key=lambda one: (one.plot.hasFocus(), one.plot.width() * one.plot.height())
+    ).trigger()
 
 
 def show_cache(parent: QWidget, session: Session) -> None:
-    with Cache() as cache:
-        size = f"The cache holds {cache.size() / 1e6:,.0f} MB, of at most {cache.limit / 1e6:,.0f}."
+    cache = Cache()
+    size = f"The cache holds {cache.size() / 1e6:,.0f} MB, of at most {cache.limit / 1e6:,.0f}."
     more = f"It keeps each image's regions, in {cache_folder()}. Cleared ones are found again."
     if ask(parent, size, more, ["Clear the cache"]):
         session.jobs.start(
@@ -57,5 +63,4 @@ def show_cache(parent: QWidget, session: Session) -> None:
 
 
 def _clear_cache(progress: Progress) -> None:
-    with Cache() as cache:
-        cache.clear()
+    Cache().clear()

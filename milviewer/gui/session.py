@@ -13,11 +13,11 @@ from milviewer.core.arrays import Ints
 from milviewer.core.errors import BackboneUnavailable, MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.gui.jobs import Job, Jobs
+from milviewer.gui.look import Look
 from milviewer.gui.pixmaps import Pixmaps
 from milviewer.gui.selection import ImageSet, Selection
 from milviewer.gui.snapshot import Snapshot, snapshots
 from milviewer.gui.theme import Theme
-from milviewer.vision.palette import class_colour
 from milviewer.workflow.answers import Answers
 from milviewer.workflow.edits import Edits
 from milviewer.workflow.evaluation import Evaluation
@@ -100,6 +100,12 @@ class Session(QObject):
     def noun(self) -> str:
         return "bag" if self.study and self.study.dataset.table is not None else "image"
 
+    @property
+    def look(self) -> Look:
+        known = self.labelling.classes if self.labelling else ()
+        names = dict.fromkeys((*known, *(self.model.classes if self.model else ())))
+        return Look(self.theme.colours, tuple(names))
+
     def is_outdated(self, study: Study) -> bool:
         """Whether it was made with other settings or edits than those now in the window."""
         return study.settings != self.draft or study.edits is not self.edits
@@ -108,16 +114,8 @@ class Session(QObject):
         """The study with the latest edits and applied settings, whether or not it has learned."""
         return self._newest and self._newest.changed(self.settings, self.edits)
 
-    def class_index(self, name: str) -> int:
-        """A class's place in the window's order, which gives it its colour and symbol."""
-        known = self.labelling.classes if self.labelling else ()
-        names = list(dict.fromkeys((*known, *(self.model.classes if self.model else ()), name)))
-        return names.index(name)
-
     def colour(self, name: str | None) -> QColor:
-        if name is None:
-            return QColor(self.theme.colours.muted)
-        return QColor(*class_colour(self.class_index(name)))
+        return self.look.colour(name)
 
     def open(
         self,
@@ -268,7 +266,7 @@ class Session(QObject):
 
 class _Edit(QUndoCommand):
     def __init__(self, text: str, apply: Callable[[Edits], None], old: Edits, new: Edits) -> None:
-        super().__init__(text.replace("&", "&&").replace("\n", " "))
+        super().__init__(text.replace("\n", " "))
         self._apply, self._old, self._new = apply, old, new
 
     def redo(self) -> None:

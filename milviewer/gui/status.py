@@ -10,7 +10,7 @@ from milviewer.gui.widgets.text import ElidedLabel, label
 from milviewer.workflow.study import Study
 
 _MESSAGE_MS = 6000
-_PRIVATE = "No picture leaves this machine."
+_PRIVATE = "No picture leaves this computer."
 
 
 class StatusBar(QStatusBar):
@@ -45,8 +45,11 @@ class StatusBar(QStatusBar):
         if status.seconds_left is not None and status.seconds_left >= 1:
             text += f" · {duration(status.seconds_left)} left"
         self.stage.setText(text)
+        # A progress bar repaints at once, and with it whatever else of the window is due.
+        self._bar.setUpdatesEnabled(False)
         self._bar.setRange(0, status.total)
         self._bar.setValue(status.done)
+        self._bar.setUpdatesEnabled(True)
 
     def _announce(self, text: str) -> None:
         self.showMessage(text, _MESSAGE_MS)

@@ -1,7 +1,5 @@
 """The main window: it lays out the parts, and routes drops to them."""
 
-from pathlib import Path
-
 from PySide6.QtCore import QByteArray, QMimeData, QSettings, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabWidget
@@ -14,6 +12,7 @@ from milviewer.gui.inspector.inspector import Inspector
 from milviewer.gui.menus import Menus
 from milviewer.gui.pages.base import Page
 from milviewer.gui.pages.classify.page import ClassifyPage
+from milviewer.gui.pages.classify.pasting import files_in
 from milviewer.gui.pages.clusters.page import ClustersPage
 from milviewer.gui.pages.images.page import ImagesPage
 from milviewer.gui.pages.patterns.page import PatternsPage
@@ -104,14 +103,14 @@ class Window(QMainWindow):
             self.session.announced.emit("The clipboard holds no image and no file.")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if _local_paths(event.mimeData()) or event.mimeData().hasImage():
+        if files_in(event.mimeData()) or event.mimeData().hasImage():
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
         """Data is opened, unless it falls on the Classify page; pictures are classified."""
         event.setDropAction(Qt.DropAction.CopyAction)  # A move would have the source delete them.
         event.accept()
-        paths = _local_paths(event.mimeData())
+        paths = files_in(event.mimeData())
         own = [path for path in paths if path.suffix.lower() in (MODEL_SUFFIX, PROJECT_SUFFIX)]
         data = [path for path in paths if path.is_dir() or is_bag_table(path)]
         if own:
@@ -179,7 +178,3 @@ class Window(QMainWindow):
             if choice != "Discard":
                 return
             unsaved.discard()
-
-
-def _local_paths(mime: QMimeData) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in mime.urls() if url.isLocalFile()]

@@ -81,6 +81,14 @@ def drop(window, *paths):
     QApplication.sendEvent(window, QDropEvent(QPointF(400, 300), *rest))
 
 
+def save_plot(plot, path):
+    """Through the plot's context menu."""
+    path.unlink(missing_ok=True)
+    with answering(path):
+        next(one for one in plot.actions() if one.text().startswith("Save as")).trigger()
+    wait_until(lambda: plot.session.jobs.idle)
+
+
 def texts(parent):
     """All the labels' text that is in sight."""
     return "\n".join(label.text() for label in parent.findChildren(QLabel) if label.isVisible())

@@ -107,7 +107,7 @@ def test_choosing_a_class_lists_its_own_clusters_first(page):
 def test_a_cell_of_the_heat_map_shows_that_cluster_in_that_class(page):
     page.views.setCurrentWidget(page.heat_map)
     settle(page.window())
-    click(page.heat_map.viewport(), page.heat_map.cell_box(0, 0).center().toPoint())
+    click(page.heat_map, page.heat_map.cell_box(0, 0).center().toPoint())
     gallery = page.crops.gallery
     assert {gallery.tile(n).label for n in range(len(gallery))} == {"ash"}
     name = page.session.study.clusters.name(page.session.selection.cluster)

@@ -28,7 +28,7 @@ def saved_as(window, path):
 def test_a_correction_is_learned_from_and_can_be_undone_and_redone(edited):
     session = edited.session
     assert len(session.study.training) == 47
-    assert f"{100 * session.before.accuracy:.1f} % before" in texts(edited.sidebar)
+    assert f"was {100 * session.before.accuracy:.1f} %" in texts(edited.sidebar)
     assert edited.menus.actions["undo"].text() == "Undo exclude 1 image"
     for keys, training in ((Qt.ControlModifier, 48), (Qt.ControlModifier | Qt.ShiftModifier, 47)):
         QTest.keyClick(edited, Qt.Key_Z, keys)

@@ -45,5 +45,5 @@ def test_an_export_never_replaces_the_data(window, bag_table, tmp_path):
     window.documents.open_path(own := shutil.copyfile(bag_table, tmp_path / "own.csv"))
     settle(window)
     said = export(window, "labels", tmp_path / "own", "Replace", "Close")
-    assert "export under another name" in said[-1]
+    assert "save under another name" in said[-1]
     assert own.read_bytes() == bag_table.read_bytes()

@@ -123,7 +123,7 @@ def test_a_model_is_corrected_kept_and_shared(window, new_window, flawed, tmp_pa
     settle(window)
     after = window.sidebar.score.text()
     assert after == percent(session.tested.evaluation.accuracy, 1)
-    assert f"{before} before" in texts(window.sidebar)
+    assert f"was {before}" in texts(window.sidebar)
     for key, score, count in (("undo", before, 9), ("redo", after, 12)):
         choose(window, key)
         settle(window)

@@ -6,7 +6,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from milviewer.core.progress import Progress
-from milviewer.gui.pictures import MATCH_COLOURS
+from milviewer.gui.pictures import match_colour
 from milviewer.learning.ranking import distinct_patterns
 from milviewer.workflow.examples import with_example_crops
 from tests.gui.person import answering, click, click_row, control, go_to, settle, texts
@@ -65,9 +65,9 @@ def test_matches_are_outlined_in_the_colours_of_the_frames(image_window):
     page = go_to(image_window, "Patterns")
     row, _ = choose_pair(page)
     frames = [strip.frame for strip in page.table.cell(row, 0).strips]
-    assert frames == [QColor(*colour) for colour in MATCH_COLOURS[:2]]
+    assert frames == [QColor(*colour) for colour in map(match_colour, range(2))]
     pixels = page.matches.best.tile(0).picture.draw().astype(int)
-    for colour in MATCH_COLOURS[:2]:
+    for colour in map(match_colour, range(2)):
         assert np.abs(pixels - colour).max(axis=2).min() < 25
 
 
@@ -124,7 +124,7 @@ def test_a_cell_of_the_matrix_selects_its_image_and_pattern(page):
     settle(page.window())
     assert heat_map.matrix.values.shape == (60, len(study.model.learner.patterns))
     assert heat_map.bands[0] == [("ash", 0, 20), ("birch", 20, 40), ("cedar", 40, 60)]
-    click(heat_map.viewport(), heat_map.cell_box(45, 30).center().toPoint())
+    click(heat_map, heat_map.cell_box(45, 30).center().toPoint())
     selection = page.session.selection
     distance = study.model.learner.pattern_distances(study.extraction.bags)[
         selection.image, selection.pattern

@@ -14,7 +14,8 @@ from PySide6.QtWidgets import QApplication
 
 from milviewer.gui.widgets.matrix import HeatMap
 from milviewer.gui.widgets.plot import Plot
-from tests.gui.person import answering, click, go_to, wait_until
+from milviewer.gui.widgets.plot_files import SavePlot
+from tests.gui.person import click, go_to, save_plot
 
 RED = (255, 0, 0)
 ITEMS = {
@@ -41,10 +42,10 @@ def shown(window):
 
 
 def saved_pixels(plot, path):
-    plot.save(path)
+    save_plot(plot, path)
     if path.suffix == ".svg":
         assert ElementTree.parse(path).getroot()[0].text == plot.accessibleName()
-        picture = QImage(plot.picture_size(), QImage.Format_RGB32)
+        picture = QImage(QSvgRenderer(str(path)).defaultSize(), QImage.Format_RGB32)
         with QPainter(picture) as painter:
             QSvgRenderer(str(path)).render(painter)
         picture.save(str(path := path.with_suffix(".png")))
@@ -65,7 +66,7 @@ def test_every_kind_of_item_is_in_the_saved_plot(shown, tmp_path, suffix):
 def test_every_plot_of_every_page_can_be_saved(table_window, tmp_path):
     saved = 0
     for title in table_window.pages:
-        for plot in go_to(table_window, title).findChildren(Plot):
+        for plot in [one.plot for one in go_to(table_window, title).findChildren(SavePlot)]:
             for suffix in (".png", ".svg") if plot.isVisible() else ():
                 assert saved_pixels(plot, tmp_path / f"plot{suffix}").std() > 3, (
                     plot.accessibleName()
@@ -78,9 +79,7 @@ def test_a_saved_heat_map_holds_every_label_however_it_is_zoomed(shown, tmp_path
     heat, names = shown(HeatMap), [f"<class> {number}" for number in range(60)]
     heat.show_matrix(np.eye(60), names, names)
     heat.show_readable()
-    with answering(tmp_path / "matrix.svg"):
-        heat.actions()[0].trigger()
-    wait_until(lambda: heat.session.jobs.idle)
+    save_plot(heat, tmp_path / "matrix.svg")
     drawing = ElementTree.parse(tmp_path / "matrix.svg")
     assert [text.text for text in drawing.iterfind(".//{*}text") if text.text] == names * 2
 
@@ -89,8 +88,8 @@ def test_cells_are_chosen_by_pointer_and_keyboard(shown):
     heat, chosen = shown(HeatMap), []
     heat.cell_chosen.connect(lambda *cell: chosen.append(cell))
     heat.show_matrix(np.arange(6.0).reshape(2, 3), ["a", "b"], ["x", "y", "z"])
-    click(heat.viewport(), heat.cell_box(0, 1).center().toPoint())
-    click(heat.viewport(), QPoint(2, 2))
+    click(heat, heat.cell_box(0, 1).center().toPoint())
+    click(heat, QPoint(2, 2))
     for key in (Qt.Key_Down, Qt.Key_Down, Qt.Key_End):
         QTest.keyClick(heat, key)
     assert chosen == [(0, 1), (1, 1), (1, 1), (1, 2)]
@@ -110,9 +109,9 @@ def test_a_huge_matrix_zooms_about_the_pointer_and_follows_the_current_cell(show
     heat.show_readable()
     heat.set_current(70_000, 200)
     middle, side = heat.cell_box(70_000, 200).center(), heat.cell_box(0, 0).width()
-    assert heat.viewport().rect().contains(middle.toPoint())
+    assert heat.rect().contains(middle.toPoint())
     turn = (QPoint(), QPoint(0, 240), Qt.NoButton, Qt.ControlModifier, Qt.NoScrollPhase, False)
-    QApplication.sendEvent(heat.viewport(), QWheelEvent(middle, QPointF(), *turn))
+    QApplication.sendEvent(heat, QWheelEvent(middle, QPointF(), *turn))
     heat.grab()
     assert heat.cell_box(70_000, 200).width() > 1.5 * side
     assert (heat.cell_box(70_000, 200).center() - middle).manhattanLength() < 1

@@ -16,6 +16,7 @@ from tests.gui.person import (
     click_row,
     control,
     go_to,
+    save_plot,
     settle,
     texts,
     wait_until,
@@ -52,7 +53,7 @@ def easternmost(page):
 
 
 def drag_start(page, to, release=True):
-    stage = page.player.stage.viewport()
+    stage = page.player.stage
     QTest.mousePress(stage, Qt.LeftButton, pos=pixel(page, page.player.reel.replay.path[0]))
     QTest.mouseMove(stage, to)
     if release:
@@ -126,12 +127,12 @@ def test_the_run_follows_a_start_that_is_still_held(page):
     drag_start(page, pixel(page, place), release=False)
     assert (pixel(page, page.player.reel.replay.path[0]) - pixel(page, place)).manhattanLength() < 3
     assert not page.player.transport.playing
-    QTest.mouseRelease(page.player.stage.viewport(), Qt.LeftButton)
+    QTest.mouseRelease(page.player.stage, Qt.LeftButton)
 
 
 def test_a_click_on_an_instance_starts_there_and_shows_its_bag(window, page):
     replay, point = page.player.reel.replay, easternmost(page)
-    click(page.player.stage.viewport(), pixel(page, replay.points[point]))
+    click(page.player.stage, pixel(page, replay.points[point]))
     settle(window)
     assert np.array_equal(page.player.reel.replay.trace.vectors[0], replay.problem.points[point])
     selection, bags = window.session.selection, window.session.study.extraction.bags
@@ -243,25 +244,27 @@ def test_the_exported_gif_loops_through_the_whole_replay(window, page, tmp_path)
 
 
 def test_a_cancelled_export_or_a_full_disk_leaves_the_old_file(window, page, tmp_path, monkeypatch):
-    path, errors = tmp_path / "replay.gif", []
+    path = tmp_path / "replay.gif"
     path.write_bytes(b"old")
-    job = page.save_gif(path)
-    wait_until(lambda: job.status.done > 0)
-    job.cancel()
+    with answering(path.with_suffix(""), "Replace"):
+        choose(window, "gif")
+    wait_until(lambda: window.session.jobs.status.done > 0)
+    choose(window, "cancel")
     settle(window)
 
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", full)
-    page.save_gif(path).failed = errors.append
+    with answering(path.with_suffix(""), "Replace", "Close") as said:
+        choose(window, "gif")
     settle(window)
-    assert "No space left" in str(errors[0])
+    assert "No space left" in said[-1]
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
 
 
 def test_the_stage_and_the_objective_are_saved_as_drawings(page, tmp_path):
     scrub(page)
     for name, word in (("Replay", "start"), ("Objective", "total squared distance")):
-        control(page, name).save(tmp_path / "plot.svg")
+        save_plot(control(page, name), tmp_path / "plot.svg")
         assert word in "".join(ElementTree.parse(tmp_path / "plot.svg").getroot().itertext())

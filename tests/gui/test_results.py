@@ -21,7 +21,7 @@ def view(window, name):
 
 
 def click_cell(window, matrix, row, column):
-    click(matrix.viewport(), matrix.cell_box(row, column).center().toPoint())
+    click(matrix, matrix.cell_box(row, column).center().toPoint())
     settle(window)
 
 

@@ -96,7 +96,7 @@ class Inspector(QWidget):
         """It must not stand for long beside another picture."""
         if self.found is None and self._subject is not None:
             self.story.show_waiting("Working it out…")
-            self.stage.clear_instances()
+            self.stage.instances.clear()
 
     def _arrive(self, found: Findings) -> None:
         # While the panel is hidden, the session moves on without it.

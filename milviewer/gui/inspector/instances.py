@@ -4,9 +4,9 @@ import numpy as np
 from PySide6.QtGui import QColor
 
 from milviewer.core.arrays import Floats
+from milviewer.core.phrases import signed
 from milviewer.gui.inspector.crops import region_picture
 from milviewer.gui.inspector.findings import Findings
-from milviewer.gui.inspector.layers import signed
 from milviewer.gui.pictures import Colour
 from milviewer.gui.widgets.table import Cell, Column, Strip, Table
 from milviewer.vision.overlays import AGAINST_COLOUR, FOR_COLOUR

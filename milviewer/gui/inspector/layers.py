@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field
 
 from milviewer.core.arrays import Floats, Ints
-from milviewer.core.phrases import count_of
+from milviewer.core.phrases import count_of, signed
 from milviewer.gui.inspector.findings import Findings
 from milviewer.gui.pictures import (
-    MATCH_COLOURS,
     Colour,
     Paint,
     clusters_paint,
     evidence_paint,
+    match_colour,
     matched_regions,
     regions_paint,
     selected_prototypes,
@@ -88,7 +88,7 @@ def matches_layer(
         model, prototypes = why.model, reason.prototypes
     keys = []
     for place, prototype in enumerate(prototypes):
-        name, colour = model.prototype_name(prototype), MATCH_COLOURS[place % len(MATCH_COLOURS)]
+        name, colour = model.prototype_name(prototype), match_colour(place)
         is_here = bool(matched_regions(model, found.bag, [prototype]))
         keys.append(Key(name, colour) if is_here else Key(f"no {name}"))
     if found.by_fold and model is why.model:
@@ -107,10 +107,6 @@ def region_caption(found: Findings, question: Question, region: int) -> str:
     if evidence is None or region >= len(evidence):
         return name
     return f"{name} · evidence {signed(evidence[region])}"
-
-
-def signed(value: float) -> str:
-    return f"{value:+.2f}".replace("-", "−")
 
 
 def _count(regions: Ints | None) -> tuple[Key, ...]:

@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
-from milviewer.gui.pictures import MATCH_COLOURS, Picture
+from milviewer.gui.pictures import Picture, match_colour
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.captions import paint_caption
 from milviewer.gui.widgets.controls import described
@@ -62,7 +62,7 @@ class ReasonButton(QAbstractButton):
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 7, 7)
             for place, picture in enumerate(self.pictures):
                 box = QRectF(left, _PAD + 1 + (CROP_SIDE - side) / 2, side, side)
-                frame = QColor(*MATCH_COLOURS[place % len(MATCH_COLOURS)]) if self._found else None
+                frame = QColor(*match_colour(place)) if self._found else None
                 paint_picture(painter, self._session, picture, box, frame)
                 left += side + _GAP
             inner.setTop(_PAD + CROP_SIDE + 3)

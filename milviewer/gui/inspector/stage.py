@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QButtonGroup,
@@ -24,10 +23,11 @@ from milviewer.gui.inspector.layers import (
     region_caption,
 )
 from milviewer.gui.inspector.legend import Legend
-from milviewer.gui.inspector.viewer import ZOOM_STEP, Viewer
+from milviewer.gui.inspector.viewer import Viewer
 from milviewer.gui.selection import Overlay
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import IconButton, column, described, panel, row
+from milviewer.gui.widgets.steering import ZOOM_STEP
 from milviewer.gui.widgets.table import Table
 from milviewer.gui.widgets.text import label
 from milviewer.workflow.explanation import Reason
@@ -90,15 +90,12 @@ class Stage(QWidget):
             self.feed.close("Select a picture to see it here.")
             self.legend.show_keys(())
             if subject is None:
-                self.clear_instances()
+                self.instances.clear()
             self.preview.hide()
         else:
             side = _SIDE_FOR_A_TILE * (subject.model or self._session).settings.regions.detail
             digest = None if subject.verdict is None else subject.verdict.digest
             self.feed.open(subject.path, subject.scale, digest, side)
-
-    def clear_instances(self) -> None:
-        self.instances.show_rows(np.empty(0, np.int64), ())
 
     def draw(self, found: Findings, question: Question, reason: Reason | None) -> None:
         selection = self._session.selection
@@ -132,7 +129,7 @@ class Stage(QWidget):
         self.preview_text.setText(
             "Preview of the new settings. Train applies them to all pictures."
             if layer.is_preview
-            else "No preview: DINOv2 is not on this machine yet. Train downloads it."
+            else "No preview: DINOv2 is not on this computer yet. Train downloads it."
         )
 
     def _overlay_buttons(self) -> dict[Overlay, QToolButton]:

@@ -26,26 +26,14 @@ from milviewer.gui.inspector.viewport import Viewport
 from milviewer.gui.pixmaps import as_pixmap
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import described
+from milviewer.gui.widgets.painting import paint_badge
+from milviewer.gui.widgets.steering import ARROW_KEYS, ZOOM_KEYS, wheel_zoom
 from milviewer.vision.outlines import borders
 
 Namer = Callable[[int], str]
 """Says what a region is."""
 
-ZOOM_STEP = 1.5
-
 _PAN_STEP = 40
-_PANS: dict[int, QPointF] = {
-    Qt.Key.Key_Left: QPointF(1, 0),
-    Qt.Key.Key_Right: QPointF(-1, 0),
-    Qt.Key.Key_Up: QPointF(0, 1),
-    Qt.Key.Key_Down: QPointF(0, -1),
-}
-_ZOOMS: dict[int, float] = {
-    Qt.Key.Key_Plus: ZOOM_STEP,
-    Qt.Key.Key_Equal: ZOOM_STEP,
-    Qt.Key.Key_Minus: 1 / ZOOM_STEP,
-    Qt.Key.Key_0: 0.0,
-}
 _STEPS: dict[int, int] = {Qt.Key.Key_PageDown: 1, Qt.Key.Key_PageUp: -1}
 # Clear, the hovered region's wash, and the selected region's shadow and line.
 _MARK_COLOURS = [0, qRgba(255, 255, 255, 70), qRgba(0, 0, 0, 170), qRgba(255, 255, 255, 255)]
@@ -171,11 +159,12 @@ class Viewer(QWidget):
             painter.setPen(QColor(colours.muted))
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
             painter.drawText(self.rect().adjusted(12, 12, -12, -12), flags, self.message)
+            inner = QRectF(self.rect()).adjusted(3, 3, -3, -3)
             if self._whole is not None:
-                self._paint_pill(painter, self.caption, self.height() - 6, Qt.Edge.BottomEdge)
+                paint_badge(painter, self.caption, inner, Qt.AlignmentFlag.AlignBottom)
             if self._whole is not None and self.viewport.zoom > 1:
                 size = percent(self.viewport.scale * self.devicePixelRatioF())
-                self._paint_pill(painter, size, 6, Qt.Edge.TopEdge)
+                paint_badge(painter, size, inner, Qt.AlignmentFlag.AlignTop)
             if self.hasFocus():
                 painter.strokePath(frame, QColor(colours.accent))
 
@@ -183,7 +172,7 @@ class Viewer(QWidget):
         self._move(replace(self.viewport, room=QSizeF(self.size())))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self._move(self.viewport.zoomed(1.3 ** (event.angleDelta().y() / 120), event.position()))
+        self._move(self.viewport.zoomed(wheel_zoom(event), event.position()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -214,10 +203,10 @@ class Viewer(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key, regions = event.key(), None if self.whole is None else self.whole.regions
-        if key in _ZOOMS:
-            self.zoom(_ZOOMS[key])
-        elif key in _PANS:
-            self._move(self.viewport.panned(_PANS[key] * _PAN_STEP))
+        if key in ZOOM_KEYS:
+            self.zoom(ZOOM_KEYS[key])
+        elif key in ARROW_KEYS:
+            self._move(self.viewport.panned(QPointF(*ARROW_KEYS[key]) * -_PAN_STEP))
         elif key in _STEPS and regions is not None and self._name_of is not None:
             region = 0 if self._selected is None else self._selected + _STEPS[key]
             self.region_chosen.emit(region % (int(regions.max()) + 1))
@@ -241,16 +230,3 @@ class Viewer(QWidget):
                 painter.setOpacity(opacity)
                 painter.drawPixmap(self.viewport.place(layer.sheet.box), pixmap, pixmap.rect())
         painter.setOpacity(1)
-
-    def _paint_pill(self, painter: QPainter, text: str, y: int, edge: Qt.Edge) -> None:
-        if not text:
-            return
-        metrics = self.fontMetrics()
-        text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, self.width() - 28)
-        pill = QRectF(6, y, metrics.horizontalAdvance(text) + 16, metrics.height() + 6)
-        pill.translate(0, -pill.height() if edge == Qt.Edge.BottomEdge else 0)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(0, 0, 0, 185))
-        painter.drawRoundedRect(pill, 6, 6)
-        painter.setPen(Qt.GlobalColor.white)
-        painter.drawText(pill, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextSingleLine, text)

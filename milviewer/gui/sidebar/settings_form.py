@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QWidget
 
 from milviewer.core.options import Option
@@ -24,7 +24,7 @@ class _Field(QWidget):
 
     def __init__(self, option: Option, choose: Callable[[object], None]) -> None:
         super().__init__()
-        self._option, self._choose, self._showing = option, choose, False
+        self._option, self._choose = option, choose
         self.control = described(self._make_control(), option.label, option.help)
         self.control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.control.installEventFilter(self)
@@ -36,14 +36,14 @@ class _Field(QWidget):
         self.setLayout(column(*name, line, spacing=1))
 
     def show_value(self, value: Any) -> None:
-        self._showing, control = True, self.control
-        if isinstance(control, QCheckBox):
-            control.setChecked(value)
-        elif isinstance(control, QComboBox):
-            control.setCurrentIndex(control.findData(value))
-        elif (number := control.minimum() if value is None else value) != control.value():
-            control.setValue(number)
-        self._showing = False
+        control = self.control
+        with QSignalBlocker(control):
+            if isinstance(control, QCheckBox):
+                control.setChecked(value)
+            elif isinstance(control, QComboBox):
+                control.setCurrentIndex(control.findData(value))
+            elif (number := control.minimum() if value is None else value) != control.value():
+                control.setValue(number)
         self.reset.setEnabled(value != self._option.default)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -77,8 +77,6 @@ class _Field(QWidget):
 
     def _changed(self) -> None:
         control = self.control
-        if self._showing:
-            return
         if isinstance(control, QCheckBox):
             self._choose(control.isChecked())
         elif isinstance(control, QComboBox):

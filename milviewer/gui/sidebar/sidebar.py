@@ -12,6 +12,7 @@ from milviewer.gui.sidebar.class_list import ClassList
 from milviewer.gui.sidebar.left_out import LeftOut
 from milviewer.gui.sidebar.settings_form import SettingsForm
 from milviewer.gui.widgets.controls import button, column, icon, panel
+from milviewer.gui.widgets.gains import show_gain
 from milviewer.gui.widgets.reading import show_reading
 from milviewer.gui.widgets.text import ElidedLabel, label, set_role
 from milviewer.workflow.checking import account_of
@@ -103,17 +104,13 @@ class Sidebar(QWidget):
         if not now.beats_guessing:
             words += ": no better than guessing"
         self._score_words.setText(words)
-        if session.is_outdated(tested):
-            role, text = "muted", "Updating…" if session.learning else "Out of date: press Train"
+        outdated = session.is_outdated(tested)
+        self.change.setVisible(outdated or before is not None)
+        if outdated:
+            set_role(self.change, "muted")
+            self.change.setText("Updating…" if session.learning else "Out of date: press Train")
         elif before is not None:
-            gain = round(100 * now.accuracy, 1) - round(100 * before.accuracy, 1)
-            role, mark = ("good", "▲") if gain > 0 else ("bad", "▼") if gain < 0 else ("muted", "=")
-            text = f"{mark} {percent(before.accuracy, 1)} before"
-        else:
-            role, text = "muted", ""
-        set_role(self.change, role)
-        self.change.setText(text)
-        self.change.setVisible(bool(text))
+            show_gain(self.change, now.accuracy, before.accuracy)
 
     def _show_account(self) -> None:
         study = self._session.study

@@ -3,8 +3,7 @@
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from milviewer.gui import corrections
-from milviewer.gui.dialogs import ask_text
+from milviewer.gui import corrections, prompts
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import described
 from milviewer.gui.widgets.painting import class_icon
@@ -34,17 +33,13 @@ class ClassMenu(QMenu):
     def _apply(self, action: QAction) -> None:
         session, parent = self._session, self.parentWidget()
         assert parent is not None
-        name = action.data()
-        if is_new := action is self._new_class:
-            name = (ask_text(parent, "New class", "Name of the new class:") or "").strip()
-        selection = session.selection
-        if selection.image is None or name == "":
+        if (image := session.selection.image) is None:
             return
-        images = (selection.image,) if self._only_current else selection.marked
-        if is_new:
-            corrections.add_class(session, name, images)
+        images = (image,) if self._only_current else session.selection.marked
+        if action is self._new_class:
+            prompts.add_class(parent, session, images)
         else:
-            corrections.relabel(session, images, name)
+            corrections.relabel(session, images, action.data())
 
 
 def class_button(session: Session, name: str, hint: str, only_current: bool = False) -> QPushButton:

@@ -22,7 +22,13 @@ from milviewer.core.arrays import Ints
 from milviewer.gui.pictures import Picture
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.captions import paint_caption, rows_needed
-from milviewer.gui.widgets.painting import SYMBOL_INDENT, paint_bullet, paint_note, paint_picture
+from milviewer.gui.widgets.painting import (
+    SYMBOL_INDENT,
+    paint_badge,
+    paint_bullet,
+    paint_note,
+    paint_picture,
+)
 from milviewer.gui.widgets.text import tip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -31,7 +37,7 @@ MOST_TILES = 20_000
 """For a ranked list, whose far end nobody scrolls to."""
 
 _PAD = 5
-_BADGE = QColor(0, 0, 0, 170)
+_BADGE_CORNER = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignRight
 
 
 @dataclass(frozen=True)
@@ -197,21 +203,11 @@ class Gallery(QListView):
         painter.setPen(QColor(colours.muted))
         wrapped = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
         painter.drawText(box.adjusted(_PAD, _PAD, -_PAD, -_PAD), wrapped, tile.message)
-        self._paint_badge(painter, tile.figure, filled)
+        paint_badge(
+            painter, tile.figure, QRectF(box.topLeft(), filled.bottomRight()), _BADGE_CORNER
+        )
         self._paint_captions(painter, tile, box)
         painter.restore()
-
-    def _paint_badge(self, painter: QPainter, text: str, box: QRectF) -> None:
-        if not text:
-            return
-        metrics = self.fontMetrics()
-        badge = QRectF(0, 0, metrics.horizontalAdvance(text) + 8, metrics.height() + 2)
-        badge.moveBottomRight(box.adjusted(0, 0, -3, -3).bottomRight())
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(_BADGE)
-        painter.drawRoundedRect(badge, 4, 4)
-        painter.setPen(Qt.GlobalColor.white)
-        painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, text)
 
     def _paint_captions(self, painter: QPainter, tile: Tile, box: QRectF) -> None:
         if not self._lines:

@@ -2,49 +2,47 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, QSizeF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QAction, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
 from milviewer.core.arrays import Floats
 from milviewer.gui.session import Session
+from milviewer.gui.widgets.canvas import Canvas
 from milviewer.gui.widgets.matrix_sheet import Cell, Matrix, Sheet, readable_side
-from milviewer.gui.widgets.plot import Plot
+from milviewer.gui.widgets.plot_files import Drawing
+from milviewer.gui.widgets.steering import ARROW_KEYS, ZOOM_KEYS, wheel_zoom
 from milviewer.gui.widgets.text import tip
 
-_STEPS = {
-    Qt.Key.Key_Up: (-1, 0),
-    Qt.Key.Key_Down: (1, 0),
-    Qt.Key.Key_Left: (0, -1),
-    Qt.Key.Key_Right: (0, 1),
+_STEPS: dict[int, tuple[int, int]] = {
+    **{key: (down, across) for key, (across, down) in ARROW_KEYS.items()},
     Qt.Key.Key_PageUp: (-10, 0),
     Qt.Key.Key_PageDown: (10, 0),
     Qt.Key.Key_Home: (0, -(2**31)),
     Qt.Key.Key_End: (0, 2**31),
+    **dict.fromkeys((Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space), (0, 0)),
 }
-_ZOOMS = {Qt.Key.Key_Plus: 1.4, Qt.Key.Key_Equal: 1.4, Qt.Key.Key_Minus: 1 / 1.4}
 _LARGEST_ZOOM = 48
 _READABLE_WHEN_SAVED = 150
 """With more rows or columns than this, a saved picture is an overview."""
 
 
-class HeatMap(Plot):
+class HeatMap(Canvas):
     """The wheel scrolls, or zooms with Ctrl; dragging pans. Labels stay in sight."""
 
     cell_chosen = Signal(int, int)
 
     def __init__(self, session: Session, name: str) -> None:
+        super().__init__(session, name)
         self.matrix: Matrix | None = None
         self.current: Cell | None = None
         self._hovered: Cell | None = None
         self._hint: Callable[[int, int], str] | None = None
         self._least, self._scroll = 0.0, QPointF()
         self._press: tuple[QPointF, QPointF] | None = None
-        super().__init__(session, name)
-        self.getPlotItem().hide()
-        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         for text, slot in (
             ("Show it whole", self.show_whole),
@@ -82,7 +80,10 @@ class HeatMap(Plot):
             self.matrix = Matrix(
                 values, row_labels, column_labels, levels, cell_text, titles, classes, signed
             )
-        self.viewport().update()
+        self.update()
+
+    def clear(self) -> None:
+        self.show_matrix(np.empty((0, 0)), None, None)
 
     def set_current(self, row: int | None, column: int | None = None) -> None:
         """Mark a cell, or none, and bring it into sight, without `cell_chosen`."""
@@ -95,11 +96,11 @@ class HeatMap(Plot):
             y = min(0, box.top() - area.top()) + max(0, box.bottom() - area.bottom())
             self._scroll = sheet.scroll + QPointF(x, y)
         self.setAccessibleDescription(self.hint_at(*self.current) if self.current else "")
-        self.viewport().update()
+        self.update()
 
     def show_whole(self) -> None:
         self._least = 0
-        self.viewport().update()
+        self.update()
 
     def show_readable(self) -> None:
         """Make the cells large enough for their labels and numbers; the rest scrolls."""
@@ -107,7 +108,7 @@ class HeatMap(Plot):
         self.set_current(*(self.current or (None, None)))
 
     def cell_box(self, row: int, column: int) -> QRectF:
-        """Where a cell lies in the viewport."""
+        """Where a cell lies in the widget."""
         return self._sheet().box(row, column)
 
     def hint_at(self, row: int, column: int) -> str:
@@ -118,25 +119,22 @@ class HeatMap(Plot):
         names = [labels[index] for labels, index in axes if labels is not None]
         return "\n".join([*names, f"{self.matrix.values[row, column]:.3g}"])
 
-    def picture_size(self) -> QSize:
+    def drawing(self) -> Drawing:
         if self.matrix is None:
-            return super().picture_size()
-        return self._saved_sheet(self.matrix).size.toSize()
+            return Drawing(self.size())
+        sheet = self._saved_sheet(self.matrix)
+        return Drawing(sheet.size.toSize(), partial(sheet.paint, look=self.session.look))
 
-    def paint_picture(self, painter: QPainter) -> None:
+    def paint_on_screen(self, painter: QPainter) -> None:
         if self.matrix is not None:
-            self._saved_sheet(self.matrix).paint(painter, self.session, ())
+            self._sheet().paint(painter, self.session.look, (self.current, self._hovered))
 
-    def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
-        if self.matrix is not None:
-            self._sheet().paint(painter, self.session, (self.current, self._hovered))
-
-    def viewportEvent(self, event: QEvent) -> bool:
+    def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
             cell = self._cell_at(QPointF(event.pos()))
             QToolTip.showText(event.globalPos(), tip(self.hint_at(*cell)) if cell else "", self)
             return True
-        return bool(super().viewportEvent(event))
+        return super().event(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self.matrix is not None:
@@ -148,7 +146,7 @@ class HeatMap(Plot):
         elif self._hovered == self._cell_at(event.position()):
             return
         self._hovered = self._cell_at(event.position())
-        self.viewport().update()
+        self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         press, self._press = self._press, None
@@ -159,29 +157,29 @@ class HeatMap(Plot):
 
     def leaveEvent(self, event: QEvent) -> None:
         self._hovered = None
-        self.viewport().update()
+        self.update()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self.matrix is None:
             return
         turn = QPointF(event.angleDelta())
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            self._zoom(1.002 ** turn.y(), event.position())
+            self._zoom(wheel_zoom(event), event.position())
         else:
             sideways = event.modifiers() & Qt.KeyboardModifier.ShiftModifier and not turn.x()
             self._scroll = self._sheet().scroll - (QPointF(turn.y(), 0) if sideways else turn) / 2
         self._hovered = self._cell_at(event.position())
-        self.viewport().update()
+        self.update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key = Qt.Key(event.key())
+        key = event.key()
         if self.matrix is None:
             event.ignore()
-        elif key in _ZOOMS:
-            self._zoom(_ZOOMS[key], self.cell_box(*(self.current or (0, 0))).center())
-            self.viewport().update()
-        elif key in _STEPS or key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
-            wanted = np.add(self.current, _STEPS.get(key, (0, 0))) if self.current else np.zeros(2)
+        elif key in ZOOM_KEYS:
+            self._zoom(ZOOM_KEYS[key], self.cell_box(*(self.current or (0, 0))).center())
+            self.update()
+        elif key in _STEPS:
+            wanted = np.add(self.current, _STEPS[key]) if self.current else np.zeros(2)
             row, column = np.clip(wanted, 0, np.array(self.matrix.values.shape) - 1)
             self._hovered = None
             self._choose(int(row), int(column))
@@ -190,7 +188,7 @@ class HeatMap(Plot):
 
     def _sheet(self) -> Sheet:
         assert self.matrix is not None
-        sheet = Sheet.fitted(self.matrix, self.font(), QSizeF(self.viewport().size()), self._least)
+        sheet = Sheet.fitted(self.matrix, self.font(), QSizeF(self.size()), self._least)
         return sheet.scrolled_to(self._scroll)
 
     def _saved_sheet(self, matrix: Matrix) -> Sheet:

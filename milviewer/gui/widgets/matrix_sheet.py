@@ -9,8 +9,8 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen
 
 from milviewer.core.arrays import Floats, Ints, Pixels
-from milviewer.gui.pixmaps import as_pixmap
-from milviewer.gui.session import Session
+from milviewer.gui.look import Look
+from milviewer.gui.pixmaps import as_image
 from milviewer.gui.widgets.captions import fitted
 from milviewer.gui.widgets.painting import SYMBOL_INDENT, SYMBOL_SIDE, paint_class
 
@@ -99,12 +99,12 @@ class Sheet:
         inside = self.area.contains(point) and row < rows and column < columns
         return (int(row), int(column)) if inside else None
 
-    def paint(self, painter: QPainter, session: Session, marked: Sequence[Cell | None]) -> None:
+    def paint(self, painter: QPainter, look: Look, marked: Sequence[Cell | None] = ()) -> None:
         """``marked`` holds the current cell, and the one under the pointer."""
-        colours = session.theme.colours
+        colours = look.colours
         painter.save()
         painter.setClipRect(self.area)
-        self._paint_cells(painter, session)
+        self._paint_cells(painter, look)
         painter.setClipRect(self.area.adjusted(-2, -2, 2, 2))
         for cell, pen in zip(marked, ((colours.text, 2), (colours.muted, 1)), strict=False):
             if cell is not None:
@@ -113,23 +113,23 @@ class Sheet:
         painter.restore()
         lit = next((cell for cell in reversed(marked) if cell is not None), None)
         for axis in (0, 1):
-            self._paint_labels(painter, session, axis, None if lit is None else lit[axis])
+            self._paint_labels(painter, look, axis, None if lit is None else lit[axis])
         self._paint_frame(painter, QColor(colours.muted))
 
     def _in_sight(self, axis: int) -> range:
         first, last = (self.place(p)[axis] for p in (self.area.topLeft(), self.area.bottomRight()))
         return range(int(first), min(math.ceil(last - 1e-6), self.matrix.values.shape[axis]))
 
-    def _paint_cells(self, painter: QPainter, session: Session) -> None:
+    def _paint_cells(self, painter: QPainter, look: Look) -> None:
         rows, columns = self._in_sight(0), self._in_sight(1)
         down, across = _thinned(rows, self.area.height()), _thinned(columns, self.area.width())
-        pixels = _coloured(self.matrix, self.matrix.values[np.ix_(down, across)], session)
+        pixels = _coloured(self.matrix, self.matrix.values[np.ix_(down, across)], look)
         seen = self.box(rows.start, columns.start).united(self.box(rows[-1], columns[-1]))
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
-        painter.drawPixmap(seen, as_pixmap(pixels), QRectF(0, 0, len(across), len(down)))
+        painter.drawImage(seen, as_image(pixels))
         if min(self.cell.width(), self.cell.height()) < 7:
             return
-        gap, surface = 1 + (self.cell.height() > 30), QColor(session.theme.colours.surface)
+        gap, surface = 1 + (self.cell.height() > 30), QColor(look.colours.surface)
         for y in (self.box(row, 0).top() for row in rows[1:]):
             painter.fillRect(QRectF(seen.left(), round(y - gap / 2), seen.width(), gap), surface)
         for x in (self.box(0, column).left() for column in columns[1:]):
@@ -152,12 +152,10 @@ class Sheet:
                     painter.setPen(QColor("white" if dark[down, across] else "black"))
                     painter.drawText(self.box(row, column), Qt.AlignmentFlag.AlignCenter, text)
 
-    def _paint_labels(
-        self, painter: QPainter, session: Session, axis: int, lit: int | None
-    ) -> None:
+    def _paint_labels(self, painter: QPainter, look: Look, axis: int, lit: int | None) -> None:
         if (labels := (self.matrix.row_labels, self.matrix.column_labels)[axis]) is None:
             return
-        line, colours = QFontMetricsF(self.font).height(), session.theme.colours
+        line, colours = QFontMetricsF(self.font).height(), look.colours
         pitch = self.cell.width() if axis else self.cell.height()
         step, seen = math.ceil(0.9 * line / pitch), self._in_sight(axis)
         shown = [n for n in seen[-seen.start % step :: step] if lit is None or abs(n - lit) >= step]
@@ -181,13 +179,13 @@ class Sheet:
             at = (middle.y() - self.area.top(), middle.x() - self.area.left())[axis]
             if 0 <= at <= (self.area.height(), self.area.width())[axis]:
                 if axis and not self.slant:
-                    self._paint_upright(painter, session, labels[index], room)
+                    self._paint_upright(painter, look, labels[index], room)
                 else:
-                    self._paint_label(painter, session, axis, labels[index], room)
+                    self._paint_label(painter, look, axis, labels[index], room)
             painter.restore()
 
     def _paint_label(
-        self, painter: QPainter, session: Session, axis: int, name: str, room: float
+        self, painter: QPainter, look: Look, axis: int, name: str, room: float
     ) -> None:
         """A row's label ends at the painter's origin, and a slanted one starts there."""
         line, indent = QFontMetricsF(self.font).height(), SYMBOL_INDENT * self.matrix.classes[axis]
@@ -203,9 +201,9 @@ class Sheet:
         if indent:
             painter.translate(symbol + SYMBOL_SIDE / 2, 0)
             painter.rotate(self.slant * axis)  # A turned triangle is another class's symbol.
-            paint_class(painter, session, name, _SYMBOL_BOX)
+            paint_class(painter, look, name, _SYMBOL_BOX)
 
-    def _paint_upright(self, painter: QPainter, session: Session, name: str, room: float) -> None:
+    def _paint_upright(self, painter: QPainter, look: Look, name: str, room: float) -> None:
         line, has_symbol = QFontMetricsF(self.font).height(), self.matrix.classes[1]
         texts, font = fitted(name, self.font, room + 1, 2)
         painter.setFont(font)
@@ -213,7 +211,7 @@ class Sheet:
             box = QRectF(-room, -(up + 0.5) * line, 2 * room, line)
             painter.drawText(box, _SINGLE | Qt.AlignmentFlag.AlignHCenter, text)
         if has_symbol:
-            paint_class(painter, session, name, _SYMBOL_BOX)
+            paint_class(painter, look, name, _SYMBOL_BOX)
 
     def _paint_frame(self, painter: QPainter, colour: QColor) -> None:
         """The titles of the axes, and bars that tell how much is out of sight."""
@@ -269,8 +267,8 @@ def _thinned(indices: range, at_most: float) -> Ints:
     return indices.start + np.arange(count) * len(indices) // max(1, count)
 
 
-def _coloured(matrix: Matrix, values: Floats, session: Session) -> Pixels:
-    colours, (low, high) = session.theme.colours, matrix.levels
+def _coloured(matrix: Matrix, values: Floats, look: Look) -> Pixels:
+    colours, (low, high) = look.colours, matrix.levels
     none, full, wrong = (
         np.array(list(bytes.fromhex(name[1:])))
         for name in (colours.window, colours.accent, colours.bad)

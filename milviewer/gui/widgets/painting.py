@@ -5,39 +5,35 @@ from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QBrush, QColor, QIcon, QPainter, QPen, QPixmap, QTransform
 from PySide6.QtWidgets import QWidget
 
+from milviewer.gui.look import Look
 from milviewer.gui.pictures import Picture
 from milviewer.gui.session import Session
 
-_SYMBOLS = ("o", "s", "t1", "d", "t", "star", "p", "+", "t2", "h", "x")
 _CORNER = 5
+_BADGE = QColor(0, 0, 0, 180)
 
 SYMBOL_SIDE = 9
 SYMBOL_INDENT = SYMBOL_SIDE + 4
 
 
-def class_symbol(session: Session, name: str | None) -> str:
-    """A pyqtgraph symbol, so that colour is never a class's only cue."""
-    return "o" if name is None else _SYMBOLS[session.class_index(name) % len(_SYMBOLS)]
-
-
-def paint_class(painter: QPainter, session: Session, name: str | None, box: QRectF) -> None:
+def paint_class(painter: QPainter, look: Look, name: str | None, box: QRectF) -> None:
     """A class's symbol in its colour, or a ring for no class."""
-    shape = Symbols[class_symbol(session, name)]
+    shape = Symbols[look.symbol(name)]
     bounds = shape.boundingRect()
     scale = min(box.width(), box.height()) / max(bounds.width(), bounds.height())
     placed = QTransform().translate(box.center().x(), box.center().y()).scale(scale, scale)
     path = placed.translate(-bounds.center().x(), -bounds.center().y()).map(shape)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     if name is None:
-        painter.strokePath(path, QPen(session.colour(None), 1.2))
+        painter.strokePath(path, QPen(look.colour(None), 1.2))
     else:
-        painter.fillPath(path, session.colour(name))
+        painter.fillPath(path, look.colour(name))
 
 
 def paint_bullet(painter: QPainter, session: Session, name: str | None, line: QRectF) -> QRectF:
     """A class's symbol at the start of a line of text. Gives the rest of the line."""
     top = line.center().y() - SYMBOL_SIDE / 2
-    paint_class(painter, session, name, QRectF(line.left(), top, SYMBOL_SIDE, SYMBOL_SIDE))
+    paint_class(painter, session.look, name, QRectF(line.left(), top, SYMBOL_SIDE, SYMBOL_SIDE))
     return line.adjusted(SYMBOL_INDENT, 0, 0, 0)
 
 
@@ -45,10 +41,24 @@ def class_icon(session: Session, name: str | None) -> QIcon:
     pixmap = QPixmap(48, 48)
     pixmap.fill(Qt.GlobalColor.transparent)
     with QPainter(pixmap) as painter:
-        paint_class(painter, session, name, QRectF(8, 8, 32, 32))
+        paint_class(painter, session.look, name, QRectF(8, 8, 32, 32))
     made = QIcon(pixmap)
     made.addPixmap(pixmap, QIcon.Mode.Selected)
     return made
+
+
+def paint_badge(painter: QPainter, text: str, box: QRectF, corner: Qt.AlignmentFlag) -> None:
+    """White words on black, which can be read on any picture, in a corner of ``box``."""
+    if not text:
+        return
+    metrics, room = painter.fontMetrics(), box.adjusted(7, 4, -7, -4)
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(room.width()))
+    flags = corner | Qt.TextFlag.TextSingleLine
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(_BADGE)
+    painter.drawRoundedRect(painter.boundingRect(room, flags, text).adjusted(-4, -1, 4, 1), 4, 4)
+    painter.setPen(Qt.GlobalColor.white)
+    painter.drawText(room, flags, text)
 
 
 def paint_note(view: QWidget, session: Session, text: str) -> None:

@@ -1,21 +1,26 @@
-"""What a plot paints, as a PNG or an SVG file.
-
-pyqtgraph's own SVG exporter cannot read the closed paths that Qt 6 writes.
-"""
+"""Saving a plot as a PNG or an SVG file. It is painted in the background, from plain values."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
 from typing import BinaryIO
 
-from PIL import Image
+import numpy as np
 from PySide6.QtCore import QBuffer, QPoint, QRect, QSize, Qt
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QAction, QColor, QImage, QImageWriter, QPainter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QGraphicsView, QStyleOptionGraphicsItem, QWidget
+from PySide6.QtWidgets import QWidget
 
-Writer = Callable[[BinaryIO], object]
-"""Writes what was painted, from any thread: compressing a large picture takes a while."""
+from milviewer.core.files import replacing
+from milviewer.core.progress import Progress
+from milviewer.gui.dialogs import ask_save_path
+from milviewer.gui.saving import start_saving
+from milviewer.gui.session import Session
 
 _PNG_SCALE = 2
+_LONGEST_SCALED_SIDE = 4096
+"""Qt holds the GIL while it paints, so a larger picture would stall the window."""
 # Browsers know neither Qt's name for the default font, nor its word for sharp pixels.
 _SVG_STYLE = b"""<style>
 text { font-family: sans-serif }
@@ -23,52 +28,70 @@ image[image-rendering=optimizeSpeed] { image-rendering: pixelated }
 </style>"""
 
 
-def as_png(widget: QWidget, size: QSize, paint: Callable[[QPainter], None]) -> Writer:
-    picture = QImage(size * _PNG_SCALE, QImage.Format.Format_RGBX8888)
-    picture.setDevicePixelRatio(_PNG_SCALE)
+@dataclass(frozen=True, eq=False)
+class Drawing:
+    size: QSize
+    paint: Callable[[QPainter], None] = lambda painter: None
+    """It runs in another thread, so it must hold no widget."""
+
+
+class SavePlot(QAction):
+    """The entry in a plot's context menu."""
+
+    def __init__(self, plot: QWidget, session: Session, drawing: Callable[[], Drawing]) -> None:
+        super().__init__("Save as PNG or SVG…", plot)
+        self.plot, self._session, self._drawing = plot, session, drawing
+        plot.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        plot.addAction(self)
+        self.triggered.connect(self._ask_and_save)
+
+    def _ask_and_save(self) -> None:
+        name, kinds = self.plot.accessibleName(), {"PNG picture": ".png", "SVG drawing": ".svg"}
+        if path := ask_save_path(self.plot, "Save the plot", name, kinds):
+            paper = _Paper(
+                name, QColor(self._session.theme.colours.surface), self.plot.logicalDpiX()
+            )
+            write = partial(_write, self._drawing(), paper)
+            start_saving(self._session, "Saving the plot", path, write)
+
+
+@dataclass(frozen=True)
+class _Paper:
+    title: str
+    colour: QColor
+    dots_an_inch: int
+
+
+def _write(drawing: Drawing, paper: _Paper, path: Path, progress: Progress) -> None:
+    with replacing(path) as file:
+        (_write_svg if path.suffix.lower() == ".svg" else _write_png)(drawing, paper, file)
+        progress.check()
+
+
+def _write_png(drawing: Drawing, paper: _Paper, file: BinaryIO) -> None:
+    longest = max(drawing.size.width(), drawing.size.height())
+    scale = max(1, min(_PNG_SCALE, _LONGEST_SCALED_SIDE / longest))
+    width, height = (drawing.size * scale).width(), (drawing.size * scale).height()
+    pixels = np.full((height, width), paper.colour.rgb(), np.uint32)
+    picture = QImage(pixels.data, width, height, QImage.Format.Format_RGB32)
+    picture.setDevicePixelRatio(scale)
     with QPainter(picture) as painter:
-        paint(painter)
-
-    def write(file: BinaryIO) -> None:
-        shape = (picture.width(), picture.height())
-        Image.frombytes("RGB", shape, picture.constBits(), "raw", "RGBX").save(file, "PNG")
-
-    return write
+        drawing.paint(painter)
+    buffer = QBuffer()
+    QImageWriter(buffer, b"png").write(picture)
+    file.write(buffer.data().data())
 
 
-def as_svg(widget: QWidget, size: QSize, paint: Callable[[QPainter], None]) -> Writer:
-    drawing, buffer = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11), QBuffer()
-    drawing.setOutputDevice(buffer)
-    drawing.setSize(size)
-    drawing.setViewBox(QRect(QPoint(), size))
-    drawing.setResolution(widget.logicalDpiX())
-    drawing.setTitle(widget.accessibleName())
-    with QPainter(drawing) as painter:
-        paint(painter)
-    data = bytes(buffer.data().data()).replace(b"<defs>", _SVG_STYLE + b"<defs>", 1)
-    return lambda file: file.write(data)
-
-
-def paint_items(view: QGraphicsView, painter: QPainter) -> None:
-    """Each item under its own clip: when a view renders to SVG, a text's clip outlasts it."""
-    option, seen = QStyleOptionGraphicsItem(), view.viewportTransform()
-    items = view.scene().items(Qt.SortOrder.AscendingOrder)
-    frames = [one for one in items if one.flags() & one.GraphicsItemFlag.ItemClipsChildrenToShape]
-    for item in items:
-        if not item.isVisible() or item.flags() & item.GraphicsItemFlag.ItemHasNoContents:
-            continue
-        painter.save()
-        painter.setClipRect(view.viewport().rect())
-        for frame in frames:
-            if frame.isAncestorOf(item):
-                painter.setClipPath(frame.deviceTransform(seen).map(frame.shape()))
-        painter.setTransform(item.deviceTransform(seen))
-        painter.setOpacity(item.effectiveOpacity())
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        option.exposedRect = item.boundingRect()
-        # In export mode pyqtgraph's items draw shapes, not their cached sprites.
-        set_mode = getattr(item, "setExportMode", lambda *_: None)
-        set_mode(True, {"antialias": True})
-        item.paint(painter, option, view.viewport())
-        set_mode(False)
-        painter.restore()
+def _write_svg(drawing: Drawing, paper: _Paper, file: BinaryIO) -> None:
+    """pyqtgraph's own exporter cannot read the closed paths that Qt 6 writes."""
+    generator, buffer = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11), QBuffer()
+    whole = QRect(QPoint(), drawing.size)
+    generator.setOutputDevice(buffer)
+    generator.setSize(drawing.size)
+    generator.setViewBox(whole)
+    generator.setResolution(paper.dots_an_inch)
+    generator.setTitle(paper.title)
+    with QPainter(generator) as painter:
+        painter.fillRect(whole, paper.colour)
+        drawing.paint(painter)
+    file.write(bytes(buffer.data().data()).replace(b"<defs>", _SVG_STYLE + b"<defs>", 1))

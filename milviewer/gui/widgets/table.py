@@ -175,6 +175,9 @@ class Table(QTableView):
         header.viewport().update()
         self._repaint()
 
+    def clear(self) -> None:
+        self.show_rows(np.empty(0, np.int64), ())
+
     def set_current(self, item: int | None, scroll: bool = True) -> None:
         """Mark an item's row, or none, without `chosen`."""
         self._quiet = True

@@ -11,9 +11,8 @@ from PySide6.QtWidgets import QCheckBox, QMenu, QPushButton, QStackedWidget
 
 from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of
-from milviewer.data.bag_tables import BAG_TABLE_SUFFIXES
 from milviewer.data.file_kinds import IMAGE_SUFFIXES
-from milviewer.gui.dialogs import ask_folder, ask_open_paths
+from milviewer.gui.dialogs import TABLES, ask_folder, ask_open_paths
 from milviewer.gui.pages.base import Page
 from milviewer.gui.pages.classify import saving
 from milviewer.gui.pages.classify.invitation import Invitation
@@ -110,11 +109,8 @@ class ClassifyPage(Page):
         return True
 
     def choose_files(self) -> None:
-        tables = self._takes_tables()
-        suffixes = sorted(BAG_TABLE_SUFFIXES if tables else IMAGE_SUFFIXES)
-        patterns = " ".join(f"*{suffix} *{suffix.upper()}" for suffix in suffixes)
-        kinds = f"{'Bag tables' if tables else 'Pictures'} ({patterns});;All files (*)"
-        self.add_paths(ask_open_paths(self, "Choose what to classify", kinds))
+        kind = TABLES if self._takes_tables() else ("Pictures", IMAGE_SUFFIXES)
+        self.add_paths(ask_open_paths(self, "Choose what to classify", *kind))
 
     def export_answers(self) -> None:
         if self.tray.inputs and self.session.model is not None:

@@ -12,9 +12,13 @@ from milviewer.core.progress import Progress
 _LONGEST_TEXT = 100_000
 
 
+def files_in(mime: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in mime.urls() if url.isLocalFile()]
+
+
 def paths_in(mime: QMimeData) -> list[Path]:
     """Local files, whether they were copied as files or their paths as text."""
-    if local := [Path(url.toLocalFile()) for url in mime.urls() if url.isLocalFile()]:
+    if local := files_in(mime):
         return local
     if mime.hasImage() or len(mime.text()) > _LONGEST_TEXT:
         return []

@@ -11,6 +11,7 @@ from milviewer.core.progress import Progress
 from milviewer.data.csv_output import write_csv
 from milviewer.gui.dialogs import ask_folder, ask_save_path
 from milviewer.gui.pages.classify.tray import Tray
+from milviewer.gui.saving import start_saving
 from milviewer.gui.session import Session
 from milviewer.workflow.classifying import Verdict, verdict_header, verdict_rows
 from milviewer.workflow.inbox import is_blank, save_overlays
@@ -20,8 +21,8 @@ from milviewer.workflow.model import Model
 def export_table(parent: QWidget, session: Session, tray: Tray) -> None:
     def save(path: Path) -> None:
         if tray.model is not None:
-            work = partial(_write_table, tray.model, list(tray.verdicts), path)
-            session.jobs.start(work, session.announced.emit, title="Exporting")
+            write = partial(_write_table, tray.model, list(tray.verdicts))
+            start_saving(session, "Exporting the answers", path, write)
 
     if path := ask_save_path(parent, "Export the answers", "answers", {"CSV table": ".csv"}):
         tray.when_answered(partial(save, path))
@@ -40,8 +41,7 @@ def export_overlays(parent: QWidget, session: Session, tray: Tray) -> None:
         tray.when_answered(partial(save, folder))
 
 
-def _write_table(model: Model, verdicts: list[Verdict], path: Path, progress: Progress) -> str:
+def _write_table(model: Model, verdicts: list[Verdict], path: Path, progress: Progress) -> None:
     stopped = "classifying was stopped before its turn"
     rows = (replace(one, problem=stopped) if is_blank(one) else one for one in verdicts)
     write_csv(path, verdict_header(model), verdict_rows(model, rows))
-    return f"Saved {count_of(len(verdicts), 'answer')} in {path.name}."

@@ -9,8 +9,8 @@ from milviewer.core.phrases import percent
 from milviewer.gui.pages.clusters.chart import Chart
 from milviewer.gui.pictures import crop
 from milviewer.gui.session import Session
+from milviewer.gui.widgets.class_box import offer_classes
 from milviewer.gui.widgets.controls import chooser, column
-from milviewer.gui.widgets.painting import class_icon
 from milviewer.gui.widgets.table import Cell, Column, Strip, Table
 from milviewer.gui.widgets.text import ElidedLabel
 
@@ -32,19 +32,17 @@ class ClusterList(QWidget):
         self.setLayout(column(self.typical_of, self.table, several, spacing=4))
 
     def show_chart(self, chart: Chart) -> None:
-        self._chart, wanted = chart, self.typical_of.currentData()
-        self.typical_of.clear()
-        self.typical_of.addItem("Typical of any one class")
-        for name in chart.profiles.classes:
-            self.typical_of.addItem(class_icon(self._session, name), f"Typical of {name}", name)
-        self.typical_of.setCurrentIndex(max(0, self.typical_of.findData(wanted)))
-        self.typical_of.setVisible(len(chart.profiles.classes) > 1)
+        self._chart, classes = chart, chart.profiles.classes
+        offer_classes(
+            self.typical_of, self._session, classes, "Typical of any one class", "Typical of "
+        )
+        self.typical_of.setVisible(len(classes) > 1)
         self._fill(chart)
 
     def forget(self) -> None:
         self._chart = None
         self.typical_of.clear()
-        self.table.show_rows(self.table.items[:0], [])
+        self.table.clear()
 
     def _class_chosen(self) -> None:
         if self._chart is not None:

@@ -13,7 +13,6 @@ from milviewer.gui.jobs import Latest
 from milviewer.gui.pages.clusters.chart import Chart
 from milviewer.gui.pages.clusters.layers import Layer, Style, draw_layer
 from milviewer.gui.session import Session
-from milviewer.gui.widgets.painting import class_symbol
 from milviewer.gui.widgets.plot import Plot
 from milviewer.vision.palette import cluster_colour
 
@@ -34,11 +33,8 @@ class MapDrawing(Plot):
         for side in ("left", "bottom"):
             self.getPlotItem().hideAxis(side)
         self.by_class, self._style = False, Style(False, np.empty((0, 3), np.uint8), ())
-        self.bins, self.dots, self.marks = (
-            pg.ImageItem(),
-            pg.ScatterPlotItem(),
-            pg.ScatterPlotItem(),
-        )
+        self.bins = pg.ImageItem()
+        self.dots, self.marks = pg.ScatterPlotItem(), pg.ScatterPlotItem()
         self._discs, self._ring, self.loop = (QGraphicsPathItem() for _ in range(3))
         self._found, self._picked = pg.ScatterPlotItem(), pg.ScatterPlotItem()
         self._names: list[pg.TextItem] = []
@@ -120,7 +116,7 @@ class MapDrawing(Plot):
         session, classes = self.session, chart.profiles.classes
         if by_class := self.by_class and bool(classes):
             colours = [session.colour(name) for name in classes]
-            symbols = [class_symbol(session, name) for name in classes]
+            symbols = [session.look.symbol(name) for name in classes]
         else:
             colours = [QColor(*cluster_colour(n)) for n in range(len(chart.profiles.sizes))]
             symbols = ["o"] * len(colours)
@@ -134,7 +130,7 @@ class MapDrawing(Plot):
             return
         classes = model.learner.prototypes.classes
         brushes = np.array([pg.mkBrush(self.session.colour(name)) for name in model.classes])
-        symbols = np.array([class_symbol(self.session, name) for name in model.classes], object)
+        symbols = np.array([self.session.look.symbol(name) for name in model.classes], object)
         pen = pg.mkPen(self.session.theme.colours.text, width=0.8)
         self.marks.setData(
             pos=chart.prototypes, brush=brushes[classes], symbol=symbols[classes], pen=pen, size=5

@@ -131,7 +131,7 @@ class ClustersPage(Page):
         self._chart, self._asked = None, ()
         self.crops.forget()
         self.listing.forget()
-        self.heat_map.show_matrix(np.empty((0, 0)), None, None)
+        self.heat_map.clear()
         self.map.show_chart(None)
         self._content.setCurrentIndex(0)
 

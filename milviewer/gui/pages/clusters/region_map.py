@@ -11,15 +11,9 @@ from milviewer.gui.pages.clusters.map_drawing import MapDrawing
 from milviewer.gui.pictures import crop
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.gallery import Tile
+from milviewer.gui.widgets.steering import ARROW_KEYS, ZOOM_KEYS, wheel_zoom
 
 _REACH_PIXELS = 6
-_DIRECTIONS = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, 1),
-    Qt.Key.Key_Down: (0, -1),
-}
-_ZOOMS = {Qt.Key.Key_Plus: 1.5, Qt.Key.Key_Equal: 1.5, Qt.Key.Key_Minus: 1 / 1.5}
 
 
 class RegionMapView(MapDrawing):
@@ -40,7 +34,7 @@ class RegionMapView(MapDrawing):
         self._panning = False
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.CrossCursor)
-        self.setAccessibleDescription("Arrow keys move among clusters; plus and minus zoom.")
+        self.setAccessibleDescription("Arrow keys move among clusters; plus, minus and 0 zoom.")
 
     def pixel_of(self, place: Floats) -> QPointF:
         """Where a place on the map lies in the widget."""
@@ -80,22 +74,23 @@ class RegionMapView(MapDrawing):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.card.hide()
-        self.zoom(1.002 ** event.angleDelta().y(), self._on_map(event.position()))
+        self.zoom(wheel_zoom(event), self._on_map(event.position()))
 
     def leaveEvent(self, event: QEvent) -> None:
         self.card.hide()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key = Qt.Key(event.key())
-        if self.chart is None or key not in (*_ZOOMS, *_DIRECTIONS):
+        key = event.key()
+        if self.chart is None or key not in (*ZOOM_KEYS, *ARROW_KEYS):
             event.ignore()
             return
         centres = self.chart.map.discs.centres
-        if key in _ZOOMS:
-            self.zoom(_ZOOMS[key], QPointF(*centres[self.current]))
+        if key in ZOOM_KEYS:
+            self.zoom(ZOOM_KEYS[key], QPointF(*centres[self.current]))
             return
         steps = centres - centres[self.current]
-        ahead = steps @ _DIRECTIONS[key]
+        across, down = ARROW_KEYS[key]
+        ahead = steps @ (across, -down)
         if len(open_ := np.flatnonzero((ahead > 0) & (self.chart.profiles.sizes > 0))):
             cluster = int(open_[((steps[open_] ** 2).sum(axis=1) / ahead[open_]).argmin()])
             if not self.view.viewRect().contains(QPointF(*centres[cluster])):

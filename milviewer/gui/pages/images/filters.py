@@ -1,14 +1,14 @@
 """The controls above the grid: which images, in what order, and how they are drawn."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSlider, QToolButton, QWidget
 
 from milviewer.gui.pages.images.picker import Picker
 from milviewer.gui.selection import Overlay
 from milviewer.gui.session import Session
+from milviewer.gui.widgets.class_box import offer_classes
 from milviewer.gui.widgets.controls import chooser, column, described, row
-from milviewer.gui.widgets.painting import class_icon
 from milviewer.gui.widgets.text import label
 from milviewer.workflow.browsing import USUAL_ORDERS, Order, Query, View
 from milviewer.workflow.study import Study
@@ -100,27 +100,19 @@ class Filters(QWidget):
 
     def reset(self, order: Order) -> None:
         """Back to everything, without `changed`."""
-        self.blockSignals(True)
-        self.views.setCurrentIndex(0)
-        self.classes.setCurrentIndex(0)
-        self.words.clear()
-        self.overlays.setCurrentIndex(_OVERLAYS.index(self._overlay_by_hand))
-        self._rank(order)
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            self.views.setCurrentIndex(0)
+            self.classes.setCurrentIndex(0)
+            self.words.clear()
+            self.overlays.setCurrentIndex(_OVERLAYS.index(self._overlay_by_hand))
+            self._rank(order)
 
     def _offer_classes(self) -> None:
-        labelling, chosen = self._session.labelling, self.classes.currentData()
-        if labelling is None or labelling.classes == self._classes:
-            return
-        self._classes = labelling.classes
-        self.classes.clear()
-        self.classes.addItem("All classes")
-        for name in labelling.classes:
-            self.classes.addItem(class_icon(self._session, name), name, name)
-        self.classes.setCurrentIndex(
-            self._classes.index(chosen) + 1 if chosen in self._classes else 0
-        )
-        _fit_popup(self.classes)
+        labelling = self._session.labelling
+        if labelling is not None and labelling.classes != self._classes:
+            self._classes = labelling.classes
+            offer_classes(self.classes, self._session, labelling.classes, "All classes")
+            _fit_popup(self.classes)
 
     def _rank(self, order: Order) -> None:
         entries = self.orders.model()

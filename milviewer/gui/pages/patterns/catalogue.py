@@ -8,9 +8,9 @@ import xxhash
 from PySide6.QtGui import QColor
 
 from milviewer.core.arrays import Floats, Ints
-from milviewer.core.phrases import percent
+from milviewer.core.phrases import percent, signed
 from milviewer.core.progress import Progress
-from milviewer.gui.pictures import MATCH_COLOURS, Picture, crop
+from milviewer.gui.pictures import Picture, crop, match_colour
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.table import Cell, Column, Strip, Table
 from milviewer.learning.ranking import distinct_patterns
@@ -77,10 +77,6 @@ class Catalogue:
         return [Picture(xxhash.xxh3_64_intdigest(pixels.tobytes()), lambda: pixels)]
 
 
-def match_colour(place: int) -> QColor:
-    return QColor(*MATCH_COLOURS[place % len(MATCH_COLOURS)])
-
-
 def pattern_columns(session: Session, catalogue: Catalogue, table: Table) -> list[Column]:
     patterns, weights, noun = catalogue.model.learner.patterns, catalogue.weights, catalogue.noun
     heaviest = float(np.abs(weights).max(initial=0)) or 1.0
@@ -94,7 +90,7 @@ def pattern_columns(session: Session, catalogue: Catalogue, table: Table) -> lis
     def weight(pattern: int) -> Cell:
         value, colours = float(weights[pattern]), session.theme.colours
         colour = QColor(colours.accent if value >= 0 else colours.bad)
-        return Cell(f"{value:+.2f}".replace("-", "−"), bar=[(abs(value) / heaviest, colour)])
+        return Cell(signed(value), bar=[(abs(value) / heaviest, colour)])
 
     return [
         Column(
@@ -124,7 +120,9 @@ def _crops(session: Session, catalogue: Catalogue, table: Table, pattern: int) -
     """The chosen row is framed in the colours of the matches; a prototype alone has the first."""
     model, members = catalogue.model, catalogue.prototypes_of(pattern)
     framed = [one for one in members if one == session.selection.prototype] or members
-    frames = {one: match_colour(n) for n, one in enumerate(framed) if pattern == table.current}
+    frames = {
+        one: QColor(*match_colour(n)) for n, one in enumerate(framed) if pattern == table.current
+    }
     side = table.picture_side
     strips = [
         Strip(catalogue.pictures(one, side), model.prototype_name(one), frames.get(one))

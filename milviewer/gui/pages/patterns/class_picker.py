@@ -1,9 +1,10 @@
 """Chooses one class: tabs for a few, a list for many."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from milviewer.gui.session import Session
+from milviewer.gui.widgets.class_box import offer_classes
 from milviewer.gui.widgets.controls import chooser, described, row
 from milviewer.gui.widgets.painting import class_icon
 from milviewer.gui.widgets.text import tip, unmnemonic
@@ -29,20 +30,16 @@ class ClassPicker(QWidget):
         few = len(names) <= _MOST_TABS
         self.tabs.setVisible(few)
         self.list.setVisible(not few)
-        self.tabs.blockSignals(True)
-        self.list.clear()
-        while self.tabs.count():
-            self.tabs.removeTab(0)
-        for name in names:
-            mark = class_icon(self._session, name)
-            self.list.addItem(mark, name)
-            if few:
-                self.tabs.setTabToolTip(self.tabs.addTab(mark, unmnemonic(name)), tip(name))
-        self.tabs.blockSignals(False)
+        offer_classes(self.list, self._session, names)
+        with QSignalBlocker(self.tabs):
+            while self.tabs.count():
+                self.tabs.removeTab(0)
+            for name in names if few else ():
+                tab = self.tabs.addTab(class_icon(self._session, name), unmnemonic(name))
+                self.tabs.setTabToolTip(tab, tip(name))
 
     def set_current(self, index: int) -> None:
         """Without `chosen`."""
-        self.tabs.blockSignals(True)
-        self.tabs.setCurrentIndex(index)
-        self.tabs.blockSignals(False)
+        with QSignalBlocker(self.tabs):
+            self.tabs.setCurrentIndex(index)
         self.list.setCurrentIndex(index)

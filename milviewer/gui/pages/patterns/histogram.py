@@ -7,7 +7,6 @@ from PySide6.QtGui import QMouseEvent
 
 from milviewer.core.arrays import Floats
 from milviewer.gui.session import Session
-from milviewer.gui.widgets.painting import class_symbol
 from milviewer.gui.widgets.plot import Plot
 from milviewer.gui.widgets.text import tip
 from milviewer.workflow.pattern_distances import Ranking
@@ -76,7 +75,7 @@ class Histogram(Plot):
         plot.addItem(pg.PlotCurveItem(self._edges, shares, stepMode="center", pen=pen, **fill))
         peak = int(shares.argmax())
         top = [(self._edges[peak : peak + 2].mean(), shares[peak])]
-        symbol = class_symbol(self.session, name)
+        symbol = self.session.look.symbol(name)
         mark = pg.ScatterPlotItem(pos=top, symbol=symbol, brush=colour, pen=None, size=8)
         plot.addItem(mark)
         self._legend.addItem(mark, tip((name or "all others")[:24]))

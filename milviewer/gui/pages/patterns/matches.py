@@ -4,15 +4,15 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QIcon, QPixmap, QResizeEvent
+from PySide6.QtGui import QColor, QIcon, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
 from milviewer.core.arrays import Ints
 from milviewer.gui import corrections, prompts
 from milviewer.gui.jobs import Latest
-from milviewer.gui.pages.patterns.catalogue import Catalogue, match_colour
+from milviewer.gui.pages.patterns.catalogue import Catalogue
 from milviewer.gui.pages.patterns.histogram import Histogram
-from milviewer.gui.pictures import thumbnail
+from milviewer.gui.pictures import match_colour, thumbnail
 from milviewer.gui.selection import Overlay
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import button, chooser, column, row, splitter
@@ -194,7 +194,7 @@ class Matches(QWidget):
 
 def _swatch(place: int) -> QIcon:
     square = QPixmap(12, 12)
-    square.fill(match_colour(place))
+    square.fill(QColor(*match_colour(place)))
     return QIcon(square)
 
 

@@ -38,7 +38,7 @@ class Overview(QWidget):
     def forget(self) -> None:
         self._matrices.cancel()
         self._catalogue = self._matrix = None
-        self.heat_map.show_matrix(np.empty((0, 0)), None, None)
+        self.heat_map.clear()
         self._caption.setText("Measuring the distances…")
 
     def _show_matrix(self, matrix: DistanceMatrix) -> None:

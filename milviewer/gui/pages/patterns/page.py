@@ -37,10 +37,8 @@ class PatternsPage(Page):
         self._asked: Model | None = None
         self._class: int | None = None
         self._catalogues = Latest(session.jobs, self._show_catalogue)
-        self.classes, self.table = (
-            ClassPicker(session),
-            Table(session, "Patterns", side=_LEAST_SIDE),
-        )
+        self.classes = ClassPicker(session)
+        self.table = Table(session, "Patterns", side=_LEAST_SIDE)
         self.matches, self.overview = Matches(session), Overview(session)
         hint = "Every image's distance to every pattern, as a heat map"
         self._matrix = button("Distance matrix", self.show_selection, hint)
@@ -97,7 +95,7 @@ class PatternsPage(Page):
     def _forget(self) -> None:
         self._catalogues.cancel()
         self._catalogue = self._asked = self._class = None
-        self.table.show_rows(self.table.items[:0], [])
+        self.table.clear()
         self.classes.show_classes(())
         self.matches.hide()
         self.matches.forget()

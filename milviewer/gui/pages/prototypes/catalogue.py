@@ -10,9 +10,9 @@ from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of
 from milviewer.gui.pictures import crop
 from milviewer.gui.session import Session
+from milviewer.gui.widgets.class_box import offer_classes
 from milviewer.gui.widgets.controls import chooser, column
 from milviewer.gui.widgets.gallery import Gallery, Tile
-from milviewer.gui.widgets.painting import class_icon
 from milviewer.learning.overview import longest_first
 from milviewer.workflow.study import Study
 
@@ -43,14 +43,8 @@ class Catalogue(QWidget):
 
     def show_prototypes(self, study: Study, examples: Ints) -> None:
         assert study.model is not None
-        self._shown, wanted = (study, examples), self._classes.currentData()
-        self._classes.blockSignals(True)
-        self._classes.clear()
-        self._classes.addItem("All classes")
-        for name in study.model.classes:
-            self._classes.addItem(class_icon(self._session, name), name, name)
-        self._classes.setCurrentIndex(max(0, self._classes.findData(wanted)))
-        self._classes.blockSignals(False)
+        self._shown = (study, examples)
+        offer_classes(self._classes, self._session, study.model.classes, "All classes")
         self._list()
 
     def clear(self) -> None:

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtGui import QColor, QFont, QImage, QPainter
 
 from milviewer.core.arrays import Pixels
 from milviewer.core.errors import UnreadableImage
@@ -18,10 +19,10 @@ from milviewer.gui.pages.prototypes.objective import paint_objective
 from milviewer.gui.pages.prototypes.reel import CHANGED, Reel
 from milviewer.gui.pages.prototypes.scene import paint_backdrop, paint_moment, whole_view
 from milviewer.gui.pages.prototypes.transport import REST_SECONDS, STEP_SECONDS
+from milviewer.gui.pixmaps import as_image
 from milviewer.workflow.narration import caption, headline
 
-FONT_PIXELS = 14
-
+_FONT_PIXELS = 14
 _WIDTH, _HEIGHT = 840, 540
 _TITLE = QRectF(16, 12, 808, 24)
 _STAGE = QRectF(16, 42, 528, 420)
@@ -38,7 +39,10 @@ _PALETTE_FRAMES = 6
 def write_gif(reel: Reel, path: Path, progress: Progress) -> None:
     times, durations = zip(*_timetable(reel.replay.steps), strict=True)
     progress.start("Drawing the animation", len(times))
-    studio = _Studio(reel, progress)
+    font = QFont(reel.font.family())
+    font.setPixelSize(_FONT_PIXELS)
+    font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    studio = _Studio(replace(reel, font=font), progress)
     # One palette for all frames, so that nothing flickers and only what moves is stored.
     samples = np.linspace(1, reel.replay.steps, _PALETTE_FRAMES).astype(int) | 1
     sheet = np.concatenate([studio.frame(time)[::2, ::2] for time in samples.tolist()])
@@ -130,8 +134,7 @@ class _Studio:
     def _crop(self, point: int) -> QImage:
         if point not in self._crops:
             try:
-                pixels = Image.fromarray(self._reel.crop(point, _CROP).draw()).tobytes()
-                image = QImage(pixels, _CROP, _CROP, 3 * _CROP, QImage.Format.Format_RGB888).copy()
+                image = as_image(self._reel.crop(point, _CROP).draw())
             except UnreadableImage:
                 image = QImage()
             self._crops[point] = image

@@ -1,15 +1,18 @@
 """The objective of one run, plotted in step with it."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from milviewer.core.arrays import Floats
-from milviewer.gui.pages.prototypes.canvas import Canvas
 from milviewer.gui.pages.prototypes.marks import draw_diamond, draw_dots, draw_line, pen
 from milviewer.gui.pages.prototypes.reel import Reel, faded
 from milviewer.gui.session import Session
+from milviewer.gui.widgets.canvas import Canvas
 from milviewer.gui.widgets.controls import described
+from milviewer.gui.widgets.plot_files import Drawing
 from milviewer.workflow.narration import amount
 
 _ALIGN = Qt.AlignmentFlag
@@ -18,15 +21,27 @@ _ALIGN = Qt.AlignmentFlag
 class ObjectivePlot(Canvas):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Objective")
+        self._reel: Reel | None = None
+        self._time = 0.0
         hint = (
             "The sum of the squared distances from the prototype to its matches, measured in "
             "the full space and not in the picture. Neither matching nor moving can raise it."
         )
         described(self, "Objective", hint)
         self.setMinimumHeight(60)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
-    def draw(self, painter: QPainter, reel: Reel) -> None:
-        paint_objective(painter, reel, QRectF(self.rect()), self.time)
+    def show_moment(self, reel: Reel | None, time: float) -> None:
+        self._reel, self._time = reel, time
+        self.update()
+
+    def drawing(self) -> Drawing:
+        if self._reel is None:
+            return Drawing(self.size())
+        box = QRectF(self.rect())
+        return Drawing(
+            self.size(), partial(paint_objective, reel=self._reel, box=box, time=self._time)
+        )
 
 
 def paint_objective(painter: QPainter, reel: Reel, box: QRectF, time: float) -> None:
@@ -34,6 +49,7 @@ def paint_objective(painter: QPainter, reel: Reel, box: QRectF, time: float) -> 
     moment = replay.moment(time)
     before, after = replay.objective(moment.step - 1), replay.objective(moment.step)
     now = before + moment.share * (after - before)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setFont(reel.sized_font(1, bold=True))
     painter.setPen(QColor(colours.text))
     painter.drawText(box, _ALIGN.AlignLeft, "Objective")

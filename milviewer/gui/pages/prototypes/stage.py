@@ -1,12 +1,12 @@
 """The plane in which a replay runs, and where the user gives it another start."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
-    QFocusEvent,
     QKeyEvent,
     QMouseEvent,
     QPainter,
@@ -15,7 +15,6 @@ from PySide6.QtGui import (
 )
 
 from milviewer.core.arrays import Floats
-from milviewer.gui.pages.prototypes.canvas import Canvas
 from milviewer.gui.pages.prototypes.marks import draw_line, draw_ring, pen
 from milviewer.gui.pages.prototypes.pointing import paint_pointed
 from milviewer.gui.pages.prototypes.reel import Reel
@@ -29,19 +28,15 @@ from milviewer.gui.pages.prototypes.scene import (
     whole_view,
 )
 from milviewer.gui.session import Session
+from milviewer.gui.widgets.canvas import Canvas
 from milviewer.gui.widgets.controls import described
+from milviewer.gui.widgets.plot_files import Drawing
+from milviewer.gui.widgets.steering import ARROW_KEYS, ZOOM_KEYS, wheel_zoom
 
 _HINT = """Drag the start, or click a dot to start there. The model does not change.
 Scroll to zoom, and drag the background to pan.
 Left, Right: go from dot to dot. Enter: start there. Shift and an arrow: move the start.
-Space: play or pause. Plus, minus: zoom. Escape: back to the model's start."""
-_ARROWS: dict[int, tuple[int, int]] = {
-    Qt.Key.Key_Left: (-1, 0),
-    Qt.Key.Key_Right: (1, 0),
-    Qt.Key.Key_Up: (0, -1),
-    Qt.Key.Key_Down: (0, 1),
-}
-_ZOOMS: dict[int, float] = {Qt.Key.Key_Plus: 1.4, Qt.Key.Key_Equal: 1.4, Qt.Key.Key_Minus: 1 / 1.4}
+Space: play or pause. Plus, minus, 0: zoom. Escape: back to the model's start."""
 _MOST_ZOOM = 40
 _NUDGE = 16
 _SLOP = 4
@@ -56,6 +51,8 @@ class Stage(Canvas):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Replay")
+        self.reel: Reel | None = None
+        self.time = 0.0
         described(self, "Replay", _HINT)
         self.setMinimumSize(220, 120)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -81,7 +78,8 @@ class Stage(Canvas):
             self._backdrop = (None, QPixmap())
         elif reel.replay is not old.replay and self._grip is None:
             self._held = None
-        super().show_moment(reel, time)
+        self.reel, self.time = reel, time
+        self.update()
 
     @property
     def view(self) -> View:
@@ -102,14 +100,18 @@ class Stage(Canvas):
             close = View.around(path, view.box, self.height() / 6)
             self._zoom = float(np.clip(0.7 * close.scale / view.scale, 1.5, _MOST_ZOOM))
             self._pan = close.centre - view.centre
-        self.redraw()
+        self.update()
 
-    def draw(self, painter: QPainter, reel: Reel) -> None:
-        paint_backdrop(painter, reel, self.view)
-        paint_moment(painter, reel, self.view, self.time)
+    def drawing(self) -> Drawing:
+        if self.reel is None:
+            return Drawing(self.size())
+        return Drawing(self.size(), partial(_paint_whole, self.reel, self.view, self.time))
 
-    def draw_on_screen(self, painter: QPainter, reel: Reel) -> None:
+    def paint_on_screen(self, painter: QPainter) -> None:
+        if (reel := self.reel) is None:
+            return
         view = self.view
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.drawPixmap(0, 0, self._backdrop_for(reel, view))
         if self.hasFocus():
             painter.setPen(QColor(reel.colours.accent))
@@ -146,7 +148,7 @@ class Stage(Canvas):
             elif self._zoom > 1:
                 self._pan = self._pan + self.view.place(self._pressed) - self.view.place(pixel)
                 self._pressed = pixel
-                self.redraw()
+                self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._pressed is None or event.button() != Qt.MouseButton.LeftButton:
@@ -157,32 +159,28 @@ class Stage(Canvas):
         elif not self._moved and (point := self._point_at(_pixel(event))) is not None:
             self.point_picked.emit(point)
 
-    def focusInEvent(self, event: QFocusEvent) -> None:
-        self.redraw()
-
-    def focusOutEvent(self, event: QFocusEvent) -> None:
-        self.redraw()
-
     def leaveEvent(self, event: QEvent) -> None:
         self._pointed = None
-        self.redraw()
+        self.update()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self.reel is not None:
-            self._zoom_at(_pixel(event), 1.002 ** event.angleDelta().y())
+            self._zoom_at(_pixel(event), wheel_zoom(event))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = event.key()
         if self.reel is None:
             event.ignore()
-        elif key in _ARROWS and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            self._move_start(self._start + _NUDGE * np.array(_ARROWS[key]), released=True)
-        elif key in _ARROWS:
-            self._point_at_next(self.reel, sum(_ARROWS[key]))
+        elif key in ARROW_KEYS and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self._move_start(self._start + _NUDGE * np.array(ARROW_KEYS[key]), released=True)
+        elif key in ARROW_KEYS:
+            self._point_at_next(self.reel, sum(ARROW_KEYS[key]))
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._pointed is not None:
             self.point_picked.emit(self._pointed)
-        elif key in _ZOOMS:
-            self._zoom_at(self.view.pixels(self.reel.replay.moment(self.time).place), _ZOOMS[key])
+        elif key in ZOOM_KEYS:
+            self._zoom_at(
+                self.view.pixels(self.reel.replay.moment(self.time).place), ZOOM_KEYS[key]
+            )
         elif key == Qt.Key.Key_Space:
             self.play_requested.emit()
         elif key == Qt.Key.Key_Escape:
@@ -211,28 +209,28 @@ class Stage(Canvas):
         at = min(by, 0) if self._pointed is None else int(np.argmax(order == self._pointed)) + by
         self._pointed = int(order[at % len(order)])
         self.setAccessibleDescription(reel.bag_name(reel.replay.owners[self._pointed]))
-        self.redraw()
+        self.update()
 
     def _hover(self, pixel: Floats) -> None:
         on_start = self._grip_at(pixel) is not None
         point = None if on_start else self._point_at(pixel)
         shape = Qt.CursorShape.ArrowCursor if point is None else Qt.CursorShape.PointingHandCursor
-        self.viewport().setCursor(Qt.CursorShape.OpenHandCursor if on_start else shape)
+        self.setCursor(Qt.CursorShape.OpenHandCursor if on_start else shape)
         if point != self._pointed:
             self._pointed = point
-            self.redraw()
+            self.update()
 
     def _move_start(self, pixel: Floats, released: bool) -> None:
         inside = np.clip(pixel, _SLOP, np.array([self.width(), self.height()]) - _SLOP)
         self._held = self.view.place(inside)
         self.start_moved.emit(self._held, released)
-        self.redraw()
+        self.update()
 
     def _zoom_at(self, pixel: Floats, factor: float) -> None:
         anchor = self.view.place(pixel)
         self._zoom = float(np.clip(self._zoom * factor, 1, _MOST_ZOOM))
         self._pan = (self._pan + anchor - self.view.place(pixel)) * (self._zoom > 1)
-        self.redraw()
+        self.update()
 
     def _backdrop_for(self, reel: Reel, view: View) -> QPixmap:
         ratio = self.devicePixelRatioF()
@@ -249,7 +247,13 @@ class Stage(Canvas):
 
     def _show_card(self) -> None:
         if self._pointed is not None:
-            self.redraw()
+            self.update()
+
+
+def _paint_whole(reel: Reel, view: View, time: float, painter: QPainter) -> None:
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    paint_backdrop(painter, reel, view)
+    paint_moment(painter, reel, view, time)
 
 
 def _pixel(event: QMouseEvent | QWheelEvent) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 
-from PySide6.QtCore import QElapsedTimer, Qt, QTimer, Signal
+from PySide6.QtCore import QElapsedTimer, QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtGui import QHideEvent, QMouseEvent, QShowEvent
 from PySide6.QtWidgets import QSlider, QWidget
 
@@ -61,9 +61,8 @@ class Transport(QWidget):
     def load(self, steps: int, play: bool) -> None:
         """Rewind for a run of so many steps."""
         self._steps = steps
-        self._slider.blockSignals(True)
-        self._slider.setMaximum(steps * _TICKS)
-        self._slider.blockSignals(False)
+        with QSignalBlocker(self._slider):
+            self._slider.setMaximum(steps * _TICKS)
         self.seek(0)
         if play:
             self._head_for(1, playing=True, rest=_FIRST_REST_SECONDS)
@@ -126,7 +125,6 @@ class Transport(QWidget):
         self.seek(ticks / _TICKS)
 
     def _announce(self) -> None:
-        self._slider.blockSignals(True)
-        self._slider.setValue(round(self.time * _TICKS))
-        self._slider.blockSignals(False)
+        with QSignalBlocker(self._slider):
+            self._slider.setValue(round(self.time * _TICKS))
         self.moved.emit()

@@ -35,7 +35,7 @@ class Confusion(QWidget):
             IconButton("arrow-collapse-all", "Show the whole matrix", self.matrix.show_whole),
             IconButton("magnify-plus-outline", "Zoom in to read it", self.matrix.show_readable),
         )
-        save = IconButton("download-outline", "Save as PNG or SVG", self.matrix.ask_and_save)
+        save = IconButton("download-outline", "Save as PNG or SVG", self.matrix.save_action.trigger)
         self.trials = TrialGallery(session, "Images of the chosen cell")
         self._back = IconButton("arrow-left", "Back to the worst mistakes", self._unchoose)
         self.trials.tools.insertWidget(0, self._back)
@@ -64,7 +64,7 @@ class Confusion(QWidget):
 
     def clear(self) -> None:
         self._study = self._chosen = None
-        self.matrix.show_matrix(np.empty((0, 0)), None, None)
+        self.matrix.clear()
         self.trials.clear()
 
     def _draw(self) -> None:

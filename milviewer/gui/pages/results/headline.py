@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from milviewer.core.phrases import percent, span
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.controls import button, column, described, panel, row
+from milviewer.gui.widgets.gains import show_gain
 from milviewer.gui.widgets.text import ElidedLabel, label, set_role
 from milviewer.vision.detail import tile_count
 from milviewer.workflow.evaluation import BASELINES, Evaluation
@@ -80,11 +81,8 @@ class _Figure(QFrame):
         self._more.setText(more)
         if before is None:
             self._change.setText("")
-            return
-        gain = round(100 * score.value, 1) - round(100 * before.value, 1)
-        arrow, role = ("=", "muted") if not gain else ("▲", "good") if gain > 0 else ("▼", "bad")
-        self._change.setText(f"{arrow} was {percent(before.value, 1)}")
-        set_role(self._change, role)
+        else:
+            show_gain(self._change, score.value, before.value)
 
 
 def _best_baseline(evaluation: Evaluation) -> str:

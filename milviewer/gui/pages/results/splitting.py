@@ -61,7 +61,7 @@ class Splitting(QWidget):
     def clear(self) -> None:
         self._finding.cancel()
         self._findings = None
-        self.table.show_rows(np.empty(0, np.int64), [])
+        self.table.clear()
 
     def _show(self, findings: _Findings) -> None:
         self._findings, study, groups = findings, findings.study, findings.groups
