@@ -67,7 +67,8 @@ class Embedding:
                 progress.check()
             return work(Batch.of(bags.take(span), self.clustering.scaling, self.ignored_kinds))
 
-        rows = max(1, CELLS // max(expected, len(self.prototypes), 256))
+        patterns_an_instance = len(self.patterns) * len(bags) // max(1, int(bags.offsets[-1]))
+        rows = max(1, CELLS // max(expected, patterns_an_instance, 256))
         return in_parallel(worked, [span for span, _ in bags.chunks(rows)] or [slice(0)])
 
     def describe(self, bags: Bags, progress: Progress | None = None) -> Description:

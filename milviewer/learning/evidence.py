@@ -9,7 +9,7 @@ from milviewer.learning.batches import Batch
 from milviewer.learning.calibration import softmax
 from milviewer.learning.classifier import Classifier
 from milviewer.learning.embedding import Description, Embedding
-from milviewer.learning.matching import instance_distances
+from milviewer.learning.matching import best_matches
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +56,8 @@ def weigh_evidence(
     above = values[: ends[0]].reshape(*shape[:2], 1) > 0
     placed = (by_rate * above).sum(axis=0)
 
-    distances = instance_distances(batch, embedding.prototypes.vectors)
-    matches = distances.argmin(axis=0)
+    nearest = best_matches(batch, embedding.prototypes.vectors)
+    matches = nearest.rows[0] - batch.bags.starts[0]
     owners, places = np.nonzero(patterns.members >= 0)
     evidence = np.zeros((len(batch.points), shape[2]))
     equal_shares = placed[owners] / np.bincount(owners)[owners, None]
@@ -81,5 +81,5 @@ def weigh_evidence(
         whole=whole,
         by_pattern=by_rate.sum(axis=0),
         matches=matches,
-        found=distances.min(axis=0) <= embedding.prototypes.radii,
+        found=nearest.distances[0] <= embedding.prototypes.radii,
     )

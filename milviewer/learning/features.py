@@ -100,8 +100,13 @@ def fit_kernel(described: Description, mix: Mix) -> Kernel:
 
 
 def _uncentred(described: Description, rates: Floats) -> Floats:
-    similarities = [np.exp(-rate * described.distances) for rate in rates]
-    return np.hstack([*similarities, described.means, described.context])
+    (bags, patterns), rest = described.distances.shape, (described.means, described.context)
+    end = patterns * len(rates)
+    columns = np.empty((bags, end + sum(block.shape[1] for block in rest)), np.float32)
+    for rate, block in zip(rates, np.split(columns[:, :end], len(rates), axis=1), strict=True):
+        np.exp(np.multiply(described.distances, -rate, out=block), out=block)
+    columns[:, end:] = np.hstack(rest)
+    return columns
 
 
 def _block_ends(described: Description, rates: Floats) -> Ints:

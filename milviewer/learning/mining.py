@@ -49,7 +49,7 @@ class Patterns:
         padded[:-1] = to_prototypes.T
         lengths = (self.members >= 0).sum(axis=1, keepdims=True, dtype=np.float32)
         means: Floats = padded[self.members.T].sum(axis=0) / lengths
-        return means.T
+        return np.ascontiguousarray(means.T)
 
 
 def mine_patterns(
@@ -63,15 +63,15 @@ def mine_patterns(
     table = np.ascontiguousarray(holds.T, dtype=np.float32)
     classes, members, inside, outside = [], [], [], []
     for label in range(int(labels.max()) + 1):
-        own, other = table[:, labels == label], table[:, labels != label]
+        own = table[:, labels == label]
         fewest = max(1, int(np.ceil(support * own.shape[1] - 1e-9)))
         frequent = np.flatnonzero(own.sum(axis=1) >= fewest)
-        own, other = own[frequent], other[frequent]
+        own, every = own[frequent], table[frequent]
         sets: Ints = np.empty((1, 0), np.int64)
         for length in range(1, longest + 1):
             progress.check()
             sets, within, without = _grown(
-                sets, own, other, fewest, most * (2 if length == 1 else 1)
+                sets, own, every, fewest, most * (2 if length == 1 else 1)
             )
             padded = np.full((len(sets), longest), -1)
             padded[:, :length] = frequent[sets]
@@ -83,16 +83,22 @@ def mine_patterns(
 
 
 def _grown(
-    sets: Ints, own: Floats, other: Floats, fewest: int, most: int
+    sets: Ints, own: Floats, every: Floats, fewest: int, most: int
 ) -> tuple[Ints, Floats, Floats]:
-    """The best frequent sets with one more label, and their support inside and outside."""
+    """The best frequent sets with one more label, and their support inside and outside.
+
+    ``own`` is (labels, bags) for the class's bags, and ``every`` for all bags.
+    """
     counts = own[sets].prod(axis=1) @ own.T
     counts[np.arange(len(sets))[:, None], sets] = 0
     parents, added = np.nonzero(counts >= fewest)
-    inside = counts[parents, added] / own.shape[1]
-    outside = (other[sets].prod(axis=1) @ other.T)[parents, added] / max(1, other.shape[1])
+    counts, totals = counts[parents, added], (every[sets].prod(axis=1) @ every.T)[parents, added]
+    inside = counts / own.shape[1]
+    outside = (totals - counts) / max(1, every.shape[1] - own.shape[1])
     # A set is reached from at most as many parents as it has labels.
     best = np.argsort(outside - inside, kind="stable")[: most * (sets.shape[1] + 1)]
     grown = np.sort(np.column_stack([sets[parents[best]], added[best]]), axis=1)
-    kept = np.sort(np.unique(grown, axis=0, return_index=True)[1])[:most]
+    # Each set as one string of bytes, which is several times faster than ``axis=0``.
+    whole = grown.view(f"V{grown.itemsize * grown.shape[1]}")
+    kept = np.sort(np.unique(whole, return_index=True)[1])[:most]
     return grown[kept], inside[best[kept]], outside[best[kept]]
