@@ -1,45 +1,53 @@
-"""Simpler ways to classify the same bags, to set the model's score against."""
+"""Tests the method beside simpler ways to classify the same bags."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from milviewer.core.arrays import Ints
+from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
-from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
-from milviewer.learning.classifier import TrainingSet, fit_classifier
-from milviewer.learning.embedding import Embedding
+from milviewer.learning.calibration import softmax
+from milviewer.learning.classifier import Variant
+from milviewer.learning.corrections import Corrections
+from milviewer.learning.embedding import Description
 from milviewer.learning.features import Mix
-from milviewer.learning.matching import Prototypes
 from milviewer.learning.model import PatternModel
 from milviewer.learning.settings import LearningSettings
+from milviewer.learning.training import fit_with_rivals
 
 
-@single_threaded_blas()
-def baseline_predictions(
-    model: PatternModel,
+@dataclass(frozen=True, eq=False)
+class Tested:
+    model: PatternModel
+    probabilities: Floats
+    """(test bags, classes)"""
+    baselines: dict[str, Ints]
+    """Labels by the "commonest" class, a whole-image "probe", and "patterns" alone."""
+
+
+def fit_and_test(
     train: Bags,
     labels: Ints,
     test: Bags,
     settings: LearningSettings,
-    progress: Progress | None = None,
-) -> dict[str, Ints]:
-    """Labels for ``test`` by the commonest class, a whole-image probe, and patterns alone."""
-    progress = progress or Progress()
+    corrections: Corrections,
+    progress: Progress,
+) -> Tested:
+    """Fit the model and its baselines to ``train``, and only then show them ``test``."""
+    variants = (
+        Variant(Mix(means=0.5, context=0.5), "ridge"),
+        Variant(Mix(patterns=1), settings.classifier),
+    )
+    model, rivals = fit_with_rivals(train, labels, settings, variants, None, corrections, progress)
 
-    def predicted(embedding: Embedding, mix: Mix, kind: str) -> Ints:
-        training = TrainingSet.of(embedding, train, labels, progress)
-        classifier, _ = fit_classifier(training, mix, kind, progress)
-        scores = embedding.over_descriptions(classifier.scores, test, progress)
-        return np.asarray(np.vstack(scores).argmax(axis=1))
+    def scores(described: Description) -> Floats:
+        return np.stack([one.scores(described) for one in (model.classifier, *rivals)])
 
-    # The probe weighs no pattern, and matching them is most of the work.
-    nothing = np.empty(0, np.int64)
-    prototypes = Prototypes(*(column[nothing] for column in vars(model.prototypes).values()))
-    bare = replace(model.embedding, patterns=model.patterns.take(nothing), prototypes=prototypes)
-    return {
+    own, probe, patterns = np.hstack(model.embedding.over_descriptions(scores, test, progress))
+    baselines = {
         "commonest": np.full(len(test), np.bincount(labels).argmax()),
-        "probe": predicted(bare, Mix(means=0.5, context=0.5), "ridge"),
-        "patterns": predicted(model.embedding, Mix(patterns=1), settings.classifier),
+        "probe": probe.argmax(axis=1),
+        "patterns": patterns.argmax(axis=1),
     }
+    return Tested(model, softmax(own), baselines)

@@ -1,23 +1,33 @@
 """The last step: a calibrated linear classifier on the embedded bags."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
+from milviewer.core.cores import in_parallel
 from milviewer.core.progress import Progress
 from milviewer.learning.calibration import fit_calibration
 from milviewer.learning.embedding import Description, Embedding
 from milviewer.learning.features import Features, Kernel, Mix, fit_kernel
 from milviewer.learning.geometry import spans
 from milviewer.learning.groups import group_numbers
-from milviewer.learning.ridge import Solution, fit_large_ridge, fit_ridge, kernel_basis
+from milviewer.learning.ridge import Solution, fit_large_ridges, fit_ridge, kernel_basis
 from milviewer.learning.sampling import balanced_subset, class_weights
 
 _MOST_EXACT = 1500
 _LANDMARKS = 1200
 _MOST_FOR_MARGINS = 5000
+
+
+@dataclass(frozen=True)
+class Variant:
+    """What a classifier weighs, and how: by "ridge", "logistic" or "svm"."""
+
+    mix: Mix
+    kind: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,41 +80,67 @@ class TrainingSet:
         return cls(embedding, bags, labels, landmarks, described)
 
 
-def fit_classifier(
-    training: TrainingSet, mix: Mix, kind: str, progress: Progress
-) -> tuple[Classifier, float]:
-    """The classifier, and its skill on held-out bags: 0 for guessing, 1 for no mistake."""
-    kernel = fit_kernel(training.described, mix)
-    progress.check()
-    solution = _solve(training, kernel, kind, progress)
+def fit_classifiers(
+    training: TrainingSet, variants: Sequence[Variant], progress: Progress
+) -> dict[Variant, tuple[Classifier, float]]:
+    """Each variant's classifier, and its skill on held-out bags: 0 for guessing, 1 for no mistake.
+
+    They share the work of comparing bags, and each comes out as it would alone.
+    """
+    variants = list(dict.fromkeys(variants))
+    kernel, own = fit_kernel(training.described, [variant.mix for variant in variants])
+    fitted = {}
+    for kind in dict.fromkeys(variant.kind for variant in variants):
+        mixes = [mix for mix, variant in enumerate(variants) if variant.kind == kind]
+        some = replace(kernel, importances=kernel.importances[mixes])
+        solutions = _solve(training, some, own[mixes], kind, progress)
+        for mix, solution in zip(mixes, solutions, strict=True):
+            fitted[variants[mix]] = _calibrated(kernel, mix, solution)
+    return fitted
+
+
+def _calibrated(kernel: Kernel, mix: int, solution: Solution) -> tuple[Classifier, float]:
     sharpness, shifts = fit_calibration(solution.held_out, solution.held_out_labels)
-    duals = (sharpness * solution.duals).astype(np.float32)
-    classifier = Classifier(
-        kernel.features,
-        kernel.weighted.T @ duals,
-        kernel.importance * duals[: len(kernel.features.landmarks)],
-        sharpness * solution.intercept + shifts,
-    )
+    weights = kernel.weights(mix, (sharpness * solution.duals).astype(np.float32))
+    classifier = Classifier(kernel.features, *weights, sharpness * solution.intercept + shifts)
     right = (sharpness * solution.held_out + shifts).argmax(axis=1) == solution.held_out_labels
     hits = class_weights(solution.held_out_labels) @ right / max(1, len(right))
     return classifier, float((hits * len(shifts) - 1) / (len(shifts) - 1))
 
 
-def _solve(training: TrainingSet, kernel: Kernel, kind: str, progress: Progress) -> Solution:
+def _solve(
+    training: TrainingSet, kernel: Kernel, own: Floats, kind: str, progress: Progress
+) -> list[Solution]:
+    """One for each of the kernel's mixes. ``own`` is (mixes, landmarks, landmarks)."""
     labels, landmarks, groups = training.labels, training.landmarks, group_numbers(training.bags)
+    embedding = training.embedding
+    if not kernel.importances[:, 0].any():
+        embedding, kernel = embedding.without_patterns(), kernel.without_patterns()
+    places = np.full(len(labels), -1)
+    places[landmarks] = np.arange(len(landmarks))
 
     def to_landmarks(bags: Ints) -> Floats:
-        return kernel(training.embedding.describe(training.bags.take(bags), progress))
+        values, new = own.take(places[bags], axis=1), places[bags] < 0
+        values[:, new] = kernel(embedding.describe(training.bags.take(bags[new]), progress))
+        return values
+
+    def exact_ridge(values: Floats) -> Solution:
+        progress.check()
+        return fit_ridge(values, labels[landmarks], groups[landmarks], progress)
 
     if kind == "ridge" and len(landmarks) < len(labels):
-        return fit_large_ridge(kernel.own, to_landmarks, labels, groups, progress)
-    ridge = fit_ridge(kernel.own, labels[landmarks], groups[landmarks], progress)
+        return fit_large_ridges(own, to_landmarks, labels, groups, progress)
+    ridges = in_parallel(exact_ridge, own)
     if kind == "ridge":
-        return ridge
+        return ridges
     from milviewer.learning.margins import fit_margins
 
-    bags, basis = balanced_subset(labels, _MOST_FOR_MARGINS), kernel_basis(kernel.own)
-    steps = spans(len(bags), kernel.weighted.shape[1])
-    features = np.vstack([to_landmarks(bags[step]) @ basis for step in steps])
-    fitted = fit_margins(kind, features, labels[bags], groups[bags], ridge.strength, progress)
-    return replace(fitted, duals=basis @ fitted.duals)
+    bags = balanced_subset(labels, _MOST_FOR_MARGINS)
+    steps = spans(len(bags), len(kernel.features.centre))
+    compared = np.concatenate([to_landmarks(bags[step]) for step in steps], axis=1)
+    solutions = []
+    for ridge, basis, values in zip(ridges, map(kernel_basis, own), compared, strict=True):
+        features = values @ basis
+        fitted = fit_margins(kind, features, labels[bags], groups[bags], ridge.strength, progress)
+        solutions.append(replace(fitted, duals=basis @ fitted.duals))
+    return solutions

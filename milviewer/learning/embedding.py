@@ -1,7 +1,7 @@
 """Turns a bag into numbers: its distance to each pattern, and what it is like as a whole."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
@@ -50,6 +50,12 @@ class Embedding:
     prototypes: Prototypes
     patterns: Patterns
     context_scaling: Scaling | None
+
+    def without_patterns(self) -> "Embedding":
+        """For what weighs no pattern, since matching them is most of the work."""
+        nothing = np.empty(0, np.int64)
+        prototypes = Prototypes(*(column[nothing] for column in vars(self.prototypes).values()))
+        return replace(self, patterns=self.patterns.take(nothing), prototypes=prototypes)
 
     def over_batches(
         self, work: Callable[[Batch], T], bags: Bags, progress: Progress | None = None

@@ -1,18 +1,19 @@
 """The blocks of numbers that the classifier weighs, each centred and given its share."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.learning.embedding import Description
-from milviewer.learning.geometry import squared_distances
+from milviewer.learning.geometry import squared_distances, squared_norms
 
 _RELATIVE_RATES = (1.0, 4.0, 16.0)
 _TINY = 1e-6
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Mix:
     """The total variance that each block is scaled to; 0 leaves it out."""
 
@@ -53,50 +54,60 @@ class Features:
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """Compares any bag with the landmark bags, over all blocks at once."""
+    """Compares any bag with the landmark bags, in several mixes for about the work of one."""
 
     features: Features
-    weighted: Floats
-    """The landmarks' linear features, each block multiplied by its importance."""
-    importance: float
-    """That of the likeness."""
-    own: Floats
-    """(landmarks, landmarks)"""
+    blocks: list[Floats]
+    """The landmarks' linear features, block by block."""
+    importances: Floats
+    """(mixes, 4): the factor on each linear block's products, and on the likeness."""
 
     def __call__(self, described: Description) -> Floats:
-        """(bags, landmarks)"""
-        values = self.features.linear(described) @ self.weighted.T
-        if self.importance:
-            values += self.importance * self.features.likeness(described)
+        """(mixes, bags, landmarks)"""
+        ends = self.features.block_ends(described)
+        blocks = np.split(self.features.linear(described), ends, axis=1)
+        return self.mixed(blocks, self.features.likeness(described))
+
+    def mixed(self, blocks: list[Floats], likeness: Floats) -> Floats:
+        """The same, for bags whose linear blocks and likeness are at hand."""
+        values = np.zeros((len(self.importances), len(likeness), len(self.blocks[0])), np.float32)
+        for block in np.flatnonzero(self.importances.any(axis=0)):
+            part = blocks[block] @ self.blocks[block].T if block < len(blocks) else likeness
+            for mix in np.flatnonzero(self.importances[:, block]):
+                values[mix] += self.importances[mix, block] * part
         return values
 
+    def without_patterns(self) -> "Kernel":
+        """For the descriptions of `Embedding.without_patterns`."""
+        patterns, *rest = self.blocks
+        features = replace(self.features, centre=self.features.centre[patterns.shape[1] :])
+        return Kernel(features, [patterns[:, :0], *rest], self.importances)
 
-def fit_kernel(described: Description, mix: Mix) -> Kernel:
-    """Centre and scale each block on the landmark bags."""
+    def weights(self, mix: int, duals: Floats) -> tuple[Floats, Floats]:
+        """One mix's (landmarks, classes) duals, as weights on the linear features and likeness."""
+        *linear, likeness = (importance * duals for importance in self.importances[mix])
+        weights = [block.T @ own for block, own in zip(self.blocks, linear, strict=True)]
+        return np.vstack(weights), likeness[: len(self.features.landmarks)]
+
+
+def fit_kernel(described: Description, mixes: Sequence[Mix]) -> tuple[Kernel, Floats]:
+    """Centre and scale each block on the landmark bags. With it come their own kernel values."""
     finite = described.distances[np.isfinite(described.distances)]
     rates = np.array(_RELATIVE_RATES, np.float32) / _typical(finite)
     columns = _uncentred(described, rates)
     centre = columns.mean(axis=0)
     columns -= centre
-    ends = _block_ends(described, rates)
-    blocks = np.split(columns, ends, axis=1)
-    scales = np.empty_like(centre)
-    shares = mix.patterns, mix.means, mix.context
-    for block, scale, share in zip(blocks, np.split(scales, ends), shares, strict=True):
-        scale[:] = np.sqrt(_importance(share, np.einsum("ij,ij->", block, block) / len(block)))
-    columns *= scales
-    own = columns @ columns.T
-    columns *= scales
-    landmarks = described.summaries[: len(own) if mix.likeness else 0]
-    rate, importance, middle = 0.0, 0.0, np.empty(0, np.float32)
-    if mix.likeness:
-        distances = squared_distances(landmarks, landmarks)
-        rate = 1 / _typical(distances.ravel())
-        likeness = np.exp(-rate * distances)
-        middle = np.full(len(own), likeness.mean(), np.float32)
-        importance = _importance(mix.likeness, 1 - likeness.mean())
-        own += importance * (likeness - middle)
-    return Kernel(Features(rates, centre, landmarks, rate, middle), columns, importance, own)
+    blocks = np.split(columns, _block_ends(described, rates), axis=1)
+    variances = [squared_norms(block).mean() for block in blocks]
+    landmarks = described.summaries[: len(columns) if any(mix.likeness for mix in mixes) else 0]
+    distances = squared_distances(described.summaries, landmarks)
+    rate = 1 / _typical(distances.ravel())
+    likeness = np.exp(-rate * distances)
+    middle = likeness.mean() if len(landmarks) else 1
+    features = Features(rates, centre, landmarks, rate, np.full(len(landmarks), middle, np.float32))
+    importances = [list(map(_importance, astuple(mix), [*variances, 1 - middle])) for mix in mixes]
+    kernel = Kernel(features, blocks, np.array(importances, np.float32))
+    return kernel, kernel.mixed(blocks, likeness - middle)
 
 
 def _uncentred(described: Description, rates: Floats) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
-from milviewer.core.cores import in_parallel
+from milviewer.core.cores import in_parallel, usable_cores
 from milviewer.core.progress import Progress
 from milviewer.learning.geometry import run_offsets, runs_by_length
 from milviewer.learning.groups import can_be_judged, group_folds
@@ -16,8 +16,7 @@ _STRENGTHS = (0.6, 0.02, 0.06, 0.2, 2.0, 6.0)
 """Of the penalty, for a kernel whose diagonal is about 1. The first wins where none is better."""
 _OFFSET = 1.0
 """Added to the kernel, it stands for an intercept."""
-_BAGS_AT_ONCE = 1000
-_PIECES_AT_ONCE = 16
+_BAGS_AT_ONCE = 500
 _MOST_JUDGED = 3000
 
 
@@ -59,53 +58,71 @@ def fit_ridge(kernel: Floats, labels: Ints, groups: Ints, progress: Progress) ->
     return min(solutions, key=lambda solution: _error(solution.held_out, labels[judged]))
 
 
-def fit_large_ridge(
-    kernel: Floats,
+def fit_large_ridges(
+    kernels: Floats,
     to_landmarks: Callable[[Ints], Floats],
     labels: Ints,
     groups: Ints,
     progress: Progress,
-) -> Solution:
+) -> list[Solution]:
     """Fit to every bag within the span of the landmarks (Nyström), in one pass of fixed memory.
 
-    ``to_landmarks`` gives any bags' kernel values. A fifth of the groups tunes, then joins in.
+    There is a fit for each of ``kernels``, and ``to_landmarks`` gives any bags' values in each.
+    A fifth of the groups tunes, then joins in.
     """
-    basis = kernel_basis(kernel + _OFFSET)
     roots = np.sqrt(class_weights(labels), dtype=np.float32)
-    classes, width = int(labels.max()) + 1, basis.shape[1]
+    classes = int(labels.max()) + 1
 
-    def features(bags: Ints) -> Floats:
-        return (to_landmarks(bags) + _OFFSET) @ basis
+    def basis_of(kernel: Floats) -> Floats:
+        progress.check()
+        return kernel_basis(kernel + _OFFSET)
 
-    def products(bags: Ints) -> Floats:
-        rows = np.hstack([features(bags), _targets(labels[bags], classes)], dtype=np.float32)
-        rows *= roots[bags, None]
+    def features(bags: Ints) -> list[Floats]:
+        values = to_landmarks(bags)
+        values += _OFFSET
         progress.advance(len(bags))
+        return list(map(np.matmul, values, bases))
+
+    def products(bags: Ints, seen: Floats) -> Floats:
+        rows = np.hstack([seen, _targets(labels[bags], classes)], dtype=np.float32)
+        rows *= roots[bags, None]
         return rows.T @ rows
 
-    def summed(bags: Ints) -> Floats:
-        total, pieces = np.zeros((width + classes,) * 2), _pieces(bags)
-        for first in range(0, len(pieces), _PIECES_AT_ONCE):
-            for part in in_parallel(products, pieces[first : first + _PIECES_AT_ONCE]):
-                total += part
-        return total
+    def all_products(bags: Ints) -> list[Floats]:
+        return [products(bags, seen) for seen in features(bags)]
+
+    def summed(bags: Ints) -> list[Floats]:
+        totals = [np.zeros((basis.shape[1] + classes,) * 2) for basis in bases]
+        pieces, at_once = _pieces(bags), 2 * usable_cores()
+        for first in range(0, len(pieces), at_once):
+            for parts in in_parallel(all_products, pieces[first : first + at_once]):
+                for total, part in zip(totals, parts, strict=True):
+                    total += part
+        return totals
 
     def solved(sums: Floats, strength: float) -> Floats:
         progress.check()
-        penalised = sums[:width, :width] + strength * np.eye(width)
-        return np.linalg.solve(penalised, sums[:width, width:])
+        penalised = sums[:-classes, :-classes].copy()
+        penalised[np.diag_indices_from(penalised)] += strength
+        return np.linalg.solve(penalised, sums[:-classes, -classes:])
+
+    def solution(basis: Floats, kept: Floats, rest: Floats, *pieces: Floats) -> Solution:
+        seen = np.vstack([basis[:0], *pieces])
+        held_out = in_parallel(lambda strength: seen @ solved(kept, strength), _STRENGTHS)
+        best = np.argmin([_error(scores, labels[judged]) for scores in held_out])
+        duals = basis @ solved(kept + rest + products(judged, seen), _STRENGTHS[best])
+        intercept = _OFFSET * duals.sum(axis=0)
+        return Solution(duals, intercept, _STRENGTHS[best], held_out[best], labels[judged])
 
     progress.start("Weighing patterns", len(labels))
+    bases = in_parallel(basis_of, kernels)
     aside = group_folds(labels, groups, 5) == 0
-    kept = summed(np.flatnonzero(~aside))
     judged = np.flatnonzero(aside & can_be_judged(labels, aside.astype(np.int64)))
     judged = judged[balanced_subset(labels[judged], _MOST_JUDGED)]
-    seen = np.vstack([np.empty((0, width)), *in_parallel(features, _pieces(judged))])
-    held_out = in_parallel(lambda strength: seen @ solved(kept, strength), _STRENGTHS)
-    best = np.argmin([_error(scores, labels[judged]) for scores in held_out])
-    strength = _STRENGTHS[best]
-    duals = basis @ solved(kept + summed(np.flatnonzero(aside)), strength)
-    return Solution(duals, _OFFSET * duals.sum(axis=0), strength, held_out[best], labels[judged])
+    kept = summed(np.flatnonzero(~aside))
+    aside[judged] = False
+    rest = summed(np.flatnonzero(aside))
+    return list(map(solution, bases, kept, rest, *in_parallel(features, _pieces(judged))))
 
 
 def kernel_basis(kernel: Floats) -> Floats:

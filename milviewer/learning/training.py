@@ -1,16 +1,17 @@
 """The method from end to end: cluster, mine, find prototypes, embed, classify."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from milviewer.core.arrays import Floats, Ints
+from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.core.bags import Bags
 from milviewer.core.cores import in_parallel, single_threaded_blas
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.learning.calibration import fit_sharpness
-from milviewer.learning.classifier import TrainingSet, fit_classifier
+from milviewer.learning.classifier import Classifier, TrainingSet, Variant, fit_classifiers
 from milviewer.learning.clusters import Clustering, fit_clustering
 from milviewer.learning.corrections import Corrections, clusters_of_kind, ignored_kinds
 from milviewer.learning.embedding import Embedding
@@ -34,7 +35,6 @@ _LEAST_EARNED = 0.05
 _UNCORRECTED = Corrections()
 
 
-@single_threaded_blas()
 def fit_model(
     bags: Bags,
     labels: Ints,
@@ -46,30 +46,45 @@ def fit_model(
 ) -> PatternModel:
     """Learn classes numbered from 0. Pass `fit_clustering`'s result to save finding it again."""
     progress = progress or Progress()
+    return fit_with_rivals(bags, labels, settings, (), clustering, corrections, progress)[0]
+
+
+@single_threaded_blas()
+def fit_with_rivals(
+    bags: Bags,
+    labels: Ints,
+    settings: LearningSettings,
+    rivals: Sequence[Variant],
+    clustering: Clustering | None,
+    corrections: Corrections,
+    progress: Progress,
+) -> tuple[PatternModel, list[Classifier]]:
+    """`fit_model`'s model, and other classifiers on its embedding, for little more work."""
     if len(np.unique(labels)) < 2:
         raise MilviewerError("There is only one class: give examples of at least two.")
     embedding = fit_embedding(bags, labels, settings, clustering, corrections, progress)
     progress.start("Weighing patterns")
-    model, skill = _with_classifier(embedding, bags, labels, settings, progress)
-    folds = _checking_folds(bags, labels, skill)
-    if folds is None:
-        return model
+    variant = Variant(_mix(bags) if settings.context else Mix(patterns=1), settings.classifier)
+    training = TrainingSet.of(embedding, bags, labels, progress)
+    fitted = fit_classifiers(training, [variant, *rivals], progress)
+    classifier, skill = fitted[variant]
 
-    def held_out_scores(fold: int) -> Floats:
-        rest, quiet = (bags.take(folds != fold), labels[folds != fold], settings), progress.quiet()
-        again = fit_embedding(*rest, embedding.clustering, corrections, quiet)
-        return (
-            _with_classifier(again, *rest, quiet)[0].predict(bags.take(folds == fold), quiet).scores
-        )
+    def held_out_scores(held: Bools) -> Floats:
+        rest, quiet = (bags.take(~held), labels[~held]), progress.quiet()
+        again = fit_embedding(*rest, settings, embedding.clustering, corrections, quiet)
+        judge, _ = fit_classifiers(TrainingSet.of(again, *rest, quiet), [variant], quiet)[variant]
+        return np.vstack(again.over_descriptions(judge.scores, bags.take(held), quiet))
 
-    scores = np.vstack(in_parallel(held_out_scores, range(_CHECKING_FOLDS)))
-    earned = fit_sharpness(scores, labels[np.argsort(folds, kind="stable")])
-    # The folds' models saw fewer bags and were flattered more, so half of the correction is made.
-    factor = min(max(earned, _LEAST_EARNED), 1) ** 0.5
-    return replace(model, classifier=model.classifier.times(factor))
+    if folds := _checking_folds(bags, labels, skill):
+        scores = np.vstack(in_parallel(held_out_scores, folds))
+        earned = fit_sharpness(scores, np.concatenate([labels[held] for held in folds]))
+        # The folds' models saw fewer bags and were flattered more, so half the correction is made.
+        classifier = classifier.times(min(max(earned, _LEAST_EARNED), 1) ** 0.5)
+    familiarity = fit_familiarity(training.described.gist, group_numbers(bags)[training.landmarks])
+    return PatternModel(embedding, classifier, familiarity), [fitted[rival][0] for rival in rivals]
 
 
-def _checking_folds(bags: Bags, labels: Ints, skill: float) -> Ints | None:
+def _checking_folds(bags: Bags, labels: Ints, skill: float) -> list[Bools]:
     """Folds in which to mine again, to see how much of its confidence the model has earned.
 
     The classifier's own held-out bags helped to choose the patterns. That flatters a small set,
@@ -77,21 +92,12 @@ def _checking_folds(bags: Bags, labels: Ints, skill: float) -> Ints | None:
     """
     most = _MOST_CHECKED_BAGS if skill > _LITTLE_SKILL else _MOST_CHECKED_WEAK_BAGS
     if len(bags) > most or len(bags.rows) * bags.n_features > _MOST_CHECKED_NUMBERS:
-        return None
+        return []
     folds = group_folds(labels, group_numbers(bags), _CHECKING_FOLDS)
     pairs = len(np.unique(labels * _CHECKING_FOLDS + folds))
-    return folds if pairs == (labels.max() + 1) * _CHECKING_FOLDS else None
-
-
-def _with_classifier(
-    embedding: Embedding, bags: Bags, labels: Ints, settings: LearningSettings, progress: Progress
-) -> tuple[PatternModel, float]:
-    """The whole model, and its classifier's skill on held-out bags."""
-    training = TrainingSet.of(embedding, bags, labels, progress)
-    mix = _mix(bags) if settings.context else Mix(patterns=1)
-    classifier, skill = fit_classifier(training, mix, settings.classifier, progress)
-    familiarity = fit_familiarity(training.described.gist, group_numbers(bags)[training.landmarks])
-    return PatternModel(embedding, classifier, familiarity), skill
+    if pairs < (labels.max() + 1) * _CHECKING_FOLDS:
+        return []
+    return [folds == fold for fold in range(_CHECKING_FOLDS)]
 
 
 def _mix(bags: Bags) -> Mix:

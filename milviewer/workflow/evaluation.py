@@ -10,7 +10,7 @@ import numpy as np
 from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.core.phrases import listed, percent, span
 from milviewer.core.progress import Progress
-from milviewer.learning.baselines import baseline_predictions
+from milviewer.learning.baselines import fit_and_test
 from milviewer.learning.model import PatternModel
 from milviewer.workflow.folds import Design, Split
 from milviewer.workflow.lessons import Lesson
@@ -193,15 +193,21 @@ def run_folds(
     lesson = lessons[0]
     progress.start("Evaluating", len(design.splits))
     small = lesson.bags.instances.nbytes < _SIDE_BY_SIDE_BYTES
+    count, at_once = len(design.splits), workers.cores if small else 1
+    # The folds that are left over share all the cores, so that none stands idle.
+    filling = count - count % at_once
     folds = []
-    with workers.threads(len(design.splits) if small else 1) as pool:
-        running = [
-            pool.submit(_run_fold, lessons[number], split, number < _MODELS_KEPT, progress.quiet())
-            for number, split in enumerate(design.splits)
-        ]
-        for future in running:
-            folds.append(awaited(future, progress))
-            progress.advance()
+    for numbers in (range(filling), range(filling, count)):
+        with workers.threads(min(at_once, len(numbers))) as pool:
+            running = [
+                pool.submit(
+                    _run_fold, lessons[n], design.splits[n], n < _MODELS_KEPT, progress.quiet()
+                )
+                for n in numbers
+            ]
+            for future in running:
+                folds.append(awaited(future, progress))
+                progress.advance()
     unseen = {
         lesson.classes[index]
         for training, test in design.splits
@@ -219,12 +225,9 @@ def run_folds(
 def _run_fold(lesson: Lesson, split: Split, keep: bool, progress: Progress) -> Fold:
     training, test = split
     present, labels = lesson.present(training)
-    learner = lesson.learn(training, progress)
-    tested = lesson.bags.take(test)
+    taught, unseen = lesson.bags.take(training), lesson.bags.take(test)
+    tested = fit_and_test(taught, labels, unseen, lesson.settings, lesson.corrections, progress)
     probabilities = np.zeros((len(test), len(lesson.classes)), np.float32)
-    probabilities[:, present] = learner.predict(tested, progress).probabilities
-    baselines = baseline_predictions(
-        learner, lesson.bags.take(training), labels, tested, lesson.settings, progress
-    )
-    named = {name: present[predicted] for name, predicted in baselines.items()}
-    return Fold(probabilities, named, learner if keep else None)
+    probabilities[:, present] = tested.probabilities
+    named = {name: present[predicted] for name, predicted in tested.baselines.items()}
+    return Fold(probabilities, named, tested.model if keep else None)

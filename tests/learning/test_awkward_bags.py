@@ -5,8 +5,10 @@ import pytest
 
 from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError
-from milviewer.learning.baselines import baseline_predictions
+from milviewer.core.progress import Progress
+from milviewer.learning.baselines import fit_and_test
 from milviewer.learning.clusters import fit_clustering
+from milviewer.learning.corrections import Corrections
 from milviewer.learning.overview import objective_curves
 from milviewer.learning.ranking import distinct_patterns
 from milviewer.learning.settings import LearningSettings
@@ -18,13 +20,16 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 def answers(bags, labels, **settings):
     """The probabilities of the training bags, once every part of the model has been used."""
     bags = Bags.of(bags)
-    model = fitted(bags, labels, **settings)
+    tested = fit_and_test(
+        bags, labels, bags, LearningSettings(**settings), Corrections(), Progress()
+    )
+    model = tested.model
     why = model.explain(bags.take([0]))
     total = why.baseline + why.unplaced + why.evidence.sum(axis=0)
     assert total == pytest.approx(why.scores, abs=1e-6)
     assert len(objective_curves(model, bags, labels)) == len(model.prototypes)
     assert len(distinct_patterns(model, 0)) == np.sum(model.patterns.classes == 0)
-    assert len(baseline_predictions(model, bags, labels, bags, LearningSettings(**settings))) == 3
+    assert [len(predicted) for predicted in tested.baselines.values()] == [len(bags)] * 3
     probabilities = model.predict(bags).probabilities
     assert probabilities.sum(axis=1) == pytest.approx(1)
     return probabilities

@@ -9,8 +9,9 @@ from threadpoolctl import threadpool_limits
 from milviewer.core.bags import Bags
 from milviewer.core.errors import Cancelled, MilviewerError
 from milviewer.core.progress import Progress
-from milviewer.learning.baselines import baseline_predictions
+from milviewer.learning.baselines import fit_and_test
 from milviewer.learning.clusters import fit_clustering
+from milviewer.learning.corrections import Corrections
 from milviewer.learning.ranking import distinct_patterns
 from milviewer.learning.settings import LearningSettings
 from milviewer.learning.training import fit_model
@@ -163,11 +164,40 @@ def test_bags_unlike_any_in_training_are_unfamiliar():
     assert model.predict(Bags.of([bag - 2 * THINGS[:4].sum(0) for bag in usual])).unfamiliar.all()
 
 
+def with_baselines(bags, labels, unseen, **settings):
+    settings = LearningSettings(**settings)
+    return fit_and_test(Bags.of(bags), labels, Bags.of(unseen), settings, Corrections(), Progress())
+
+
+@pytest.mark.parametrize(
+    ("each", "settings"),
+    [(20, {}), (20, {"context": False}), (20, {"classifier": "svm"}), (520, {"clusters": 12})],
+)
+def test_baselines_leave_the_model_as_it_is_without_them(each, settings):
+    (bags, labels), unseen = planted(each=each, noise=2), planted(seed=1)[0]
+
+    tested = with_baselines(bags, labels, unseen, **settings)
+
+    alone = fitted(bags, labels, **settings).predict(Bags.of(unseen))
+    assert np.array_equal(tested.probabilities, alone.probabilities)
+
+
+def test_the_probe_of_a_large_set_is_the_same_beside_any_classifier():
+    (bags, labels), (unseen, truth) = planted(each=520), planted(seed=1)
+
+    ridge, svm = (
+        with_baselines(bags, labels, unseen, clusters=12, classifier=kind).baselines["probe"]
+        for kind in ("ridge", "svm")
+    )
+
+    assert np.array_equal(ridge, svm)
+    assert np.mean(ridge == truth) > 0.6
+
+
 def test_baselines_show_what_patterns_add():
     (bags, labels), (unseen, truth) = planted(TOGETHER, (40, 44)), planted(TOGETHER, 100, seed=1)
-    model, train, test = fitted(bags, labels), Bags.of(bags), Bags.of(unseen)
 
-    predicted = baseline_predictions(model, train, labels, test, LearningSettings())
+    predicted = with_baselines(bags, labels, unseen).baselines
 
     assert (predicted["commonest"] == 1).all()
     assert np.mean(predicted["probe"] == truth) < 0.65
