@@ -88,6 +88,21 @@ def _offers(method: str) -> Any:
     return available_if(lambda s: isinstance(s.classifier, str) or hasattr(s.classifier, method))
 
 
+def _numbered(groups: ArrayLike) -> Ints:
+    """Each bag's group as a number. A bag with no group is alone in one."""
+    names = column_or_1d(np.asarray(groups, dtype=object))
+    named = np.array([_is_name(name) for name in names], bool)
+    numbers = len(names) + np.arange(len(names))
+    numbers[named] = np.unique(names[named].tolist(), return_inverse=True)[1]
+    return numbers
+
+
+def _is_name(value: object) -> bool:
+    # The missing values of NumPy and pandas do not equal themselves.
+    same = value == value
+    return value is not None and isinstance(same, bool | np.bool_) and same and value != ""
+
+
 class PatternClassifier(ClassifierMixin, _OnBags):  # type: ignore[misc]
     """Classifies bags by the patterns of instances that they hold.
 
@@ -127,10 +142,13 @@ class PatternClassifier(ClassifierMixin, _OnBags):  # type: ignore[misc]
         self.classifier = classifier
 
     def fit(self, X: BagsLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        """Bags of one of ``groups`` are left out together when tuning and calibrating."""
+        """Bags of one of ``groups`` are left out together when tuning and calibrating.
+
+        A bag whose group is None, NaN or empty is in no group.
+        """
         bags, labels, settings = self._read(X, y)
         if groups is not None:
-            numbers = np.unique(column_or_1d(groups), return_inverse=True)[1]
+            numbers = _numbered(groups)
             if len(numbers) != len(bags):
                 raise MilviewerError(
                     f"There are {len(bags)} bags but {len(numbers)} groups: give one for each bag."

@@ -50,6 +50,20 @@ def test_a_clone_or_a_pickle_gives_the_same_answers():
     assert np.array_equal(pickle.loads(pickle.dumps(first)).predict_proba(bags), expected)
 
 
+@pytest.mark.parametrize("missing", [None, np.nan, "", np.ma.masked])
+@pytest.mark.parametrize("names", [("a", "b"), (1, 2), (1, "b")])
+def test_a_bag_with_no_group_is_alone_in_one(names, missing):
+    bags, labels = planted(noise=2)
+
+    def answers(groups):
+        return PatternClassifier(random_state=0).fit(bags, labels, groups).predict_proba(bags)
+
+    given = answers([*names * 5, *[missing] * 50])
+
+    assert np.array_equal(given, answers([*(0, 1) * 5, *range(2, 52)]))
+    assert not np.array_equal(given, answers([*(0, 1) * 5, *[2] * 50]))
+
+
 def test_explain_splits_the_scores_of_any_bag():
     bags, labels = planted()
     classifier = PatternClassifier(random_state=0).fit(bags, labels)
