@@ -97,7 +97,9 @@ def _checking_folds(bags: Bags, labels: Ints, skill: float) -> list[Bools]:
     pairs = len(np.unique(labels * _CHECKING_FOLDS + folds))
     if pairs < (labels.max() + 1) * _CHECKING_FOLDS:
         return []
-    return [folds == fold for fold in range(_CHECKING_FOLDS)]
+    # They measure one number, so a large set needs no more held-out bags than a small one has.
+    needed = int(np.searchsorted(np.cumsum(np.bincount(folds)), _MOST_CHECKED_BAGS)) + 1
+    return [folds == fold for fold in range(min(needed, _CHECKING_FOLDS))]
 
 
 def _mix(bags: Bags) -> Mix:

@@ -72,9 +72,9 @@ def test_a_fold_learns_nothing_from_the_other_bags_of_its_matrix():
     assert np.array_equal(scores(fitted(fold, labels), bags), scores(fitted(bags, labels), bags))
 
 
-@pytest.mark.parametrize("classifier", CLASSIFIERS)
-def test_shuffled_labels_give_chance_and_no_confidence(classifier):
-    (bags, labels), (unseen, truth) = planted(each=50), planted(each=200, seed=1)
+@pytest.mark.parametrize(("classifier", "each"), [*((c, 50) for c in CLASSIFIERS), ("ridge", 300)])
+def test_shuffled_labels_give_chance_and_no_confidence(classifier, each):
+    (bags, labels), (unseen, truth) = planted(each=each), planted(each=200, seed=1)
     random = np.random.default_rng(0)
     model = fitted(bags, random.permutation(labels), classifier=classifier, clusters=10)
 
