@@ -12,6 +12,9 @@ import platformdirs
 
 from milviewer.core.errors import MilviewerError, wrong_type
 
+_BUFFER_BYTES = 1 << 20
+"""With many small writes, a thread keeps dropping the GIL and winning it back, starving others."""
+
 
 def cache_folder() -> Path:
     """The folder of everything that can be made again."""
@@ -42,7 +45,7 @@ def replacing(path: Path | str) -> Iterator[BinaryIO]:
             with Path(path).open("wb") as stream:
                 yield stream
             return
-        with draft.open("xb") as file:
+        with draft.open("xb", _BUFFER_BYTES) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())

@@ -3,8 +3,9 @@
 import dataclasses
 import json
 import zipfile
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, partial
+from itertools import islice
 from json.scanner import py_make_scanner  # type: ignore[attr-defined]
 from pathlib import Path
 from typing import Any, TypeVar, get_origin
@@ -16,6 +17,8 @@ from milviewer.core.errors import MilviewerError
 from milviewer.core.files import replacing
 
 T = TypeVar("T")
+_Arrays = dict[int, tuple[str, NDArray[Any]]]
+"""Each array that was met, by its id, with the name of its member."""
 
 MAX_BYTES = 4_000_000_000
 MAX_DOCUMENT_BYTES = 200_000_000
@@ -24,6 +27,7 @@ _DOCUMENT = "milviewer.json"
 # Members are written uncompressed; this leaves room for a file that someone zipped again.
 _MAX_GROWTH = 20
 _SMALL_BYTES = 16_000_000
+_ITEMS_AT_ONCE = 4096
 
 
 class _Decoder(json.JSONDecoder):
@@ -36,10 +40,9 @@ class _Decoder(json.JSONDecoder):
 
 def write_archive(path: Path | str, kind: str, version: int, value: object) -> None:
     """Save a tree of dataclasses, tuples, dicts, scalars and numeric arrays, atomically."""
-    arrays: dict[int, tuple[str, NDArray[Any]]] = {}
-    tree = {"kind": kind, "format": version, "content": _plain(value, arrays)}
-    # json.dumps would hold the GIL for all of a large project's names.
-    document = "".join(json.JSONEncoder(separators=(",", ":")).iterencode(tree)).encode()
+    arrays: _Arrays = {}
+    tree = {"kind": kind, "format": version, "content": value}
+    document = "".join(_json_pieces(tree, arrays)).encode()
     size = len(document) + sum(array.nbytes + 256 for _, array in arrays.values())
     if size > MAX_BYTES or len(document) > MAX_DOCUMENT_BYTES:
         raise MilviewerError(f"Cannot write {path}: {_too_large(kind)}. Use fewer images.")
@@ -130,21 +133,37 @@ def _check_format(tree: dict[str, Any], path: Path | str, kind: str, version: in
         )
 
 
-def _plain(value: object, arrays: dict[int, tuple[str, NDArray[Any]]]) -> object:
-    """The value as JSON holds it, with each array replaced by the name of its member."""
+def _json_pieces(value: object, arrays: _Arrays) -> Iterator[str]:
+    """In one piece, a large project's names would hold the GIL for too long."""
+    spell = json.JSONEncoder(separators=(",", ":"), default=partial(_plain, arrays)).encode
+    if dataclasses.is_dataclass(value):
+        value = _plain(arrays, value)
+    if isinstance(value, dict | tuple) and len(value) > _ITEMS_AT_ONCE:
+        items, marks = (
+            (iter(value.items()), "{}") if isinstance(value, dict) else (iter(value), "[]")
+        )
+        before = marks[0]
+        while some := type(value)(islice(items, _ITEMS_AT_ONCE)):
+            yield before + spell(some)[1:-1]
+            before = ","
+        yield marks[1]
+    elif isinstance(value, dict) and value:
+        for place, (key, item) in enumerate(value.items()):
+            yield f"{',' if place else '{'}{spell(key)}:"
+            yield from _json_pieces(item, arrays)
+        yield "}"
+    else:
+        yield spell(value)
+
+
+def _plain(arrays: _Arrays, value: object) -> object:
+    """What JSON holds in place of a value that it does not know: for an array, a member's name."""
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
         return arrays.setdefault(id(value), (f"{len(arrays)}.npy", value))[0]
-    if isinstance(value, tuple | list):
-        return [_plain(item, arrays) for item in value]
     if isinstance(value, np.generic):
         return value.item()
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, Mapping):
-        return {key: _plain(item, arrays) for key, item in value.items()}
     if dataclasses.is_dataclass(value):
-        names = [field.name for field in dataclasses.fields(value) if field.init]
-        return {name: _plain(getattr(value, name), arrays) for name in names}
+        return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.init}
     raise TypeError(f"An archive cannot hold a {type(value).__name__}.")
 
 

@@ -69,6 +69,10 @@ class Dataset:
         codes = {None: -1} | {label: code for code, label in enumerate(found)}
         return tuple(found), np.array([codes[label] for label in self.labels], np.int64)
 
+    @cached_property
+    def grouped_pairs(self) -> Ints:
+        return pairs_of_equal(self.groups or ())
+
     def take(self, indices: Iterable[SupportsIndex]) -> "Dataset":
         """The images or bags at these positions, in this order."""
         chosen = [int(index) for index in indices]
@@ -80,6 +84,13 @@ class Dataset:
             splits=None if self.splits is None else tuple(self.splits[i] for i in chosen),
             table=None if self.table is None else self.table.take(chosen),
         )
+
+
+def pairs_of_equal(keys: Sequence[str | None]) -> Ints:
+    """(pairs, 2): the first image with a key, and each later one with the same. None is no key."""
+    first: dict[str, int] = {}
+    pairs = ((first.setdefault(key, i), i) for i, key in enumerate(keys) if key is not None)
+    return np.array([pair for pair in pairs if pair[0] != pair[1]], np.int64).reshape(-1, 2)
 
 
 def outside_prefix(source: Path, is_table: bool) -> str:

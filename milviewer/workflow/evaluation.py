@@ -121,7 +121,7 @@ class Evaluation:
             for name in BASELINES
         }
 
-    @property
+    @cached_property
     def chance(self) -> float:
         """The balanced accuracy of guessing."""
         return 1 / max(2, len(np.unique(self.trials.truth)))

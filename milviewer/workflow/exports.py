@@ -1,6 +1,6 @@
 """A study's results as CSV tables. Each is written row by row, so that memory stays small."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -55,7 +55,7 @@ def write_patterns(study: Study, path: Path, progress: Progress) -> None:
             rank,
             model.pattern_name(pattern),
             len(patterns.prototypes_of(pattern)),
-            *_rounded(np.array([v[pattern] for v in (patterns.inside, patterns.outside, weights)])),
+            *_rounded(float(v[pattern]) for v in (patterns.inside, patterns.outside, weights)),
         ]
         for index in progress.track("Writing the patterns", range(len(model.classes)))
         for rank, pattern in enumerate(distinct_patterns(model.learner, index).tolist(), 1)
@@ -108,7 +108,9 @@ def _prediction_rows(study: Study, progress: Progress) -> Iterator[list[object]]
 
     def row(image: int, shares: Floats, fold: int | None) -> list[object]:
         odd = _truth(guesses.unfamiliar[guess_of[image]]) if guesses and image in guess_of else None
-        best, rounded = int(shares.argmax()), _rounded(shares)
+        # In plain Python: many small calls of numpy would starve the window of the GIL.
+        exact = shares.tolist()
+        best, rounded = exact.index(max(exact)), _rounded(exact)
         return [*_identity(study, image), classes[best], rounded[best], *rounded, fold, odd]
 
     for image in progress.track("Writing the predictions", range(len(study.dataset))):
@@ -135,9 +137,8 @@ def _feature_name(model: Model, pattern: int) -> str:
     return f"pattern {pattern + 1} ({owner}: {model.pattern_name(pattern)})"
 
 
-def _rounded(values: Floats) -> list[float]:
-    rounded: list[float] = values.astype(np.float64).round(_DECIMALS).tolist()
-    return rounded
+def _rounded(values: Iterable[float]) -> list[float]:
+    return [round(value, _DECIMALS) for value in values]
 
 
 def _truth(value: object) -> str:

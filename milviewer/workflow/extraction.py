@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError, UnreadableImage
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
-from milviewer.data.dataset import Dataset, Skipped
+from milviewer.data.dataset import Dataset, Skipped, pairs_of_equal
 from milviewer.data.depth import PixelScale
 from milviewer.data.survey import Survey, survey
 from milviewer.vision.copies import near_copies
@@ -47,6 +48,15 @@ class Extraction:
     @property
     def scale(self) -> PixelScale:
         return PixelScale() if self.describer is None else self.describer.scale
+
+    @cached_property
+    def exact_copies(self) -> Ints:
+        return pairs_of_equal(self.digests)
+
+    @cached_property
+    def content(self) -> bytes:
+        """The digests, as a fingerprint takes them."""
+        return ascii(self.digests).encode()
 
     def scale_of(self, images: Ints) -> PixelScale:
         """The scale that these images would have on their own."""

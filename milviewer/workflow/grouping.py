@@ -1,6 +1,5 @@
 """Which images must stay on one side of every split: copies, and the user's own groups."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,8 +29,7 @@ class Grouping:
 
 def group_images(extraction: Extraction, labelling: Labelling, near: bool) -> Grouping:
     count = len(extraction.dataset)
-    exact = _pairs_of_equal(extraction.digests)
-    users = _pairs_of_equal(extraction.dataset.groups or ())
+    exact, users = extraction.exact_copies, extraction.dataset.grouped_pairs
     near_pairs = extraction.near_copies if near else extraction.near_copies[:0]
     given = _connected(count, exact, users)
     groups = _connected(count, exact, users, near_pairs)
@@ -68,19 +66,13 @@ def testable_classes(groups: Ints, labelling: Labelling) -> Bools:
 
 def named_groups(dataset: Dataset) -> Ints:
     """(images,): the user's own groups, which are known before any image is opened."""
-    return _connected(len(dataset), _pairs_of_equal(dataset.groups or ()))
+    return _connected(len(dataset), dataset.grouped_pairs)
 
 
 def _too_few(groups: Ints, labelling: Labelling) -> bool:
     if testable_classes(groups, labelling).sum() < 2:
         return True
     return bool(np.bincount(groups[labelling.usable]).max() > len(labelling.usable) / 2)
-
-
-def _pairs_of_equal(keys: Sequence[str | None]) -> Ints:
-    first: dict[str, int] = {}
-    pairs = [(first.setdefault(key, i), i) for i, key in enumerate(keys) if key is not None]
-    return np.array([pair for pair in pairs if pair[0] != pair[1]], np.int64).reshape(-1, 2)
 
 
 def _connected(count: int, *pairs: Ints) -> Ints:

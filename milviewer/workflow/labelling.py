@@ -1,7 +1,10 @@
 """Each image's class, once the user's edits lie over the dataset."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -10,6 +13,8 @@ from milviewer.data.dataset import Dataset
 from milviewer.workflow.edits import Edits
 
 UNLABELLED = -1
+
+_LATEST: WeakKeyDictionary[Dataset, tuple[Edits, "Labelling"]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,18 +27,25 @@ class Labelling:
 
     @classmethod
     def of(cls, dataset: Dataset, edits: Edits) -> "Labelling":
+        """Every stage of a study asks for it, so a dataset's latest is kept."""
+        latest = _LATEST.get(dataset)
+        if latest is None or latest[0] is not edits:
+            latest = _LATEST[dataset] = (edits, cls._worked_out(dataset, edits))
+        return latest[1]
+
+    @classmethod
+    def _worked_out(cls, dataset: Dataset, edits: Edits) -> "Labelling":
         found, codes = dataset.coded_labels
         now = [edits.renamed.get(label, label) for label in found]
-        given = [label for label in edits.labels.values() if label is not None]
+        given = [label for label in dict.fromkeys(edits.labels.values()) if label is not None]
         classes = tuple(dict.fromkeys([*now, *edits.added_classes, *given]))
         number = {None: UNLABELLED} | {name: index for index, name in enumerate(classes)}
         labels = np.array([*(number[name] for name in now), UNLABELLED], np.int64)[codes]
-        positions, excluded = dataset.positions, np.zeros(len(dataset), bool)
-        for name, label in edits.labels.items():
-            if name in positions:
-                labels[positions[name]] = number[label]
-        for name in filter(positions.__contains__, edits.excluded):
-            excluded[positions[name]] = True
+        edited, left_out = _places(edits.labels, dataset), _places(edits.excluded, dataset)
+        numbers = np.fromiter(map(number.get, edits.labels.values()), np.int64, len(edited))
+        labels[edited[edited >= 0]] = numbers[edited >= 0]
+        excluded = np.zeros(len(dataset), bool)
+        excluded[left_out[left_out >= 0]] = True
         return cls(classes, labels, excluded)
 
     @cached_property
@@ -49,3 +61,8 @@ class Labelling:
 
     def class_of(self, image: int) -> str | None:
         return None if self.labels[image] == UNLABELLED else self.classes[self.labels[image]]
+
+
+def _places(names: Collection[str], dataset: Dataset) -> Ints:
+    """Each name's image, or -1 if it has gone."""
+    return np.fromiter(map(dataset.positions.get, names, repeat(-1)), np.int64, len(names))

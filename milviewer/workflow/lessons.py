@@ -51,10 +51,12 @@ class Lesson:
 
 
 def fingerprint(*parts: object) -> str:
-    """A short name for arrays of whole numbers, and for values that show all they hold."""
+    """A short name for bytes, arrays of whole numbers, and values that show all they hold."""
     digest = xxhash.xxh3_128()
     for part in parts:
-        is_array = isinstance(part, np.ndarray)
-        digest.update(np.asarray(part, "<i8").tobytes() if is_array else ascii(part).encode())
+        if isinstance(part, np.ndarray):
+            digest.update(np.asarray(part, "<i8").tobytes())
+        else:
+            digest.update(part if isinstance(part, bytes) else ascii(part).encode())
         digest.update(b"|")
     return digest.hexdigest()

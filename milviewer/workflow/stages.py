@@ -89,7 +89,7 @@ def prepared(study: Study, progress: Progress, workers: Workers = ALL_CORES) -> 
     grouping = group_images(extraction, labelling, study.settings.evaluation.group_copies)
     key = fingerprint(
         extraction.describer and (extraction.describer.identity, extraction.scale),
-        extraction.digests,
+        extraction.content,
         labelling.labels,
         grouping.groups,
         study.settings.learning,

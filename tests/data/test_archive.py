@@ -63,6 +63,14 @@ def test_a_tree_comes_back_as_it_was(model):
     assert_whole(load(model))
 
 
+@pytest.mark.parametrize("count", [0, 1, 4096, 4097, 8192, 10_000])
+def test_any_number_of_names_comes_back(tmp_path, count):
+    names = tuple(f'"{number}"}}' for number in range(count))
+    write_archive(tmp_path / "a", "model", 2, Tree((), names, dict.fromkeys(names, 0.5)))
+    tree = load(tmp_path / "a")
+    assert (tree.names, tree.scores) == (names, dict.fromkeys(names, 0.5))
+
+
 def test_equal_values_give_equal_files(model, tmp_path):
     write_archive(tmp_path / "b", "model", 2, load(model))
     assert (tmp_path / "b").read_bytes() == model.read_bytes()
