@@ -6,27 +6,32 @@ from functools import reduce
 import numpy as np
 
 from milviewer.core.phrases import count_of, listing
+from milviewer.core.progress import Progress
 from milviewer.gui.session import Session
 from milviewer.workflow.edits import Edits, Kind
+from milviewer.workflow.labelling import Labelling
 from milviewer.workflow.study import Study
+
+_MOST_AT_ONCE = 5000
+"""A correction of more images than this is worked out in the background."""
 
 
 def relabel(session: Session, images: Sequence[int], label: str | None) -> None:
     what = count_of(len(images), session.noun)
     text = f"take the class from {what}" if label is None else f"label {what} as {label}"
-    session.edit(text, session.edits.relabel(dict.fromkeys(_names(session, images), label)))
+    _with_names(session, text, images, lambda old, names: old.relabel(dict.fromkeys(names, label)))
 
 
 def exclude(session: Session, images: Sequence[int], excluded: bool) -> None:
     text = f"{'exclude' if excluded else 'include'} {count_of(len(images), session.noun)}"
-    session.edit(text, session.edits.exclude(_names(session, images), excluded))
+    _with_names(session, text, images, lambda old, names: old.exclude(names, excluded))
 
 
 def toggle_excluded(session: Session) -> None:
     """Exclude the marked images or, if all of them are excluded, take them back."""
     assert session.labelling is not None
-    marked = session.selection.marked
-    exclude(session, marked, not session.labelling.excluded[list(marked)].all())
+    selection = session.selection
+    exclude(session, selection.marked, not session.labelling.excluded[selection.marked_array].all())
 
 
 def follow_table(session: Session, excluded_before: Iterable[str]) -> None:
@@ -39,17 +44,26 @@ def follow_table(session: Session, excluded_before: Iterable[str]) -> None:
 
 def accept_predictions(session: Session, images: Sequence[int]) -> None:
     """Give these images the classes that were predicted for them, where those still exist."""
-    if session.answers is None or session.labelling is None:
+    if (answers := session.answers) is None or session.labelling is None:
         return
-    answers = zip(_names(session, images), map(session.answers.class_of, images), strict=True)
-    labels = {name: label for name, label in answers if label in session.labelling.classes}
-    session.edit(f"accept {count_of(len(labels), 'prediction')}", session.edits.relabel(labels))
+    classes = session.labelling.classes
+    still_there = np.array([*(name in classes for name in answers.classes), False])
+    chosen = np.array(images, np.int64)
+    chosen = chosen[still_there[answers.predicted[chosen]]]
+
+    def accepted(old: Edits, names: list[str]) -> Edits:
+        labels = (answers.classes[index] for index in answers.predicted[chosen].tolist())
+        return old.relabel(dict(zip(names, labels, strict=True)))
+
+    _with_names(session, f"accept {count_of(len(chosen), 'prediction')}", chosen.tolist(), accepted)
 
 
 def add_class(session: Session, name: str, images: Sequence[int] = ()) -> None:
-    edits = session.edits.add_class(name)
-    labels = dict.fromkeys(_names(session, images), edits.added_classes[-1])
-    session.edit(f"add the class {name}", edits.relabel(labels))
+    def added(old: Edits, names: list[str]) -> Edits:
+        edits = old.add_class(name)
+        return edits.relabel(dict.fromkeys(names, edits.added_classes[-1]))
+
+    _with_names(session, f"add the class {name}", images, added)
 
 
 def rename_class(session: Session, old: str, new: str) -> None:
@@ -104,9 +118,41 @@ def switch_on_pattern(session: Session, pattern: tuple[Kind, ...]) -> None:
     session.edit(text, session.edits.switch_off(pattern, False))
 
 
-def _names(session: Session, images: Sequence[int]) -> list[str]:
-    assert session.study is not None
-    return [session.study.dataset.names[image] for image in images]
+def _with_names(
+    session: Session, text: str, images: Sequence[int], change: Callable[[Edits, list[str]], Edits]
+) -> None:
+    study = session.study
+    assert study is not None
+
+    def changed(edits: Edits) -> Edits:
+        return change(edits, [study.dataset.names[image] for image in images])
+
+    if len(images) <= _MOST_AT_ONCE:
+        session.edit(text, changed(session.edits))
+    else:
+        _in_background(session, study, text, changed)
+
+
+def _in_background(
+    session: Session, study: Study, text: str, change: Callable[[Edits], Edits]
+) -> None:
+    """If another edit comes first, it starts again from that, so that neither is lost."""
+    old = session.edits
+
+    def apply(new: Edits) -> None:
+        if session.study is None or session.study.source.path != study.source.path:
+            return
+        if session.edits is old:
+            session.edit(text, new)
+        else:
+            _in_background(session, study, text, change)
+
+    def work(progress: Progress) -> Edits:
+        new = change(old)
+        Labelling.of(study.dataset, new)  # It is kept, and the window asks for it next.
+        return new
+
+    session.jobs.start(work, apply)
 
 
 def _with_kinds(
@@ -118,11 +164,10 @@ def _with_kinds(
 ) -> None:
     """Finding a cluster's examples reads their maps, so it is done in the background."""
 
-    def apply(kinds: tuple[Kind, ...]) -> None:
-        if session.study is not None and session.study.source is study.source:
-            session.edit(text, change(session.edits, kinds))
+    def changed(edits: Edits) -> Edits:
+        return change(edits, tuple(_kind_of(study, cluster) for cluster in clusters))
 
-    session.jobs.start(lambda _: tuple(_kind_of(study, cluster) for cluster in clusters), apply)
+    _in_background(session, study, text, changed)
 
 
 def _kind_of(study: Study, cluster: int) -> Kind:

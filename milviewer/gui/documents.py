@@ -250,11 +250,11 @@ class Documents(QObject):
         session = self._session
         unsaved = (session.edits, session.settings) if self.modified else None
         if again or unsaved != self._kept:
-            self._kept, study = unsaved, session.wanted()
+            self._kept, study = unsaved, session.study
             if unsaved is None or study is None:
                 self._recovery.clear()
             else:
-                self._recovery.keep(study, self.title, self.project)
+                self._recovery.keep(study, *unsaved, self.title, self.project)
         self.changed.emit()
 
 

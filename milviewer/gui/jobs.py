@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Generic, Literal, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -61,6 +62,10 @@ class Jobs(QObject):
         self._closed = False
         self._timer = QTimer(self, interval=_POLL_MS)
         self._timer.timeout.connect(self._deliver)
+        # Work starts once the window has drawn what led to it, so that they do not vie for the GIL.
+        self._unstarted: list[Callable[[], None]] = []
+        self._starter = QTimer(self, interval=0, singleShot=True)
+        self._starter.timeout.connect(self._submit)
 
     @property
     def idle(self) -> bool:
@@ -99,7 +104,8 @@ class Jobs(QObject):
         job = Job(progress, each, ended, failed, Status(title, 0, 0, None) if title else None)
         if not self._closed:
             self._running[number] = job
-            self._threads.submit(_run, number, work, progress, posts)
+            self._unstarted.append(partial(_run, number, work, progress, posts))
+            self._starter.start()
             self._timer.start()
             if title:
                 self.status_changed.emit(self.status)
@@ -115,10 +121,15 @@ class Jobs(QObject):
         """Cancel everything, wait for the threads, and deliver nothing more."""
         self._closed = True
         self._timer.stop()
+        self._unstarted.clear()
         for job in self._running.values():
             job.cancel()
         self._threads.shutdown(cancel_futures=True)
         self._running.clear()
+
+    def _submit(self) -> None:
+        while self._unstarted:
+            self._threads.submit(self._unstarted.pop(0))
 
     def _deliver(self) -> None:
         deadline = time.monotonic() + _SECONDS_PER_POLL
@@ -161,6 +172,7 @@ def _run(
 ) -> None:
     failure = None
     try:
+        progress.check()
         for item in work(progress):
             posts.put((number, "item", item))
     except Cancelled:

@@ -1,16 +1,22 @@
 """Keeps unsaved edits on disk, so that they can be offered back after a crash."""
 
 import secrets
-from dataclasses import dataclass, replace
+import time
+from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QSettings
 
 from milviewer.core.progress import Progress
 from milviewer.gui.jobs import Jobs, Latest
+from milviewer.workflow.edits import Edits
 from milviewer.workflow.projects import save_project
-from milviewer.workflow.study import Learned, Study
+from milviewer.workflow.settings import Settings
+from milviewer.workflow.study import Study
 from milviewer.workflow.suffixes import PROJECT_SUFFIX
+
+_PAUSE_SECONDS = 0.1
+"""The window shows an edit first, and a burst of edits is written once."""
 
 
 @dataclass(frozen=True)
@@ -36,18 +42,24 @@ class Recovery:
         self._lock = _lock_of(self._path)
         self._writer: Latest[None] = Latest(jobs, lambda _: None)
 
-    def keep(self, study: Study, title: str, project: Path | None) -> None:
-        path, light = self._path, replace(study, earlier=Learned())
+    def keep(
+        self, shown: Study, edits: Edits, settings: Settings, title: str, project: Path | None
+    ) -> None:
+        """With no results. The extraction only spares reading the images for their digests."""
+        path = self._path
+        light = Study(shown.source, shown.dataset, settings, edits, extraction=shown.extraction)
 
         def write(progress: Progress) -> None:
+            time.sleep(_PAUSE_SECONDS)
+            progress.check()
             save_project(light, path, progress)
 
         self._folder.mkdir(parents=True, exist_ok=True)
         self._lock.tryLock(0)
-        settings = QSettings()
-        settings.setValue(f"{_key(path)}/title", title)
-        settings.setValue(f"{_key(path)}/project", str(project or ""))
-        settings.sync()
+        stored = QSettings()
+        stored.setValue(f"{_key(path)}/title", title)
+        stored.setValue(f"{_key(path)}/project", str(project or ""))
+        stored.sync()
         self._writer.request(write)
 
     def adopt(self, unsaved: Unsaved) -> None:

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
+
+import numpy as np
 
 from milviewer.core.arrays import Ints
 from milviewer.workflow.classifying import Verdict
@@ -33,6 +36,10 @@ class Selection:
     """These three are numbers in the shown study's final model."""
     overlay: Overlay = Overlay.REGIONS
     """What the inspector draws."""
+
+    @cached_property
+    def marked_array(self) -> Ints:
+        return np.array(self.marked, np.int64)
 
 
 @dataclass(frozen=True, eq=False)

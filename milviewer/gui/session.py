@@ -221,7 +221,8 @@ class Session(QObject):
         self._stop_learning()
         self.problem = None
         if (study := self.wanted()) is not None:
-            work: Callable[[Progress], Iterator[Snapshot]] = partial(snapshots, study, self.workers)
+            work: Callable[[Progress], Iterator[Snapshot]]
+            work = partial(snapshots, study, self._shown, self.workers)
             job = self._learning = self.jobs.stream(
                 work,
                 self._arrive,

@@ -32,18 +32,28 @@ class Snapshot:
         stages = (self.study.extraction, self.study.clusters, self.study.model)
         return sum(stage is not None for stage in stages)
 
+    def examples_for(self, study: Study) -> Ints | None:
+        """Its own, if they are that study's too, as after a cluster has been named."""
+        own, other = self.study.model, study.model
+        same = own and other and own.learner is other.learner
+        return self.examples if same and self.study.extraction is study.extraction else None
 
-def snapshots(study: Study, workers: Workers, progress: Progress) -> Iterator[Snapshot]:
+
+def snapshots(
+    study: Study, last: Snapshot | None, workers: Workers, progress: Progress
+) -> Iterator[Snapshot]:
     """Take a study through every stage that its labels allow, evaluation last."""
     for stage in advance(study, progress, workers):
         snapshot = Snapshot.of(stage)
         if stage.model is not None:
-            examples = prototype_examples(stage, stage.model, EXAMPLES, progress)
+            examples = last.examples_for(stage) if last else None
+            if examples is None:
+                examples = prototype_examples(stage, stage.model, EXAMPLES, progress)
             snapshot = replace(snapshot, examples=examples)
         yield snapshot
     if snapshot.study.model is not None:
         tested = evaluated(snapshot.study, progress, workers)
         assert tested.evaluation is not None
-        for figure in ("scores", "class_scores", "confusion", "baselines", "suspects"):
+        for figure in ("scores", "class_scores", "confusion", "baselines", "suspects", "chance"):
             getattr(tested.evaluation, figure)
         yield replace(Snapshot.of(tested), examples=snapshot.examples)

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PySide6.QtCore import QSizeF
-from PySide6.QtGui import QFont, QFontMetricsF
+from PySide6.QtCore import QRectF, QSizeF, Qt
+from PySide6.QtGui import QFont, QFontMetricsF, QImage, QPainter
 
 from milviewer.gui import corrections
 from milviewer.gui.widgets.captions import fitted
 from milviewer.gui.widgets.matrix_sheet import Matrix, Sheet
+from milviewer.gui.widgets.painting import paint_badge
 from tests.gui.person import choose, control, go_to, settle, texts
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -68,3 +69,12 @@ def test_columns_slant_only_if_their_names_cannot_wrap(name, slant):
     font.setPixelSize(12)
     matrix = Matrix(np.eye(4), None, [name] * 4, (0, 1))
     assert Sheet.fitted(matrix, font, QSizeF(270, 400)).slant == slant
+
+
+def test_a_badge_darkens_its_corner_of_a_white_picture(qapp):
+    picture = QImage(100, 60, QImage.Format_RGB32)
+    picture.fill(Qt.white)
+    with QPainter(picture) as painter:
+        paint_badge(painter, "64 %", QRectF(picture.rect()), Qt.AlignBottom | Qt.AlignRight)
+    assert picture.pixelColor(95, 50).lightness() < 100
+    assert picture.pixelColor(5, 10).lightness() == 255

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from milviewer import load_model, train
 from milviewer.gui import corrections
@@ -158,3 +159,43 @@ def test_a_model_alone_offers_no_explanation_and_no_correction_yet(window, bag_t
     assert not window.inspector.story.why.isVisible()
     edit = next(one for one in window.menuBar().actions() if one.text() == "&Edit").menu()
     assert [one.text() for one in edit.actions() if one.isEnabled() and one.text()] == []
+
+
+def test_a_table_of_labels_excludes_what_it_marks_and_keeps_the_users_own(edited, tmp_path):
+    session, table = edited.session, tmp_path / "labels.csv"
+    names, labels = session.study.dataset.names, session.study.dataset.labels
+    for marked in (5, 6):
+        rows = [f"{name},{labels[n] or ''},{n == marked}" for n, name in enumerate(names)]
+        table.write_text("\n".join(["path,label,excluded", *rows]))
+        with answering(table):
+            choose(edited, "label_table")
+        settle(edited)
+        assert np.flatnonzero(session.study.labelling.excluded).tolist() == [0, marked]
+
+
+@pytest.mark.parametrize("key", ["open_file", "label_table"])
+def test_the_open_dialogs_list_workbooks(image_window, key):
+    seen = []
+
+    def look():
+        dialog = QApplication.activeModalWidget()
+        seen.extend(dialog.nameFilters()[0].rstrip(")").split())
+        dialog.reject()
+
+    QTimer.singleShot(0, look)
+    choose(image_window, key)
+    assert {"*.csv", "*.CSV", "*.xlsx", "*.xls", "*.ods"} <= set(seen)
+
+
+def test_a_correction_of_thousands_keeps_an_edit_that_is_made_meanwhile(window, tmp_path):
+    rows = (f"b{number},{'ab'[number % 2]},{number % 2},{number % 7}" for number in range(6000))
+    (tmp_path / "many.csv").write_text("\n".join(["bag,label,f1,f2", *rows]))
+    session = window.session
+    window.documents.open_path(tmp_path / "many.csv")
+    wait_until(lambda: session.study is not None)
+    corrections.relabel(session, range(5500), "b")
+    corrections.exclude(session, [5999], True)
+    wait_until(lambda: session.undo_stack.count() == 2)
+    assert session.labelling.counts == {"a": 250, "b": 5749}
+    choose(window, "undo")
+    assert session.labelling.counts == {"a": 3000, "b": 2999}

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from milviewer.gui import corrections
-from tests.gui.person import answering, choose, settle
+from tests.gui.person import answering, choose, drop, go_to, settle
 
 
 def export(window, key, path, *more):
@@ -41,9 +41,13 @@ def test_an_edit_that_was_not_yet_learned_from_is_exported(table_window, tmp_pat
     assert rows_of(tmp_path / "out.csv")[0]["label"] == "cedar"
 
 
-def test_an_export_never_replaces_the_data(window, bag_table, tmp_path):
+@pytest.mark.parametrize("key", ["labels", "answers"])
+def test_an_export_never_replaces_the_data(window, bag_table, tmp_path, key):
     window.documents.open_path(own := shutil.copyfile(bag_table, tmp_path / "own.csv"))
     settle(window)
-    said = export(window, "labels", tmp_path / "own", "Replace", "Close")
+    go_to(window, "Classify")
+    drop(window, bag_table)
+    settle(window)
+    said = export(window, key, tmp_path / "own", "Replace", "Close")
     assert "save under another name" in said[-1]
     assert own.read_bytes() == bag_table.read_bytes()

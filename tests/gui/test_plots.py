@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 from milviewer.gui.widgets.matrix import HeatMap
 from milviewer.gui.widgets.plot import Plot
 from milviewer.gui.widgets.plot_files import SavePlot
-from tests.gui.person import click, go_to, save_plot
+from tests.gui.person import click, control, go_to, save_plot, settle
 
 RED = (255, 0, 0)
 ITEMS = {
@@ -125,3 +125,24 @@ def test_a_degenerate_matrix_paints_and_saves(shown, tmp_path, values):
     heat.grab()
     assert heat.current == ((0, 0) if values.size else None)
     assert saved_pixels(heat, tmp_path / "plot.png").size
+
+
+@pytest.mark.parametrize(
+    ("title", "name", "size"),
+    [
+        ("Images", "Picture", lambda view: view.viewport.zoom),
+        ("Clusters", "Map of regions", lambda view: 1 / view.view.viewRect().width()),
+        ("Prototypes", "Replay", lambda view: view.view.scale),
+        ("Patterns", "Distances to patterns", lambda view: view.cell_box(0, 0).width()),
+    ],
+)
+def test_the_same_keys_zoom_every_view(image_window, title, name, size):
+    page = go_to(image_window, title)
+    if title == "Patterns":
+        click(control(page, "Distance matrix"))
+        settle(image_window)
+    view, sizes = control(image_window, name), []
+    for key in (Qt.Key_0, Qt.Key_Plus, Qt.Key_Plus, Qt.Key_Minus, Qt.Key_0):
+        QTest.keyClick(view, key)
+        sizes.append(size(view))
+    assert np.divide(sizes, sizes[0]) == pytest.approx([1, 1.5, 2.25, 1.5, 1], rel=0.02)

@@ -22,6 +22,8 @@ _LONGEST_LABEL = 260
 _LARGEST_CELL = QSizeF(170, 150)
 _LABELS_MEASURED = 200
 _MOST_WRAPPED = 8
+_ROWS_AT_ONCE = 128
+"""Qt holds the GIL while it scales an image, or compresses one for an SVG file."""
 _SYMBOL_BOX = QRectF(-SYMBOL_SIDE / 2, -SYMBOL_SIDE / 2, SYMBOL_SIDE, SYMBOL_SIDE)
 _SINGLE = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
 
@@ -126,7 +128,12 @@ class Sheet:
         pixels = _coloured(self.matrix, self.matrix.values[np.ix_(down, across)], look)
         seen = self.box(rows.start, columns.start).united(self.box(rows[-1], columns[-1]))
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
-        painter.drawImage(seen, as_image(pixels))
+        pitch = seen.height() / len(pixels)
+        for first in range(0, len(pixels), _ROWS_AT_ONCE):
+            # Bands overlap by a row, so that no seam shows.
+            band = pixels[first : first + _ROWS_AT_ONCE + 1]
+            box = QRectF(seen.left(), seen.top() + first * pitch, seen.width(), len(band) * pitch)
+            painter.drawImage(box, as_image(band))
         if min(self.cell.width(), self.cell.height()) < 7:
             return
         gap, surface = 1 + (self.cell.height() > 30), QColor(look.colours.surface)

@@ -2,7 +2,17 @@
 
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QBrush, QColor, QIcon, QPainter, QPen, QPixmap, QTransform
+from PySide6.QtGui import (
+    QBrush,
+    QColor,
+    QFontMetricsF,
+    QIcon,
+    QPainter,
+    QPen,
+    QPixmap,
+    QPixmapCache,
+    QTransform,
+)
 from PySide6.QtWidgets import QWidget
 
 from milviewer.gui.look import Look
@@ -38,10 +48,14 @@ def paint_bullet(painter: QPainter, session: Session, name: str | None, line: QR
 
 
 def class_icon(session: Session, name: str | None) -> QIcon:
-    pixmap = QPixmap(48, 48)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        paint_class(painter, session.look, name, QRectF(8, 8, 32, 32))
+    look, pixmap = session.look, QPixmap()
+    key = f"class {look.colour(name).name()} {name and look.symbol(name)}"
+    if not QPixmapCache.find(key, pixmap):
+        pixmap = QPixmap(48, 48)
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            paint_class(painter, look, name, QRectF(8, 8, 32, 32))
+        QPixmapCache.insert(key, pixmap)
     made = QIcon(pixmap)
     made.addPixmap(pixmap, QIcon.Mode.Selected)
     return made
@@ -51,12 +65,12 @@ def paint_badge(painter: QPainter, text: str, box: QRectF, corner: Qt.AlignmentF
     """White words on black, which can be read on any picture, in a corner of ``box``."""
     if not text:
         return
-    metrics, room = painter.fontMetrics(), box.adjusted(7, 4, -7, -4)
-    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(room.width()))
+    metrics, room = QFontMetricsF(painter.font()), box.adjusted(7, 4, -7, -4)
+    text = metrics.elidedText(text, Qt.TextElideMode.ElideRight, room.width())
     flags = corner | Qt.TextFlag.TextSingleLine
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(_BADGE)
-    painter.drawRoundedRect(painter.boundingRect(room, flags, text).adjusted(-4, -1, 4, 1), 4, 4)
+    painter.drawRoundedRect(metrics.boundingRect(room, flags, text).adjusted(-4, -1, 4, 1), 4, 4)
     painter.setPen(Qt.GlobalColor.white)
     painter.drawText(room, flags, text)
 

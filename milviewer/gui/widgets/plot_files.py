@@ -19,7 +19,7 @@ from milviewer.gui.saving import start_saving
 from milviewer.gui.session import Session
 
 _PNG_SCALE = 2
-_LONGEST_SCALED_SIDE = 4096
+_LONGEST_SCALED_SIDE = 3072
 """Qt holds the GIL while it paints, so a larger picture would stall the window."""
 # Browsers know neither Qt's name for the default font, nor its word for sharp pixels.
 _SVG_STYLE = b"""<style>

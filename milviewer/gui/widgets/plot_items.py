@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.graphicsItems.ScatterPlotItem import drawSymbol
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QImage, QPainter, QPainterPath, QPicture, QTransform
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QImage, QPainter, QPicture, QTransform
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsView, QStyleOptionGraphicsItem
 
 from milviewer.gui.widgets.plot_files import Drawing
@@ -18,24 +18,28 @@ _FLAG = QGraphicsItem.GraphicsItemFlag
 
 def drawing_of(view: QGraphicsView) -> Drawing:
     """Each item gets its own clip: when a view renders to SVG, a text's clip outlasts it."""
-    seen, whole = view.viewportTransform(), QPainterPath()
-    whole.addRect(view.viewport().rect())
+    seen, whole = view.viewportTransform(), QRectF(view.viewport().rect())
     items = view.scene().items(Qt.SortOrder.AscendingOrder)
     frames = [one for one in items if one.flags() & _FLAG.ItemClipsChildrenToShape]
     steps = []
     for item in items:
-        if item.isVisible() and not item.flags() & _FLAG.ItemHasNoContents:
+        empty = item.flags() & _FLAG.ItemHasNoContents or item.boundingRect().isNull()
+        if item.isVisible() and not empty:
             around = [one for one in frames if one.isAncestorOf(item)]
-            clip = around[-1].deviceTransform(seen).map(around[-1].shape()) if around else whole
+            clip = (
+                around[-1].deviceTransform(seen).mapRect(around[-1].boundingRect())
+                if around
+                else whole
+            )
             steps.append((clip, item.effectiveOpacity(), _copied(item, item.deviceTransform(seen))))
     return Drawing(view.viewport().size(), partial(_paint, steps))
 
 
-def _paint(steps: list[tuple[QPainterPath, float, _Step]], painter: QPainter) -> None:
+def _paint(steps: list[tuple[QRectF, float, _Step]], painter: QPainter) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for clip, opacity, step in steps:
         painter.save()
-        painter.setClipPath(clip)
+        painter.setClipRect(clip)
         painter.setOpacity(opacity)
         step(painter)
         painter.restore()

@@ -1,11 +1,11 @@
 """What the map of regions shows: discs, dots, prototypes, names and highlights."""
 
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QTimer
-from PySide6.QtGui import QColor, QPainterPath
+from PySide6.QtGui import QColor, QPainter, QPainterPath
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from milviewer.core.arrays import Floats, Ints
@@ -14,6 +14,7 @@ from milviewer.gui.pages.clusters.chart import Chart
 from milviewer.gui.pages.clusters.layers import Layer, Style, draw_layer
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.plot import Plot
+from milviewer.learning.projection import Discs
 from milviewer.vision.palette import cluster_colour
 
 _REDRAW_AFTER_MS = 80
@@ -21,6 +22,28 @@ _BIN_PIXELS = 1.5
 _MOST_RINGS = 500
 _MOST_ZOOM = 200
 _PIXELS_FOR_ALL_MARKS = 20
+
+
+class _Circles(QGraphicsPathItem):
+    """Painted one by one: Qt fills a single path of hundreds many times slower."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._boxes: list[QRectF] = []
+
+    def surround(self, discs: Discs, clusters: Ints, scale: float) -> None:
+        circles = np.column_stack([discs.centres, scale * discs.radii])[clusters].tolist()
+        self._boxes = [QRectF(x - r, y - r, 2 * r, 2 * r) for x, y, r in circles]
+        bounds = QPainterPath()
+        bounds.addRect(reduce(QRectF.united, self._boxes, QRectF()))
+        self.setPath(bounds)
+        self.update()
+
+    def paint(self, painter: QPainter, option: object, widget: object = None) -> None:
+        painter.setPen(self.pen())
+        painter.setBrush(self.brush())
+        for box in self._boxes:
+            painter.drawEllipse(box)
 
 
 class MapDrawing(Plot):
@@ -35,7 +58,7 @@ class MapDrawing(Plot):
         self.by_class, self._style = False, Style(False, np.empty((0, 3), np.uint8), ())
         self.bins = pg.ImageItem()
         self.dots, self.marks = pg.ScatterPlotItem(), pg.ScatterPlotItem()
-        self._discs, self._ring, self.loop = (QGraphicsPathItem() for _ in range(3))
+        self._discs, self._ring, self.loop = _Circles(), _Circles(), QGraphicsPathItem()
         self._found, self._picked = pg.ScatterPlotItem(), pg.ScatterPlotItem()
         self._names: list[pg.TextItem] = []
         below = (self._discs, self.bins, self.dots, self._found, self.marks)
@@ -84,7 +107,7 @@ class MapDrawing(Plot):
         if (chart := self.chart) is None:
             return
         colours = self.session.theme.colours
-        self._discs.setPath(self._circles(np.flatnonzero(chart.profiles.sizes)))
+        self._discs.surround(chart.map.discs, np.flatnonzero(chart.profiles.sizes), 1.08)
         self._discs.setPen(pg.mkPen(None))
         self._discs.setBrush(QColor(colours.raised))
         for path in (self._ring, self.loop):
@@ -99,18 +122,12 @@ class MapDrawing(Plot):
         """Ring a cluster, some regions, and the one that is selected."""
         assert self.chart is not None
         points, colours = self.chart.map.points, self.session.theme.colours
-        self._ring.setPath(self._circles(np.array([] if cluster is None else [cluster], int), 1.2))
+        ringed = np.array([] if cluster is None else [cluster], int)
+        self._ring.surround(self.chart.map.discs, ringed, 1.2)
         ring = {"brush": None, "pen": pg.mkPen(colours.accent), "size": 6}
         self._found.setData(pos=points[rows[:_MOST_RINGS]], **ring)
         ring |= {"pen": pg.mkPen(colours.text, width=2), "size": 12}
         self._picked.setData(pos=points[[] if picked is None else [picked]], **ring)
-
-    def _circles(self, clusters: Ints, scale: float = 1.08) -> QPainterPath:
-        assert self.chart is not None
-        path, discs = QPainterPath(), self.chart.map.discs
-        for (x, y), radius in zip(discs.centres[clusters], discs.radii[clusters], strict=True):
-            path.addEllipse(QPointF(x, y), scale * radius, scale * radius)
-        return path
 
     def _styled(self, chart: Chart) -> Style:
         session, classes = self.session, chart.profiles.classes

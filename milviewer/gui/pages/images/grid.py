@@ -25,9 +25,10 @@ class Grid(Gallery):
     def positions(self) -> Ints:
         """Those of the selected tiles, in order."""
         selection = self.selectionModel().selection()
-        runs = [selection.at(number) for number in range(selection.count())]
-        spans = [np.arange(run.top(), run.bottom() + 1) for run in runs]
-        return np.sort(np.concatenate([np.empty(0, np.int64), *spans]))
+        selected = np.zeros(len(self), bool)
+        for run in map(selection.at, range(selection.count())):
+            selected[run.top() : run.bottom() + 1] = True
+        return np.flatnonzero(selected)
 
     def mark(self, positions: Ints, current: int | None) -> bool:
         """Select tiles without `marked`. False, with none selected, if they are too scattered."""

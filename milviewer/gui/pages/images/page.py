@@ -86,7 +86,7 @@ class ImagesPage(Page):
     def show_selection(self) -> None:
         self.refresh()
         selection, images = self.session.selection, self._images()
-        marked = np.array(selection.marked, np.int64)
+        marked = selection.marked_array
         positions = np.flatnonzero(np.isin(images, marked))
         current = np.flatnonzero(images == selection.image)
         fits = self.grid.mark(positions, int(current[0]) if len(current) else None)

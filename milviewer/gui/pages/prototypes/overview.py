@@ -51,7 +51,8 @@ class Overview(Plot):
         colour.setAlphaF(float(np.clip(4 / np.sqrt(len(shares)), 0.12, 0.7)))
         across = np.tile(np.arange(shares.shape[1] + 1) / 2, len(shares))
         apart = np.pad(shares, ((0, 0), (0, 1)), constant_values=np.nan)
-        self._all.setData(across, apart.ravel(), connect="finite", pen=colour)
+        hairline = pg.mkPen(colour, width=0)  # On a dense screen, any other is many times slower.
+        self._all.setData(across, apart.ravel(), connect="finite", pen=hairline)
         iterations = shares.shape[1] // 2
         ticks = range(0, iterations + 1, -(-iterations // 6))
         self.getAxis("bottom").setTicks([[(tick, str(tick)) for tick in ticks]])
