@@ -5,6 +5,7 @@ from functools import partial
 
 from benchmarks.command import Options
 from benchmarks.speed import tour
+from benchmarks.speed.exploring import explore
 from benchmarks.speed.inputs import real_photos
 from benchmarks.speed.isolation import empty_cache, in_new_process
 from benchmarks.speed.records import smoothness, steps_table
@@ -20,6 +21,7 @@ def in_the_window(options: Options) -> Iterator[Table]:
             partial(tour.open_folder, photos),
             partial(tour.classify, unseen, photos.one_class),
             tour.browse,
+            partial(explore, scratch),
             partial(tour.save_and_open, scratch),
             partial(tour.correct, 1 if options.quick else 3),
             tour.cancel,

@@ -7,6 +7,7 @@ from pathlib import Path
 from benchmarks.command import Options
 from benchmarks.speed import tour
 from benchmarks.speed.calls import time_calls
+from benchmarks.speed.exploring import correct_all, explore
 from benchmarks.speed.inputs import Pictures, drawn
 from benchmarks.speed.isolation import command_seconds, empty_cache, in_new_process
 from benchmarks.speed.records import smoothness, steps_table
@@ -50,18 +51,23 @@ def through_window(options: Options) -> Iterator[Table]:
     records = {}
     for pictures in _inputs(options):
         with empty_cache() as scratch:
-            records[pictures.title] = in_new_process(
-                tour.tour,
-                partial(tour.open_folder, pictures),
-                tour.browse,
-                partial(tour.save_and_open, scratch),
-                partial(tour.classify, pictures.examples(3), pictures.one_class),
-                partial(tour.correct, 1),
-                tour.cancel,
-            )
+            records[pictures.title] = in_new_process(tour.tour, *every_leg(pictures, scratch))
     yield steps_table("Each feature, in the window", records, _METHOD)
     rows = [row for title, record in records.items() for row in smoothness(title, record)]
     yield targets("Each feature, in the window: targets", rows)
+
+
+def every_leg(pictures: Pictures, scratch: Path) -> tuple[tour.Leg, ...]:
+    return (
+        partial(tour.open_folder, pictures),
+        tour.browse,
+        partial(explore, scratch),
+        partial(tour.save_and_open, scratch),
+        partial(tour.classify, pictures.examples(3), pictures.one_class),
+        partial(tour.correct, 1),
+        correct_all,
+        tour.cancel,
+    )
 
 
 def _inputs(options: Options) -> Iterator[Pictures]:

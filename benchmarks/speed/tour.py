@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 from unittest.mock import patch
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
@@ -15,12 +16,14 @@ from benchmarks.speed.isolation import peak_memory
 from benchmarks.speed.starting import with_window
 from benchmarks.speed.watch import TICK_MS, Record, Watch
 from milviewer.gui import corrections, exports
+from milviewer.gui.pages.base import Page
 from milviewer.gui.pages.images.page import ImagesPage
 from milviewer.gui.pages.prototypes.transport import STEP_SECONDS
 from milviewer.gui.session import Session
 from milviewer.gui.window import Window
 from milviewer.workflow.browsing import View
 
+P = TypeVar("P", bound=Page)
 Leg = Callable[[Watch], None]
 
 TO_MODEL = ("scan", "first screen of thumbnails", "the remaining regions, and near-copies", "model")
@@ -56,7 +59,7 @@ def tour(*legs: Leg) -> Record:
 
 def open_folder(pictures: Pictures, watch: Watch, scroll: bool = True) -> None:
     """From the folder to its evaluation, with some scrolling while the regions are found."""
-    session, page = watch.session, _images_page(watch)
+    session, page = watch.session, page_of(watch, ImagesPage)
     scan, thumbnails, regions, model = TO_MODEL
 
     def has_regions() -> object:
@@ -81,7 +84,7 @@ def open_folder(pictures: Pictures, watch: Watch, scroll: bool = True) -> None:
 
 def browse(watch: Watch) -> None:
     """Every page for the first time and then again, the replay, scrolling and filtering."""
-    window, filters = watch.window, _images_page(watch).filters
+    window, filters = watch.window, page_of(watch, ImagesPage).filters
     for title in reversed(window.pages):
         with watch.step(f"page: {title}"):
             window.show_page(title)
@@ -90,7 +93,7 @@ def browse(watch: Watch) -> None:
         with watch.step("a page seen before"):
             window.show_page(title)
             watch.settle()
-    if _can_scroll(_images_page(watch)):
+    if _can_scroll(page_of(watch, ImagesPage)):
         with watch.step("scrolling"), _scrolling(watch, "scrolling"):
             watch.pause(_SCROLL_SECONDS)
     watch.settle()
@@ -108,10 +111,10 @@ def browse(watch: Watch) -> None:
 
 def save_and_open(scratch: Path, watch: Watch) -> None:
     window = watch.window
-    with watch.step("report"), _choosing(scratch / "report.html"):
+    with watch.step("report"), choosing(scratch / "report.html"):
         exports.export(window, watch.session, "report")
         watch.settle()
-    with watch.step("saving the project"), _choosing(scratch / "saved"):
+    with watch.step("saving the project"), choosing(scratch / "saved"):
         window.documents.save()
         watch.settle()
     project = window.documents.project
@@ -148,25 +151,25 @@ def correct(rounds: int, watch: Watch) -> None:
         with watch.step(NEW_LABEL):
             corrections.relabel(session, [number], session.labelling.classes[-1])
             watch.until(lambda: _is_fitted(session))
-        _cancel(watch, "evaluating", after=0.1)
+        cancel_job(watch, "evaluating", after=0.1)
         with watch.step(NEW_SETTING):
             _apply(session, seed=number + 1)
             watch.until(lambda: _is_fitted(session))
-        _cancel(watch, "evaluating", after=0.3)
+        cancel_job(watch, "evaluating", after=0.3)
 
 
 def cancel(watch: Watch) -> None:
     """Stop a fit at three moments, and then the finding of regions."""
     for seed, seconds in enumerate((0.1, 0.5, 2), 100):
         _apply(watch.session, seed=seed)
-        _cancel(watch, "learning", after=seconds)
+        cancel_job(watch, "learning", after=seconds)
     _apply(watch.session, regions=9)
-    _cancel(watch, "finding regions", after=1)
+    cancel_job(watch, "finding regions", after=1)
 
 
-def _images_page(watch: Watch) -> ImagesPage:
-    page = watch.window.pages["Images"]
-    assert isinstance(page, ImagesPage)
+def page_of(watch: Watch, kind: type[P]) -> P:
+    page = watch.window.pages[kind.title]
+    assert isinstance(page, kind)
     return page
 
 
@@ -188,7 +191,7 @@ def _can_scroll(page: ImagesPage) -> bool:
 @contextmanager
 def _scrolling(watch: Watch, name: str) -> Iterator[None]:
     """Down through thumbnails not seen before, and up again if the end comes."""
-    grid = _images_page(watch).grid
+    grid = page_of(watch, ImagesPage).grid
     bar, stride = grid.verticalScrollBar(), _SCROLL_PIXELS
 
     def move() -> None:
@@ -210,16 +213,16 @@ def _replay(watch: Watch) -> None:
     page = watch.window.prototypes
     watch.window.show_page(page.title)
     watch.settle()
-    clock, canvas = page.player.transport, page.player.stage.viewport()
+    clock, canvas = page.player.transport, page.player.stage
     clock.seek(0)
     for name in ("replay: match", "replay: move"):
         with watch.step(name), watch.frames(name, canvas, lambda: clock.time):
-            page.step(1)
+            clock.step(1)
             watch.pause(STEP_SECONDS)
 
 
 @contextmanager
-def _choosing(path: Path) -> Iterator[None]:
+def choosing(path: Path) -> Iterator[None]:
     """The file dialog is the system's, so its time is left out."""
     with patch.object(QFileDialog, "getSaveFileName", return_value=(str(path), "")):
         yield
@@ -246,12 +249,13 @@ def _is_fitted(session: Session) -> bool:
     return bool(session.study and session.study.model and not session.is_outdated(session.study))
 
 
-def _cancel(watch: Watch, doing: str, after: float) -> None:
+def cancel_job(watch: Watch, doing: str, after: float = 0) -> None:
     """A job that ends sooner gives no figure."""
-    session = watch.session
-    watch.until(lambda: not session.learning, after)
-    if session.learning:
+    jobs = watch.session.jobs
+    if after:
+        watch.until(lambda: not jobs.status, after)
+    if jobs.status:
         with watch.step(f"{CANCEL} while {doing}"):
             watch.window.menus.actions["cancel"].trigger()
-            watch.until(lambda: session.jobs.idle)
+            watch.until(lambda: jobs.idle)
     watch.settle()
