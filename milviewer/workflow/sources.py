@@ -82,6 +82,8 @@ def with_test(training: Dataset, test: Dataset) -> Dataset:
         splits=("train",) * len(training) + ("test",) * len(test),
         skipped=training.skipped
         + tuple(replace(one, path=(test.source / one.path).as_posix()) for one in test.skipped),
+        notes=training.notes
+        + tuple(f"Test data: {note}" for note in test.notes if note not in training.notes),
         table=table,
         excluded=training.excluded + tuple(prefix + name for name in test.excluded),
     )

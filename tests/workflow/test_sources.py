@@ -111,3 +111,10 @@ def test_each_place_that_has_gone_is_asked_for_in_turn(opened, tmp_path):
         moved_to[missing.value.place] = now
     again = open_project(project, Progress(), moved_to)
     assert (again.dataset.labels, again.news) == (study.dataset.labels, ())
+
+
+def test_a_note_on_how_the_test_table_was_read_is_kept(bag_table, tmp_path):
+    test = tmp_path / "later.csv"
+    test.write_bytes(bag_table.read_text().replace("b1,", "forêt d'été,").encode("cp1252"))
+    notes = open_study(bag_table, None, None, test, {}, Progress()).dataset.notes
+    assert any(note.startswith("Test data: later.csv was read as Western") for note in notes)
