@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 
 from milviewer.core.arrays import Floats, Ints, Pixels
+from milviewer.core.cores import in_parallel
 from milviewer.core.progress import Progress
 from milviewer.vision.neighbours import nearest_neighbours
 
@@ -92,12 +93,17 @@ def _distances(squares: Ints, energies: Floats, others: Ints, progress: Progress
     """One minus the correlation of each picture with each of its ``others``, at the best shift."""
     flat = squares.reshape(len(squares), -1)
     margin = (_LARGEST_SHIFT, _LARGEST_SHIFT)
-    products = np.empty(others.shape, dtype=np.float32)
-    for span in progress.track("Comparing likely copies", _spans(len(squares))):
+
+    def best_products(span: slice) -> Floats:
         padded = np.pad(squares[span].astype(np.float32), ((0, 0), margin, margin))
         shifted = sliding_window_view(padded, (_SIDE, _SIDE), axis=(1, 2))
         shifted = shifted.reshape(len(padded), -1, _SIDE**2)
-        products[span] = (flat[others[span]].astype(np.float32) @ shifted.mT).max(axis=2)
+        best: Floats = (flat[others[span]].astype(np.float32) @ shifted.mT).max(axis=2)
+        progress.advance()
+        return best
+
+    progress.start("Comparing likely copies", len(spans := _spans(len(squares))))
+    products = np.concatenate(in_parallel(best_products, spans))
     correlations = products / np.sqrt(np.maximum(energies[:, None] * energies[others], 1))
     return np.where(others < 0, 1, 1 - correlations).clip(0, 1)
 
