@@ -22,6 +22,7 @@ class Collector(QObject):
     def _collect(self) -> None:
         if len(sys.modules) != self._modules:
             # A library's objects live for good, and looking through them would stall the window.
+            # What else is frozen with them is still freed, unless it is part of a cycle.
             self._modules = len(sys.modules)
             gc.freeze()
         self._ticks += 1
