@@ -64,6 +64,7 @@ def test_a_project_reopens_as_it_was_without_training(edited, new_window, tmp_pa
     before = texts(edited.sidebar).split("\n")[:3]
     assert edited.close()
     monkeypatch.setattr("milviewer.workflow.lessons.fit_model", None)
+    monkeypatch.setattr("milviewer.workflow.evaluation.fit_and_test", None)
     again = new_window()
     drop(again, path)
     settle(again)

@@ -43,6 +43,7 @@ def test_a_dinov2_model_gives_its_answers(sample, backbone):
 
 def test_a_project_gives_its_edits_model_and_results_without_training(sample, monkeypatch):
     monkeypatch.setattr("milviewer.workflow.lessons.fit_model", None)
+    monkeypatch.setattr("milviewer.workflow.evaluation.fit_and_test", None)
     study = projects.open_project(sample / "demo.milproject", Progress())
     study = evaluated(trained(study, Progress(), ALL_CORES), Progress())
     assert list(study.labelling.counts.items()) == [
