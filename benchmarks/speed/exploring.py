@@ -7,11 +7,9 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QDialog, QTabWidget, QWidget
 
-from benchmarks.speed.tour import cancel_job, choosing, page_of
+from benchmarks.speed.tour import cancel_job, choosing
 from benchmarks.speed.watch import Watch
 from milviewer.gui import corrections
-from milviewer.gui.pages.clusters.page import ClustersPage
-from milviewer.gui.pages.images.page import ImagesPage
 from milviewer.gui.selection import Overlay
 from milviewer.gui.widgets.plot_files import SavePlot
 
@@ -54,7 +52,7 @@ def correct_all(watch: Watch) -> None:
     watch.settle()
     assert session.labelling is not None
     first = session.labelling.classes[0]
-    _act(watch, "selecting all images", page_of(watch, ImagesPage).grid.selectAll)
+    _act(watch, "selecting all images", watch.window.images.grid.selectAll)
     for correction in (
         lambda: corrections.relabel(session, session.selection.marked, first),
         actions["exclude"].trigger,
@@ -107,7 +105,7 @@ def _inspect(watch: Watch) -> None:
 
 
 def _use_the_map(watch: Watch) -> None:
-    page = page_of(watch, ClustersPage)
+    page = watch.window.clusters
     watch.window.show_page(page.title)
     watch.settle()
     for index in (1, 0):

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 from unittest.mock import patch
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
@@ -16,14 +15,12 @@ from benchmarks.speed.isolation import peak_memory
 from benchmarks.speed.starting import with_window
 from benchmarks.speed.watch import TICK_MS, Record, Watch
 from milviewer.gui import corrections, exports
-from milviewer.gui.pages.base import Page
 from milviewer.gui.pages.images.page import ImagesPage
 from milviewer.gui.pages.prototypes.transport import STEP_SECONDS
 from milviewer.gui.session import Session
 from milviewer.gui.window import Window
 from milviewer.workflow.browsing import View
 
-P = TypeVar("P", bound=Page)
 Leg = Callable[[Watch], None]
 
 TO_MODEL = ("scan", "first screen of thumbnails", "the remaining regions, and near-copies", "model")
@@ -59,7 +56,7 @@ def tour(*legs: Leg) -> Record:
 
 def open_folder(pictures: Pictures, watch: Watch, scroll: bool = True) -> None:
     """From the folder to its evaluation, with some scrolling while the regions are found."""
-    session, page = watch.session, page_of(watch, ImagesPage)
+    session, page = watch.session, watch.window.images
     scan, thumbnails, regions, model = TO_MODEL
 
     def has_regions() -> object:
@@ -84,7 +81,7 @@ def open_folder(pictures: Pictures, watch: Watch, scroll: bool = True) -> None:
 
 def browse(watch: Watch) -> None:
     """Every page for the first time and then again, the replay, scrolling and filtering."""
-    window, filters = watch.window, page_of(watch, ImagesPage).filters
+    window, filters = watch.window, watch.window.images.filters
     for title in reversed(window.pages):
         with watch.step(f"page: {title}"):
             window.show_page(title)
@@ -93,7 +90,7 @@ def browse(watch: Watch) -> None:
         with watch.step("a page seen before"):
             window.show_page(title)
             watch.settle()
-    if _can_scroll(page_of(watch, ImagesPage)):
+    if _can_scroll(watch.window.images):
         with watch.step("scrolling"), _scrolling(watch, "scrolling"):
             watch.pause(_SCROLL_SECONDS)
     watch.settle()
@@ -167,12 +164,6 @@ def cancel(watch: Watch) -> None:
     cancel_job(watch, "finding regions", after=1)
 
 
-def page_of(watch: Watch, kind: type[P]) -> P:
-    page = watch.window.pages[kind.title]
-    assert isinstance(page, kind)
-    return page
-
-
 def _thumbnails_drawn(page: ImagesPage) -> bool:
     grid, sight = page.grid, page.grid.viewport().rect()
     for position in range(len(grid)):
@@ -191,7 +182,7 @@ def _can_scroll(page: ImagesPage) -> bool:
 @contextmanager
 def _scrolling(watch: Watch, name: str) -> Iterator[None]:
     """Down through thumbnails not seen before, and up again if the end comes."""
-    grid = page_of(watch, ImagesPage).grid
+    grid = watch.window.images.grid
     bar, stride = grid.verticalScrollBar(), _SCROLL_PIXELS
 
     def move() -> None:

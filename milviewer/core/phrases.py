@@ -19,7 +19,7 @@ def span(low: float, high: float) -> str:
 
 
 def signed(value: float) -> str:
-    return f"{value:+.2f}".replace("-", "−")
+    return f"{value:+z.2f}".replace("-", "−")
 
 
 def figure(value: float | None) -> str:

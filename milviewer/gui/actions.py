@@ -10,6 +10,7 @@ from milviewer.gui import about, corrections, prompts
 from milviewer.gui.exports import export
 from milviewer.gui.selection import Overlay
 from milviewer.gui.theme import MODES
+from milviewer.gui.widgets.plot_files import SavePlot
 
 if TYPE_CHECKING:
     from milviewer.gui.window import Window
@@ -69,6 +70,14 @@ def _cluster(window: Window) -> bool:
     return window.session.selection.cluster is not None
 
 
+def _plots(window: Window) -> object:
+    return _regions(window) and window.tabs.currentWidget().findChild(SavePlot)
+
+
+def _uses(role: str) -> Callable[[Window], object]:
+    return lambda window: window.session.study and getattr(window.session.study.source, role)
+
+
 def _replay(window: Window) -> object:
     return _model(window) and window.prototypes.isVisible()
 
@@ -120,6 +129,9 @@ MENUS = (
         Command("label_table", "Use a table of labels…", "",
                 "Take the classes from a table of file name, label and optional group",
                 lambda w: w.documents.choose_labels(), _images),
+        Command("no_label_table", "Stop using the table", "",
+                "Take the classes from the folders again. Your edits stay",
+                lambda w: w.documents.reload(labels=None), _uses("labels")),
         Command("reload", "Look for new images", "F5",
                 "Read the data again. Your edits stay",
                 lambda w: w.documents.reload(), _data),
@@ -143,7 +155,7 @@ MENUS = (
             None,
             Command("plot", "Plot as PNG or SVG…", "",
                     "Save a plot of this page; a right click on any plot does the same",
-                    lambda w: prompts.save_plot(w, w.session), _model),
+                    lambda w: prompts.save_plot(w, w.session), _plots),
             Command("gif", "Replay as GIF…", "", "Save the replay on the Prototypes page",
                     lambda w: w.prototypes.player.export_gif(), _replay),
             Command("answers", "Classified images…", "", "The Classify page's answers, as CSV",
@@ -165,10 +177,11 @@ MENUS = (
         Menu("Change class to", key="classes"),
         Command("exclude", "Exclude or include", "Del",
                 "Leave the selected images out of learning and testing, or take them back",
-                lambda w: corrections.toggle_excluded(w.session), _marked),
+                lambda w: corrections.toggle_excluded(w.session, w.images.chosen_images()),
+                _marked),
         Command("accept", "Accept predictions", "Ctrl+Shift+A",
                 "Give the selected images the classes that were predicted for them",
-                lambda w: corrections.accept_predictions(w.session, w.session.selection.marked),
+                lambda w: corrections.accept_predictions(w.session, w.images.chosen_images()),
                 lambda w: _marked(w) and _model(w)),
         None,
         Command("new_class", "New class…", "Ctrl+N", "Add a class, to move images into",
@@ -180,8 +193,8 @@ MENUS = (
                 lambda w: prompts.name_cluster(w, w.session), _cluster),
         Command("ignore", "Ignore the cluster", "",
                 "Learn as if the selected kind of region were not in the pictures",
-                lambda w: corrections.ignore_cluster(w.session, w.session.selection.cluster or 0),
-                _cluster),
+                lambda w: corrections.ignore_cluster(w.session, *w.clusters.chosen_clusters()),
+                lambda w: w.clusters.chosen_clusters()),
         Command("switch_off", "Switch off the pattern", "", "Learn without the selected pattern",
                 lambda w: corrections.switch_off_pattern(
                     w.session, w.session.selection.pattern or 0),
@@ -211,6 +224,8 @@ MENUS = (
         Command("test_data", "Test on separate data…", "",
                 "Score the model on a second folder or table, instead of cross-validating",
                 lambda w: w.documents.choose_test(), _data),
+        Command("no_test_data", "Stop testing on separate data", "", "Cross-validate again",
+                lambda w: w.documents.reload(test=None), _uses("test")),
         None,
         Command("classify", "Classify images…", "Ctrl+I", "Choose new images to classify",
                 lambda w: w.choose_images(), _anything),

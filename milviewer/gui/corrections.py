@@ -27,11 +27,10 @@ def exclude(session: Session, images: Sequence[int], excluded: bool) -> None:
     _with_names(session, text, images, lambda old, names: old.exclude(names, excluded))
 
 
-def toggle_excluded(session: Session) -> None:
-    """Exclude the marked images or, if all of them are excluded, take them back."""
+def toggle_excluded(session: Session, images: Sequence[int]) -> None:
+    """Exclude the images or, if all of them are excluded, take them back."""
     assert session.labelling is not None
-    selection = session.selection
-    exclude(session, selection.marked, not session.labelling.excluded[selection.marked_array].all())
+    exclude(session, images, not session.labelling.excluded[np.array(images, np.int64)].all())
 
 
 def follow_table(session: Session, excluded_before: Iterable[str]) -> None:

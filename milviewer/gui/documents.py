@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
+from milviewer.core.errors import MilviewerError
 from milviewer.core.files import cache_folder
 from milviewer.core.progress import Progress
 from milviewer.data.bag_tables import BAG_TABLE_SUFFIXES
@@ -29,6 +30,7 @@ from milviewer.workflow.teaching import teaching_study
 
 Then = Callable[[], object]
 _WITH_CROPS = "With example crops"
+_WITHOUT = "Open without it"
 
 
 class Documents(QObject):
@@ -41,7 +43,7 @@ class Documents(QObject):
         self._recovery = Recovery(session.jobs)
         self.project: Path | None = None
         self._saved: tuple[Edits, Settings, Source | None] = (Edits(), Settings(), None)
-        self._kept: tuple[Edits, Settings] | None = None
+        self._kept: tuple[Edits, Settings, Source] | None = None
         session.changed.connect(self._keep_unsaved)
 
     @property
@@ -100,15 +102,23 @@ class Documents(QObject):
             path = ask_folder(self._window, "Choose the folder of test images")
         else:
             path = ask_open_path(self._window, "Choose the test table", *TABLES)
-        if path is not None:
+        if path is None or (study := self._session.study) is None:
+            return
+        if path.resolve() == study.source.path.resolve():
+            said = f"The model learns from {path.name}: choose other data to test it on."
+            self._session.jobs.failed.emit(MilviewerError(said))
+        else:
             self.reload(test=path)
 
-    def reload(self, **places: Path) -> None:
+    def reload(self, **places: Path | None) -> None:
         """Read the data again, perhaps from other places too. The edits and settings stay."""
         if (old := self._session.wanted()) is None:
             return
-        source, settings, learned = replace(old.source, **places), old.settings, old.learned
-        if "test" in places:
+        source = Source(
+            old.source.path, **{"labels": old.source.labels, "test": old.source.test, **places}
+        )
+        settings, learned = old.settings, old.learned
+        if places.get("test"):
             settings = settings.changed({"folds": None, "holdout": 0})
 
         def read(progress: Progress) -> Study:
@@ -192,7 +202,7 @@ class Documents(QObject):
         self,
         path: Path,
         settings: Mapping[str, object],
-        moved_to: Mapping[str, Path] | None = None,
+        moved_to: Mapping[str, Path | None] | None = None,
         unsaved: Unsaved | None = None,
     ) -> None:
         def read(progress: Progress) -> Study:
@@ -212,21 +222,23 @@ class Documents(QObject):
         def failed(error: Exception) -> None:
             if not isinstance(error, DatasetMissing):
                 self._session.jobs.failed.emit(error)
-            elif place := self._ask_new_place(error):
-                self._open_project(
-                    path, settings, {**(moved_to or {}), error.place: place}, unsaved
-                )
+            elif answer := self._ask_new_place(error):
+                self._open_project(path, settings, {**(moved_to or {}), **answer}, unsaved)
 
         self._session.open(read, opened, failed)
 
-    def _ask_new_place(self, error: DatasetMissing) -> Path | None:
+    def _ask_new_place(self, error: DatasetMissing) -> dict[str, Path | None]:
+        """What `open_project` takes as ``moved_to``. It is empty if the user gives up."""
         question = f"The project's data is no longer at {error.place}."
         more = "Say where it is now. Images are matched by their content, so your edits stay."
-        if ask(self._window, question, more, ["Find it…"]) is None:
-            return None
+        choice = ask(self._window, question, more, ["Find it…", *[_WITHOUT] * error.dispensable])
+        if choice != "Find it…":
+            return {error.place: None} if choice == _WITHOUT else {}
         if error.is_table:
-            return ask_open_path(self._window, "Where is the table now?", *TABLES)
-        return ask_folder(self._window, "Where is the folder now?")
+            place = ask_open_path(self._window, "Where is the table now?", *TABLES)
+        else:
+            place = ask_folder(self._window, "Where is the folder now?")
+        return {error.place: place} if place else {}
 
     def _model_opened(self, path: Path, model: Model) -> None:
         remember(path)
@@ -247,14 +259,14 @@ class Documents(QObject):
         self._keep_unsaved(again=True)
 
     def _keep_unsaved(self, again: bool = False) -> None:
-        session = self._session
-        unsaved = (session.edits, session.settings) if self.modified else None
+        study, edits, settings = self._session.study, self._session.edits, self._session.settings
+        unsaved = (edits, settings, study.source) if study and self.modified else None
         if again or unsaved != self._kept:
-            self._kept, study = unsaved, session.study
+            self._kept = unsaved
             if unsaved is None or study is None:
                 self._recovery.clear()
             else:
-                self._recovery.keep(study, *unsaved, self.title, self.project)
+                self._recovery.keep(study, edits, settings, self.title, self.project)
         self.changed.emit()
 
 

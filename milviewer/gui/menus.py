@@ -89,7 +89,7 @@ class Menus(QObject):
             return [(QIcon(), str(path), partial(open_path, path)) for path in recent_paths()]
         act: Callable[[str], None] = partial(prompts.rename_class, window, session)
         if key == "classes":
-            act = partial(corrections.relabel, session, session.selection.marked)
+            act = partial(corrections.relabel, session, window.images.chosen_images())
         return [(class_icon(session, one), one, partial(act, one)) for one in self._classes(key)]
 
     def _classes(self, key: str) -> tuple[str, ...]:

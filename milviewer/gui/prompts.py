@@ -45,11 +45,10 @@ def save_plot(window: QWidget, session: Session) -> None:
     """The plot with the keyboard's focus, or else the largest in sight."""
     savers = [one for one in window.findChildren(SavePlot) if one.plot.isVisible()]
     if not savers:
-        session.jobs.failed.emit(MilviewerError("This page has no plot: go to one that has."))
+        session.jobs.failed.emit(MilviewerError("No plot is in sight: go to one."))
         return
-    max(
-        savers, key=lambda one: (one.plot.hasFocus(), one.plot.width() * one.plot.height())
-    ).trigger()
+    focus = window.focusWidget()
+    max(savers, key=lambda one: (one.plot is focus, one.plot.width() * one.plot.height())).trigger()
 
 
 def show_cache(parent: QWidget, session: Session) -> None:

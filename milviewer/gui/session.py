@@ -63,7 +63,7 @@ class Session(QObject):
         self.tested: Study | None = None
         """The latest study with an evaluation. It has the same images as ``study``."""
         self.before: Evaluation | None = None
-        """The evaluation before ``tested``'s."""
+        """The evaluation before ``tested``'s, if it was made in the same way."""
         self.answers: Answers | None = None
         self.problem: str | None = None
         """Why the last attempt to learn stopped short."""
@@ -244,7 +244,7 @@ class Session(QObject):
         if study.evaluation is not None:
             last = self.tested.evaluation if self.tested else None
             if last is not None and last.key != study.evaluation.key:
-                self.before = last
+                self.before = last if last.design.method == study.evaluation.design.method else None
             self.tested = study
         if self.tested is None or self.tested is study:
             self.answers = snapshot.answers

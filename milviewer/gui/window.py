@@ -2,13 +2,14 @@
 
 from PySide6.QtCore import QByteArray, QMimeData, QSettings, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QAbstractScrollArea, QMainWindow, QStackedWidget, QTabWidget
 
 from milviewer.data.bag_tables import is_bag_table
 from milviewer.gui.dialogs import ask
 from milviewer.gui.documents import Documents
 from milviewer.gui.failures import Failures
 from milviewer.gui.inspector.inspector import Inspector
+from milviewer.gui.inspector.viewer import Viewer
 from milviewer.gui.menus import Menus
 from milviewer.gui.pages.base import Page
 from milviewer.gui.pages.classify.page import ClassifyPage
@@ -23,7 +24,9 @@ from milviewer.gui.sidebar.sidebar import Sidebar
 from milviewer.gui.status import StatusBar
 from milviewer.gui.theme import ART
 from milviewer.gui.welcome import Welcome
+from milviewer.gui.widgets.canvas import Canvas
 from milviewer.gui.widgets.controls import splitter
+from milviewer.gui.widgets.focus_ring import FocusRing
 from milviewer.workflow.suffixes import MODEL_SUFFIX, PROJECT_SUFFIX
 from milviewer.workflow.workers import ALL_CORES, Workers
 
@@ -36,6 +39,9 @@ class Window(QMainWindow):
     documents: Documents
     menus: Menus
     sidebar: Sidebar
+    tabs: QTabWidget
+    images: ImagesPage
+    clusters: ClustersPage
     prototypes: PrototypesPage
     classify: ClassifyPage
 
@@ -52,7 +58,8 @@ class Window(QMainWindow):
         self.setStatusBar(StatusBar(session, self.menus.button("cancel", "Cancel")))
 
         self.prototypes, self.classify = PrototypesPage(session), ClassifyPage(session)
-        first = (ImagesPage(session), ClustersPage(session), PatternsPage(session))
+        self.images, self.clusters = ImagesPage(session), ClustersPage(session)
+        first = (self.images, self.clusters, PatternsPage(session))
         pages = (*first, self.prototypes, ResultsPage(session), self.classify)
         self.pages: dict[str, Page] = {page.title: page for page in pages}
         self.tabs = QTabWidget()
@@ -69,6 +76,7 @@ class Window(QMainWindow):
         self._views.addWidget(self.welcome)
         self._views.addWidget(self._panes)
         self.setCentralWidget(self._views)
+        FocusRing(self, (QAbstractScrollArea, Canvas, Viewer))
         self._restore_geometry()
 
         session.page_requested.connect(self.show_page)

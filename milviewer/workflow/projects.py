@@ -28,12 +28,12 @@ FORMAT_VERSION = 1
 class DatasetMissing(MilviewerError):
     """The project's data, its label table or its test data is no longer where it was."""
 
-    def __init__(self, place: str) -> None:
+    def __init__(self, place: str, dispensable: bool) -> None:
         super().__init__(
             f"The project's data is no longer at {place}: put it back, or open the project in "
             "the window and say where it is now."
         )
-        self.place, self.is_table = place, is_bag_table(place)
+        self.place, self.is_table, self.dispensable = place, is_bag_table(place), dispensable
 
 
 @dataclass(frozen=True)
@@ -101,11 +101,12 @@ def save_project(study: Study, path: Path, progress: Progress) -> None:
 
 
 def open_project(
-    path: Path, progress: Progress, moved_to: Mapping[str, Path] | None = None
+    path: Path, progress: Progress, moved_to: Mapping[str, Path | None] | None = None
 ) -> Study:
     """The saved study, which advances without training again unless its images have changed.
 
-    ``moved_to`` says where the ``place`` of each `DatasetMissing` so far lies now.
+    ``moved_to`` says where the ``place`` of each `DatasetMissing` so far lies now. None
+    leaves a dispensable one out.
     """
     project = read_archive(path, "project", FORMAT_VERSION, Project)
     source = _located(project, path, moved_to or {})
@@ -126,7 +127,7 @@ def _is_sound(learned: Learned) -> bool:
     )
 
 
-def _located(project: Project, path: Path, moved_to: Mapping[str, Path]) -> Source:
+def _located(project: Project, path: Path, moved_to: Mapping[str, Path | None]) -> Source:
     if "path" not in project.places:
         raise damaged(path, "project")
     old = project.places["path"].absolute
@@ -134,13 +135,15 @@ def _located(project: Project, path: Path, moved_to: Mapping[str, Path]) -> Sour
     for role in ("path", "labels", "test"):
         if (place := project.places.get(role)) is None:
             continue
+        if place.absolute in moved_to and moved_to[place.absolute] is None:
+            continue
         now = moved_to.get(place.absolute) or place.find(path)
-        if now is None and old in moved_to:
+        if now is None and (new := moved_to.get(old)):
             # What lay in or beside the dataset is looked for in or beside its new place.
-            beside = moved_to[old] / os.path.relpath(place.absolute, old)
+            beside = new / os.path.relpath(place.absolute, old)
             now = Path(os.path.normpath(beside.absolute()))
         if now is None or not now.exists():
-            raise DatasetMissing(place.absolute)
+            raise DatasetMissing(place.absolute, dispensable=role != "path")
         found[role] = now.absolute()
     return Source(**found)
 

@@ -32,7 +32,7 @@ class EvaluationSettings(Checked):
     group_copies: bool = option(
         True,
         bool,
-        "Keep near-copies together",
+        "Group near-copies",
         "Stops a photo from being tested on a model that has seen its near-copy. "
         "Exact copies always stay together.",
     )

@@ -162,4 +162,6 @@ def _design(study: Study, progress: Progress) -> Design:
         split = (np.flatnonzero(~test), np.flatnonzero(test))
         return given_design([split], f"the separate {tested} set", labelling, grouping, noun)
     asked, seed = study.settings.evaluation, study.settings.learning.seed
-    return random_design(asked, seed, labelling, grouping.groups, noun, progress)
+    design = random_design(asked, seed, labelling, grouping.groups, noun, progress)
+    pooled = "Folds or a share are set, so the separate test data is split and learned from too."
+    return replace(design, notes=(*design.notes, pooled)) if study.source.test else design

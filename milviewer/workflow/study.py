@@ -19,7 +19,7 @@ from milviewer.workflow.explanation import Explanation
 from milviewer.workflow.extraction import Extraction
 from milviewer.workflow.grouping import Grouping
 from milviewer.workflow.kinds import Kinds, cluster_name
-from milviewer.workflow.labelling import Labelling
+from milviewer.workflow.labelling import UNLABELLED, Labelling
 from milviewer.workflow.lessons import Lesson, fingerprint
 from milviewer.workflow.model import Model
 from milviewer.workflow.settings import Settings
@@ -136,6 +136,9 @@ class Study:
         present = np.flatnonzero(np.bincount(self.labelling.labels[self.training]))
         if len(present) >= 2:
             return None
+        labelled = self.labelling.labels[self.labelling.labels != UNLABELLED]
+        if np.count_nonzero(np.bincount(labelled)) >= 2 and self.labelling.excluded.any():
+            return f"So many {self.noun}s are excluded that no two classes are left: include some."
         remedy = "sort the images into a folder for each class, or give a table of labels"
         if self.dataset.table is not None:
             remedy = "give each bag its class in a column named label"

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from milviewer.gui.pages.clusters import layers
-from tests.gui.person import answering, click, click_row, control, go_to, settle, texts
+from tests.gui.person import answering, choose, click, click_row, control, go_to, settle, texts
 
 
 @pytest.fixture
@@ -181,3 +181,12 @@ def test_arrow_keys_walk_the_map(page):
     key, sign = (Qt.Key_Left, -1) if centres[start, 0] > 0 else (Qt.Key_Right, 1)
     QTest.keyClick(page.map, key)
     assert sign * (centres[page.session.selection.cluster, 0] - centres[start, 0]) > 0
+
+
+def test_the_menu_ignores_all_the_clusters_that_are_selected(page):
+    click_row(page.listing.table, 0)
+    click_row(page.listing.table, 1, modifier=Qt.ControlModifier)
+    settle(page.window())
+    choose(page.window(), "ignore")
+    settle(page.window())
+    assert len(page.session.edits.ignored) == 2

@@ -162,18 +162,6 @@ def test_a_model_alone_offers_no_explanation_and_no_correction_yet(window, bag_t
     assert [one.text() for one in edit.actions() if one.isEnabled() and one.text()] == []
 
 
-def test_a_table_of_labels_excludes_what_it_marks_and_keeps_the_users_own(edited, tmp_path):
-    session, table = edited.session, tmp_path / "labels.csv"
-    names, labels = session.study.dataset.names, session.study.dataset.labels
-    for marked in (5, 6):
-        rows = [f"{name},{labels[n] or ''},{n == marked}" for n, name in enumerate(names)]
-        table.write_text("\n".join(["path,label,excluded", *rows]))
-        with answering(table):
-            choose(edited, "label_table")
-        settle(edited)
-        assert np.flatnonzero(session.study.labelling.excluded).tolist() == [0, marked]
-
-
 @pytest.mark.parametrize("key", ["open_file", "label_table"])
 def test_the_open_dialogs_list_workbooks(image_window, key):
     seen = []

@@ -7,6 +7,7 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from milviewer.gui import corrections
 from milviewer.gui.selection import Overlay
 from tests.gui.choosing import pick, take
 from tests.gui.person import answering, click, click_row, control, go_to, settle, texts
@@ -174,3 +175,30 @@ def test_another_dataset_starts_unfiltered(table_window, small_demo):
     window.documents.open_path(small_demo, settings={"features": "classic"})
     settle(window)
     assert shown(window) == list(range(52))
+
+
+def test_delete_on_another_page_excludes_only_the_inspected_image(image_window):
+    session = image_window.session
+    QTest.keyClick(go_to(image_window, "Images").grid, Qt.Key_A, Qt.ControlModifier)
+    go_to(image_window, "Patterns")
+    QTest.keyClick(image_window, Qt.Key_Delete)
+    assert np.flatnonzero(session.labelling.excluded).tolist() == [session.selection.image]
+
+
+def test_with_everything_excluded_the_remedy_is_to_include(image_window):
+    page = go_to(image_window, "Images")
+    QTest.keyClick(page.grid, Qt.Key_A, Qt.ControlModifier)
+    QTest.keyClick(page.grid, Qt.Key_Delete)
+    settle(image_window)
+    assert "excluded that no two classes are left" in texts(go_to(image_window, "Results"))
+    classes = image_window.sidebar.classes
+    assert {classes.topLevelItem(n).text(1) for n in range(classes.topLevelItemCount())} == {"0"}
+
+
+def test_the_filter_follows_a_renamed_class(image_window):
+    page, session = go_to(image_window, "Images"), image_window.session
+    for _ in range(2):
+        QTest.keyClick(page.filters.classes, Qt.Key_Down)
+    corrections.rename_class(session, page.filters.classes.currentText(), "zebra")
+    settle(image_window)
+    assert (page.filters.classes.currentText(), len(page.grid)) == ("zebra", 12)

@@ -147,3 +147,12 @@ def test_a_model_file_alone_shows_its_patterns_with_the_crops_it_has(image_windo
     settle(image_window)
     assert page.table.cell(0, 0).text == plain.pattern_name(pattern)
     assert "saved without crops" in texts(page)
+
+
+def test_the_keyboard_opens_a_bar_of_the_histogram(table_window):
+    histogram, opened = go_to(table_window, "Patterns").matches.histogram, []
+    histogram.span_chosen.connect(lambda *span: opened.append(span))
+    for key in (*[Qt.Key_Left] * 99, Qt.Key_Return, Qt.Key_Right, Qt.Key_Return):
+        QTest.keyClick(histogram, key)
+    assert opened[0][0] < opened[0][1] == opened[1][0] < opened[1][1]
+    assert table_window.images.isVisible()

@@ -81,7 +81,10 @@ def test_a_saved_heat_map_holds_every_label_however_it_is_zoomed(shown, tmp_path
     heat.show_readable()
     save_plot(heat, tmp_path / "matrix.svg")
     drawing = ElementTree.parse(tmp_path / "matrix.svg")
-    assert [text.text for text in drawing.iterfind(".//{*}text") if text.text] == names * 2
+    assert [text.text for text in drawing.iterfind(".//{*}text") if text.text] == [
+        heat.accessibleName(),
+        *names * 2,
+    ]
 
 
 def test_cells_are_chosen_by_pointer_and_keyboard(shown):
@@ -146,3 +149,11 @@ def test_the_same_keys_zoom_every_view(image_window, title, name, size):
         QTest.keyClick(view, key)
         sizes.append(size(view))
     assert np.divide(sizes, sizes[0]) == pytest.approx([1, 1.5, 2.25, 1.5, 1], rel=0.02)
+
+
+def test_a_saved_histogram_names_its_pattern_and_its_classes(table_window, tmp_path):
+    matches = go_to(table_window, "Patterns").matches
+    save_plot(matches.histogram, tmp_path / "plot.svg")
+    said = " ".join(" ".join(ElementTree.parse(tmp_path / "plot.svg").getroot().itertext()).split())
+    for words in (matches.part.currentText(), "ash", "birch", "cedar"):
+        assert words in said

@@ -257,3 +257,21 @@ def test_a_class_named_in_html_stays_text(image_window):
             assert name not in shown.text() or shown.textFormat() == Qt.PlainText
         assert not any(name in widget.toolTip() for widget in window.findChildren(QWidget))
     assert seen
+
+
+@pytest.mark.parametrize("title", ["Images", "Clusters", "Patterns", "Prototypes", "Results"])
+def test_every_stop_of_the_tab_key_shows_its_focus(image_window, title):
+    go_to(image_window, title)
+    image_window.prototypes.player.transport.seek(0)
+    stops = []
+    while True:
+        QTest.keyClick(image_window.focusWidget(), Qt.Key_Tab)
+        if (stop := image_window.focusWidget()) in stops:
+            break
+        stops.append(stop)
+        settle(image_window)
+        focused = stop.grab().toImage()
+        stop.clearFocus()
+        assert stop.grab().toImage() != focused, stop.accessibleName()
+        stop.setFocus()
+    assert len(stops) > 10

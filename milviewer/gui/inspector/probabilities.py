@@ -54,7 +54,7 @@ class Probabilities(QWidget):
             for row, (name, share) in enumerate(self.rows):
                 area = QRectF(0, row * line, self.width(), line)
                 middle = area.center().y()
-                words = paint_bullet(painter, self._session, name, area.adjusted(1, 0, 0, 0))
+                words = paint_bullet(painter, self._session.look, name, area.adjusted(1, 0, 0, 0))
                 words.setWidth(names)
                 painter.setPen(QColor(colours.text))
                 paint_caption(painter, words, name)

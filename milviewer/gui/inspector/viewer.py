@@ -165,8 +165,6 @@ class Viewer(QWidget):
             if self._whole is not None and self.viewport.zoom > 1:
                 size = percent(self.viewport.scale * self.devicePixelRatioF())
                 paint_badge(painter, size, inner, Qt.AlignmentFlag.AlignTop)
-            if self.hasFocus():
-                painter.strokePath(frame, QColor(colours.accent))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._move(replace(self.viewport, room=QSizeF(self.size())))

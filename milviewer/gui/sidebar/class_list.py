@@ -1,7 +1,7 @@
 """The classes, with their symbols and counts."""
 
 import numpy as np
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QItemSelectionModel, QPoint, Qt
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
 from milviewer.gui import prompts
@@ -11,6 +11,7 @@ from milviewer.gui.widgets.text import tip
 from milviewer.workflow.labelling import UNLABELLED
 
 _ROWS_SHOWN = 12
+_UNSELECTED = QItemSelectionModel.SelectionFlag.NoUpdate
 _CLASS = Qt.ItemDataRole.UserRole
 
 
@@ -38,13 +39,13 @@ class ClassList(QTreeWidget):
         counts: dict[str | None, int] = {}
         if labelling is not None:
             counts.update(labelling.counts.items())
-            if unlabelled := int((labelling.labels == UNLABELLED).sum()):
+            if unlabelled := int(((labelling.labels == UNLABELLED) & ~labelling.excluded).sum()):
                 counts[None] = unlabelled
         elif session.model is not None:
             counts = dict.fromkeys(session.model.classes, -1)
         if (shown := (list(counts.items()), session.theme.colours)) == self._shown:
             return
-        self._shown = shown
+        self._shown, current = shown, self.currentIndex().row()
         self.clear()
         for name, count in counts.items():
             item = QTreeWidgetItem(self, [name or "No class", f"{count:,}" if count >= 0 else ""])
@@ -53,6 +54,7 @@ class ClassList(QTreeWidget):
             item.setToolTip(0, tip(f"{item.text(0)}\nClick to see them; right-click to rename."))
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             item.setForeground(1, session.colour(None))
+        self.selectionModel().setCurrentIndex(self.model().index(current, 0), _UNSELECTED)
         self.setFixedHeight(min(len(counts), _ROWS_SHOWN) * max(0, self.sizeHintForRow(0)) + 2)
 
     def _open(self, item: QTreeWidgetItem) -> None:

@@ -117,7 +117,10 @@ class SettingsForm(QWidget):
         for key in SECTIONS["regions"]:
             applies = key != "segmentation" or draft.regions.features == "classic"
             self.fields[key].setVisible(pictures and applies)
-        self.fields["folds"].setEnabled(not draft.evaluation.holdout)
+        # Either would pool separate test data with the rest. One that is set can still be reset.
+        asked, apart = draft.evaluation, bool(session.study and session.study.source.test)
+        self.fields["folds"].setEnabled(not asked.holdout and (not apart or bool(asked.folds)))
+        self.fields["holdout"].setEnabled(not apart or bool(asked.holdout))
         self._show_cost()
 
     def _choose(self, key: str, value: object) -> None:

@@ -3,7 +3,7 @@
 from html import escape
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QScrollArea, QWidget
+from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
 from milviewer.core.phrases import count_of, percent
 from milviewer.gui.menus import Menus
@@ -48,6 +48,8 @@ class Sidebar(QWidget):
             self.form,
         )
         inner = column(column(self._name, self._size, spacing=0), *parts, None, margin=12)
+        # Otherwise the settings are squeezed into the old height for one frame.
+        inner.setSizeConstraint(QLayout.SizeConstraint.SetMinimumSize)
         scroll = QScrollArea(widgetResizable=True)
         scroll.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -121,6 +123,9 @@ class Sidebar(QWidget):
         classes = count_of(len(account.classes), "class")
         size = f"{count_of(account.images, self._session.noun)} in {classes}"
         html = f"<h3>{size}</h3><p>{escape(str(study.dataset.source))}</p>"
+        if study.source.test is not None:
+            tested = count_of(account.splits.get("test", 0), self._session.noun)
+            notes = (f"Of these, {tested} in {study.source.test} are for testing.", *notes)
         html += "".join(f"<p>{escape(note)}</p>" for note in notes)
         rows = "".join(
             f"<tr><td>{escape(one.path)}</td><td>{escape(one.reason)}</td></tr>"

@@ -214,7 +214,11 @@ class Gallery(QListView):
             return
         colours = self._session.theme.colours
         line = QRectF(box.left(), box.bottom() + 3, box.width(), self.fontMetrics().height())
-        own = line if tile.label is None else paint_bullet(painter, self._session, tile.label, line)
+        own = (
+            line
+            if tile.label is None
+            else paint_bullet(painter, self._session.look, tile.label, line)
+        )
         painter.setPen(QColor(colours.text))
         taken = paint_caption(painter, own, tile.title, self._rows)
         if self._lines > 1:

@@ -40,10 +40,10 @@ def paint_class(painter: QPainter, look: Look, name: str | None, box: QRectF) ->
         painter.fillPath(path, look.colour(name))
 
 
-def paint_bullet(painter: QPainter, session: Session, name: str | None, line: QRectF) -> QRectF:
+def paint_bullet(painter: QPainter, look: Look, name: str | None, line: QRectF) -> QRectF:
     """A class's symbol at the start of a line of text. Gives the rest of the line."""
     top = line.center().y() - SYMBOL_SIDE / 2
-    paint_class(painter, session.look, name, QRectF(line.left(), top, SYMBOL_SIDE, SYMBOL_SIDE))
+    paint_class(painter, look, name, QRectF(line.left(), top, SYMBOL_SIDE, SYMBOL_SIDE))
     return line.adjusted(SYMBOL_INDENT, 0, 0, 0)
 
 

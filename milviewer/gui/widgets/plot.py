@@ -21,7 +21,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.getPlotItem().hideButtons()
         # pyqtgraph makes this menu even when it is off, and with no parent it would outlive us.
         self.getPlotItem().ctrlMenu.setParent(self, Qt.WindowType.Popup)
-        SavePlot(self, session, self._drawing)
+        self.save_action = SavePlot(self, session, self._drawing)
         session.theme.changed.connect(self._restyle)
         self._restyle()
 

@@ -1,13 +1,13 @@
 """Saving a plot as a PNG or an SVG file. It is painted in the background, from plain values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from PySide6.QtCore import QBuffer, QPoint, QRect, QSize, Qt
+from PySide6.QtCore import QBuffer, QPoint, QRect, QSize, QSizeF, Qt
 from PySide6.QtGui import QAction, QColor, QImage, QImageWriter, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QWidget
@@ -17,7 +17,10 @@ from milviewer.core.progress import Progress
 from milviewer.gui.dialogs import ask_save_path
 from milviewer.gui.saving import start_saving
 from milviewer.gui.session import Session
+from milviewer.gui.widgets.plot_heading import Heading
 
+_MARGIN = 12
+_LEAST_WIDTH = 320
 _PNG_SCALE = 2
 _LONGEST_SCALED_SIDE = 3072
 """Qt holds the GIL while it paints, so a larger picture would stall the window."""
@@ -41,57 +44,79 @@ class SavePlot(QAction):
     def __init__(self, plot: QWidget, session: Session, drawing: Callable[[], Drawing]) -> None:
         super().__init__("Save as PNG or SVG…", plot)
         self.plot, self._session, self._drawing = plot, session, drawing
+        self.explain("")
         plot.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         plot.addAction(self)
         self.triggered.connect(self._ask_and_save)
 
+    def explain(self, caption: str, classes: Sequence[str] = ()) -> None:
+        """What the saved picture says under its title, and which classes it gives a key for."""
+        self._caption, self._classes = caption, tuple(classes)
+
     def _ask_and_save(self) -> None:
         name, kinds = self.plot.accessibleName(), {"PNG picture": ".png", "SVG drawing": ".svg"}
         if path := ask_save_path(self.plot, "Save the plot", name, kinds):
-            paper = _Paper(
-                name, QColor(self._session.theme.colours.surface), self.plot.logicalDpiX()
-            )
-            write = partial(_write, self._drawing(), paper)
-            start_saving(self._session, "Saving the plot", path, write)
+            drawing, look, font = self._drawing(), self._session.look, self.plot.font()
+            width = max(drawing.size.width(), _LEAST_WIDTH)
+            heading = Heading(name, self._caption, self._classes, look, font, width)
+            paper = _Paper(heading, drawing, self.plot.logicalDpiX())
+            start_saving(self._session, "Saving the plot", path, partial(_write, paper))
 
 
 @dataclass(frozen=True)
 class _Paper:
-    title: str
-    colour: QColor
+    heading: Heading
+    drawing: Drawing
     dots_an_inch: int
 
+    @property
+    def size(self) -> QSize:
+        height = self.heading.height + self.drawing.size.height()
+        return QSizeF(self.heading.width + 2 * _MARGIN, height + 2 * _MARGIN).toSize()
 
-def _write(drawing: Drawing, paper: _Paper, path: Path, progress: Progress) -> None:
+    @property
+    def colour(self) -> QColor:
+        return QColor(self.heading.look.colours.surface)
+
+    def paint(self, painter: QPainter) -> None:
+        painter.translate(_MARGIN, _MARGIN)
+        self.heading.paint(painter)
+        painter.translate(0, round(self.heading.height))
+        painter.setClipRect(QRect(QPoint(), self.drawing.size))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        self.drawing.paint(painter)
+
+
+def _write(paper: _Paper, path: Path, progress: Progress) -> None:
     with replacing(path) as file:
-        (_write_svg if path.suffix.lower() == ".svg" else _write_png)(drawing, paper, file)
+        (_write_svg if path.suffix.lower() == ".svg" else _write_png)(paper, file)
         progress.check()
 
 
-def _write_png(drawing: Drawing, paper: _Paper, file: BinaryIO) -> None:
-    longest = max(drawing.size.width(), drawing.size.height())
+def _write_png(paper: _Paper, file: BinaryIO) -> None:
+    longest = max(paper.size.width(), paper.size.height())
     scale = max(1, min(_PNG_SCALE, _LONGEST_SCALED_SIDE / longest))
-    width, height = (drawing.size * scale).width(), (drawing.size * scale).height()
+    width, height = (paper.size * scale).width(), (paper.size * scale).height()
     pixels = np.full((height, width), paper.colour.rgb(), np.uint32)
     picture = QImage(pixels.data, width, height, QImage.Format.Format_RGB32)
     picture.setDevicePixelRatio(scale)
     with QPainter(picture) as painter:
-        drawing.paint(painter)
+        paper.paint(painter)
     buffer = QBuffer()
     QImageWriter(buffer, b"png").write(picture)
     file.write(buffer.data().data())
 
 
-def _write_svg(drawing: Drawing, paper: _Paper, file: BinaryIO) -> None:
+def _write_svg(paper: _Paper, file: BinaryIO) -> None:
     """pyqtgraph's own exporter cannot read the closed paths that Qt 6 writes."""
     generator, buffer = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11), QBuffer()
-    whole = QRect(QPoint(), drawing.size)
+    whole = QRect(QPoint(), paper.size)
     generator.setOutputDevice(buffer)
-    generator.setSize(drawing.size)
+    generator.setSize(paper.size)
     generator.setViewBox(whole)
     generator.setResolution(paper.dots_an_inch)
-    generator.setTitle(paper.title)
+    generator.setTitle(paper.heading.title)
     with QPainter(generator) as painter:
         painter.fillRect(whole, paper.colour)
-        drawing.paint(painter)
+        paper.paint(painter)
     file.write(bytes(buffer.data().data()).replace(b"<defs>", _SVG_STYLE + b"<defs>", 1))

@@ -39,7 +39,7 @@ def _paint(steps: list[tuple[QRectF, float, _Step]], painter: QPainter) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for clip, opacity, step in steps:
         painter.save()
-        painter.setClipRect(clip)
+        painter.setClipRect(clip, Qt.ClipOperation.IntersectClip)
         painter.setOpacity(opacity)
         step(painter)
         painter.restore()
@@ -64,15 +64,16 @@ def _copied(item: QGraphicsItem, placed: QTransform) -> _Step:
 def _paint_dots(
     dots: np.ndarray, usual: dict[str, object], placed: QTransform, painter: QPainter
 ) -> None:
+    origin = painter.transform()
     for dot in dots:
         symbol, pen, brush = (
             usual[name] if dot[name] is None else dot[name] for name in ("symbol", "pen", "brush")
         )
-        painter.resetTransform()
+        painter.setTransform(origin)
         painter.translate(placed.map(QPointF(dot["x"], dot["y"])))
         drawSymbol(painter, symbol, usual["size"] if dot["size"] < 0 else dot["size"], pen, brush)
 
 
 def _paint_image(image: QImage, placed: QTransform, painter: QPainter) -> None:
-    painter.setTransform(placed)
+    painter.setTransform(placed, combine=True)
     painter.drawImage(0, 0, image)

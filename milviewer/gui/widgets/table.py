@@ -238,7 +238,7 @@ class Table(QTableView):
         top = round(box.center().y() - (height + (_BAR + 2 if cell.bar else 0)) / 2)
         line = QRectF(box.left(), top, box.width(), height)
         if cell.label is not None:
-            line = paint_bullet(painter, self._session, cell.label, line)
+            line = paint_bullet(painter, self._session.look, cell.label, line)
         self._paint_text(painter, cell.text, line, colours.text)
         if cell.bar:
             track = QRectF(box.left(), line.bottom() + 2, box.width(), _BAR)

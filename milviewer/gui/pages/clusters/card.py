@@ -46,7 +46,7 @@ class Card(QWidget):
             paint_picture(painter, session, self.tile.picture, QRectF(_PAD, _PAD, _SIDE, _SIDE))
             first = QRectF(_PAD, _PAD + _SIDE + 3, _SIDE, metrics.height())
             second = first.translated(0, first.height())
-            second = paint_bullet(painter, session, self.tile.label, second)
+            second = paint_bullet(painter, session.look, self.tile.label, second)
             painter.setPen(QColor(colours.text))
             paint_caption(painter, first, self.tile.title)
             paint_caption(painter, second, self.tile.detail)

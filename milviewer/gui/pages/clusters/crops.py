@@ -36,9 +36,11 @@ class Shown:
     def of_cluster(cls, chart: Chart, cluster: int, class_index: int | None = None) -> "Shown":
         """All its regions, or those in one class's images."""
         rows = chart.map.members[cluster]
+        among = ""
         if class_index is not None:
             rows = rows[chart.profiles.row_classes[rows] == class_index]
-        said = f"{count_of(len(rows), chart.part)}. {chart.occurrence(cluster, class_index)}"
+            among = f" of {chart.profiles.classes[class_index]}"
+        said = f"{count_of(len(rows), chart.part)}{among}. {chart.occurrence(cluster, class_index)}"
         return cls(chart, rows, chart.title(cluster), said.strip(), [cluster], cluster)
 
     @classmethod

@@ -114,6 +114,9 @@ class MapDrawing(Plot):
             path.setPen(pg.mkPen(colours.accent, width=2))
         self.loop.setBrush(pg.mkBrush(f"{colours.accent}20"))
         self._style = self._styled(chart)
+        by = "class" if self._style.by_class else "cluster"
+        said = f"A disc for each cluster, and a dot for each {chart.part}, coloured by its {by}."
+        self.save_action.explain(f"{said} Outlined marks are prototypes.", chart.profiles.classes)
         self._mark_prototypes(chart)
         self._write_names(chart)
         self._request_layer()

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabWidget
 
 from milviewer.core.arrays import Floats, Ints
+from milviewer.core.phrases import percent
 from milviewer.core.progress import Progress
 from milviewer.gui.jobs import Latest
 from milviewer.gui.pages.base import Page
@@ -77,6 +78,7 @@ class ClustersPage(Page):
         self._content.addWidget(coming)
         self._content.addWidget(splitter(Qt.Orientation.Vertical, (top, 13), (self.crops, 7)))
         self.body.setLayout(column(self._content))
+        self.setTabOrder(self.listing.table, self._find)
 
     def _connect(self) -> None:
         self._colour_by.activated.connect(self._recolour)
@@ -121,6 +123,13 @@ class ClustersPage(Page):
             self._show(Shown.of_cluster(chart, cluster))
         self._mark(chart)
 
+    def chosen_clusters(self) -> list[int]:
+        """Those that a command applies to: the selected one, or several in the list in sight."""
+        shown, selected = self.crops.shown, self.session.selection.cluster
+        if self.isVisible() and self._current() and shown is not None and shown.gathered:
+            return shown.ignorable
+        return [] if selected is None else [selected]
+
     def _current(self) -> Chart | None:
         """The chart, unless the clusters have been numbered anew and its successor is coming."""
         return self._chart if self._chart and self._chart.fits(self.session.study) else None
@@ -156,15 +165,18 @@ class ClustersPage(Page):
         self.show_selection()
 
     def _fill_heat_map(self, chart: Chart) -> None:
-        order = chart.profiles.by_class
+        order, shares = chart.profiles.by_class, chart.profiles.inside
         self.heat_map.show_matrix(
-            chart.profiles.inside[order],
+            shares[order],
             [chart.title(cluster) for cluster in order],
             chart.profiles.classes,
-            levels=(0, float(np.quantile(chart.profiles.inside.max(axis=1), 0.95))),
+            levels=(0, float(np.quantile(shares.max(axis=1), 0.95))),
             hint=lambda n, own: f"{chart.title(order[n])}\n{chart.occurrence(order[n], own)}",
             classes=(False, True),
+            cell_text=lambda n, own: percent(share) if (share := shares[order[n], own]) else "",
         )
+        said = f"The share of each class's {chart.whole}s that hold each cluster."
+        self.heat_map.save_action.explain(said)
 
     def _recolour(self) -> None:
         self.map.by_class = self._colour_by.currentIndex() == 1

@@ -64,4 +64,4 @@ class MarkedBar(QWidget):
         corrections.accept_predictions(self._session, self._session.selection.marked)
 
     def _toggle_excluded(self) -> None:
-        corrections.toggle_excluded(self._session)
+        corrections.toggle_excluded(self._session, self._session.selection.marked)

@@ -96,6 +96,13 @@ class ImagesPage(Page):
             # A correction must never reach images that the user cannot see to be selected.
             self.session.select(image=selection.image)
 
+    def chosen_images(self) -> tuple[int, ...]:
+        """Those that a command applies to. On other pages, only the inspected one is seen."""
+        selection = self.session.selection
+        return (
+            selection.marked if self.isVisible() or selection.image is None else (selection.image,)
+        )
+
     def _images(self) -> Ints:
         return np.empty(0, np.int64) if self.shown is None else self.shown.images
 

@@ -3,11 +3,12 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QMouseEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from milviewer.core.arrays import Floats
 from milviewer.gui.session import Session
 from milviewer.gui.widgets.plot import Plot
+from milviewer.gui.widgets.steering import ARROW_KEYS
 from milviewer.gui.widgets.text import tip
 from milviewer.workflow.pattern_distances import Ranking
 
@@ -32,7 +33,7 @@ class Histogram(Plot):
         self._marker = pg.InfiniteLine(angle=90)
         self.getPlotItem().getViewBox().addItem(self._marker, ignoreBounds=True)
 
-    def show_ranking(self, ranking: Ranking, classes: tuple[str, ...]) -> None:
+    def show_ranking(self, ranking: Ranking, classes: tuple[str, ...], pattern: str) -> None:
         plot, colours = self.getPlotItem(), self.session.theme.colours
         self.forget()
         self._legend.setLabelTextColor(colours.text)
@@ -47,8 +48,12 @@ class Histogram(Plot):
         plot.enableAutoRange()
         self._fit_legend()
         self._marker.setPen(pg.mkPen(colours.text, style=Qt.PenStyle.DashLine))
-        said = f"The share of each class at each distance. {classes[own]} is filled"
-        self.setToolTip(tip(f"{said}, and the dashed line is the selection. Click to list a bar."))
+        said = (
+            f"The share of each class at each distance from {pattern}. {classes[own]} is filled, "
+            "and the dashed line is the selection."
+        )
+        self.save_action.explain(said, [classes[index] for index in (own, *others[:_RIVALS])])
+        self.setToolTip(tip(f"{said} Click to list a bar, or use Left, Right and Enter."))
 
     def forget(self) -> None:
         self._edges = np.empty(0)
@@ -64,8 +69,23 @@ class Histogram(Plot):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         at = self.getPlotItem().getViewBox().mapSceneToView(event.position()).x()
-        after = int(np.searchsorted(self._edges, at))
-        if event.button() == Qt.MouseButton.LeftButton and 0 < after < len(self._edges):
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._choose(at)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Left and Right move the dashed line from bar to bar."""
+        across = ARROW_KEYS.get(event.key(), (0, 0))[0]
+        if across and len(self._edges):
+            middles = (self._edges[1:] + self._edges[:-1]) / 2
+            bar = int(np.abs(middles - self._marker.value()).argmin()) + across
+            self.mark(float(middles[np.clip(bar, 0, len(middles) - 1)]))
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self._choose(self._marker.value())
+        else:
+            event.ignore()
+
+    def _choose(self, distance: float) -> None:
+        if 0 < (after := int(np.searchsorted(self._edges, distance))) < len(self._edges):
             self.span_chosen.emit(float(self._edges[after - 1]), float(self._edges[after]))
 
     def _draw(self, shares: Floats, name: str | None, filled: bool = False) -> None:

@@ -124,7 +124,9 @@ class Matches(QWidget):
 
     def _draw_histogram(self) -> None:
         if self._ranking and self._catalogue and (study := self._catalogue.study):
-            self.histogram.show_ranking(self._ranking, study.labelling.classes)
+            self.histogram.show_ranking(
+                self._ranking, study.labelling.classes, self.part.currentText()
+            )
 
     def _mark(self, scroll: bool = True) -> None:
         if (ranking := self._ranking) is None or not self._current():

@@ -68,6 +68,7 @@ class Overview(QWidget):
         if len(matrix.images) < len(labelling.usable):
             said += f" An even sample of {len(matrix.images):,} is shown."
         self._caption.setText(said)
+        self.heat_map.save_action.explain(said, catalogue.model.classes)
         self._mark()
 
     def _mark(self) -> None:

@@ -29,7 +29,7 @@ class ObjectivePlot(Canvas):
         )
         described(self, "Objective", hint)
         self.setMinimumHeight(60)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
 
     def show_moment(self, reel: Reel | None, time: float) -> None:
         self._reel, self._time = reel, time

@@ -13,7 +13,8 @@ from milviewer.gui.widgets.text import tip
 from milviewer.learning.overview import Descents
 from milviewer.workflow.model import Model
 
-_HINT = "Each line is one prototype's objective, as a share of its first. Click one to replay it."
+_CAPTION = "Each line is one prototype's objective by iteration, as a share of its first."
+_HINT = f"{_CAPTION} Click one to replay it."
 _REACH = 8
 _STEPS: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
 
@@ -38,6 +39,7 @@ class Overview(Plot):
         for side in ("left", "bottom"):
             self.getAxis(side).setStyle(tickFont=small, tickLength=3, hideOverlappingLabels=False)
         self.setToolTip(tip(_HINT))
+        self.save_action.explain(_CAPTION)
 
     def show_descents(self, shown: tuple[Model, Descents] | None) -> None:
         self._shown = shown

@@ -159,6 +159,8 @@ class Player(QWidget):
         self.reel = reel
         self.title.setText(reel.title if reel else "")
         self._extent.setText(reel.extent if reel else "")
+        for plot in (self.stage, self.objective):
+            plot.save_action.explain(f"{reel.title}, from {reel.extent}" if reel else "")
         elsewhere = replay is not None and replay.original is not None
         self._back.setVisible(elsewhere)
         self._invitation.setVisible(not elsewhere)

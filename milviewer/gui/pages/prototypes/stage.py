@@ -113,9 +113,6 @@ class Stage(Canvas):
         view = self.view
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.drawPixmap(0, 0, self._backdrop_for(reel, view))
-        if self.hasFocus():
-            painter.setPen(QColor(reel.colours.accent))
-            painter.drawRoundedRect(view.box.adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
         painter.setClipRect(self.rect().adjusted(2, 2, -2, -2))
         paint_moment(painter, reel, view, self.time)
         if self._held is not None:

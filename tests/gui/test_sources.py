@@ -1,0 +1,92 @@
+"""A table of labels and separate test data, chosen in the window."""
+
+import shutil
+
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QTextBrowser
+
+from tests.gui.person import answering, choose, click, drop, settle, texts
+
+
+@pytest.fixture
+def opened(window, own_demo):
+    window.documents.open_path(own_demo, settings={"features": "classic"})
+    settle(window)
+    choose(window, "exclude")
+    settle(window)
+    return window
+
+
+@pytest.fixture
+def test_folder(demo, tmp_path):
+    for folder in demo.glob("* and *"):
+        (tmp_path / "later" / folder.name).mkdir(parents=True)
+        for path in sorted(folder.iterdir())[-3:]:
+            shutil.copy(path, tmp_path / "later" / folder.name)
+    return tmp_path / "later"
+
+
+def use(window, key, *answers):
+    with answering(*answers) as said:
+        choose(window, key)
+    settle(window)
+    return said
+
+
+def use_table(window, folder, marked=None):
+    names = window.session.study.dataset.names
+    rows = [f"{name},{('sick', 'well')[n % 2]},{n == marked}" for n, name in enumerate(names)]
+    (folder / "labels.csv").write_text("\n".join(["path,label,excluded", *rows]))
+    use(window, "label_table", folder / "labels.csv")
+
+
+def test_a_table_excludes_what_it_marks_and_can_be_put_away(opened, tmp_path):
+    session, classes = opened.session, opened.session.labelling.classes
+    for marked in (5, 6):
+        use_table(opened, tmp_path, marked)
+        assert np.flatnonzero(session.study.labelling.excluded).tolist() == [0, marked]
+    use(opened, "no_label_table")
+    assert session.study.model.classes == classes
+    assert np.flatnonzero(session.study.labelling.excluded).tolist() == [0]
+
+
+def test_a_table_comes_back_after_a_crash(opened, new_window, tmp_path):
+    use_table(opened, tmp_path)
+    opened.documents._recovery._lock.unlock()  # All that a dead process lets go of.
+    with answering("Restore"):
+        again = new_window()
+    settle(again)
+    assert again.session.study.model.classes == ("sick", "well")
+    assert again.session.edits == opened.session.edits
+
+
+def test_test_data_is_kept_apart_until_it_is_put_away(opened, own_demo, test_folder):
+    session, fields = opened.session, opened.sidebar.form.fields
+    assert "choose other data" in use(opened, "test_data", own_demo, "Close")[-1]
+    use(opened, "test_data", test_folder)
+    assert len(session.tested.evaluation.trials.images) == 12
+    assert "was" not in texts(opened.sidebar)
+    choose(opened, "settings")
+    assert [fields[key].isEnabled() for key in ("folds", "holdout")] == [False, False]
+    use(opened, "no_test_data")
+    assert len(session.tested.evaluation.trials.images) == 47
+    assert fields["folds"].isEnabled()
+
+
+def test_the_account_of_the_data_names_the_test_folder(opened, test_folder):
+    use(opened, "test_data", test_folder)
+    click(opened.sidebar.account)
+    assert f"12 images in {test_folder}" in opened.findChild(QTextBrowser).toPlainText()
+
+
+def test_a_project_opens_without_test_data_that_has_gone(opened, test_folder, tmp_path):
+    use(opened, "test_data", test_folder)
+    use(opened, "save", project := tmp_path / "work.milproject")
+    edits = opened.session.edits
+    choose(opened, "close")
+    shutil.rmtree(test_folder)
+    with answering("Open without it"):
+        drop(opened, project)
+    settle(opened)
+    assert (opened.session.edits, opened.session.tested.source.test) == (edits, None)
