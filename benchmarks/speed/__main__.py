@@ -24,4 +24,6 @@ if __name__ == "__main__":
     # These hold OpenBLAS to slower kernels. All that is timed, on both sides, runs in a child.
     for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
         os.environ.pop(variable, None)
+    # With it, every start would compile each module again, as no user's does.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     sys.exit(run("speed", PARTS))

@@ -51,7 +51,7 @@ def correct_all(watch: Watch) -> None:
     watch.window.show_page("Images")
     watch.settle()
     assert session.labelling is not None
-    first = session.labelling.classes[0]
+    first, before = session.labelling.classes[0], session.edits
     _act(watch, "selecting all images", watch.window.images.grid.selectAll)
     for correction in (
         lambda: corrections.relabel(session, session.selection.marked, first),
@@ -60,10 +60,10 @@ def correct_all(watch: Watch) -> None:
     ):
         with watch.step("correcting all images"):
             correction()
-            watch.until(session.undo_stack.canUndo)
+            watch.until(lambda: session.edits is not before)
         with watch.step("undoing that"):
             actions["undo"].trigger()
-            watch.until(session.undo_stack.canRedo)
+            watch.until(lambda: session.edits is before)
         cancel_job(watch, "learning", after=0.5)
 
 

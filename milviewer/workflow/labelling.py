@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import repeat
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,7 +13,7 @@ from milviewer.workflow.edits import Edits
 
 UNLABELLED = -1
 
-_LATEST: WeakKeyDictionary[Dataset, tuple[Edits, "Labelling"]] = WeakKeyDictionary()
+_RECENT: WeakKeyDictionary[Dataset, tuple[tuple[Edits, "Labelling"], ...]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,11 +26,13 @@ class Labelling:
 
     @classmethod
     def of(cls, dataset: Dataset, edits: Edits) -> "Labelling":
-        """Every stage of a study asks for it, so a dataset's latest is kept."""
-        latest = _LATEST.get(dataset)
-        if latest is None or latest[0] is not edits:
-            latest = _LATEST[dataset] = (edits, cls._worked_out(dataset, edits))
-        return latest[1]
+        """Each stage of a study asks for it, and so does undoing, so the last two are kept."""
+        recent = _RECENT.get(dataset, ())
+        labelling = next((made for known, made in recent if known is edits), None)
+        if labelling is None:
+            labelling = cls._worked_out(dataset, edits)
+            _RECENT[dataset] = (*recent[-1:], (edits, labelling))
+        return labelling
 
     @classmethod
     def _worked_out(cls, dataset: Dataset, edits: Edits) -> "Labelling":
@@ -65,4 +66,5 @@ class Labelling:
 
 def _places(names: Collection[str], dataset: Dataset) -> Ints:
     """Each name's image, or -1 if it has gone."""
-    return np.fromiter(map(dataset.positions.get, names, repeat(-1)), np.int64, len(names))
+    positions = dataset.positions
+    return np.array([positions.get(name, -1) for name in names], np.int64)
