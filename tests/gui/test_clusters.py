@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
 from milviewer.gui.pages.clusters import layers
@@ -15,13 +15,17 @@ def page(table_window):
     return go_to(table_window, "Clusters")
 
 
+def pixel_of(page, place):
+    return page.map.view.mapViewToScene(QPointF(*place))
+
+
 def press(page, name):
     click(control(page, name))
     settle(page.window())
 
 
 def pixel_of_row(page, row):
-    return page.map.pixel_of(page.map.chart.map.points[row]).toPoint()
+    return pixel_of(page, page.map.chart.map.points[row]).toPoint()
 
 
 def selected_row(session):
@@ -54,7 +58,7 @@ def test_hovering_shows_a_region_and_a_click_selects_it(image_window):
 
 def test_a_click_on_a_prototype_selects_it(page):
     places = page.map.chart.prototypes
-    click(page.map.viewport(), page.map.pixel_of(places[0]).toPoint())
+    click(page.map.viewport(), pixel_of(page, places[0]).toPoint())
     clusters = page.session.study.model.learner.prototypes.clusters
     assert clusters[page.session.selection.prototype] == clusters[0]
 
@@ -67,7 +71,7 @@ def test_a_lasso_shows_the_regions_inside_it(page):
         QTest.mouseMove(view, corner)
     QTest.mouseRelease(view, Qt.LeftButton, pos=QPoint(0, bottom))
     settle(page.window())
-    across = np.array([page.map.pixel_of(point).x() for point in points])
+    across = np.array([pixel_of(page, point).x() for point in points])
     shown = set(page.crops.shown.rows)
     assert set(np.flatnonzero(across < edge - 1)) <= shown <= set(np.flatnonzero(across < edge + 1))
     click_row(page.crops.gallery, 2)

@@ -5,7 +5,6 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainterPath, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from milviewer.core.arrays import Floats
 from milviewer.gui.pages.clusters.card import Card
 from milviewer.gui.pages.clusters.map_drawing import MapDrawing
 from milviewer.gui.pictures import crop
@@ -35,10 +34,6 @@ class RegionMapView(MapDrawing):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setAccessibleDescription("Arrow keys move among clusters; plus, minus and 0 zoom.")
-
-    def pixel_of(self, place: Floats) -> QPointF:
-        """Where a place on the map lies in the widget."""
-        return QPointF(self.view.mapViewToScene(QPointF(*place)))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         middle = event.button() == Qt.MouseButton.MiddleButton
