@@ -75,7 +75,7 @@ def tour(window: Window, folder: Path, animate: bool) -> None:
     save("Prototypes")
     if animate:
         (folder / "replay.gif").unlink(missing_ok=True)
-        with answering(folder / "replay.gif"):
+        with answering(folder.absolute() / "replay.gif"):
             choose(window, "gif")
         settle(window)
 
