@@ -24,6 +24,7 @@ from milviewer.workflow.describing import Describer
 from milviewer.workflow.workers import Workers
 
 _BLOCK_BYTES = 40_000_000
+_NO_PAIRS = np.empty((0, 2), np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,12 +125,15 @@ def extract(
     # The final model does not learn from a test folder, which so has no say in its scale.
     learned = np.array([split != "test" for split in dataset.splits or [None] * len(dataset)], bool)
     describer = Describer(settings, PixelScale.covering(found.extents[learned]))
-    return _described(dataset, found, describer, workers, progress)
+    extraction, signatures = _described(dataset, found, describer, workers, progress)
+    with workers.for_algebra():
+        return replace(extraction, near_copies=near_copies(signatures, progress))
 
 
 def _described(
     dataset: Dataset, found: Survey, describer: Describer, workers: Workers, progress: Progress
-) -> Extraction:
+) -> tuple[Extraction, Ints]:
+    """The extraction with no near-copies yet, and the signatures to look for them in."""
     paths, digests = dataset.paths, found.digests
     vectors, weights, contexts, signatures = _Stack(), _Stack(), _Stack(), _Stack()
     read, sizes, shapes, problems = [], [], [], {}
@@ -158,10 +162,11 @@ def _described(
         context=contexts.joined() if contexts else None,
         standardised=make_extractor(describer.settings).standardised,
     )
-    with workers.for_algebra():
-        pairs = near_copies(signatures.joined(), progress)
     known = tuple(digests[image] or paths[image].as_posix() for image in read)
-    return Extraction(dataset, bags, known, pairs, describer, np.array(shapes), found.extents[read])
+    made = Extraction(
+        dataset, bags, known, _NO_PAIRS, describer, np.array(shapes), found.extents[read]
+    )
+    return made, signatures.joined()
 
 
 def _rescaled(
@@ -172,7 +177,7 @@ def _rescaled(
     deep, count = np.flatnonzero(~np.isnan(old.extents[:, 0])), len(old.dataset)
     found = Survey(tuple(old.digests[image] for image in deep), old.extents[deep])
     describer = replace(old.describer, scale=scale)
-    new = _described(old.dataset.take(deep), found, describer, workers, progress)
+    new, _ = _described(old.dataset.take(deep), found, describer, workers, progress)
     if len(new.dataset) < len(deep):
         lost = new.dataset.skipped[-1]
         raise MilviewerError(
@@ -198,7 +203,7 @@ def without_unreadable(dataset: Dataset, problems: Mapping[int, str]) -> Dataset
 def _from_table(dataset: Dataset, table: Bags) -> Extraction:
     if not np.array_equal(table.rows, np.arange(len(table.instances))):
         table = Bags.joined([table])
-    return Extraction(dataset, table, bag_digests(table), np.empty((0, 2), np.int64))
+    return Extraction(dataset, table, bag_digests(table), _NO_PAIRS)
 
 
 def bag_digests(bags: Bags) -> tuple[str, ...]:

@@ -94,9 +94,9 @@ def _write(paper: _Paper, path: Path, progress: Progress) -> None:
 
 
 def _write_png(paper: _Paper, file: BinaryIO) -> None:
-    longest = max(paper.size.width(), paper.size.height())
-    scale = max(1, min(_PNG_SCALE, _LONGEST_SCALED_SIDE / longest))
-    width, height = (paper.size * scale).width(), (paper.size * scale).height()
+    size = paper.size
+    scale = max(1, min(_PNG_SCALE, _LONGEST_SCALED_SIDE / max(size.width(), size.height())))
+    width, height = (size * scale).width(), (size * scale).height()
     pixels = np.full((height, width), paper.colour.rgb(), np.uint32)
     picture = QImage(pixels.data, width, height, QImage.Format.Format_RGB32)
     picture.setDevicePixelRatio(scale)
@@ -112,7 +112,7 @@ def _write_svg(paper: _Paper, file: BinaryIO) -> None:
     generator, buffer = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11), QBuffer()
     whole = QRect(QPoint(), paper.size)
     generator.setOutputDevice(buffer)
-    generator.setSize(paper.size)
+    generator.setSize(whole.size())
     generator.setViewBox(whole)
     generator.setResolution(paper.dots_an_inch)
     generator.setTitle(paper.heading.title)
