@@ -7,10 +7,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings, qInstallMessageHandler
 
-from milviewer.gui.launch import application
-from milviewer.gui.selection import Overlay
-from milviewer.gui.window import Window
-from milviewer.learning.ranking import distinct_patterns
+from milviewer.gui.app.launch import application
+from milviewer.gui.app.window import Window
+from milviewer.gui.state.selection import Overlay
+from milviewer.learning.inspection.ranking import distinct_patterns
 from tests.gui.person import answering, choose, drop, go_to, settle
 
 SIZE = (1440, 860)

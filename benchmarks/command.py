@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks.places import CHECKOUT, STORE
 from benchmarks.tables import Table
 from milviewer import __version__
-from milviewer.workflow.workers import ALL_CORES
+from milviewer.workflow.pipeline.workers import ALL_CORES
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from benchmarks.command import Options
 from benchmarks.places import kept
 from milviewer import read_bags
 from milviewer.core.arrays import Floats, Ints
-from milviewer.data.csv_output import write_csv
-from milviewer.workflow.folds import Split
+from milviewer.data.tables.csv_output import write_csv
+from milviewer.workflow.evaluation.splits import Split
 
 IMAGE_SETS = ("beans", "tiles", "objects")
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from milviewer.core.errors import MilviewerError
     from milviewer.core.progress import Progress
-    from milviewer.data.bag_tables import read_bags
-    from milviewer.data.images import load_image
+    from milviewer.data.images.loading import load_image
+    from milviewer.data.tables.bags.reading import read_bags
     from milviewer.learning.estimators import PatternClassifier, PatternDistances
-    from milviewer.workflow.model import load_model
+    from milviewer.workflow.inference.model import load_model
     from milviewer.workflow.runs import evaluate, train
 
 __version__ = "0.1.0"
@@ -35,9 +35,9 @@ _HOMES = {
     "PatternDistances": "learning.estimators",
     "Progress": "core.progress",
     "evaluate": "workflow.runs",
-    "load_image": "data.images",
-    "load_model": "workflow.model",
-    "read_bags": "data.bag_tables",
+    "load_image": "data.images.loading",
+    "load_model": "workflow.inference.model",
+    "read_bags": "data.tables.bags.reading",
     "train": "workflow.runs",
 }
 

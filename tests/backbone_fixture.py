@@ -6,9 +6,9 @@ import pytest
 
 from milviewer.core.errors import BackboneUnavailable
 from milviewer.core.progress import Progress
-from milviewer.vision.download import download_weights, earlier_download
-from milviewer.vision.network import WEIGHTS_FILE
-from milviewer.vision.weights import install_backbone
+from milviewer.vision.backbones.download import download_weights, earlier_download
+from milviewer.vision.backbones.network import WEIGHTS_FILE
+from milviewer.vision.backbones.weights import install_backbone
 
 
 @pytest.fixture(scope="session")

@@ -34,7 +34,7 @@ def real_data():
 @pytest.fixture(scope="session")
 def demo(tmp_path_factory):
     """The whole demo. Tests only read it."""
-    from milviewer.workflow.demo import write_demo
+    from milviewer.workflow.demo.writing import write_demo
 
     return write_demo(tmp_path_factory.mktemp("whole") / "demo").images
 

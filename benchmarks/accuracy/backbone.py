@@ -11,7 +11,7 @@ from benchmarks.peers.running import PROBE
 from benchmarks.tables import Table, decimals
 from milviewer import load_image
 from milviewer.core.arrays import Floats
-from milviewer.vision.backbone import embed
+from milviewer.vision.backbones.backbone import embed
 
 
 def agreement(options: Options) -> Iterator[Table]:

@@ -13,10 +13,10 @@ from benchmarks.places import kept
 from benchmarks.tables import Table, at_least, noted, percent, targets
 from milviewer import Progress, evaluate
 from milviewer.core.arrays import Ints
-from milviewer.vision.detail import suggested_detail
+from milviewer.vision.regions.detail import suggested_detail
+from milviewer.workflow.pipeline.stages import evaluated
+from milviewer.workflow.pipeline.study import Study
 from milviewer.workflow.runs import open_study
-from milviewer.workflow.stages import evaluated
-from milviewer.workflow.study import Study
 
 _SHAPE = (1500, 2000)
 _RADIUS = 12

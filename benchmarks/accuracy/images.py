@@ -14,10 +14,10 @@ from benchmarks.peers.running import ORANGE, PROBE, Arrays, mean_accuracy
 from benchmarks.tables import Table, at_least, at_most, decimals, noted, percent, targets
 from milviewer import Progress, evaluate
 from milviewer.core.arrays import Bools, Floats
-from milviewer.workflow.evaluation import Evaluation
+from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.pipeline.stages import evaluated
+from milviewer.workflow.pipeline.study import Study
 from milviewer.workflow.runs import open_study
-from milviewer.workflow.stages import evaluated
-from milviewer.workflow.study import Study
 
 _OURS, _CLASSIC = "milviewer", "milviewer, classic features"
 _SOURCES = ("patterns", "the mean region", "the picture as a whole")

@@ -13,10 +13,10 @@ from benchmarks.places import kept
 from benchmarks.tables import Table, at_least, noted, percent, targets
 from milviewer import Progress
 from milviewer.core.arrays import Ints
+from milviewer.workflow.pipeline.stages import evaluated
+from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.workers import ALL_CORES
 from milviewer.workflow.runs import open_study, trained
-from milviewer.workflow.stages import evaluated
-from milviewer.workflow.study import Study
-from milviewer.workflow.workers import ALL_CORES
 
 _MARKED = {"train": "bean_rust", "test": "angular_leaf_spot"}
 _LEFT, _TOP, _RIGHT, _BOTTOM = 0.62, 0.74, 0.96, 0.96

@@ -12,8 +12,8 @@ from benchmarks.datasets import ImageSet, image_set
 from benchmarks.tables import Table, at_least, percent, targets
 from milviewer import train
 from milviewer.core.arrays import Floats
-from milviewer.workflow.model import Model
-from milviewer.workflow.workers import ALL_CORES
+from milviewer.workflow.inference.model import Model
+from milviewer.workflow.pipeline.workers import ALL_CORES
 
 _TARGETS = {"tiles": 0.55, "objects": 0.83}
 _METHODS = ("a random region", "CAM", "milviewer")

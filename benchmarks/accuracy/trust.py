@@ -13,7 +13,7 @@ from benchmarks.command import Options
 from benchmarks.datasets import ImageSet, image_set
 from benchmarks.tables import Table, at_least, at_most, noted, percent, targets
 from milviewer import evaluate, train
-from milviewer.workflow.evaluation import Evaluation
+from milviewer.workflow.evaluation.cross_validation import Evaluation
 
 _RUST, _HEALTHY = "bean_rust", "healthy"
 _FLIPPED = 0.05

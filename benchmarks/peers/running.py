@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from benchmarks.places import CHECKOUT, STORE, kept
 from milviewer.core.arrays import Ints
-from milviewer.workflow.folds import Split
+from milviewer.workflow.evaluation.splits import Split
 
 Arrays = dict[str, NDArray[Any]]
 

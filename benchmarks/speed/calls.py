@@ -10,18 +10,18 @@ from benchmarks.speed.inputs import Pictures
 from benchmarks.speed.isolation import peak_memory, timed
 from benchmarks.tables import duration, gigabytes
 from milviewer import Progress, load_model
-from milviewer.learning.projection import map_regions
-from milviewer.workflow.answers import Answers
-from milviewer.workflow.browsing import Query, Shelf, View, arrange
-from milviewer.workflow.classifying import classify
-from milviewer.workflow.pictures import shown_pixels
-from milviewer.workflow.projects import save_project
-from milviewer.workflow.report import write_report
+from milviewer.gui.pages.images.browsing import Query, Shelf, View, arrange
+from milviewer.learning.inspection.projection import map_regions
+from milviewer.workflow.evaluation.predictions import Answers
+from milviewer.workflow.export.report.page import write_report
+from milviewer.workflow.inference.classifying import classify
+from milviewer.workflow.inference.previews import shown_pixels
+from milviewer.workflow.pipeline.stages import evaluated, prepared
+from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.workers import ALL_CORES
 from milviewer.workflow.runs import open_study, trained
-from milviewer.workflow.stages import evaluated, prepared
-from milviewer.workflow.study import Study
-from milviewer.workflow.suffixes import MODEL_SUFFIX, PROJECT_SUFFIX
-from milviewer.workflow.workers import ALL_CORES
+from milviewer.workflow.storage.projects import save_project
+from milviewer.workflow.storage.suffixes import MODEL_SUFFIX, PROJECT_SUFFIX
 
 T = TypeVar("T")
 

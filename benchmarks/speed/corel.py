@@ -13,7 +13,7 @@ from benchmarks.speed.isolation import in_new_process, timed
 from benchmarks.tables import Table, at_least, duration, noted, targets, times
 from milviewer import PatternClassifier
 from milviewer.core.arrays import Floats, Ints
-from milviewer.workflow.folds import Split
+from milviewer.workflow.evaluation.splits import Split
 
 _SPLITS = 3
 

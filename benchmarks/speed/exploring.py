@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox, QDialog, QTabWidget, Q
 
 from benchmarks.speed.tour import cancel_job, choosing
 from benchmarks.speed.watch import Watch
-from milviewer.gui import corrections
-from milviewer.gui.selection import Overlay
-from milviewer.gui.widgets.plot_files import SavePlot
+from milviewer.gui.state import corrections
+from milviewer.gui.state.selection import Overlay
+from milviewer.gui.widgets.plots.plot_files import SavePlot
 
 _EXPORTS = ("predictions", "labels", "patterns", "features", "bags", "gif")
 _EXPORT_SECONDS = 5

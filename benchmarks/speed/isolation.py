@@ -17,7 +17,7 @@ from unittest.mock import patch
 from benchmarks.datasets import copy_file
 from benchmarks.places import STORE
 from milviewer import Progress
-from milviewer.vision.weights import graph_path, install_backbone
+from milviewer.vision.backbones.weights import graph_path, install_backbone
 
 P = ParamSpec("P")
 T = TypeVar("T")

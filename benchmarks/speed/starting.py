@@ -17,10 +17,10 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMainWindow
 
 from milviewer.cli.main import main
-from milviewer.gui import launch
+from milviewer.gui.app import launch
 
 if TYPE_CHECKING:
-    from milviewer.gui.window import Window
+    from milviewer.gui.app.window import Window
 
 T = TypeVar("T")
 

@@ -14,12 +14,13 @@ from benchmarks.speed.inputs import Pictures
 from benchmarks.speed.isolation import peak_memory
 from benchmarks.speed.starting import with_window
 from benchmarks.speed.watch import TICK_MS, Record, Watch
-from milviewer.gui import corrections, exports
+from milviewer.gui.app import exports
+from milviewer.gui.app.window import Window
+from milviewer.gui.pages.images.browsing import View
 from milviewer.gui.pages.images.page import ImagesPage
 from milviewer.gui.pages.prototypes.transport import STEP_SECONDS
-from milviewer.gui.session import Session
-from milviewer.gui.window import Window
-from milviewer.workflow.browsing import View
+from milviewer.gui.state import corrections
+from milviewer.gui.state.session import Session
 
 Leg = Callable[[Watch], None]
 

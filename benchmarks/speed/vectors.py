@@ -13,9 +13,9 @@ from benchmarks.tables import Table, duration, gigabytes, percent, side_by_side,
 from milviewer import PatternClassifier, evaluate, train
 from milviewer.core.arrays import Floats, Ints, Pixels
 from milviewer.core.bags import Bags
-from milviewer.vision.extractor import make_extractor
-from milviewer.vision.regions import Regions
-from milviewer.vision.settings import RegionSettings
+from milviewer.vision.regions.extractor import make_extractor
+from milviewer.vision.regions.regions import Regions
+from milviewer.vision.regions.settings import RegionSettings
 
 _CLASSES, _KINDS, _FEATURES = 5, 300, 32
 _ROWS_AT_ONCE = 16_384

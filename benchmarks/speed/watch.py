@@ -10,7 +10,7 @@ from statistics import median
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
-from milviewer.gui.window import Window
+from milviewer.gui.app.window import Window
 
 TICK_MS = 5
 _BETWEEN = "between steps"

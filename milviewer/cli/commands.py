@@ -20,20 +20,24 @@ from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import count_of
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
-from milviewer.data.csv_output import write_csv
-from milviewer.vision.settings import RegionSettings
-from milviewer.vision.weights import DOWNLOAD_MEGABYTES, backbone_on_machine, install_backbone
-from milviewer.workflow.checking import account_of, check
-from milviewer.workflow.classifying import Verdict, classify, verdict_header, verdict_rows
-from milviewer.workflow.examples import with_example_crops
-from milviewer.workflow.model import Model, load_model
-from milviewer.workflow.overlay_files import OverlayFolder
+from milviewer.data.tables.csv_output import write_csv
+from milviewer.vision.backbones.weights import (
+    DOWNLOAD_MEGABYTES,
+    backbone_on_machine,
+    install_backbone,
+)
+from milviewer.vision.regions.settings import RegionSettings
+from milviewer.workflow.export.overlays import OverlayFolder
+from milviewer.workflow.export.summaries import results_as_data
+from milviewer.workflow.inference.classifying import Verdict, classify, verdict_header, verdict_rows
+from milviewer.workflow.inference.examples import with_example_crops
+from milviewer.workflow.inference.model import Model, load_model
+from milviewer.workflow.inputs.checking import account_of, check
+from milviewer.workflow.pipeline.stages import evaluated
+from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.workers import Workers, awaited
 from milviewer.workflow.runs import open_study, refuse_two_ways, trained
-from milviewer.workflow.stages import evaluated
-from milviewer.workflow.study import Study
-from milviewer.workflow.suffixes import MODEL_SUFFIX
-from milviewer.workflow.summaries import results_as_data
-from milviewer.workflow.workers import Workers, awaited
+from milviewer.workflow.storage.suffixes import MODEL_SUFFIX
 
 _SKIPPED_SHOWN = 10
 
@@ -54,7 +58,7 @@ def run(line: argparse.Namespace) -> None:
 
 
 def _demo(line: argparse.Namespace, progress: Progress) -> str:
-    from milviewer.workflow.demo import DEMO_SETTINGS, write_demo
+    from milviewer.workflow.demo.writing import DEMO_SETTINGS, write_demo
 
     demo = write_demo(line.folder, abs(line.seed), progress)
     settings = " ".join(f"--set {key}={value}" for key, value in DEMO_SETTINGS.items())
@@ -90,7 +94,7 @@ def _evaluate(line: argparse.Namespace, progress: Progress) -> str:
     study = evaluated(_opened(line, line.test, progress), progress, workers, line.splits)
     _tell_of_data(study, (*study.news, *study.dataset.notes))
     if line.report is not None:
-        from milviewer.workflow.report import write_report
+        from milviewer.workflow.export.report.page import write_report
 
         write_report(trained(study, progress, workers), line.report, progress, workers)
     return json.dumps(results_as_data(study), indent=2) if line.json else evaluation_text(study)

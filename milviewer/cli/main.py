@@ -74,6 +74,6 @@ def _open_window(line: argparse.Namespace) -> int:
         raise MilviewerError(f"There is nothing at {line.path}: {remedy}")
     settings = settings_of(line)
     Settings().changed(settings)
-    from milviewer.gui.launch import launch
+    from milviewer.gui.app.launch import launch
 
     return launch(line.path, line.labels, line.demo, settings, line.jobs)

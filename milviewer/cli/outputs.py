@@ -6,9 +6,9 @@ from pathlib import Path
 
 from milviewer.core.errors import MilviewerError
 from milviewer.core.files import refuse_unwritable
-from milviewer.data.bag_tables import BAG_TABLE_SUFFIXES
-from milviewer.data.file_kinds import IMAGE_SUFFIXES
-from milviewer.workflow.suffixes import MODEL_SUFFIX, PROJECT_SUFFIX
+from milviewer.data.folders.file_kinds import IMAGE_SUFFIXES
+from milviewer.data.tables.bags.reading import BAG_TABLE_SUFFIXES
+from milviewer.workflow.storage.suffixes import MODEL_SUFFIX, PROJECT_SUFFIX
 
 _READ_BY_MILVIEWER = frozenset((*IMAGE_SUFFIXES, *BAG_TABLE_SUFFIXES, MODEL_SUFFIX, PROJECT_SUFFIX))
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from milviewer.cli.text import printable, table
 from milviewer.core.phrases import count_of, figure, percent
 from milviewer.data.dataset import Skipped
-from milviewer.workflow.checking import Account
-from milviewer.workflow.scores import Score
-from milviewer.workflow.study import Study
-from milviewer.workflow.summaries import methods_of, result_notes
+from milviewer.workflow.evaluation.metrics import Score
+from milviewer.workflow.export.summaries import methods_of, result_notes
+from milviewer.workflow.inputs.checking import Account
+from milviewer.workflow.pipeline.study import Study
 
 _NAMED_COLUMNS = 6
 

@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError
-from milviewer.learning.evidence import Evidence
+from milviewer.learning.classification.evidence import Evidence
 from milviewer.learning.settings import LearningSettings
 from milviewer.learning.training import fit_embedding, fit_model
 

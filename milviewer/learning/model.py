@@ -9,16 +9,16 @@ from milviewer.core.bags import Bags
 from milviewer.core.cores import single_threaded_blas
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
-from milviewer.learning.calibration import softmax
-from milviewer.learning.classifier import Classifier
-from milviewer.learning.clusters import Clustering
-from milviewer.learning.corrections import IgnoredKinds
-from milviewer.learning.embedding import Description, Embedding
-from milviewer.learning.evidence import Evidence, weigh_evidence
-from milviewer.learning.familiarity import Familiarity
+from milviewer.learning.classification.calibration import softmax
+from milviewer.learning.classification.classifier import Classifier
+from milviewer.learning.classification.evidence import Evidence, weigh_evidence
+from milviewer.learning.classification.familiarity import Familiarity
+from milviewer.learning.clustering.clusters import Clustering
+from milviewer.learning.clustering.corrections import IgnoredKinds
 from milviewer.learning.geometry import spans
-from milviewer.learning.matching import Matches, Prototypes, bag_distances, best_matches
-from milviewer.learning.mining import Patterns
+from milviewer.learning.patterns.embedding import Description, Embedding
+from milviewer.learning.patterns.matching import Matches, Prototypes, bag_distances, best_matches
+from milviewer.learning.patterns.mining import Patterns
 
 
 @dataclass(frozen=True, eq=False)

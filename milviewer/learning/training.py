@@ -10,18 +10,23 @@ from milviewer.core.bags import Bags
 from milviewer.core.cores import in_parallel, single_threaded_blas
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
-from milviewer.learning.calibration import fit_sharpness
-from milviewer.learning.classifier import Classifier, TrainingSet, Variant, fit_classifiers
-from milviewer.learning.clusters import Clustering, fit_clustering
-from milviewer.learning.corrections import Corrections, clusters_of_kind, ignored_kinds
-from milviewer.learning.embedding import Embedding
-from milviewer.learning.familiarity import fit_familiarity
-from milviewer.learning.features import Mix
+from milviewer.learning.classification.calibration import fit_sharpness
+from milviewer.learning.classification.classifier import (
+    Classifier,
+    TrainingSet,
+    Variant,
+    fit_classifiers,
+)
+from milviewer.learning.classification.familiarity import fit_familiarity
+from milviewer.learning.classification.features import Mix
+from milviewer.learning.clustering.clusters import Clustering, fit_clustering
+from milviewer.learning.clustering.corrections import Corrections, clusters_of_kind, ignored_kinds
+from milviewer.learning.clustering.scaling import Scaling, fit_scaling
 from milviewer.learning.groups import group_folds, group_numbers
-from milviewer.learning.mining import Patterns, mine_patterns
 from milviewer.learning.model import PatternModel
-from milviewer.learning.prototypes import Labelled, fit_prototypes
-from milviewer.learning.scaling import Scaling, fit_scaling
+from milviewer.learning.patterns.embedding import Embedding
+from milviewer.learning.patterns.mining import Patterns, mine_patterns
+from milviewer.learning.patterns.prototypes import Labelled, fit_prototypes
 from milviewer.learning.settings import LearningSettings
 
 _PATTERNS_OF_A_LENGTH = 400

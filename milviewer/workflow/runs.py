@@ -13,17 +13,17 @@ from milviewer.core.errors import MilviewerError, wrong_type
 from milviewer.core.files import as_path
 from milviewer.core.phrases import count_of, listing
 from milviewer.core.progress import Progress
-from milviewer.workflow.evaluation import Evaluation
-from milviewer.workflow.lists import listed_dataset
-from milviewer.workflow.model import Model
-from milviewer.workflow.projects import open_project
+from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.export.summaries import run_notes
+from milviewer.workflow.inference.model import Model
+from milviewer.workflow.inputs.lists import listed_dataset
+from milviewer.workflow.inputs.sources import Source, read_dataset, with_test
+from milviewer.workflow.pipeline.stages import advance, evaluated
+from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.workers import Workers
 from milviewer.workflow.settings import Settings
-from milviewer.workflow.sources import Source, read_dataset, with_test
-from milviewer.workflow.stages import advance, evaluated
-from milviewer.workflow.study import Study
-from milviewer.workflow.suffixes import PROJECT_SUFFIX
-from milviewer.workflow.summaries import run_notes
-from milviewer.workflow.workers import Workers
+from milviewer.workflow.storage.projects import open_project
+from milviewer.workflow.storage.suffixes import PROJECT_SUFFIX
 
 PathLike = str | os.PathLike[str]
 

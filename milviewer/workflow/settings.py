@@ -6,7 +6,7 @@ from typing import Any
 
 from milviewer.core.options import Checked, option, options_of, unknown_key
 from milviewer.learning.settings import LearningSettings
-from milviewer.vision.settings import RegionSettings
+from milviewer.vision.regions.settings import RegionSettings
 
 
 @dataclass(frozen=True)

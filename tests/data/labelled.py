@@ -1,6 +1,6 @@
 from milviewer.core.progress import Progress
-from milviewer.data.folders import scan_folder
-from milviewer.data.label_tables import apply_label_table
+from milviewer.data.folders.reading import scan_folder
+from milviewer.data.tables.label_tables import apply_label_table
 
 
 def labelled(folder, table):

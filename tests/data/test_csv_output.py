@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from milviewer.core.errors import MilviewerError
-from milviewer.data.csv_output import write_csv
+from milviewer.data.tables.csv_output import write_csv
 from tests.data.labelled import labelled
 
 
@@ -58,7 +58,7 @@ def test_a_full_disk_leaves_the_old_file_whole(saved, full_disk):
 
 def test_a_kill_leaves_the_old_file_whole(saved, killed_midway):
     script = """
-from milviewer.data.csv_output import write_csv
+from milviewer.data.tables.csv_output import write_csv
 write_csv(target, ["n"], ([midway() if n == 200_000 else n] for n in range(500_000)))
 """
     killed_midway(script, path := saved("old"))

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from milviewer.core.errors import Cancelled, MilviewerError
 from milviewer.core.progress import Progress
-from milviewer.data.csv_output import write_csv
-from milviewer.data.folders import scan_folder
+from milviewer.data.folders.reading import scan_folder
+from milviewer.data.tables.csv_output import write_csv
 from tests.data.labelled import labelled
 
 needs_links = pytest.mark.skipif(os.name == "nt", reason="links need privileges on Windows")

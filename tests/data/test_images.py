@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageCms, ImageFile
 
 from milviewer.core.errors import UnreadableImage
-from milviewer.data.depth import PixelScale
-from milviewer.data.images import load_image, read_reduced
+from milviewer.data.images.depth import PixelScale
+from milviewer.data.images.loading import load_image, read_reduced
 
 FORMATS = ["JPEG", "progressive", "PNG", "TIFF", "BMP", "WEBP", "GIF", "AVIF", "HEIF"]
 FORMATS += ["deep PNG", "deep TIFF"]

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from milviewer.core.errors import MilviewerError
 from milviewer.data.dataset import Dataset
-from milviewer.data.folders import scan_folder
-from milviewer.data.splits import read_splits
+from milviewer.data.folders.reading import scan_folder
+from milviewer.data.tables.splits import read_splits
 
 NAMES = ("a/1.jpg", "a/2.jpg", "b/1.jpg", "b/2.jpg")
 

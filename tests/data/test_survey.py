@@ -10,9 +10,9 @@ import tifffile
 from milviewer.core.errors import Cancelled
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
-from milviewer.data.depth import PixelScale
-from milviewer.data.images import load_image
-from milviewer.data.survey import survey
+from milviewer.data.images.depth import PixelScale
+from milviewer.data.images.loading import load_image
+from milviewer.data.images.survey import survey
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication
 
-from milviewer.gui.window import Window
+from milviewer.gui.app.window import Window
 from tests.gui.person import settle
 
 

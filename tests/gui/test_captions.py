@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QImage, QPainter
 
-from milviewer.gui import corrections
+from milviewer.gui.state import corrections
 from milviewer.gui.widgets.captions import fitted
-from milviewer.gui.widgets.matrix_sheet import Matrix, Sheet
 from milviewer.gui.widgets.painting import paint_badge
+from milviewer.gui.widgets.plots.matrix_sheet import Matrix, Sheet
 from tests.gui.person import choose, control, go_to, settle, texts
 
 pytestmark = pytest.mark.usefixtures("qapp")

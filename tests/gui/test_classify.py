@@ -5,9 +5,9 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtGui import QGuiApplication, QImage
 
 from milviewer.core.progress import Progress
-from milviewer.gui import corrections
-from milviewer.gui.selection import Overlay
-from milviewer.workflow.examples import with_example_crops
+from milviewer.gui.state import corrections
+from milviewer.gui.state.selection import Overlay
+from milviewer.workflow.inference.examples import with_example_crops
 from tests.gui.choosing import pick, take
 from tests.gui.person import (
     answering,

@@ -5,7 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from milviewer import load_model, train
-from milviewer.gui import corrections
+from milviewer.gui.state import corrections
 from tests.gui.person import answering, choose, click, control, drop, settle, texts, wait_until
 
 
@@ -63,8 +63,8 @@ def test_a_project_reopens_as_it_was_without_training(edited, new_window, tmp_pa
     assert not edited.isWindowModified()
     before = texts(edited.sidebar).split("\n")[:3]
     assert edited.close()
-    monkeypatch.setattr("milviewer.workflow.lessons.fit_model", None)
-    monkeypatch.setattr("milviewer.workflow.evaluation.fit_and_test", None)
+    monkeypatch.setattr("milviewer.workflow.pipeline.problem.fit_model", None)
+    monkeypatch.setattr("milviewer.workflow.evaluation.cross_validation.fit_and_test", None)
     again = new_window()
     drop(again, path)
     settle(again)

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from milviewer.gui import corrections
+from milviewer.gui.state import corrections
 from tests.gui.person import answering, choose, drop, go_to, settle
 
 

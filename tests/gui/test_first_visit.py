@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from milviewer.core.phrases import percent
-from milviewer.gui.selection import Overlay
+from milviewer.gui.state.selection import Overlay
 from tests.gui.choosing import pick, take
 from tests.gui.person import (
     answering,

@@ -7,8 +7,8 @@ from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from milviewer.gui import corrections
-from milviewer.gui.selection import Overlay
+from milviewer.gui.state import corrections
+from milviewer.gui.state.selection import Overlay
 from tests.gui.choosing import pick, take
 from tests.gui.person import answering, click, click_row, control, go_to, settle, texts
 

@@ -8,9 +8,9 @@ from PySide6.QtTest import QTest
 
 from milviewer.gui.inspector.original import Sheet
 from milviewer.gui.inspector.viewport import Viewport
-from milviewer.gui.selection import Overlay
-from milviewer.vision.overlays import draw_evidence
-from milviewer.workflow.explanation import Explanation
+from milviewer.gui.state.selection import Overlay
+from milviewer.vision.drawing.overlays import draw_evidence
+from milviewer.workflow.inference.explanation import Explanation
 from tests.gui.choosing import pick, take
 from tests.gui.person import click, click_row, control, settle, texts, wait_until
 

@@ -6,9 +6,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from milviewer.core.progress import Progress
-from milviewer.gui.pictures import match_colour
-from milviewer.learning.ranking import distinct_patterns
-from milviewer.workflow.examples import with_example_crops
+from milviewer.gui.background.renderers import match_colour
+from milviewer.learning.inspection.ranking import distinct_patterns
+from milviewer.workflow.inference.examples import with_example_crops
 from tests.gui.person import answering, click, click_row, control, go_to, settle, texts
 
 

@@ -12,9 +12,9 @@ from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from milviewer.gui.widgets.matrix import HeatMap
-from milviewer.gui.widgets.plot import Plot
-from milviewer.gui.widgets.plot_files import SavePlot
+from milviewer.gui.widgets.plots.matrix import HeatMap
+from milviewer.gui.widgets.plots.plot import Plot
+from milviewer.gui.widgets.plots.plot_files import SavePlot
 from tests.gui.person import click, control, go_to, save_plot, settle
 
 RED = (255, 0, 0)

@@ -8,7 +8,7 @@ from PIL import Image
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
-from milviewer.gui.selection import Overlay
+from milviewer.gui.state.selection import Overlay
 from tests.gui.person import (
     answering,
     choose,

@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from milviewer.core.phrases import percent
-from milviewer.gui import corrections
-from milviewer.gui.selection import Overlay
+from milviewer.gui.state import corrections
+from milviewer.gui.state.selection import Overlay
 from tests.gui.person import click, click_row, control, go_to, settle, texts
 
 

@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
 )
 
 from milviewer.core.errors import BackboneUnavailable
-from milviewer.vision.extractor import make_extractor
+from milviewer.vision.regions.extractor import make_extractor
 from milviewer.workflow.settings import OPTIONS, Settings
 from tests.gui.person import (
     answering,
@@ -116,7 +116,7 @@ def stuck(monkeypatch):
             threading.Event().wait(0.01)
 
     def begin(window):
-        monkeypatch.setattr("milviewer.workflow.lessons.fit_model", wait)
+        monkeypatch.setattr("milviewer.workflow.pipeline.problem.fit_model", wait)
         window.session.set_draft(window.session.draft.changed({"seed": 1}))
         click(window.sidebar.train)
         wait_until(lambda: started.is_set() and "Waiting" in texts(window.statusBar()))
@@ -148,7 +148,7 @@ def test_the_process_exits_cleanly_when_closed_during_a_job(demo, tmp_path, monk
 import sys
 from PySide6.QtWidgets import QApplication
 from milviewer.cli.main import main
-from milviewer.gui.status import StatusBar
+from milviewer.gui.app.status import StatusBar
 
 def close_midway(bar, status):
     if status and status.stage == "Finding regions" and status.done:
@@ -170,7 +170,7 @@ def test_an_unexpected_error_can_be_copied_and_the_results_stay(new_window, bag_
     drop(window, bag_table)
     settle(window)
     study = window.session.study
-    monkeypatch.setattr("milviewer.workflow.lessons.fit_model", lambda *a, **k: 1 / 0)
+    monkeypatch.setattr("milviewer.workflow.pipeline.problem.fit_model", lambda *a, **k: 1 / 0)
     window.session.set_draft(Settings().changed({"seed": 1}))
     with answering("Copy details") as said:
         click(window.sidebar.train)

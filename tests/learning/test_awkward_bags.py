@@ -6,11 +6,11 @@ import pytest
 from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
-from milviewer.learning.baselines import fit_and_test
-from milviewer.learning.clusters import fit_clustering
-from milviewer.learning.corrections import Corrections
-from milviewer.learning.overview import objective_curves
-from milviewer.learning.ranking import distinct_patterns
+from milviewer.learning.classification.baselines import fit_and_test
+from milviewer.learning.clustering.clusters import fit_clustering
+from milviewer.learning.clustering.corrections import Corrections
+from milviewer.learning.inspection.overview import objective_curves
+from milviewer.learning.inspection.ranking import distinct_patterns
 from milviewer.learning.settings import LearningSettings
 from tests.learning.planted import PAIRS, accuracy, fitted, planted
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from milviewer.core.bags import Bags
-from milviewer.learning.corrections import Corrections
+from milviewer.learning.clustering.corrections import Corrections
+from milviewer.learning.inspection.tracing import prototype_problem, trace
 from milviewer.learning.settings import LearningSettings
-from milviewer.learning.tracing import prototype_problem, trace
 from milviewer.learning.training import fit_model
 from tests.learning.planted import PAIRS, THINGS, accuracy, fitted, planted, things_of
 

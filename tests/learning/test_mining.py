@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from milviewer.core.progress import Progress
-from milviewer.learning.mining import mine_patterns
+from milviewer.learning.patterns.mining import mine_patterns
 
 
 def mined(holds, labels, support, longest, most):

@@ -1,6 +1,6 @@
 import numpy as np
 
-from milviewer.learning.overview import Descents
+from milviewer.learning.inspection.overview import Descents
 
 
 def test_the_curve_nearest_to_a_click_is_found_between_its_points():

@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 
 from milviewer.core.errors import Cancelled
 from milviewer.core.progress import Progress
-from milviewer.learning.clusters import Clustering
-from milviewer.learning.projection import map_regions
-from milviewer.learning.scaling import Scaling
+from milviewer.learning.clustering.clusters import Clustering
+from milviewer.learning.clustering.scaling import Scaling
+from milviewer.learning.inspection.projection import map_regions
 
 
 def mapped(centres, instances, progress=None):

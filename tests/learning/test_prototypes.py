@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from milviewer.core.bags import Bags
-from milviewer.learning.overview import objective_curves
-from milviewer.learning.tracing import Problem, prototype_problem, trace
+from milviewer.learning.inspection.overview import objective_curves
+from milviewer.learning.inspection.tracing import Problem, prototype_problem, trace
 from tests.learning.planted import fitted, planted
 
 

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from milviewer.learning.replay import Replay, fit_plane
-from milviewer.learning.tracing import Problem
+from milviewer.learning.inspection.replay import Replay, fit_plane
+from milviewer.learning.inspection.tracing import Problem
 
 seeds = st.integers(0, 10_000)
 

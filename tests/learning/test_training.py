@@ -9,10 +9,10 @@ from threadpoolctl import threadpool_limits
 from milviewer.core.bags import Bags
 from milviewer.core.errors import Cancelled, MilviewerError
 from milviewer.core.progress import Progress
-from milviewer.learning.baselines import fit_and_test
-from milviewer.learning.clusters import fit_clustering
-from milviewer.learning.corrections import Corrections
-from milviewer.learning.ranking import distinct_patterns
+from milviewer.learning.classification.baselines import fit_and_test
+from milviewer.learning.clustering.clusters import fit_clustering
+from milviewer.learning.clustering.corrections import Corrections
+from milviewer.learning.inspection.ranking import distinct_patterns
 from milviewer.learning.settings import LearningSettings
 from milviewer.learning.training import fit_model
 from tests.learning.planted import PAIRS, THINGS, TOGETHER, accuracy, fitted, planted, things_of

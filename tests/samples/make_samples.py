@@ -13,13 +13,13 @@ import numpy as np
 from PIL import Image
 
 from milviewer import Progress, train
-from milviewer.workflow.demo import write_demo
-from milviewer.workflow.edits import Edits
-from milviewer.workflow.examples import with_example_crops
-from milviewer.workflow.projects import Place, save_project
+from milviewer.workflow.demo.writing import write_demo
+from milviewer.workflow.inference.examples import with_example_crops
+from milviewer.workflow.inputs.edits import Edits
+from milviewer.workflow.pipeline.stages import evaluated
+from milviewer.workflow.pipeline.workers import ALL_CORES
 from milviewer.workflow.runs import open_study, trained
-from milviewer.workflow.stages import evaluated
-from milviewer.workflow.workers import ALL_CORES
+from milviewer.workflow.storage.projects import Place, save_project
 
 SMALL = {"clusters": 6, "pattern_length": 2, "folds": 2}
 

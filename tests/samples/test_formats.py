@@ -6,10 +6,11 @@ from pathlib import Path
 import pytest
 
 from milviewer import Progress, load_model
-from milviewer.workflow import model, projects
+from milviewer.workflow.inference import model
+from milviewer.workflow.pipeline.stages import evaluated
+from milviewer.workflow.pipeline.workers import ALL_CORES
 from milviewer.workflow.runs import trained
-from milviewer.workflow.stages import evaluated
-from milviewer.workflow.workers import ALL_CORES
+from milviewer.workflow.storage import projects
 
 NEWEST = max(model.FORMAT_VERSION, projects.FORMAT_VERSION)
 
@@ -42,8 +43,8 @@ def test_a_dinov2_model_gives_its_answers(sample, backbone):
 
 
 def test_a_project_gives_its_edits_model_and_results_without_training(sample, monkeypatch):
-    monkeypatch.setattr("milviewer.workflow.lessons.fit_model", None)
-    monkeypatch.setattr("milviewer.workflow.evaluation.fit_and_test", None)
+    monkeypatch.setattr("milviewer.workflow.pipeline.problem.fit_model", None)
+    monkeypatch.setattr("milviewer.workflow.evaluation.cross_validation.fit_and_test", None)
     study = projects.open_project(sample / "demo.milproject", Progress())
     study = evaluated(trained(study, Progress(), ALL_CORES), Progress())
     assert list(study.labelling.counts.items()) == [

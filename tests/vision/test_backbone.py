@@ -3,7 +3,7 @@ from PIL import Image
 from safetensors.numpy import load_file
 from scipy.special import erf, softmax
 
-from milviewer.vision.backbone import embed
+from milviewer.vision.backbones.backbone import embed
 
 
 def bicubic(values, size):

@@ -11,10 +11,10 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 
 from milviewer.core.errors import Cancelled
 from milviewer.core.progress import Progress
-from milviewer.data.images import read_reduced
-from milviewer.vision.backbone import embed
-from milviewer.vision.copies import near_copies, signature
-from milviewer.vision.neighbours import nearest_neighbours
+from milviewer.data.images.loading import read_reduced
+from milviewer.vision.backbones.backbone import embed
+from milviewer.vision.copies.neighbours import nearest_neighbours
+from milviewer.vision.copies.search import near_copies, signature
 
 
 def copies_among(pictures):

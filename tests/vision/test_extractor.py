@@ -10,13 +10,13 @@ from skimage.color import rgb2lab
 from milviewer.core.bags import Bags
 from milviewer.core.errors import Cancelled
 from milviewer.core.progress import Progress
-from milviewer.data.images import read_reduced
+from milviewer.data.images.loading import read_reduced
 from milviewer.learning.settings import LearningSettings
 from milviewer.learning.training import fit_model
 from milviewer.vision.colour import lab_planes
-from milviewer.vision.detail import smallest_visible, suggested_detail, tile_count
-from milviewer.vision.extractor import make_extractor
-from milviewer.vision.settings import RegionSettings
+from milviewer.vision.regions.detail import smallest_visible, suggested_detail, tile_count
+from milviewer.vision.regions.extractor import make_extractor
+from milviewer.vision.regions.settings import RegionSettings
 
 SEGMENTATIONS = ["slic", "felzenszwalb", "grid"]
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from milviewer.vision.merging import merge_tokens
+from milviewer.vision.regions.merging import merge_tokens
 
 EVEN = np.full((16, 16), 1 / 256, np.float32)
 

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from milviewer.vision.outlines import fit_outlines
+from milviewer.vision.drawing.outlines import fit_outlines
 
 
 def test_a_blocky_border_moves_onto_the_pictures_edge():

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from milviewer.vision import overlays
-from milviewer.vision.outlines import fit_outlines
-from milviewer.vision.palette import class_colour, cluster_colour
+from milviewer.vision.drawing import overlays
+from milviewer.vision.drawing.outlines import fit_outlines
+from milviewer.vision.drawing.palette import class_colour, cluster_colour
 
 GREY = np.full((90, 180, 3), 128, np.uint8)
 THIRDS = np.repeat(np.arange(3), 60)[None].repeat(90, axis=0)

@@ -11,10 +11,10 @@ from huggingface_hub import constants
 from milviewer.core.errors import BackboneUnavailable, Cancelled, MilviewerError
 from milviewer.core.files import cache_folder
 from milviewer.core.progress import Progress
-from milviewer.vision import network
-from milviewer.vision.extractor import make_extractor
-from milviewer.vision.settings import RegionSettings
-from milviewer.vision.weights import backbone_on_machine, graph_path, install_backbone
+from milviewer.vision.backbones import network
+from milviewer.vision.backbones.weights import backbone_on_machine, graph_path, install_backbone
+from milviewer.vision.regions.extractor import make_extractor
+from milviewer.vision.regions.settings import RegionSettings
 
 
 @pytest.fixture

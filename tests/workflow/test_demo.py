@@ -7,14 +7,14 @@ import pytest
 from milviewer.core.bags import Bags
 from milviewer.core.errors import Cancelled, MilviewerError
 from milviewer.core.progress import Progress
-from milviewer.data.images import read_reduced
-from milviewer.learning.ranking import distinct_patterns
+from milviewer.data.images.loading import read_reduced
+from milviewer.learning.inspection.ranking import distinct_patterns
 from milviewer.learning.settings import LearningSettings
 from milviewer.learning.training import fit_model
-from milviewer.vision.copies import near_copies, signature
-from milviewer.vision.extractor import make_extractor
-from milviewer.vision.settings import RegionSettings
-from milviewer.workflow.demo import DEMO_SETTINGS, write_demo
+from milviewer.vision.copies.search import near_copies, signature
+from milviewer.vision.regions.extractor import make_extractor
+from milviewer.vision.regions.settings import RegionSettings
+from milviewer.workflow.demo.writing import DEMO_SETTINGS, write_demo
 
 CLASSES = ["cat and coffee", "coffee and coins", "coins and horse", "horse and cat"]
 

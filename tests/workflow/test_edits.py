@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from milviewer.data.dataset import Dataset
-from milviewer.workflow.edits import Edits
-from milviewer.workflow.labelling import Labelling
+from milviewer.workflow.inputs.edits import Edits
+from milviewer.workflow.inputs.labelling import Labelling
 
 DATASET = Dataset(Path("/data"), tuple("uvwxyz"), ("a", "a", "b", "c", "c", None))
 names = st.sampled_from("abcde")

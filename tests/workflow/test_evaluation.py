@@ -9,9 +9,9 @@ from PIL import Image
 from sklearn import metrics
 
 from milviewer import MilviewerError, Progress, evaluate, read_bags, train
+from milviewer.workflow.pipeline.stages import evaluated
+from milviewer.workflow.pipeline.workers import ALL_CORES
 from milviewer.workflow.runs import open_study, trained
-from milviewer.workflow.stages import evaluated
-from milviewer.workflow.workers import ALL_CORES
 
 
 def noise(count, seed=0):

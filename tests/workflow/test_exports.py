@@ -9,12 +9,12 @@ from hypothesis.extra.numpy import arrays
 
 from milviewer import MilviewerError, Progress, read_bags
 from milviewer.core.errors import Cancelled
-from milviewer.data.csv_output import write_numbers
-from milviewer.workflow import exports
-from milviewer.workflow.edits import Edits
+from milviewer.data.tables.csv_output import write_numbers
+from milviewer.workflow.export import tables as exports
+from milviewer.workflow.inputs.edits import Edits
+from milviewer.workflow.pipeline.stages import evaluated, prepared
+from milviewer.workflow.pipeline.workers import ALL_CORES
 from milviewer.workflow.runs import open_study, trained
-from milviewer.workflow.stages import evaluated, prepared
-from milviewer.workflow.workers import ALL_CORES
 
 AWKWARD = [
     "=1+1",

@@ -9,9 +9,9 @@ from PIL import Image
 
 from milviewer import Progress, train
 from milviewer.core.errors import Cancelled
+from milviewer.workflow.pipeline.stages import prepared
+from milviewer.workflow.pipeline.workers import Workers
 from milviewer.workflow.runs import open_study
-from milviewer.workflow.stages import prepared
-from milviewer.workflow.workers import Workers
 
 
 class Counting(ThreadPoolExecutor):

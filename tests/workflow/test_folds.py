@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from milviewer import Progress
-from milviewer.workflow.folds import random_design
-from milviewer.workflow.labelling import UNLABELLED, Labelling
+from milviewer.workflow.evaluation.splits import random_design
+from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
 from milviewer.workflow.settings import EvaluationSettings
 
 

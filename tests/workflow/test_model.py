@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from milviewer import MilviewerError, Progress, load_image, load_model, read_bags, train
-from milviewer.workflow.classifying import classify
+from milviewer.workflow.inference.classifying import classify
+from milviewer.workflow.pipeline.workers import ALL_CORES
 from milviewer.workflow.runs import open_study, trained
-from milviewer.workflow.workers import ALL_CORES
 
 
 @pytest.fixture(scope="module")

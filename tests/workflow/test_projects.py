@@ -6,11 +6,11 @@ import pytest
 from PIL import Image
 
 from milviewer import Progress, train
-from milviewer.workflow.edits import Edits
-from milviewer.workflow.projects import DatasetMissing, open_project, save_project
+from milviewer.workflow.inputs.edits import Edits
+from milviewer.workflow.pipeline.stages import evaluated
+from milviewer.workflow.pipeline.workers import ALL_CORES
 from milviewer.workflow.runs import open_study, trained
-from milviewer.workflow.stages import evaluated
-from milviewer.workflow.workers import ALL_CORES
+from milviewer.workflow.storage.projects import DatasetMissing, open_project, save_project
 
 
 def finished(study, progress=None):

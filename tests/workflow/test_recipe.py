@@ -5,9 +5,9 @@ import pytest
 
 from milviewer import Progress
 from milviewer.cli.main import main
-from milviewer.workflow.report_parts.recipe import recipe_of
+from milviewer.workflow.export.report.recipe import recipe_of
+from milviewer.workflow.pipeline.stages import evaluated
 from milviewer.workflow.runs import open_study
-from milviewer.workflow.stages import evaluated
 
 
 @pytest.mark.parametrize("fixed", [False, True])

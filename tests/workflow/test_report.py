@@ -13,11 +13,11 @@ from milviewer import Progress
 from milviewer.cli.main import main
 from milviewer.core.errors import Cancelled
 from milviewer.core.phrases import percent, span
-from milviewer.workflow.edits import Edits
-from milviewer.workflow.report import write_report
+from milviewer.workflow.export.report.page import write_report
+from milviewer.workflow.inputs.edits import Edits
+from milviewer.workflow.pipeline.stages import evaluated
+from milviewer.workflow.pipeline.workers import ALL_CORES
 from milviewer.workflow.runs import open_study, trained
-from milviewer.workflow.stages import evaluated
-from milviewer.workflow.workers import ALL_CORES
 
 MARKUP = '<script>alert("x")</script> & {{ 7*7 }}'
 

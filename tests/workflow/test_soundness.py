@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from milviewer import MilviewerError, Progress, load_model, read_bags, train
-from milviewer.workflow.projects import open_project, save_project
+from milviewer.workflow.pipeline.stages import evaluated
+from milviewer.workflow.pipeline.workers import ALL_CORES
 from milviewer.workflow.runs import open_study, trained
-from milviewer.workflow.stages import evaluated
-from milviewer.workflow.workers import ALL_CORES
+from milviewer.workflow.storage.projects import open_project, save_project
 
 DOCUMENT = "milviewer.json"
 HARMS = {

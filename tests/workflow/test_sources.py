@@ -3,8 +3,8 @@ import shutil
 import pytest
 
 from milviewer import Progress
-from milviewer.workflow.projects import DatasetMissing, open_project, save_project
 from milviewer.workflow.runs import open_study
+from milviewer.workflow.storage.projects import DatasetMissing, open_project, save_project
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from milviewer import Progress
-from milviewer.workflow.edits import Edits
+from milviewer.workflow.inputs.edits import Edits
+from milviewer.workflow.pipeline.stages import advance
+from milviewer.workflow.pipeline.study import Study
 from milviewer.workflow.runs import open_study
-from milviewer.workflow.stages import advance
-from milviewer.workflow.study import Study
 
 
 def advanced(study):

@@ -3,11 +3,11 @@ import pytest
 
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
-from milviewer.learning.overview import longest_first
-from milviewer.learning.replay import Replay
-from milviewer.learning.tracing import prototype_problem
-from milviewer.workflow.stages import advance, evaluated
-from milviewer.workflow.teaching import teaching_study
+from milviewer.learning.inspection.overview import longest_first
+from milviewer.learning.inspection.replay import Replay
+from milviewer.learning.inspection.tracing import prototype_problem
+from milviewer.workflow.demo.teaching import teaching_study
+from milviewer.workflow.pipeline.stages import advance, evaluated
 
 
 @pytest.fixture(scope="module")

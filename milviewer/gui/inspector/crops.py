@@ -6,13 +6,13 @@ import numpy as np
 
 from milviewer.core.arrays import Pixels
 from milviewer.core.progress import Progress
+from milviewer.gui.background.renderers import Picture, crop
 from milviewer.gui.inspector.findings import Findings
 from milviewer.gui.inspector.original import Original
-from milviewer.gui.pictures import Picture, crop
-from milviewer.workflow.bag_pictures import instance_pixels
-from milviewer.workflow.examples import prototype_examples
-from milviewer.workflow.model import Model
-from milviewer.workflow.study import Study
+from milviewer.workflow.inference.bag_previews import instance_pixels
+from milviewer.workflow.inference.examples import prototype_examples
+from milviewer.workflow.inference.model import Model
+from milviewer.workflow.pipeline.study import Study
 
 
 def region_picture(

@@ -7,11 +7,11 @@ from PySide6.QtCore import QObject, QTimer
 
 from milviewer.core.arrays import Ints
 from milviewer.core.errors import UnreadableImage
-from milviewer.data.depth import PixelScale
+from milviewer.data.images.depth import PixelScale
+from milviewer.gui.background.jobs import Jobs, Latest
+from milviewer.gui.background.renderers import Paint
 from milviewer.gui.inspector.original import Original, Sheet
 from milviewer.gui.inspector.viewer import Namer, Viewer
-from milviewer.gui.jobs import Jobs, Latest
-from milviewer.gui.pictures import Paint
 
 _SIDES = (384, 900)
 """The least and the most for the whole picture. Close-ups give the rest."""

@@ -7,17 +7,17 @@ from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
-from milviewer.data.depth import PixelScale
-from milviewer.gui.session import Session
-from milviewer.vision.settings import RegionSettings
-from milviewer.vision.weights import backbone_on_machine
-from milviewer.workflow.classifying import Verdict
-from milviewer.workflow.describing import Describer
-from milviewer.workflow.explanation import Explanation
-from milviewer.workflow.inbox import with_regions
-from milviewer.workflow.kinds import cluster_name
-from milviewer.workflow.model import Model
-from milviewer.workflow.study import Study
+from milviewer.data.images.depth import PixelScale
+from milviewer.gui.pages.classify.inbox import with_regions
+from milviewer.gui.state.session import Session
+from milviewer.vision.backbones.weights import backbone_on_machine
+from milviewer.vision.regions.settings import RegionSettings
+from milviewer.workflow.inference.classifying import Verdict
+from milviewer.workflow.inference.explanation import Explanation
+from milviewer.workflow.inference.model import Model
+from milviewer.workflow.pipeline.describing import Describer
+from milviewer.workflow.pipeline.kinds import cluster_name
+from milviewer.workflow.pipeline.study import Study
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,19 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
+from milviewer.gui.background.jobs import Latest
 from milviewer.gui.inspector.feed import PATIENCE_MS
 from milviewer.gui.inspector.findings import Findings, Subject, examine
 from milviewer.gui.inspector.layers import Question
 from milviewer.gui.inspector.stage import Stage
 from milviewer.gui.inspector.story import StoryView
-from milviewer.gui.jobs import Latest
-from milviewer.gui.selection import Overlay
-from milviewer.gui.session import Session
+from milviewer.gui.state.selection import Overlay
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.class_menu import class_button
 from milviewer.gui.widgets.controls import column, row, splitter
 from milviewer.gui.widgets.painting import class_icon
 from milviewer.gui.widgets.text import ElidedLabel, tip, unmnemonic
-from milviewer.workflow.explanation import Reason
+from milviewer.workflow.inference.explanation import Reason
 
 _CLASS_WIDTH = 115
 

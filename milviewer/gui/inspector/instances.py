@@ -5,11 +5,11 @@ from PySide6.QtGui import QColor
 
 from milviewer.core.arrays import Floats
 from milviewer.core.phrases import signed
+from milviewer.gui.background.renderers import Colour
 from milviewer.gui.inspector.crops import region_picture
 from milviewer.gui.inspector.findings import Findings
-from milviewer.gui.pictures import Colour
 from milviewer.gui.widgets.table import Cell, Column, Strip, Table
-from milviewer.vision.overlays import AGAINST_COLOUR, FOR_COLOUR
+from milviewer.vision.drawing.overlays import AGAINST_COLOUR, FOR_COLOUR
 
 
 def show_instances(

@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.phrases import count_of, signed
-from milviewer.gui.inspector.findings import Findings
-from milviewer.gui.pictures import (
+from milviewer.gui.background.renderers import (
     Colour,
     Paint,
     clusters_paint,
@@ -15,10 +14,11 @@ from milviewer.gui.pictures import (
     regions_paint,
     selected_prototypes,
 )
-from milviewer.gui.selection import Overlay, Selection
-from milviewer.vision.overlays import AGAINST_COLOUR, FOR_COLOUR, draw_outlines
-from milviewer.vision.palette import cluster_colour
-from milviewer.workflow.explanation import Reason
+from milviewer.gui.inspector.findings import Findings
+from milviewer.gui.state.selection import Overlay, Selection
+from milviewer.vision.drawing.overlays import AGAINST_COLOUR, FOR_COLOUR, draw_outlines
+from milviewer.vision.drawing.palette import cluster_colour
+from milviewer.workflow.inference.explanation import Reason
 
 OF_FOLD = " (in its fold)"
 """Marks cluster numbers that are not those of the other pages."""

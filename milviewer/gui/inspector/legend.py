@@ -5,7 +5,7 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from milviewer.gui.inspector.layers import Key
-from milviewer.gui.session import Session
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.text import tip
 
 _SWATCH, _GAP, _BETWEEN = 12, 5, 12

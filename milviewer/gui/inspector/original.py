@@ -10,12 +10,12 @@ from PIL import Image
 
 from milviewer.core.arrays import Ints, Pixels
 from milviewer.core.progress import Progress
-from milviewer.data.depth import PixelScale
-from milviewer.data.images import read_reduced
-from milviewer.gui.pictures import Paint
-from milviewer.vision.outlines import fit_outlines
-from milviewer.vision.overlays import crop_region
-from milviewer.workflow.pictures import at_side
+from milviewer.data.images.depth import PixelScale
+from milviewer.data.images.loading import read_reduced
+from milviewer.gui.background.renderers import Paint
+from milviewer.vision.drawing.outlines import fit_outlines
+from milviewer.vision.drawing.overlays import crop_region
+from milviewer.workflow.inference.previews import at_side
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of the whole picture."""

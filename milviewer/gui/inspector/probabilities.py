@@ -8,11 +8,11 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from milviewer.core.phrases import percent
-from milviewer.gui.session import Session
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.captions import paint_caption
 from milviewer.gui.widgets.controls import described
 from milviewer.gui.widgets.painting import paint_bullet
-from milviewer.workflow.explanation import Explanation
+from milviewer.workflow.inference.explanation import Explanation
 
 _LIKELIEST = 3
 _BAR = 6

@@ -6,8 +6,8 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy
 
-from milviewer.gui.pictures import Picture, match_colour
-from milviewer.gui.session import Session
+from milviewer.gui.background.renderers import Picture, match_colour
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.captions import paint_caption
 from milviewer.gui.widgets.controls import described
 from milviewer.gui.widgets.painting import paint_picture

@@ -24,13 +24,13 @@ from milviewer.gui.inspector.layers import (
 )
 from milviewer.gui.inspector.legend import Legend
 from milviewer.gui.inspector.viewer import Viewer
-from milviewer.gui.selection import Overlay
-from milviewer.gui.session import Session
+from milviewer.gui.state.selection import Overlay
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, column, described, panel, row
 from milviewer.gui.widgets.steering import ZOOM_STEP
 from milviewer.gui.widgets.table import Table
 from milviewer.gui.widgets.text import label
-from milviewer.workflow.explanation import Reason
+from milviewer.workflow.inference.explanation import Reason
 
 _HINTS = {
     Overlay.NONE: "The picture alone",

@@ -6,18 +6,18 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QComboBox, QWidget
 
 from milviewer.core.phrases import percent
+from milviewer.gui.background.jobs import Latest
 from milviewer.gui.inspector.crops import example_row, prototype_picture, region_picture, teacher_of
 from milviewer.gui.inspector.findings import Findings
 from milviewer.gui.inspector.layers import OF_FOLD, Question
 from milviewer.gui.inspector.original import Original
 from milviewer.gui.inspector.probabilities import Probabilities
 from milviewer.gui.inspector.reasons import CROP_SIDE, ReasonButton
-from milviewer.gui.jobs import Latest
-from milviewer.gui.session import Session
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import chooser, column, panel, row
 from milviewer.gui.widgets.text import label, set_role
-from milviewer.workflow.explanation import Explanation, Reason
-from milviewer.workflow.study import Study
+from milviewer.workflow.inference.explanation import Explanation, Reason
+from milviewer.workflow.pipeline.study import Study
 
 _MOST_REASONS = 4
 

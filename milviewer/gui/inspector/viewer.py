@@ -21,14 +21,14 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QWidget
 
 from milviewer.core.phrases import percent
+from milviewer.gui.background.pixmaps import as_pixmap
 from milviewer.gui.inspector.original import Sheet
 from milviewer.gui.inspector.viewport import Viewport
-from milviewer.gui.pixmaps import as_pixmap
-from milviewer.gui.session import Session
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import described
 from milviewer.gui.widgets.painting import paint_badge
 from milviewer.gui.widgets.steering import ARROW_KEYS, ZOOM_KEYS, wheel_zoom
-from milviewer.vision.outlines import borders
+from milviewer.vision.drawing.outlines import borders
 
 Namer = Callable[[int], str]
 """Says what a region is."""

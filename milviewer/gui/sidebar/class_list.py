@@ -4,11 +4,11 @@ import numpy as np
 from PySide6.QtCore import QItemSelectionModel, QPoint, Qt
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
-from milviewer.gui import prompts
-from milviewer.gui.session import Session
+from milviewer.gui.app import prompts
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.painting import class_icon
 from milviewer.gui.widgets.text import tip
-from milviewer.workflow.labelling import UNLABELLED
+from milviewer.workflow.inputs.labelling import UNLABELLED
 
 _ROWS_SHOWN = 12
 _UNSELECTED = QItemSelectionModel.SelectionFlag.NoUpdate

@@ -5,8 +5,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from milviewer.gui import corrections
-from milviewer.gui.session import Session
+from milviewer.gui.state import corrections
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, column, panel, row
 from milviewer.gui.widgets.text import ElidedLabel, label
 

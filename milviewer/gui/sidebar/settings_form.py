@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QWidget
 
 from milviewer.core.options import Option
 from milviewer.core.progress import Progress
-from milviewer.gui.jobs import Latest
-from milviewer.gui.session import Session
+from milviewer.gui.background.jobs import Latest
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, chooser, column, described, row
 from milviewer.gui.widgets.text import ElidedLabel, label
+from milviewer.workflow.export.summaries import detail_cost
 from milviewer.workflow.settings import SECTIONS
-from milviewer.workflow.summaries import detail_cost
 
 _TITLES = {"regions": "Regions", "learning": "Learning", "evaluation": "Testing"}
 

@@ -6,16 +6,16 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
 from milviewer.core.phrases import count_of, percent
-from milviewer.gui.menus import Menus
-from milviewer.gui.session import Session
+from milviewer.gui.app.menus import Menus
 from milviewer.gui.sidebar.class_list import ClassList
 from milviewer.gui.sidebar.left_out import LeftOut
 from milviewer.gui.sidebar.settings_form import SettingsForm
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, icon, panel
 from milviewer.gui.widgets.gains import show_gain
 from milviewer.gui.widgets.reading import show_reading
 from milviewer.gui.widgets.text import ElidedLabel, label, set_role
-from milviewer.workflow.checking import account_of
+from milviewer.workflow.inputs.checking import account_of
 
 _SKIPPED_SHOWN = 500
 

@@ -3,8 +3,9 @@
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
-from milviewer.gui import corrections, prompts
-from milviewer.gui.session import Session
+from milviewer.gui.app import prompts
+from milviewer.gui.state import corrections
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import described
 from milviewer.gui.widgets.painting import class_icon
 from milviewer.gui.widgets.text import unmnemonic

@@ -19,8 +19,8 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from milviewer.core.arrays import Ints
-from milviewer.gui.pictures import Picture
-from milviewer.gui.session import Session
+from milviewer.gui.background.renderers import Picture
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.captions import paint_caption, rows_needed
 from milviewer.gui.widgets.painting import (
     SYMBOL_INDENT,

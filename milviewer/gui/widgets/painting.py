@@ -15,9 +15,9 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from milviewer.gui.look import Look
-from milviewer.gui.pictures import Picture
-from milviewer.gui.session import Session
+from milviewer.gui.app.look import Look
+from milviewer.gui.background.renderers import Picture
+from milviewer.gui.state.session import Session
 
 _CORNER = 5
 _BADGE = QColor(0, 0, 0, 180)

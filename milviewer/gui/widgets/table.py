@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
 )
 
 from milviewer.core.arrays import Floats, Ints
-from milviewer.gui.pictures import Picture
-from milviewer.gui.session import Session
+from milviewer.gui.background.renderers import Picture
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.captions import paint_caption
 from milviewer.gui.widgets.gallery import Index
 from milviewer.gui.widgets.painting import paint_bullet, paint_note, paint_picture

@@ -11,21 +11,21 @@ from PySide6.QtWidgets import QCheckBox, QMenu, QPushButton, QStackedWidget
 
 from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of
-from milviewer.data.file_kinds import IMAGE_SUFFIXES
-from milviewer.gui.dialogs import TABLES, ask_folder, ask_open_paths
+from milviewer.data.folders.file_kinds import IMAGE_SUFFIXES
 from milviewer.gui.pages.base import Page
 from milviewer.gui.pages.classify import saving
 from milviewer.gui.pages.classify.invitation import Invitation
 from milviewer.gui.pages.classify.pasting import image_in, paths_in, save_pasted
 from milviewer.gui.pages.classify.tiles import verdict_tile
 from milviewer.gui.pages.classify.tray import Tray
-from milviewer.gui.selection import Overlay
-from milviewer.gui.session import Session
+from milviewer.gui.state.selection import Overlay
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, described, panel, row
+from milviewer.gui.widgets.dialogs import TABLES, ask_folder, ask_open_paths
 from milviewer.gui.widgets.gallery import Gallery
 from milviewer.gui.widgets.text import ElidedLabel
-from milviewer.workflow.labelling import UNLABELLED
-from milviewer.workflow.study import Study
+from milviewer.workflow.inputs.labelling import UNLABELLED
+from milviewer.workflow.pipeline.study import Study
 
 _TILE_SIDE = 156
 

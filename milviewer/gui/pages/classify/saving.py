@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QWidget
 
 from milviewer.core.phrases import count_of
 from milviewer.core.progress import Progress
-from milviewer.data.csv_output import write_csv
-from milviewer.gui.dialogs import ask_folder, ask_save_path
+from milviewer.data.tables.csv_output import write_csv
+from milviewer.gui.background.saving import start_saving
+from milviewer.gui.pages.classify.inbox import is_blank, save_overlays
 from milviewer.gui.pages.classify.tray import Tray
-from milviewer.gui.saving import start_saving
-from milviewer.gui.session import Session
-from milviewer.workflow.classifying import Verdict, verdict_header, verdict_rows
-from milviewer.workflow.inbox import is_blank, save_overlays
-from milviewer.workflow.model import Model
+from milviewer.gui.state.session import Session
+from milviewer.gui.widgets.dialogs import ask_folder, ask_save_path
+from milviewer.workflow.inference.classifying import Verdict, verdict_header, verdict_rows
+from milviewer.workflow.inference.model import Model
 
 
 def export_table(parent: QWidget, session: Session, tray: Tray) -> None:

@@ -6,14 +6,14 @@ from pathlib import Path, PurePath
 
 from milviewer.core.arrays import Pixels
 from milviewer.core.phrases import percent
-from milviewer.gui.pictures import Picture, evidence_paint
+from milviewer.gui.background.renderers import Picture, evidence_paint
+from milviewer.gui.pages.classify.inbox import with_regions
 from milviewer.gui.widgets.gallery import Tile
-from milviewer.vision.outlines import fit_outlines
-from milviewer.workflow.bag_pictures import bag_pixels
-from milviewer.workflow.classifying import Verdict
-from milviewer.workflow.inbox import with_regions
-from milviewer.workflow.model import Model
-from milviewer.workflow.pictures import shown_pixels
+from milviewer.vision.drawing.outlines import fit_outlines
+from milviewer.workflow.inference.bag_previews import bag_pixels
+from milviewer.workflow.inference.classifying import Verdict
+from milviewer.workflow.inference.model import Model
+from milviewer.workflow.inference.previews import shown_pixels
 
 
 def verdict_tile(

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from milviewer.gui.jobs import Job
-from milviewer.gui.session import Session
-from milviewer.workflow.classifying import Verdict
-from milviewer.workflow.inbox import is_blank, verdict_batches
-from milviewer.workflow.model import Model
+from milviewer.gui.background.jobs import Job
+from milviewer.gui.pages.classify.inbox import is_blank, verdict_batches
+from milviewer.gui.state.session import Session
+from milviewer.workflow.inference.classifying import Verdict
+from milviewer.workflow.inference.model import Model
 
 _EDITIONS = itertools.count()
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from milviewer.gui.session import Session
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.captions import paint_caption
 from milviewer.gui.widgets.gallery import Tile
 from milviewer.gui.widgets.painting import paint_bullet, paint_picture

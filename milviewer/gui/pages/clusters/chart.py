@@ -7,10 +7,10 @@ import numpy as np
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.phrases import percent
 from milviewer.core.progress import Progress
-from milviewer.learning.projection import RegionMap, map_regions
-from milviewer.workflow.cluster_profiles import Profiles
-from milviewer.workflow.extraction import Extraction
-from milviewer.workflow.study import Clusters, Study
+from milviewer.gui.pages.clusters.profiles import Profiles
+from milviewer.learning.inspection.projection import RegionMap, map_regions
+from milviewer.workflow.pipeline.extraction import Extraction
+from milviewer.workflow.pipeline.study import Clusters, Study
 
 
 @dataclass(frozen=True, eq=False)

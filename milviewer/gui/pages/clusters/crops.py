@@ -9,10 +9,11 @@ from PySide6.QtWidgets import QWidget
 
 from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of, listing, percent
-from milviewer.gui import corrections, prompts
+from milviewer.gui.app import prompts
+from milviewer.gui.background.renderers import crop
 from milviewer.gui.pages.clusters.chart import Chart
-from milviewer.gui.pictures import crop
-from milviewer.gui.session import Session
+from milviewer.gui.state import corrections
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, described, row
 from milviewer.gui.widgets.gallery import MOST_TILES, Gallery, Tile
 from milviewer.gui.widgets.text import ElidedLabel

@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from milviewer.core.phrases import percent
+from milviewer.gui.background.renderers import crop
 from milviewer.gui.pages.clusters.chart import Chart
-from milviewer.gui.pictures import crop
-from milviewer.gui.session import Session
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.class_box import offer_classes
 from milviewer.gui.widgets.controls import chooser, column
 from milviewer.gui.widgets.table import Cell, Column, Strip, Table

@@ -9,13 +9,13 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from milviewer.core.arrays import Floats, Ints
-from milviewer.gui.jobs import Latest
+from milviewer.gui.background.jobs import Latest
 from milviewer.gui.pages.clusters.chart import Chart
 from milviewer.gui.pages.clusters.layers import Layer, Style, draw_layer
-from milviewer.gui.session import Session
-from milviewer.gui.widgets.plot import Plot
-from milviewer.learning.projection import Discs
-from milviewer.vision.palette import cluster_colour
+from milviewer.gui.state.session import Session
+from milviewer.gui.widgets.plots.plot import Plot
+from milviewer.learning.inspection.projection import Discs
+from milviewer.vision.drawing.palette import cluster_colour
 
 _REDRAW_AFTER_MS = 80
 _BIN_PIXELS = 1.5

@@ -10,15 +10,16 @@ from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabWidget
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.phrases import percent
 from milviewer.core.progress import Progress
-from milviewer.gui.jobs import Latest
+from milviewer.gui.background.jobs import Latest
 from milviewer.gui.pages.base import Page
 from milviewer.gui.pages.clusters.chart import Chart
 from milviewer.gui.pages.clusters.crops import Crops, Shown
 from milviewer.gui.pages.clusters.layers import enclosed_rows
 from milviewer.gui.pages.clusters.listing import ClusterList
+from milviewer.gui.pages.clusters.profiles import similar_rows
 from milviewer.gui.pages.clusters.region_map import RegionMapView
-from milviewer.gui.selection import Overlay
-from milviewer.gui.session import Session
+from milviewer.gui.state.selection import Overlay
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import (
     IconButton,
     button,
@@ -29,10 +30,9 @@ from milviewer.gui.widgets.controls import (
     row,
     splitter,
 )
-from milviewer.gui.widgets.matrix import HeatMap
+from milviewer.gui.widgets.plots.matrix import HeatMap
 from milviewer.gui.widgets.text import ElidedLabel, label
-from milviewer.workflow.cluster_profiles import similar_rows
-from milviewer.workflow.study import Study
+from milviewer.workflow.pipeline.study import Study
 
 _SIMILAR = (24, 200)
 

@@ -5,10 +5,10 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainterPath, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
+from milviewer.gui.background.renderers import crop
 from milviewer.gui.pages.clusters.card import Card
 from milviewer.gui.pages.clusters.map_drawing import MapDrawing
-from milviewer.gui.pictures import crop
-from milviewer.gui.session import Session
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.gallery import Tile
 from milviewer.gui.widgets.steering import ARROW_KEYS, ZOOM_KEYS, wheel_zoom
 

@@ -4,14 +4,14 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSlider, QToolButton, QWidget
 
+from milviewer.gui.pages.images.browsing import USUAL_ORDERS, Order, Query, View
 from milviewer.gui.pages.images.picker import Picker
-from milviewer.gui.selection import Overlay
-from milviewer.gui.session import Session
+from milviewer.gui.state.selection import Overlay
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.class_box import offer_classes
 from milviewer.gui.widgets.controls import chooser, column, described, row
 from milviewer.gui.widgets.text import label
-from milviewer.workflow.browsing import USUAL_ORDERS, Order, Query, View
-from milviewer.workflow.study import Study
+from milviewer.workflow.pipeline.study import Study
 
 _SIDE_STEP = 16
 _USUAL_OVERLAYS = {View.CLUSTER: Overlay.CLUSTERS, View.PATTERN: Overlay.MATCHES}

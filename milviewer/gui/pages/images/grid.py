@@ -5,7 +5,7 @@ from PySide6.QtCore import QItemSelection, QItemSelectionModel, QRect, Signal
 from PySide6.QtGui import QRegion
 
 from milviewer.core.arrays import Ints
-from milviewer.gui.session import Session
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.gallery import Gallery
 
 _MOST_RUNS = 500

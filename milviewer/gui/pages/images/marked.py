@@ -6,13 +6,13 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of
-from milviewer.gui import corrections
-from milviewer.gui.session import Session
+from milviewer.gui.state import corrections
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.class_menu import ClassMenu, class_button
 from milviewer.gui.widgets.controls import button, row
 from milviewer.gui.widgets.text import ElidedLabel
-from milviewer.workflow.answers import UNANSWERED
-from milviewer.workflow.labelling import UNLABELLED
+from milviewer.workflow.evaluation.predictions import UNANSWERED
+from milviewer.workflow.inputs.labelling import UNLABELLED
 
 
 class MarkedBar(QWidget):

@@ -1,6 +1,6 @@
 """The sentence above each view, and the one that stands in for an empty one."""
 
-from milviewer.workflow.browsing import Arrangement, View
+from milviewer.gui.pages.images.browsing import Arrangement, View
 
 NOTES = {
     View.MISJUDGED: "A model that never saw these gave them another class. Select one to see why.",

@@ -7,21 +7,21 @@ from PySide6.QtCore import QPoint, Qt
 
 from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of
-from milviewer.gui import corrections
-from milviewer.gui.jobs import Latest
+from milviewer.gui.background.jobs import Latest
 from milviewer.gui.pages.base import Page
+from milviewer.gui.pages.images.browsing import Arrangement, Order, Query, Shelf, View, arrange
 from milviewer.gui.pages.images.filters import Filters
 from milviewer.gui.pages.images.grid import Grid
 from milviewer.gui.pages.images.marked import MarkedBar
 from milviewer.gui.pages.images.notes import BAG_NOTE, NOTES, why_empty
 from milviewer.gui.pages.images.tiles import image_tile
-from milviewer.gui.selection import ImageSet, Overlay
-from milviewer.gui.session import Session
+from milviewer.gui.state import corrections
+from milviewer.gui.state.selection import ImageSet, Overlay
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, panel, row
 from milviewer.gui.widgets.text import label
-from milviewer.workflow.answers import UNANSWERED
-from milviewer.workflow.browsing import Arrangement, Order, Query, Shelf, View, arrange
-from milviewer.workflow.study import Study
+from milviewer.workflow.evaluation.predictions import UNANSWERED
+from milviewer.workflow.pipeline.study import Study
 
 _TELLING_OVERLAYS = {
     View.MISJUDGED: Overlay.EVIDENCE,

@@ -10,14 +10,14 @@ from PySide6.QtWidgets import QComboBox, QListView
 
 from milviewer.core.arrays import Ints
 from milviewer.core.progress import Progress
-from milviewer.gui.jobs import Latest
-from milviewer.gui.pictures import crop, selected_prototypes
-from milviewer.gui.session import Session
+from milviewer.gui.background.jobs import Latest
+from milviewer.gui.background.renderers import crop, selected_prototypes
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import described
 from milviewer.gui.widgets.gallery import Index
 from milviewer.gui.widgets.painting import paint_picture
-from milviewer.learning.ranking import distinct_patterns
-from milviewer.workflow.study import Study
+from milviewer.learning.inspection.ranking import distinct_patterns
+from milviewer.workflow.pipeline.study import Study
 
 _CROPS, _SIDE = 2, 26
 _ROWS_SEARCHED = 200_000

@@ -5,12 +5,12 @@ from pathlib import PurePath
 from PySide6.QtGui import QColor
 
 from milviewer.core.phrases import percent
-from milviewer.gui.pictures import thumbnail
-from milviewer.gui.selection import Overlay
+from milviewer.gui.background.renderers import thumbnail
+from milviewer.gui.pages.images.browsing import Arrangement, Order, View
+from milviewer.gui.state.selection import Overlay
 from milviewer.gui.widgets.gallery import Tile
-from milviewer.vision.palette import cluster_colour
-from milviewer.workflow.browsing import Arrangement, Order, View
-from milviewer.workflow.study import Study
+from milviewer.vision.drawing.palette import cluster_colour
+from milviewer.workflow.pipeline.study import Study
 
 
 def image_tile(

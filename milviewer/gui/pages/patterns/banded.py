@@ -8,11 +8,11 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from milviewer.core.arrays import Floats
-from milviewer.gui.look import Look
-from milviewer.gui.session import Session
-from milviewer.gui.widgets.matrix import HeatMap
-from milviewer.gui.widgets.matrix_sheet import Sheet
-from milviewer.gui.widgets.plot_files import Drawing
+from milviewer.gui.app.look import Look
+from milviewer.gui.state.session import Session
+from milviewer.gui.widgets.plots.matrix import HeatMap
+from milviewer.gui.widgets.plots.matrix_sheet import Sheet
+from milviewer.gui.widgets.plots.plot_files import Drawing
 
 Band = tuple[str, int, int]
 """A class, with where its run starts and stops."""

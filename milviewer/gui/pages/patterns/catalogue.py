@@ -10,12 +10,12 @@ from PySide6.QtGui import QColor
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.phrases import percent, signed
 from milviewer.core.progress import Progress
-from milviewer.gui.pictures import Picture, crop, match_colour
-from milviewer.gui.session import Session
+from milviewer.gui.background.renderers import Picture, crop, match_colour
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.table import Cell, Column, Strip, Table
-from milviewer.learning.ranking import distinct_patterns
-from milviewer.workflow.model import Model
-from milviewer.workflow.study import Study
+from milviewer.learning.inspection.ranking import distinct_patterns
+from milviewer.workflow.inference.model import Model
+from milviewer.workflow.pipeline.study import Study
 
 
 @dataclass(frozen=True, eq=False)

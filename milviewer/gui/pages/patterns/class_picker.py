@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QTabBar, QWidget
 
-from milviewer.gui.session import Session
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.class_box import offer_classes
 from milviewer.gui.widgets.controls import chooser, described, row
 from milviewer.gui.widgets.painting import class_icon

@@ -6,11 +6,11 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from milviewer.core.arrays import Floats
-from milviewer.gui.session import Session
-from milviewer.gui.widgets.plot import Plot
+from milviewer.gui.pages.patterns.distances import Ranking
+from milviewer.gui.state.session import Session
+from milviewer.gui.widgets.plots.plot import Plot
 from milviewer.gui.widgets.steering import ARROW_KEYS
 from milviewer.gui.widgets.text import tip
-from milviewer.workflow.pattern_distances import Ranking
 
 _RIVALS = 4
 """Of more classes than these, the nearest are drawn, and the rest as one."""

@@ -8,18 +8,19 @@ from PySide6.QtGui import QColor, QIcon, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
 from milviewer.core.arrays import Ints
-from milviewer.gui import corrections, prompts
-from milviewer.gui.jobs import Latest
+from milviewer.gui.app import prompts
+from milviewer.gui.background.jobs import Latest
+from milviewer.gui.background.renderers import match_colour, thumbnail
 from milviewer.gui.pages.patterns.catalogue import Catalogue
+from milviewer.gui.pages.patterns.distances import Ranking
 from milviewer.gui.pages.patterns.histogram import Histogram
-from milviewer.gui.pictures import match_colour, thumbnail
-from milviewer.gui.selection import Overlay
-from milviewer.gui.session import Session
+from milviewer.gui.state import corrections
+from milviewer.gui.state.selection import Overlay
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, chooser, column, row, splitter
 from milviewer.gui.widgets.gallery import MOST_TILES, Gallery, Tile
 from milviewer.gui.widgets.text import ElidedLabel, label, unmnemonic
-from milviewer.workflow.pattern_distances import Ranking
-from milviewer.workflow.study import Study
+from milviewer.workflow.pipeline.study import Study
 
 _LEAST_SIDE = 80
 

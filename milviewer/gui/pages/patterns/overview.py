@@ -5,14 +5,14 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from milviewer.gui.jobs import Latest
+from milviewer.gui.background.jobs import Latest
 from milviewer.gui.pages.patterns.banded import BandedHeatMap
 from milviewer.gui.pages.patterns.catalogue import Catalogue
-from milviewer.gui.selection import Overlay
-from milviewer.gui.session import Session
+from milviewer.gui.pages.patterns.distances import DistanceMatrix
+from milviewer.gui.state.selection import Overlay
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import column
 from milviewer.gui.widgets.text import label
-from milviewer.workflow.pattern_distances import DistanceMatrix
 
 
 class Overview(QWidget):

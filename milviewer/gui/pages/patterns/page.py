@@ -6,19 +6,19 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget
 
-from milviewer.gui.jobs import Latest
+from milviewer.gui.background.jobs import Latest
 from milviewer.gui.pages.base import Page
 from milviewer.gui.pages.patterns.catalogue import Catalogue, pattern_columns
 from milviewer.gui.pages.patterns.class_picker import ClassPicker
 from milviewer.gui.pages.patterns.matches import Matches
 from milviewer.gui.pages.patterns.overview import Overview
-from milviewer.gui.selection import Overlay
-from milviewer.gui.session import Session
+from milviewer.gui.state.selection import Overlay
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, row, splitter
 from milviewer.gui.widgets.table import Table
 from milviewer.gui.widgets.text import label
-from milviewer.workflow.model import Model
-from milviewer.workflow.study import Study
+from milviewer.workflow.inference.model import Model
+from milviewer.workflow.pipeline.study import Study
 
 _LEAST_SIDE = 54
 _NO_PATTERNS = "This class has no pattern: lower Rarest pattern in Settings, or ignore less."

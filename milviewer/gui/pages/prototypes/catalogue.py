@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QWidget
 
 from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of
-from milviewer.gui.pictures import crop
-from milviewer.gui.session import Session
+from milviewer.gui.background.renderers import crop
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.class_box import offer_classes
 from milviewer.gui.widgets.controls import chooser, column
 from milviewer.gui.widgets.gallery import Gallery, Tile
-from milviewer.learning.overview import longest_first
-from milviewer.workflow.study import Study
+from milviewer.learning.inspection.overview import longest_first
+from milviewer.workflow.pipeline.study import Study
 
 _SIDE = 90
 

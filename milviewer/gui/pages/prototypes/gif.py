@@ -14,13 +14,13 @@ from milviewer.core.arrays import Pixels
 from milviewer.core.errors import UnreadableImage
 from milviewer.core.files import replacing
 from milviewer.core.progress import Progress
+from milviewer.gui.background.pixmaps import as_image
 from milviewer.gui.pages.prototypes.marks import pen
+from milviewer.gui.pages.prototypes.narration import caption, headline
 from milviewer.gui.pages.prototypes.objective import paint_objective
 from milviewer.gui.pages.prototypes.reel import CHANGED, Reel
 from milviewer.gui.pages.prototypes.scene import paint_backdrop, paint_moment, whole_view
 from milviewer.gui.pages.prototypes.transport import REST_SECONDS, STEP_SECONDS
-from milviewer.gui.pixmaps import as_image
-from milviewer.workflow.narration import caption, headline
 
 _FONT_PIXELS = 14
 _WIDTH, _HEIGHT = 840, 540

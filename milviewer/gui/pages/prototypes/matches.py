@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
 from milviewer.gui.pages.prototypes.reel import CHANGED, Reel
-from milviewer.gui.session import Session
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.gallery import Gallery, Tile
 
 _SMALL, _LARGE = 52, 84

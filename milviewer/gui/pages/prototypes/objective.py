@@ -8,12 +8,12 @@ from PySide6.QtGui import QColor, QPainter
 
 from milviewer.core.arrays import Floats
 from milviewer.gui.pages.prototypes.marks import draw_diamond, draw_dots, draw_line, pen
+from milviewer.gui.pages.prototypes.narration import amount
 from milviewer.gui.pages.prototypes.reel import Reel, faded
-from milviewer.gui.session import Session
-from milviewer.gui.widgets.canvas import Canvas
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import described
-from milviewer.gui.widgets.plot_files import Drawing
-from milviewer.workflow.narration import amount
+from milviewer.gui.widgets.plots.canvas import Canvas
+from milviewer.gui.widgets.plots.plot_files import Drawing
 
 _ALIGN = Qt.AlignmentFlag
 

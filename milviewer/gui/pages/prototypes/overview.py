@@ -7,11 +7,11 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from milviewer.core.arrays import Floats
 from milviewer.core.phrases import count_of, percent
-from milviewer.gui.session import Session
-from milviewer.gui.widgets.plot import Plot
+from milviewer.gui.state.session import Session
+from milviewer.gui.widgets.plots.plot import Plot
 from milviewer.gui.widgets.text import tip
-from milviewer.learning.overview import Descents
-from milviewer.workflow.model import Model
+from milviewer.learning.inspection.overview import Descents
+from milviewer.workflow.inference.model import Model
 
 _CAPTION = "Each line is one prototype's objective by iteration, as a share of its first."
 _HINT = f"{_CAPTION} Click one to replay it."

@@ -8,19 +8,19 @@ from PySide6.QtGui import QResizeEvent
 from milviewer.core.arrays import Ints
 from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
-from milviewer.gui.jobs import Latest
+from milviewer.gui.app.theme import Colours
+from milviewer.gui.background.jobs import Latest
 from milviewer.gui.pages.base import Page
 from milviewer.gui.pages.prototypes.catalogue import Catalogue
 from milviewer.gui.pages.prototypes.overview import Overview
 from milviewer.gui.pages.prototypes.player import Player
-from milviewer.gui.selection import Overlay
-from milviewer.gui.session import Session
-from milviewer.gui.theme import Colours
+from milviewer.gui.state.selection import Overlay
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import column, panel, row
 from milviewer.gui.widgets.text import ElidedLabel
+from milviewer.learning.inspection.overview import Descents, longest_first, objective_curves
 from milviewer.learning.model import PatternModel
-from milviewer.learning.overview import Descents, longest_first, objective_curves
-from milviewer.workflow.study import Study
+from milviewer.workflow.pipeline.study import Study
 
 _WIDTH_FOR_A_COLUMN = 560
 

@@ -11,22 +11,22 @@ from PySide6.QtWidgets import QWidget
 from milviewer.core.arrays import Floats
 from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
-from milviewer.gui.dialogs import ask_save_path
-from milviewer.gui.jobs import Latest
+from milviewer.gui.background.jobs import Latest
+from milviewer.gui.background.saving import start_saving
 from milviewer.gui.pages.prototypes.gif import write_gif
 from milviewer.gui.pages.prototypes.matches import MatchStrip
+from milviewer.gui.pages.prototypes.narration import caption, headline
 from milviewer.gui.pages.prototypes.objective import ObjectivePlot
 from milviewer.gui.pages.prototypes.reel import Reel
 from milviewer.gui.pages.prototypes.stage import Stage
 from milviewer.gui.pages.prototypes.transport import Transport
-from milviewer.gui.saving import start_saving
-from milviewer.gui.session import Session
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, button, column, row
+from milviewer.gui.widgets.dialogs import ask_save_path
 from milviewer.gui.widgets.text import ElidedLabel, label
-from milviewer.learning.replay import Replay
-from milviewer.learning.tracing import prototype_problem
-from milviewer.workflow.narration import caption, headline
-from milviewer.workflow.study import Study
+from milviewer.learning.inspection.replay import Replay
+from milviewer.learning.inspection.tracing import prototype_problem
+from milviewer.workflow.pipeline.study import Study
 
 _ROOMY_HEIGHT = 720
 

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter
 from milviewer.gui.pages.prototypes.marks import draw_line, draw_ring, pen
 from milviewer.gui.pages.prototypes.reel import Reel
 from milviewer.gui.pages.prototypes.scene import View, dot_size
-from milviewer.gui.session import Session
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.painting import paint_picture
 
 _SIDE = 84

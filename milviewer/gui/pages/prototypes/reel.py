@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from PySide6.QtGui import QColor, QFont
 
 from milviewer.core.phrases import count_of
-from milviewer.gui.pictures import Picture, crop
-from milviewer.gui.theme import Colours
-from milviewer.learning.replay import Replay
-from milviewer.workflow.narration import PICTURES, TABLE, Nouns
-from milviewer.workflow.study import Study
+from milviewer.gui.app.theme import Colours
+from milviewer.gui.background.renderers import Picture, crop
+from milviewer.gui.pages.prototypes.narration import PICTURES, TABLE, Nouns
+from milviewer.learning.inspection.replay import Replay
+from milviewer.workflow.pipeline.study import Study
 
 CHANGED = "#e8590c"
 """Marks a match that has just changed, in either theme."""

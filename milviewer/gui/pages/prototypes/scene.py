@@ -17,7 +17,7 @@ from milviewer.gui.pages.prototypes.marks import (
     pen,
 )
 from milviewer.gui.pages.prototypes.reel import CHANGED, Reel, faded
-from milviewer.learning.replay import Moment
+from milviewer.learning.inspection.replay import Moment
 
 START_RADIUS = 12
 

@@ -27,10 +27,10 @@ from milviewer.gui.pages.prototypes.scene import (
     paint_start,
     whole_view,
 )
-from milviewer.gui.session import Session
-from milviewer.gui.widgets.canvas import Canvas
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import described
-from milviewer.gui.widgets.plot_files import Drawing
+from milviewer.gui.widgets.plots.canvas import Canvas
+from milviewer.gui.widgets.plots.plot_files import Drawing
 from milviewer.gui.widgets.steering import ARROW_KEYS, ZOOM_KEYS, wheel_zoom
 
 _HINT = """Drag the start, or click a dot to start there. The model does not change.

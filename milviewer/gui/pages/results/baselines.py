@@ -7,14 +7,14 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
 from milviewer.core.phrases import percent
-from milviewer.gui.jobs import Latest
+from milviewer.gui.background.jobs import Latest
 from milviewer.gui.pages.results.intervals import interval_cell
-from milviewer.gui.session import Session
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import column
 from milviewer.gui.widgets.table import Cell, Column, Table
 from milviewer.gui.widgets.text import label
-from milviewer.workflow.study import Study
-from milviewer.workflow.summaries import comparison, methods_of
+from milviewer.workflow.export.summaries import comparison, methods_of
+from milviewer.workflow.pipeline.study import Study
 
 _SCORES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy"}
 _WIDTH = 200

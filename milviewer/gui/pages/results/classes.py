@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QWidget
 from milviewer.core.phrases import figure
 from milviewer.gui.pages.results.intervals import interval_cell
 from milviewer.gui.pages.results.trials import TrialGallery
-from milviewer.gui.session import Session
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import column, splitter
 from milviewer.gui.widgets.table import Cell, Column, Table
-from milviewer.workflow.evaluation import Evaluation
-from milviewer.workflow.scores import CLASS_SCORE_HINTS, ClassScores, Score
-from milviewer.workflow.study import Study
+from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.evaluation.metrics import CLASS_SCORE_HINTS, ClassScores, Score
+from milviewer.workflow.pipeline.study import Study
 
 _WIDEST_NAMES = 170
 """Longer names share the spare room with the words."""

@@ -7,12 +7,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from milviewer.gui.pages.results.trials import TrialGallery
-from milviewer.gui.session import Session
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, button, chooser, column, panel, row, splitter
-from milviewer.gui.widgets.matrix import HeatMap
-from milviewer.workflow.confusion import Cells
-from milviewer.workflow.evaluation import Evaluation
-from milviewer.workflow.study import Study
+from milviewer.gui.widgets.plots.matrix import HeatMap
+from milviewer.workflow.evaluation.confusion import Cells
+from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.pipeline.study import Study
 
 _SUSPECT_SHARE = 0.1
 _FEW_CLASSES = 6

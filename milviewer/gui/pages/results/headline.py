@@ -3,15 +3,15 @@
 from PySide6.QtWidgets import QFrame, QWidget
 
 from milviewer.core.phrases import percent, span
-from milviewer.gui.session import Session
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, described, panel, row
 from milviewer.gui.widgets.gains import show_gain
 from milviewer.gui.widgets.text import ElidedLabel, label, set_role
-from milviewer.vision.detail import tile_count
-from milviewer.workflow.evaluation import BASELINES, Evaluation
-from milviewer.workflow.scores import Score
-from milviewer.workflow.study import Study
-from milviewer.workflow.summaries import detail_advice, detail_to_try, typical_shape
+from milviewer.vision.regions.detail import tile_count
+from milviewer.workflow.evaluation.cross_validation import BASELINES, Evaluation
+from milviewer.workflow.evaluation.metrics import Score
+from milviewer.workflow.export.summaries import detail_advice, detail_to_try, typical_shape
+from milviewer.workflow.pipeline.study import Study
 
 _INTERVAL = "The range is its 95 % interval."
 

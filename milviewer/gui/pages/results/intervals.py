@@ -4,7 +4,7 @@ from PySide6.QtGui import QColor
 
 from milviewer.core.phrases import percent, span
 from milviewer.gui.widgets.table import Cell
-from milviewer.workflow.scores import Score
+from milviewer.workflow.evaluation.metrics import Score
 
 
 def interval_cell(score: Score, colour: QColor) -> Cell:

@@ -8,10 +8,10 @@ from milviewer.gui.pages.results.classes import Classes
 from milviewer.gui.pages.results.confusion import Confusion
 from milviewer.gui.pages.results.headline import Headline
 from milviewer.gui.pages.results.splitting import Splitting
-from milviewer.gui.session import Session
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import column
 from milviewer.gui.widgets.text import tip
-from milviewer.workflow.study import Study
+from milviewer.workflow.pipeline.study import Study
 
 
 class ResultsPage(Page):

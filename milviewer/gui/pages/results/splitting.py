@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QWidget
 
 from milviewer.core.arrays import Ints
 from milviewer.core.phrases import encodable, listing
-from milviewer.gui.jobs import Latest
-from milviewer.gui.pictures import thumbnail
-from milviewer.gui.session import Session
+from milviewer.gui.background.jobs import Latest
+from milviewer.gui.background.renderers import thumbnail
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, row
 from milviewer.gui.widgets.table import Cell, Column, Strip, Table
 from milviewer.gui.widgets.text import label
-from milviewer.workflow.study import Study
-from milviewer.workflow.summaries import split_account
+from milviewer.workflow.export.summaries import split_account
+from milviewer.workflow.pipeline.study import Study
 
 _SIDE = 56
 _PICTURES = 16

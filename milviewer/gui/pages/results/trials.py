@@ -9,15 +9,15 @@ from PySide6.QtWidgets import QWidget
 
 from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of, encodable, percent
-from milviewer.gui.jobs import Latest
-from milviewer.gui.pictures import thumbnail
-from milviewer.gui.selection import Overlay
-from milviewer.gui.session import Session
+from milviewer.gui.background.jobs import Latest
+from milviewer.gui.background.renderers import thumbnail
+from milviewer.gui.state.selection import Overlay
+from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, column, row
 from milviewer.gui.widgets.gallery import Gallery, Tile
 from milviewer.gui.widgets.text import ElidedLabel, label
-from milviewer.workflow.evaluation import Evaluation
-from milviewer.workflow.study import Study
+from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.pipeline.study import Study
 
 _SIDE = 112
 _LEGEND = "Orange: for the answer. Blue: against."

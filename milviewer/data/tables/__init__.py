@@ -1,0 +1,1 @@
+"""Tables: reading rows, labels and splits, and writing CSV."""

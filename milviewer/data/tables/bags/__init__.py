@@ -1,0 +1,1 @@
+"""Tables of bags: CSV, ARFF and MATLAB."""

@@ -1,0 +1,47 @@
+"""The first sheet of an Excel or OpenDocument workbook."""
+
+import io
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from milviewer.core.errors import MilviewerError
+from milviewer.data.tables.rows import Row
+
+MAX_WORKBOOK_BYTES = 200_000_000
+
+
+def sheet_rows(path: Path, content: bytes) -> Iterator[Row]:
+    """The rows of the first sheet that holds any."""
+    try:
+        if _unpacked_size(content) > MAX_WORKBOOK_BYTES:
+            raise MilviewerError(
+                f"{path} unpacks to more than {MAX_WORKBOOK_BYTES // 10**6} MB, the limit for a "
+                "workbook. Save it as CSV."
+            )
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in book.sheet_names)
+        sheet = next((sheet for sheet in sheets if sheet.height), None)
+        rows = sheet.to_python(skip_empty_area=False) if sheet else []
+        # A label merged down over several rows belongs to each of them.
+        for (top, left), (bottom, _) in (sheet.merged_cell_ranges if sheet else None) or ():
+            for row in rows[top + 1 : bottom + 1]:
+                row[left : left + 1] = rows[top][left : left + 1]
+    except (CalamineError, zipfile.BadZipFile, OSError) as error:
+        raise MilviewerError(
+            f"{path} is not a workbook that can be read. Save it as CSV UTF-8."
+        ) from error
+    return (Row(number, [_text(cell) for cell in row]) for number, row in enumerate(rows, 1))
+
+
+def _unpacked_size(content: bytes) -> int:
+    if not content.startswith(b"PK"):
+        return len(content)
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return sum(member.file_size for member in archive.infolist())
+
+
+def _text(cell: object) -> str:
+    return repr(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

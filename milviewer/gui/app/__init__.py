@@ -1,0 +1,1 @@
+"""The application: launch, window, actions, menus and theme."""

@@ -1,0 +1,251 @@
+"""Every command of the window, as one table. It feeds the menus, shortcuts, tooltips and help."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from milviewer.gui.app import about, prompts
+from milviewer.gui.app.exports import export
+from milviewer.gui.app.theme import MODES
+from milviewer.gui.state import corrections
+from milviewer.gui.state.selection import Overlay
+from milviewer.gui.widgets.plots.plot_files import SavePlot
+
+if TYPE_CHECKING:
+    from milviewer.gui.app.window import Window
+
+PAGES = ("Images", "Clusters", "Patterns", "Prototypes", "Results", "Classify")
+
+
+@dataclass(frozen=True)
+class Command:
+    key: str
+    text: str
+    shortcut: str
+    hint: str
+    run: Callable[[Window], object]
+    enabled: Callable[[Window], object] = lambda window: True
+    checked: Callable[[Window], bool] | None = None
+
+
+@dataclass(frozen=True)
+class Menu:
+    """None is a separator. A menu with a ``key`` is filled as it opens."""
+
+    title: str
+    items: tuple[Command | Menu | None, ...] = ()
+    key: str = ""
+
+
+def _data(window: Window) -> bool:
+    return window.session.study is not None
+
+
+def _images(window: Window) -> bool:
+    return _data(window) and window.session.noun == "image"
+
+
+def _anything(window: Window) -> bool:
+    return _data(window) or window.session.model is not None
+
+
+def _regions(window: Window) -> object:
+    return window.session.study and window.session.study.extraction is not None
+
+
+def _model(window: Window) -> object:
+    return window.session.study and window.session.study.model is not None
+
+
+def _results(window: Window) -> object:
+    return window.session.study and window.session.study.evaluation is not None
+
+
+def _marked(window: Window) -> bool:
+    return _data(window) and bool(window.session.selection.marked)
+
+
+def _cluster(window: Window) -> bool:
+    return window.session.selection.cluster is not None
+
+
+def _plots(window: Window) -> object:
+    return _regions(window) and window.tabs.currentWidget().findChild(SavePlot)
+
+
+def _uses(role: str) -> Callable[[Window], object]:
+    return lambda window: window.session.study and getattr(window.session.study.source, role)
+
+
+def _replay(window: Window) -> object:
+    return _model(window) and window.prototypes.isVisible()
+
+
+def _export(key: str, text: str, hint: str, enabled: Callable[[Window], object]) -> Command:
+    shortcut = "Ctrl+E" if key == "report" else ""
+    return Command(key, text, shortcut, hint, lambda w: export(w, w.session, key), enabled)
+
+
+def _page(number: int, title: str) -> Command:
+    hint = f"Go to the {title} page"
+    return Command(title, title, f"Ctrl+{number}", hint, lambda w: w.show_page(title), _anything)
+
+
+def _overlay(number: int, overlay: Overlay) -> Command:
+    return Command(
+        f"overlay_{overlay.name.lower()}",
+        overlay.value,
+        f"Alt+{number}",
+        "Choose what is drawn on the selected image",
+        lambda w: w.session.select(overlay=overlay),
+        _anything,
+        lambda w: w.session.selection.overlay is overlay,
+    )
+
+
+def _theme(mode: str) -> Command:
+    return Command(
+        mode,
+        mode.capitalize(),
+        "",
+        "Choose the window's colours",
+        lambda w: w.choose_theme(mode),
+        checked=lambda w: w.session.theme.mode == mode,
+    )
+
+
+# fmt: off
+MENUS = (
+    Menu("&File", (
+        Command("open_folder", "Open folder…", "Ctrl+O",
+                "Open a folder that holds a folder of pictures for each class",
+                lambda w: w.documents.choose_folder()),
+        Command("open_file", "Open project, model or table…", "Ctrl+Shift+O",
+                "Open saved work, a saved model, or a table of bags",
+                lambda w: w.documents.choose_file()),
+        Menu("Open recent", key="recent"),
+        None,
+        Command("label_table", "Use a table of labels…", "",
+                "Take the classes from a table of file name, label and optional group",
+                lambda w: w.documents.choose_labels(), _images),
+        Command("no_label_table", "Stop using the table", "",
+                "Take the classes from the folders again. Your edits stay",
+                lambda w: w.documents.reload(labels=None), _uses("labels")),
+        Command("reload", "Look for new images", "F5",
+                "Read the data again. Your edits stay",
+                lambda w: w.documents.reload(), _data),
+        None,
+        Command("save", "Save project", "Ctrl+S",
+                "Keep your edits, settings, model and results in one file",
+                lambda w: w.documents.save(), _data),
+        Command("save_as", "Save project as…", "Ctrl+Shift+S",
+                "Save the project under another name",
+                lambda w: w.documents.save(ask_where=True), _data),
+        Command("save_model", "Save model…", "Ctrl+Shift+M",
+                "Save the model alone, to classify with or to pass on",
+                lambda w: w.documents.save_model(), _model),
+        Menu("Export", (
+            _export("report", "Report…", "One HTML page to send to a colleague", _results),
+            _export("predictions", "Predictions…", "Each image's prediction, as CSV", _results),
+            _export("labels", "Corrected labels…", "The labels with your edits, as CSV", _data),
+            _export("patterns", "Patterns…", "Each pattern's support and weight, as CSV", _model),
+            _export("features", "Image × pattern features…", "Every distance, as CSV", _model),
+            _export("bags", "Bags…", "The regions' vectors, for other tools", _regions),
+            None,
+            Command("plot", "Plot as PNG or SVG…", "",
+                    "Save a plot of this page; a right click on any plot does the same",
+                    lambda w: prompts.save_plot(w, w.session), _plots),
+            Command("gif", "Replay as GIF…", "", "Save the replay on the Prototypes page",
+                    lambda w: w.prototypes.player.export_gif(), _replay),
+            Command("answers", "Classified images…", "", "The Classify page's answers, as CSV",
+                    lambda w: w.classify.export_answers(), lambda w: w.classify.isVisible()),
+        )),
+        None,
+        Command("cache", "Cache…", "", "See how large the cache of regions is, or clear it",
+                lambda w: prompts.show_cache(w, w.session)),
+        Command("close", "Close", "Ctrl+W", "Go back to the start",
+                lambda w: w.documents.close_dataset(), _anything),
+        Command("quit", "Quit", "Ctrl+Q", "Close the window", lambda w: w.close()),
+    )),
+    Menu("&Edit", (
+        Command("undo", "Undo", "Ctrl+Z", "Take back the last correction",
+                lambda w: w.session.undo_stack.undo(), lambda w: w.session.undo_stack.canUndo()),
+        Command("redo", "Redo", "Ctrl+Shift+Z", "Make the undone correction again",
+                lambda w: w.session.undo_stack.redo(), lambda w: w.session.undo_stack.canRedo()),
+        None,
+        Menu("Change class to", key="classes"),
+        Command("exclude", "Exclude or include", "Del",
+                "Leave the selected images out of learning and testing, or take them back",
+                lambda w: corrections.toggle_excluded(w.session, w.images.chosen_images()),
+                _marked),
+        Command("accept", "Accept predictions", "Ctrl+Shift+A",
+                "Give the selected images the classes that were predicted for them",
+                lambda w: corrections.accept_predictions(w.session, w.images.chosen_images()),
+                lambda w: _marked(w) and _model(w)),
+        None,
+        Command("new_class", "New class…", "Ctrl+N", "Add a class, to move images into",
+                lambda w: prompts.add_class(w, w.session), _data),
+        Menu("Rename or merge class", key="rename"),
+        None,
+        Command("name_cluster", "Name the cluster…", "Ctrl+L",
+                "Give the selected kind of region a name of your own",
+                lambda w: prompts.name_cluster(w, w.session), _cluster),
+        Command("ignore", "Ignore the cluster", "",
+                "Learn as if the selected kind of region were not in the pictures",
+                lambda w: corrections.ignore_cluster(w.session, *w.clusters.chosen_clusters()),
+                lambda w: w.clusters.chosen_clusters()),
+        Command("switch_off", "Switch off the pattern", "", "Learn without the selected pattern",
+                lambda w: corrections.switch_off_pattern(
+                    w.session, w.session.selection.pattern or 0),
+                lambda w: _model(w) and w.session.selection.pattern is not None),
+    )),
+    Menu("&View", (
+        *(_page(number, title) for number, title in enumerate(PAGES, 1)),
+        None,
+        Menu("Overlay", tuple(_overlay(n, overlay) for n, overlay in enumerate(Overlay, 1))),
+        Menu("Theme", tuple(map(_theme, MODES))),
+        Command("settings", "Settings", "Ctrl+,", "Show or hide the settings",
+                lambda w: w.sidebar.toggle_settings(), _data),
+        None,
+        Command("play", "Play or pause the replay", "K", "On the Prototypes page",
+                lambda w: w.prototypes.player.transport.toggle_playing(), _replay),
+        Command("step_back", "Step back", "J", "Go half a step back in the replay",
+                lambda w: w.prototypes.player.transport.step(-1), _replay),
+        Command("step", "Step forward", "L", "Go half a step on in the replay",
+                lambda w: w.prototypes.player.transport.step(1), _replay),
+    )),
+    Menu("&Learn", (
+        Command("train", "Train and evaluate", "Ctrl+T",
+                "Learn with the present settings, and test on images that were kept aside",
+                lambda w: w.session.train(), _data),
+        Command("cancel", "Cancel", "Esc", "Stop the running job. Earlier results stay",
+                lambda w: w.session.jobs.cancel_shown(), lambda w: w.session.jobs.status),
+        Command("test_data", "Test on separate data…", "",
+                "Score the model on a second folder or table, instead of cross-validating",
+                lambda w: w.documents.choose_test(), _data),
+        Command("no_test_data", "Stop testing on separate data", "", "Cross-validate again",
+                lambda w: w.documents.reload(test=None), _uses("test")),
+        None,
+        Command("classify", "Classify images…", "Ctrl+I", "Choose new images to classify",
+                lambda w: w.choose_images(), _anything),
+        Command("paste", "Classify the clipboard", "Ctrl+V", "Classify a copied image or file",
+                lambda w: w.paste(), _anything),
+    )),
+    Menu("&Help", (
+        Command("demo", "Try the demo", "", "Open a small set of pictures to explore",
+                lambda w: w.documents.open_demo()),
+        Command("teaching", "A 2-D example for teaching", "",
+                "Open a few bags of points, in which what looks nearest is nearest",
+                lambda w: w.documents.open_teaching_set()),
+        None,
+        Command("method", "How it works", "F1", "The method and its words, in brief",
+                lambda w: about.show_method(w)),
+        Command("shortcuts", "Keyboard shortcuts", "Ctrl+/", "List every shortcut",
+                lambda w: about.show_shortcuts(w, w.menus.actions.values())),
+        Command("about", "About milviewer", "", "The version and the credits",
+                lambda w: about.show_about(w)),
+    )),
+)
+# fmt: on

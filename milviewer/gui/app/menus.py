@@ -1,0 +1,101 @@
+"""Turns the table of commands into a menu bar, and keeps it up to date."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QIcon, QKeySequence
+from PySide6.QtWidgets import QMenu, QPushButton
+
+from milviewer.gui.app import prompts
+from milviewer.gui.app.actions import MENUS, Command, Menu
+from milviewer.gui.state import corrections
+from milviewer.gui.state.recent import recent_paths
+from milviewer.gui.widgets.controls import button
+from milviewer.gui.widgets.painting import class_icon
+from milviewer.gui.widgets.text import unmnemonic
+
+if TYPE_CHECKING:
+    from milviewer.gui.app.window import Window
+
+_Entry = tuple[QIcon, str, Callable[[], object]]
+
+
+class Menus(QObject):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._window = window
+        self._commands: dict[str, Command] = {}
+        self.actions: dict[str, QAction] = {}
+        self._listed: dict[str, QMenu] = {}
+        for menu in MENUS:
+            self._fill(window.menuBar().addMenu(menu.title), menu)
+
+    def button(self, key: str, text: str, role: str = "") -> QPushButton:
+        """A button for a command, with the command's tooltip and shortcut."""
+        action = self.actions[key]
+        shortcut = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        hint = f"{action.statusTip()} ({shortcut})" if shortcut else action.statusTip()
+        made = button(text, action.trigger, hint, role)
+        action.enabledChanged.connect(made.setEnabled)
+        return made
+
+    def update(self) -> None:
+        for key, command in self._commands.items():
+            self.actions[key].setEnabled(bool(command.enabled(self._window)))
+            if command.checked is not None:
+                self.actions[key].setChecked(command.checked(self._window))
+        for key in self._listed.keys() - {"recent"}:
+            self._listed[key].menuAction().setEnabled(bool(self._classes(key)))
+        stack = self._window.session.undo_stack
+        self.actions["undo"].setText(unmnemonic(f"Undo {stack.undoText()}".strip()))
+        self.actions["redo"].setText(unmnemonic(f"Redo {stack.redoText()}".strip()))
+
+    def _fill(self, made: QMenu, menu: Menu) -> None:
+        if menu.key:
+            self._listed[menu.key] = made
+            made.aboutToShow.connect(partial(self._list, made, menu.key))
+        for item in menu.items:
+            if item is None:
+                made.addSeparator()
+            elif isinstance(item, Menu):
+                self._fill(made.addMenu(item.title), item)
+            else:
+                action = QAction(item.text, made, checkable=item.checked is not None)
+                action.setShortcut(QKeySequence(item.shortcut))
+                action.setStatusTip(item.hint)
+                action.triggered.connect(partial(self._run, item))
+                made.addAction(action)
+                self._commands[item.key], self.actions[item.key] = item, action
+
+    def _run(self, command: Command, _checked: bool = False) -> None:
+        if command.enabled(self._window):
+            command.run(self._window)
+        self.update()
+
+    def _list(self, made: QMenu, key: str) -> None:
+        made.clear()
+        for icon, text, run in self._entries(key):
+            made.addAction(icon, unmnemonic(text)).triggered.connect(lambda _=False, run=run: run())
+        if made.isEmpty():
+            made.addAction("None").setEnabled(False)
+
+    def _entries(self, key: str) -> list[_Entry]:
+        window, session = self._window, self._window.session
+        if key == "recent":
+            open_path = window.documents.open_path
+            return [(QIcon(), str(path), partial(open_path, path)) for path in recent_paths()]
+        act: Callable[[str], None] = partial(prompts.rename_class, window, session)
+        if key == "classes":
+            act = partial(corrections.relabel, session, window.images.chosen_images())
+        return [(class_icon(session, one), one, partial(act, one)) for one in self._classes(key)]
+
+    def _classes(self, key: str) -> tuple[str, ...]:
+        """Those that a menu of classes can act on."""
+        session = self._window.session
+        if session.labelling is None or (key == "classes" and not session.selection.marked):
+            return ()
+        return session.labelling.classes

@@ -1,0 +1,65 @@
+"""Commands that first ask the user something."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QWidget
+
+from milviewer.core.errors import MilviewerError
+from milviewer.core.files import cache_folder
+from milviewer.core.progress import Progress
+from milviewer.data.cache import Cache
+from milviewer.gui.state import corrections
+from milviewer.gui.state.session import Session
+from milviewer.gui.widgets.dialogs import ask, ask_text
+from milviewer.gui.widgets.plots.plot_files import SavePlot
+
+
+def add_class(parent: QWidget, session: Session, images: Sequence[int] = ()) -> None:
+    """The images move into it, unless they were numbered anew while the dialog was open."""
+    before = session.study
+    name = ask_text(parent, "New class", "Name of the new class:")
+    if name and name.strip() and before is not None and session.study is not None:
+        same = session.study.dataset.names == before.dataset.names
+        corrections.add_class(session, name.strip(), images if same else ())
+
+
+def rename_class(parent: QWidget, session: Session, old: str) -> None:
+    prompt = f"New name for {old}.\nThe name of another class merges the two."
+    name = ask_text(parent, "Rename or merge", prompt, old)
+    if name and name.strip() and session.study is not None:
+        corrections.rename_class(session, old, name)
+
+
+def name_cluster(parent: QWidget, session: Session, cluster: int | None = None) -> None:
+    """By default, the selected one."""
+    study, cluster = session.study, session.selection.cluster if cluster is None else cluster
+    if study is None or study.clusters is None or cluster is None:
+        return
+    prompt = f"What is {study.clusters.name(cluster)}?"
+    name = ask_text(parent, "Name the cluster", prompt, study.clusters.names[cluster])
+    if name is not None:
+        corrections.name_cluster(session, cluster, name, study)
+
+
+def save_plot(window: QWidget, session: Session) -> None:
+    """The plot with the keyboard's focus, or else the largest in sight."""
+    savers = [one for one in window.findChildren(SavePlot) if one.plot.isVisible()]
+    if not savers:
+        session.jobs.failed.emit(MilviewerError("No plot is in sight: go to one."))
+        return
+    focus = window.focusWidget()
+    max(savers, key=lambda one: (one.plot is focus, one.plot.width() * one.plot.height())).trigger()
+
+
+def show_cache(parent: QWidget, session: Session) -> None:
+    cache = Cache()
+    size = f"The cache holds {cache.size() / 1e6:,.0f} MB, of at most {cache.limit / 1e6:,.0f}."
+    more = f"It keeps each image's regions, in {cache_folder()}. Cleared ones are found again."
+    if ask(parent, size, more, ["Clear the cache"]):
+        session.jobs.start(
+            _clear_cache, lambda _: session.announced.emit("The cache is empty."), title="Clearing"
+        )
+
+
+def _clear_cache(progress: Progress) -> None:
+    Cache().clear()

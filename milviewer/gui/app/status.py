@@ -1,0 +1,70 @@
+"""The status bar: what has been learned so far, and the running job with its Cancel."""
+
+from PySide6.QtWidgets import QProgressBar, QPushButton, QStatusBar
+
+from milviewer.core.phrases import count_of, duration
+from milviewer.core.progress import Status
+from milviewer.gui.state.session import Session
+from milviewer.gui.widgets.controls import described, panel, row
+from milviewer.gui.widgets.text import ElidedLabel, label
+from milviewer.workflow.pipeline.study import Study
+
+_MESSAGE_MS = 6000
+_PRIVATE = "No picture leaves this computer."
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, session: Session, cancel: QPushButton) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._session = session
+        self._summary = ElidedLabel(_PRIVATE, "muted")
+        self.addWidget(self._summary, 1)
+        self.stage = label()
+        self._bar = described(QProgressBar(textVisible=False), "Progress")
+        self._bar.setFixedWidth(220)
+        self._job = panel(row(self.stage, self._bar, cancel, spacing=12))
+        self.addPermanentWidget(self._job)
+        self.setContentsMargins(6, 0, 8, 0)
+        self.setFixedHeight(cancel.sizeHint().height() + 10)
+        self._job.hide()
+        session.jobs.status_changed.connect(self._show_status)
+        session.announced.connect(self._announce)
+        session.changed.connect(self._summarise)
+
+    def _summarise(self) -> None:
+        study = self._session.study
+        self._summary.setText(_PRIVATE if study is None else "  ›  ".join(_counts(study)))
+
+    def _show_status(self, status: Status | None) -> None:
+        self._job.setVisible(status is not None)
+        if status is None:
+            return
+        text = status.stage
+        if status.total:
+            text += f"   {status.done:,} of {status.total:,}"
+        if status.seconds_left is not None and status.seconds_left >= 1:
+            text += f" · {duration(status.seconds_left)} left"
+        self.stage.setText(text)
+        # A progress bar repaints at once, and with it whatever else of the window is due.
+        self._bar.setUpdatesEnabled(False)
+        self._bar.setRange(0, status.total)
+        self._bar.setValue(status.done)
+        self._bar.setUpdatesEnabled(True)
+
+    def _announce(self, text: str) -> None:
+        self.showMessage(text, _MESSAGE_MS)
+
+
+def _counts(study: Study) -> list[str]:
+    """What each step of the method has made, in the order of the pages."""
+    counts = [count_of(len(study.dataset), study.noun)]
+    if study.extraction is not None:
+        part = "region" if study.dataset.table is None else "instance"
+        counts.append(count_of(len(study.extraction.bags.instances), part))
+    if study.clusters is not None:
+        counts.append(count_of(len(study.clusters.clustering.centres), "cluster"))
+    if study.model is not None:
+        learner = study.model.learner
+        counts.append(count_of(len(learner.patterns.classes), "pattern"))
+        counts.append(count_of(len(learner.prototypes.classes), "prototype"))
+    return counts

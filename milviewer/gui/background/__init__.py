@@ -1,0 +1,1 @@
+"""Work off the window's thread: jobs, thumbnails and crops."""

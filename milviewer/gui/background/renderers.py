@@ -1,0 +1,163 @@
+"""Recipes for the pictures that the window shows. They use no Qt, and run in any thread."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from milviewer.core.arrays import Floats, Ints, Pixels
+from milviewer.core.bags import Bags
+from milviewer.data.images.depth import PixelScale
+from milviewer.gui.state.selection import Overlay, Selection
+from milviewer.vision.drawing.outlines import fit_outlines
+from milviewer.vision.drawing.overlays import (
+    draw_evidence,
+    draw_outlines,
+    highlight_regions,
+    tint_regions,
+)
+from milviewer.vision.drawing.palette import cluster_colour
+from milviewer.workflow.inference.bag_previews import bag_pixels, instance_pixels
+from milviewer.workflow.inference.model import Model
+from milviewer.workflow.inference.previews import row_crop, shown_pixels
+from milviewer.workflow.pipeline.study import Study
+
+Colour = tuple[int, int, int]
+Paint = Callable[[Pixels, Ints, float], Pixels]
+"""Draws an overlay on pixels, given the map of regions at their size and an opacity."""
+
+_MATCH_COLOURS: tuple[Colour, ...] = (
+    (255, 214, 10),
+    (0, 209, 255),
+    (255, 92, 205),
+    (255, 255, 255),
+    (255, 140, 50),
+    (150, 255, 110),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    key: Hashable
+    """Equal for equal pictures. It holds names and numbers only, so that it keeps nothing alive."""
+    draw: Callable[[], Pixels]
+
+
+def photo(path: Path, side: int, scale: PixelScale) -> Picture:
+    return Picture((path, side, scale), lambda: shown_pixels(path, side, scale))
+
+
+def thumbnail(
+    study: Study,
+    image: int,
+    side: int,
+    overlay: Overlay = Overlay.NONE,
+    *,
+    prototypes: Sequence[int] = (),
+    cluster: int | None = None,
+    fold: int | None = None,
+) -> Picture:
+    """An image with as much of the overlay as the study can give yet; a bag as rows of colour."""
+    if (table := study.dataset.table) is not None:
+        key = (study.dataset.source, image, side)
+        if overlay is Overlay.MATCHES and study.model is not None and len(prototypes):
+            shown = (key, tuple(prototypes), study.learned.key)
+            return Picture(shown, lambda: _matched_instances(study, table, image, side, prototypes))
+        return Picture(key, lambda: bag_pixels(table[image], table, side))
+    scale = study.extraction.scale if study.extraction else PixelScale()
+    plain = photo(study.dataset.path(image), side, scale)
+    if overlay is Overlay.NONE or (extraction := study.extraction) is None:
+        return plain
+
+    def draw() -> Pixels:
+        pixels, regions = plain.draw(), extraction.region_map(image)
+        assert regions is not None
+        paint = overlay_paint(study, image, overlay, prototypes, cluster, fold)
+        return paint(pixels, fit_outlines(regions, pixels), 1.0)
+
+    learned = study.learned
+    stages = (learned.key, study.clusters is None, study.model is None, study.evaluation is None)
+    made_by = (study.lesson and study.lesson.fingerprint, study.settings, stages)
+    if overlay is Overlay.REGIONS:
+        return Picture((plain.key, extraction.describer), draw)
+    return Picture((plain.key, overlay, tuple(prototypes), cluster, fold, made_by), draw)
+
+
+def _matched_instances(
+    study: Study, table: Bags, bag: int, side: int, prototypes: Sequence[int]
+) -> Pixels:
+    rows = (np.arange(side) * table.sizes[bag] // side)[:, None].repeat(side, axis=1)
+    paint = overlay_paint(study, bag, Overlay.MATCHES, prototypes)
+    return paint(bag_pixels(table[bag], table, side), rows, 1.0)
+
+
+def crop(study: Study, row: int, side: int) -> Picture:
+    """A square picture of one region; for a table's instance, a bar for each feature."""
+    extraction = study.extraction
+    assert extraction is not None
+    if extraction.describer is None:
+        bags = extraction.bags
+        key: Hashable = ("instance", study.dataset.source, row, side)
+        return Picture(key, lambda: instance_pixels(bags.instances[row], bags, side))
+    image, region = extraction.locate(row)
+    key = ("crop", extraction.describer, extraction.digests[image], region, side)
+    return Picture(key, lambda: row_crop(extraction, row, side))
+
+
+def overlay_paint(
+    study: Study,
+    image: int,
+    overlay: Overlay,
+    prototypes: Sequence[int] = (),
+    cluster: int | None = None,
+    fold: int | None = None,
+) -> Paint:
+    """How to draw an overlay on one of the study's images. Slow: not for the window's thread."""
+    assert study.extraction is not None
+    bag = study.extraction.bags.take([image])
+    if overlay is Overlay.CLUSTERS and study.clusters is not None:
+        return clusters_paint(study.clusters.labels[bag.rows], cluster)
+    if overlay is Overlay.MATCHES and study.model is not None and len(prototypes):
+        return regions_paint(matched_regions(study.model, bag, prototypes))
+    if overlay is Overlay.EVIDENCE and study.model is not None:
+        return evidence_paint(study.explain(image, fold).evidence_for())
+    return draw_outlines
+
+
+def selected_prototypes(model: Model | None, selection: Selection) -> tuple[int, ...]:
+    """Those whose matches are shown: the selected one alone, or all of the selected pattern."""
+    if selection.prototype is not None:
+        return (selection.prototype,)
+    if model is None or selection.pattern is None:
+        return ()
+    return tuple(model.learner.patterns.prototypes_of(selection.pattern).tolist())
+
+
+def match_colour(place: int) -> Colour:
+    """For the first, second… prototype of a pattern, wherever its matches are shown."""
+    return _MATCH_COLOURS[place % len(_MATCH_COLOURS)]
+
+
+def matched_regions(model: Model, bag: Bags, prototypes: Sequence[int]) -> dict[int, Colour]:
+    """The region where each prototype is found, in its colour. Too far a match is none."""
+    chosen = np.array(prototypes)
+    matches = model.learner.match(bag, chosen)
+    found = matches.distances[0] <= model.learner.prototypes.radii[chosen]
+    regions = (matches.rows[0] - bag.starts[0]).tolist()
+    return {regions[n]: match_colour(int(n)) for n in np.flatnonzero(found)[::-1]}
+
+
+def regions_paint(colours: dict[int, Colour]) -> Paint:
+    return lambda pixels, regions, opacity: highlight_regions(pixels, regions, colours, opacity)
+
+
+def evidence_paint(evidence: Floats) -> Paint:
+    return lambda pixels, regions, opacity: draw_evidence(pixels, regions, evidence, opacity)
+
+
+def clusters_paint(labels: Ints, only: int | None = None) -> Paint:
+    if only is not None:
+        return regions_paint({int(r): cluster_colour(only) for r in np.flatnonzero(labels == only)})
+    colours = np.array([(*cluster_colour(label), 140) for label in labels.tolist()], np.uint8)
+    return lambda pixels, regions, opacity: tint_regions(pixels, regions, colours, opacity)

@@ -1,0 +1,31 @@
+"""Writing a file in the background, and saying when it is done."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from milviewer.core.errors import MilviewerError
+from milviewer.core.progress import Progress
+from milviewer.gui.state.session import Session
+
+
+def start_saving(
+    session: Session,
+    title: str,
+    path: Path,
+    write: Callable[[Path, Progress], object],
+    then: Callable[[], object] | None = None,
+) -> None:
+    """``then`` follows only a save that worked. A file that the data is read from is refused."""
+    inputs = [] if session.study is None else list(vars(session.study.source).values())
+
+    def work(progress: Progress) -> None:
+        if path.resolve() in [place.resolve() for place in inputs if place is not None]:
+            raise MilviewerError(f"The data is read from {path.name}: save under another name.")
+        write(path, progress)
+
+    def saved(_: None) -> None:
+        session.announced.emit(f"Saved {path.name}.")
+        if then is not None:
+            then()
+
+    session.jobs.start(work, saved, title=title)

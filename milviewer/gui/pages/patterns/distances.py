@@ -1,0 +1,100 @@
+"""How far a study's images lie from its model's patterns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from milviewer.core.arrays import Bools, Floats, Ints
+from milviewer.core.cores import single_threaded_blas
+from milviewer.core.progress import Progress
+from milviewer.learning.clustering.sampling import balanced_subset
+from milviewer.workflow.pipeline.study import Study
+
+_ROWS_AT_ONCE = 8192
+_BINS = 24
+_MATRIX_IMAGES = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Every image's distance to some prototypes of one class."""
+
+    class_index: int
+    """In the study's labelling."""
+    distances: Floats
+    """(images,): the mean over the prototypes. Infinite for an image that is wholly ignored."""
+    found: Bools
+    """(images, prototypes)"""
+    inside: Ints
+    """The class's images, nearest first."""
+    outside: Ints
+    """All other images, nearest first."""
+    edges: Floats
+    shares: Floats
+    """(classes, bins): how each class's images divide among the bins between ``edges``."""
+
+    @classmethod
+    @single_threaded_blas()
+    def of(cls, study: Study, prototypes: list[int], progress: Progress) -> "Ranking":
+        assert study.model is not None
+        assert study.extraction is not None
+        learner, labelling, chosen = study.model.learner, study.labelling, np.array(prototypes)
+        parts = []
+        for _, bags in study.extraction.bags.chunks(_ROWS_AT_ONCE):
+            progress.check()
+            parts.append(learner.match(bags, chosen))
+        each = np.concatenate([part.distances for part in parts])
+        distances = each.mean(axis=1, dtype=np.float64)
+        own = labelling.classes.index(study.model.classes[learner.prototypes.classes[chosen[0]]])
+        order = np.argsort(distances, kind="stable")
+        order = order[~labelling.excluded[order]]
+        counted = labelling.usable[np.isfinite(distances[labelling.usable])]
+        counts, _, edges = np.histogram2d(
+            labelling.labels[counted],
+            distances[counted],
+            [
+                np.arange(len(labelling.classes) + 1),
+                np.histogram_bin_edges(distances[counted], _BINS),
+            ],
+        )
+        return cls(
+            own,
+            distances,
+            each <= learner.prototypes.radii[chosen],
+            order[labelling.labels[order] == own],
+            order[labelling.labels[order] != own],
+            edges,
+            counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
+        )
+
+    def between(self, low: float, high: float) -> Ints:
+        """The images at these distances, nearest first."""
+        images = np.concatenate([self.inside, self.outside])
+        images = images[(self.distances[images] >= low) & (self.distances[images] <= high)]
+        return np.asarray(images[np.argsort(self.distances[images], kind="stable")])
+
+
+@dataclass(frozen=True, eq=False)
+class DistanceMatrix:
+    images: Ints
+    """Class after class; of a large dataset, an even sample of each."""
+    patterns: Ints
+    distances: Floats
+    closeness: Floats
+    """The distances in deviations below each pattern's mean, so that columns compare."""
+
+    @classmethod
+    @single_threaded_blas()
+    def of(cls, study: Study, patterns: Ints, progress: Progress) -> "DistanceMatrix":
+        assert study.model is not None
+        assert study.extraction is not None
+        labels, usable = study.labelling.labels, study.labelling.usable
+        images = usable[balanced_subset(labels[usable], _MATRIX_IMAGES)]
+        images = images[np.argsort(labels[images], kind="stable")]
+        parts = []
+        for _, bags in study.extraction.bags.take(images).chunks(_ROWS_AT_ONCE):
+            progress.check()
+            parts.append(study.model.learner.pattern_distances(bags, patterns))
+        distances = np.ma.masked_invalid(np.concatenate(parts))
+        closeness = (distances.mean(axis=0) - distances) / distances.std(axis=0)
+        return cls(images, patterns, distances.data, closeness.filled(0))

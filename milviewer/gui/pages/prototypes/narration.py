@@ -1,0 +1,93 @@
+"""What a replay of Algorithm 1 shows, in plain words."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from milviewer.core.phrases import count_of, percent
+from milviewer.learning.inspection.replay import Replay
+
+
+@dataclass(frozen=True)
+class Nouns:
+    bag: str
+    instance: str
+
+
+PICTURES, TABLE = Nouns("image", "region"), Nouns("bag", "instance")
+
+
+def amount(value: float) -> str:
+    """An objective, to about four digits."""
+    return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
+
+
+def headline(replay: Replay, step: int) -> str:
+    if step == 0:
+        return "Start"
+    if step < replay.steps:
+        action = "match" if step % 2 else "move"
+        return f"Iteration {(step + 1) // 2} of {replay.steps // 2}: {action}"
+    if replay.ends_as_model:
+        return "Finished, at the model's own prototype"
+    return "Finished, at another local minimum"
+
+
+def caption(replay: Replay, step: int, nouns: Nouns) -> str:
+    if step == 0:
+        return _opening(replay, nouns)
+    if step == replay.steps:
+        return _ending(replay, nouns)
+    if step == 1:
+        return f"In each {nouns.bag}, pick the {nouns.instance} nearest to the prototype."
+    fall = _fall(replay.objective(step - 1), replay.objective(step))
+    if step % 2 == 0:
+        return f"The prototype moves to the average of its matches. The objective {fall}."
+    changed = count_of(int(replay.changed(step).sum()), nouns.bag)
+    return (
+        f"In {changed} another {nouns.instance} is now nearer, and becomes the match. "
+        f"The objective {fall}."
+    )
+
+
+def _fall(before: float, after: float) -> str:
+    if amount(before) != amount(after):
+        return f"falls from {amount(before)} to {amount(after)}"
+    return f"{'falls slightly, to' if after < before else 'stays at'} {amount(after)}"
+
+
+def _opening(replay: Replay, nouns: Nouns) -> str:
+    where = "where you put it"
+    if replay.original is None:
+        where = "at the centre of its cluster"
+    elif replay.picked is not None:
+        where = f"on the {nouns.instance} that you picked"
+    return (
+        f"The prototype starts {where}. "
+        f"It seeks a place that is near one {nouns.instance} of every {nouns.bag}."
+    )
+
+
+def _ending(replay: Replay, nouns: Nouns) -> str:
+    own = replay.own
+    if replay.original is None:
+        if len(replay.points) == len(replay.problem.bags):
+            return f"No {nouns.bag} has a second {nouns.instance} to offer, so one move is enough."
+        return "No match changes, so the prototype has nowhere better to move: a local minimum."
+    if replay.ends_as_model:
+        return "No match changes. Your start leads to the same local minimum as the model's."
+    yours, models = replay.objective(replay.steps), own.objective(own.steps)
+    differing = np.count_nonzero(replay.matches(replay.steps) != own.matches(own.steps))
+    return (
+        f"Its objective is {amount(yours)}, {_compared(yours, models)} the model's "
+        f"{amount(models)}, with another match in {count_of(int(differing), nouns.bag)}. "
+        "The model is unchanged."
+    )
+
+
+def _compared(yours: float, models: float) -> str:
+    if math.isclose(yours, models, rel_tol=5e-4):
+        return "about level with"
+    side = "above" if yours > models else "below"
+    return f"{percent(abs(yours / models - 1), 1)} {side}" if models else side

@@ -1,0 +1,1 @@
+"""What the window shows: the document, its training and the selection."""

@@ -1,0 +1,101 @@
+"""Keeps unsaved edits on disk, so that they can be offered back after a crash."""
+
+import secrets
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile, QSettings
+
+from milviewer.core.progress import Progress
+from milviewer.gui.background.jobs import Jobs, Latest
+from milviewer.workflow.inputs.edits import Edits
+from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.settings import Settings
+from milviewer.workflow.storage.projects import save_project
+from milviewer.workflow.storage.suffixes import PROJECT_SUFFIX
+
+_PAUSE_SECONDS = 0.1
+"""The window shows an edit first, and a burst of edits is written once."""
+
+
+@dataclass(frozen=True)
+class Unsaved:
+    """The edits of a window that did not close."""
+
+    path: Path
+    title: str
+    project: Path | None
+    """Where that window would have saved."""
+
+    def discard(self) -> None:
+        self.path.unlink(missing_ok=True)
+        QSettings().remove(_key(self.path))
+
+
+class Recovery:
+    """Each window has a file of its own, and a lock that shows it to be alive."""
+
+    def __init__(self, jobs: Jobs) -> None:
+        self._folder = Path(QSettings().fileName()).parent / "unsaved"
+        self._path = self._folder / f"{secrets.token_hex(8)}{PROJECT_SUFFIX}"
+        self._lock = _lock_of(self._path)
+        self._writer: Latest[None] = Latest(jobs, lambda _: None)
+
+    def keep(
+        self, shown: Study, edits: Edits, settings: Settings, title: str, project: Path | None
+    ) -> None:
+        """With no results. The extraction only spares reading the images for their digests."""
+        path = self._path
+        light = Study(shown.source, shown.dataset, settings, edits, extraction=shown.extraction)
+
+        def write(progress: Progress) -> None:
+            time.sleep(_PAUSE_SECONDS)
+            progress.check()
+            save_project(light, path, progress)
+
+        self._folder.mkdir(parents=True, exist_ok=True)
+        self._lock.tryLock(0)
+        stored = QSettings()
+        stored.setValue(f"{_key(path)}/title", title)
+        stored.setValue(f"{_key(path)}/project", str(project or ""))
+        stored.sync()
+        self._writer.request(write)
+
+    def adopt(self, unsaved: Unsaved) -> None:
+        """Make a dead window's file this window's own."""
+        self._lock.tryLock(0)
+        unsaved.path.replace(self._path)
+        unsaved.discard()
+
+    def clear(self) -> None:
+        """Nothing is unsaved. A write that is under way ends first."""
+        path = self._path
+        self._writer.request(lambda _: path.unlink(missing_ok=True))
+
+    def close(self) -> None:
+        """Call once no job runs."""
+        Unsaved(self._path, "", None).discard()
+        self._lock.unlock()
+
+    def abandoned(self) -> list[Unsaved]:
+        """Newest first."""
+        found, settings = [], QSettings()
+        paths = sorted(self._folder.glob(f"*{PROJECT_SUFFIX}"), key=lambda p: -p.stat().st_mtime)
+        for path in paths:
+            if (lock := _lock_of(path)).tryLock(0):
+                lock.unlock()
+                title = str(settings.value(f"{_key(path)}/title", "a dataset"))
+                project = str(settings.value(f"{_key(path)}/project", ""))
+                found.append(Unsaved(path, title, Path(project) if project else None))
+        return found
+
+
+def _lock_of(path: Path) -> QLockFile:
+    lock = QLockFile(str(path.with_suffix(".lock")))
+    lock.setStaleLockTime(0)  # Stale only when its process has gone, however old it is.
+    return lock
+
+
+def _key(path: Path) -> str:
+    return f"unsaved/{path.stem}"

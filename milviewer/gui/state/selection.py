@@ -1,0 +1,50 @@
+"""What the user is looking at. Every page and the inspector share it."""
+
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+
+import numpy as np
+
+from milviewer.core.arrays import Ints
+from milviewer.workflow.inference.classifying import Verdict
+
+
+class Overlay(Enum):
+    NONE = "Photo"
+    REGIONS = "Regions"
+    CLUSTERS = "Clusters"
+    MATCHES = "Matches"
+    EVIDENCE = "Evidence"
+
+
+@dataclass(frozen=True)
+class Selection:
+    image: int | None = None
+    """An index into the shown study's dataset."""
+    marked: tuple[int, ...] = ()
+    """All the images that a correction would apply to; ``image`` is one of them."""
+    region: int | None = None
+    """Within ``image`` or ``verdict``."""
+    fold: int | None = None
+    """Whose prediction of ``image`` was clicked, where there are several."""
+    verdict: Verdict | None = None
+    """A new image from the Classify page, in place of ``image``."""
+    cluster: int | None = None
+    pattern: int | None = None
+    prototype: int | None = None
+    """These three are numbers in the shown study's final model."""
+    overlay: Overlay = Overlay.REGIONS
+    """What the inspector draws."""
+
+    @cached_property
+    def marked_array(self) -> Ints:
+        return np.array(self.marked, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class ImageSet:
+    """Images that another part of the window sends to the Images page, in this order."""
+
+    title: str
+    images: Ints

@@ -1,0 +1,1 @@
+"""Plots that several pages share, and saving them."""

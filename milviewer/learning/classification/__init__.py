@@ -1,0 +1,1 @@
+"""Classifying embedded bags, with calibrated probabilities and exact evidence."""

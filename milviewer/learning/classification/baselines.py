@@ -1,0 +1,53 @@
+"""Tests the method beside simpler ways to classify the same bags."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from milviewer.core.arrays import Floats, Ints
+from milviewer.core.bags import Bags
+from milviewer.core.progress import Progress
+from milviewer.learning.classification.calibration import softmax
+from milviewer.learning.classification.classifier import Variant
+from milviewer.learning.classification.features import Mix
+from milviewer.learning.clustering.corrections import Corrections
+from milviewer.learning.model import PatternModel
+from milviewer.learning.patterns.embedding import Description
+from milviewer.learning.settings import LearningSettings
+from milviewer.learning.training import fit_with_rivals
+
+
+@dataclass(frozen=True, eq=False)
+class Tested:
+    model: PatternModel
+    probabilities: Floats
+    """(test bags, classes)"""
+    baselines: dict[str, Ints]
+    """Labels by the "commonest" class, a whole-image "probe", and "patterns" alone."""
+
+
+def fit_and_test(
+    train: Bags,
+    labels: Ints,
+    test: Bags,
+    settings: LearningSettings,
+    corrections: Corrections,
+    progress: Progress,
+) -> Tested:
+    """Fit the model and its baselines to ``train``, and only then show them ``test``."""
+    variants = (
+        Variant(Mix(means=0.5, context=0.5), "ridge"),
+        Variant(Mix(patterns=1), settings.classifier),
+    )
+    model, rivals = fit_with_rivals(train, labels, settings, variants, None, corrections, progress)
+
+    def scores(described: Description) -> Floats:
+        return np.stack([one.scores(described) for one in (model.classifier, *rivals)])
+
+    own, probe, patterns = np.hstack(model.embedding.over_descriptions(scores, test, progress))
+    baselines = {
+        "commonest": np.full(len(test), np.bincount(labels).argmax()),
+        "probe": probe.argmax(axis=1),
+        "patterns": patterns.argmax(axis=1),
+    }
+    return Tested(model, softmax(own), baselines)

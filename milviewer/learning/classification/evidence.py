@@ -1,0 +1,85 @@
+"""Splits a bag's scores, exactly, among its instances."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from milviewer.core.arrays import Bools, Floats, Ints
+from milviewer.learning.classification.calibration import softmax
+from milviewer.learning.classification.classifier import Classifier
+from milviewer.learning.clustering.batches import Batch
+from milviewer.learning.patterns.embedding import Description, Embedding
+from milviewer.learning.patterns.matching import best_matches
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """``scores == baseline + unplaced + evidence.sum(axis=0)``, with a column for each class."""
+
+    scores: Floats
+    probabilities: Floats
+    unfamiliar: bool
+    evidence: Floats
+    """(instances, classes)"""
+    baseline: Floats
+    """The same for every bag."""
+    missing: Floats
+    """From the patterns that the bag matches less than training bags do."""
+    whole: Floats
+    """From the bag as a whole."""
+    by_pattern: Floats
+    """(patterns, classes): each pattern's signed part, whether placed or missing."""
+    matches: Ints
+    """(prototypes,): the nearest instance."""
+    found: Bools
+    """(prototypes,): whether that instance is near enough to be called a match."""
+
+    @property
+    def unplaced(self) -> Floats:
+        return self.missing + self.whole
+
+
+def weigh_evidence(
+    embedding: Embedding,
+    classifier: Classifier,
+    batch: Batch,
+    described: Description,
+    unfamiliar: bool,
+) -> Evidence:
+    """Explain a batch of one bag."""
+    features, patterns = classifier.features, embedding.patterns
+    values = features.linear(described)[0].astype(np.float64)
+    parts = values[:, None] * classifier.weights
+    shape = len(features.rates), len(patterns), parts.shape[1]
+    ends = features.block_ends(described)
+    by_rate = parts[: ends[0]].reshape(shape)
+    above = values[: ends[0]].reshape(*shape[:2], 1) > 0
+    placed = (by_rate * above).sum(axis=0)
+
+    nearest = best_matches(batch, embedding.prototypes.vectors)
+    matches = nearest.rows[0] - batch.bags.starts[0]
+    owners, places = np.nonzero(patterns.members >= 0)
+    evidence = np.zeros((len(batch.points), shape[2]))
+    equal_shares = placed[owners] / np.bincount(owners)[owners, None]
+    np.add.at(evidence, matches[patterns.members[owners, places]], equal_shares)
+
+    mean = slice(*ends)
+    own = (batch.points - features.centre[mean]).astype(np.float64) @ classifier.weights[mean]
+    evidence += batch.shares[:, None] * own
+    likeness = features.likeness(described)[0].astype(np.float64) @ classifier.landmark_weights
+    whole = parts[ends[1] if batch.shares.any() else ends[0] :].sum(axis=0) + likeness
+    missing = (by_rate * ~above).sum(axis=(0, 1))
+    # The same terms as the classifier adds, in double precision.
+    scores = classifier.baseline + parts.sum(axis=0) + likeness
+    return Evidence(
+        scores=scores,
+        probabilities=softmax(scores),
+        unfamiliar=unfamiliar,
+        evidence=evidence,
+        baseline=classifier.baseline,
+        missing=missing,
+        whole=whole,
+        by_pattern=by_rate.sum(axis=0),
+        matches=matches,
+        found=nearest.distances[0] <= embedding.prototypes.radii,
+    )

@@ -1,0 +1,135 @@
+"""The blocks of numbers that the classifier weighs, each centred and given its share."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, replace
+
+import numpy as np
+
+from milviewer.core.arrays import Floats, Ints
+from milviewer.learning.geometry import squared_distances, squared_norms
+from milviewer.learning.patterns.embedding import Description
+
+_RELATIVE_RATES = (1.0, 4.0, 16.0)
+_TINY = 1e-6
+
+
+@dataclass(frozen=True)
+class Mix:
+    """The total variance that each block is scaled to; 0 leaves it out."""
+
+    patterns: float = 0.0
+    means: float = 0.0
+    context: float = 0.0
+    likeness: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Three linear blocks side by side, and a Gaussian likeness to some training bags."""
+
+    rates: Floats
+    """A pattern at distance D gives exp(−rate · D) for each rate: a product of its matches."""
+    centre: Floats
+    landmarks: Floats
+    """The summaries of those training bags."""
+    landmark_rate: float
+    landmark_centre: Floats
+
+    def linear(self, described: Description) -> Floats:
+        """(bags, features): the patterns at each rate, the mean instance, the context."""
+        columns = _uncentred(described, self.rates)
+        columns -= self.centre
+        return columns
+
+    def block_ends(self, described: Description) -> Ints:
+        """Where the patterns' columns end, and the mean's."""
+        return _block_ends(described, self.rates)
+
+    def likeness(self, described: Description) -> Floats:
+        """(bags, landmarks)"""
+        distances = squared_distances(described.summaries, self.landmarks)
+        likeness: Floats = np.exp(-self.landmark_rate * distances) - self.landmark_centre
+        return likeness
+
+
+@dataclass(frozen=True, eq=False)
+class Kernel:
+    """Compares any bag with the landmark bags, in several mixes for about the work of one."""
+
+    features: Features
+    blocks: list[Floats]
+    """The landmarks' linear features, block by block."""
+    importances: Floats
+    """(mixes, 4): the factor on each linear block's products, and on the likeness."""
+
+    def __call__(self, described: Description) -> Floats:
+        """(mixes, bags, landmarks)"""
+        ends = self.features.block_ends(described)
+        blocks = np.split(self.features.linear(described), ends, axis=1)
+        return self.mixed(blocks, self.features.likeness(described))
+
+    def mixed(self, blocks: list[Floats], likeness: Floats) -> Floats:
+        """The same, for bags whose linear blocks and likeness are at hand."""
+        values = np.zeros((len(self.importances), len(likeness), len(self.blocks[0])), np.float32)
+        for block in np.flatnonzero(self.importances.any(axis=0)):
+            part = blocks[block] @ self.blocks[block].T if block < len(blocks) else likeness
+            for mix in np.flatnonzero(self.importances[:, block]):
+                values[mix] += self.importances[mix, block] * part
+        return values
+
+    def without_patterns(self) -> "Kernel":
+        """For the descriptions of `Embedding.without_patterns`."""
+        patterns, *rest = self.blocks
+        features = replace(self.features, centre=self.features.centre[patterns.shape[1] :])
+        return Kernel(features, [patterns[:, :0], *rest], self.importances)
+
+    def weights(self, mix: int, duals: Floats) -> tuple[Floats, Floats]:
+        """One mix's (landmarks, classes) duals, as weights on the linear features and likeness."""
+        *linear, likeness = (importance * duals for importance in self.importances[mix])
+        weights = [block.T @ own for block, own in zip(self.blocks, linear, strict=True)]
+        return np.vstack(weights), likeness[: len(self.features.landmarks)]
+
+
+def fit_kernel(described: Description, mixes: Sequence[Mix]) -> tuple[Kernel, Floats]:
+    """Centre and scale each block on the landmark bags. With it come their own kernel values."""
+    finite = described.distances[np.isfinite(described.distances)]
+    rates = np.array(_RELATIVE_RATES, np.float32) / _typical(finite)
+    columns = _uncentred(described, rates)
+    centre = columns.mean(axis=0)
+    columns -= centre
+    blocks = np.split(columns, _block_ends(described, rates), axis=1)
+    variances = [squared_norms(block).mean() for block in blocks]
+    landmarks = described.summaries[: len(columns) if any(mix.likeness for mix in mixes) else 0]
+    distances = squared_distances(described.summaries, landmarks)
+    rate = 1 / _typical(distances.ravel())
+    likeness = np.exp(-rate * distances)
+    middle = likeness.mean() if len(landmarks) else 1
+    features = Features(rates, centre, landmarks, rate, np.full(len(landmarks), middle, np.float32))
+    importances = [list(map(_importance, astuple(mix), [*variances, 1 - middle])) for mix in mixes]
+    kernel = Kernel(features, blocks, np.array(importances, np.float32))
+    return kernel, kernel.mixed(blocks, likeness - middle)
+
+
+def _uncentred(described: Description, rates: Floats) -> Floats:
+    (bags, patterns), rest = described.distances.shape, (described.means, described.context)
+    end = patterns * len(rates)
+    columns = np.empty((bags, end + sum(block.shape[1] for block in rest)), np.float32)
+    for rate, block in zip(rates, np.split(columns[:, :end], len(rates), axis=1), strict=True):
+        np.exp(np.multiply(described.distances, -rate, out=block), out=block)
+    columns[:, end:] = np.hstack(rest)
+    return columns
+
+
+def _block_ends(described: Description, rates: Floats) -> Ints:
+    return np.cumsum([described.distances.shape[1] * len(rates), described.means.shape[1]])
+
+
+def _typical(distances: Floats) -> float:
+    """About the median, kept above zero."""
+    some = distances[:: len(distances) // 50_000 + 1]
+    some = some[some > _TINY]
+    return float(np.median(some)) if len(some) else 1.0
+
+
+def _importance(share: float, variance: float) -> float:
+    return share / float(variance) if variance > _TINY**2 else 0.0

@@ -1,0 +1,148 @@
+"""Class-balanced ridge regression on a kernel, tuned by holding out whole groups."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from milviewer.core.arrays import Floats, Ints
+from milviewer.core.cores import in_parallel, usable_cores
+from milviewer.core.progress import Progress
+from milviewer.learning.clustering.sampling import balanced_subset, class_weights
+from milviewer.learning.geometry import run_offsets, runs_by_length
+from milviewer.learning.groups import can_be_judged, group_folds
+
+_STRENGTHS = (0.6, 0.02, 0.06, 0.2, 2.0, 6.0)
+"""Of the penalty, for a kernel whose diagonal is about 1. The first wins where none is better."""
+_OFFSET = 1.0
+"""Added to the kernel, it stands for an intercept."""
+_BAGS_AT_ONCE = 500
+_MOST_JUDGED = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """Scores are ``kernel @ duals + intercept``."""
+
+    duals: Floats
+    """(landmarks, classes)"""
+    intercept: Floats
+    strength: float
+    held_out: Floats
+    """(some training bags, classes): scores from fits that saw nothing of their groups."""
+    held_out_labels: Ints
+
+
+def fit_ridge(kernel: Floats, labels: Ints, groups: Ints, progress: Progress) -> Solution:
+    """One eigendecomposition gives every strength's fit, and each group's left-out scores."""
+    roots = np.sqrt(class_weights(labels))[:, None]
+    targets = _targets(labels, int(labels.max()) + 1)
+    values, vectors = np.linalg.eigh(roots * (kernel + _OFFSET) * roots.T)
+    projected = vectors.T @ (roots * targets)
+    order = np.argsort(groups, kind="stable")
+    members = [order[rows] for _, rows in runs_by_length(run_offsets(groups[order]))]
+    bases = [vectors[bags] for bags in members]
+    judged = can_be_judged(labels, groups)
+    solutions = []
+    for strength in _STRENGTHS:
+        progress.check()
+        inverse = 1 / (np.maximum(values, 0) + strength)
+        duals = vectors @ (inverse[:, None] * projected)
+        errors = np.empty_like(targets)
+        for bags, basis in zip(members, bases, strict=True):
+            errors[bags] = np.linalg.solve((basis * inverse) @ basis.mT, duals[bags])
+        duals *= roots
+        held_out = (targets - errors / roots)[judged]
+        intercept = _OFFSET * duals.sum(axis=0)
+        solutions.append(Solution(duals, intercept, strength, held_out, labels[judged]))
+    return min(solutions, key=lambda solution: _error(solution.held_out, labels[judged]))
+
+
+def fit_large_ridges(
+    kernels: Floats,
+    to_landmarks: Callable[[Ints], Floats],
+    labels: Ints,
+    groups: Ints,
+    progress: Progress,
+) -> list[Solution]:
+    """Fit to every bag within the span of the landmarks (Nyström), in one pass of fixed memory.
+
+    There is a fit for each of ``kernels``, and ``to_landmarks`` gives any bags' values in each.
+    A fifth of the groups tunes, then joins in.
+    """
+    roots = np.sqrt(class_weights(labels), dtype=np.float32)
+    classes = int(labels.max()) + 1
+
+    def basis_of(kernel: Floats) -> Floats:
+        progress.check()
+        return kernel_basis(kernel + _OFFSET)
+
+    def features(bags: Ints) -> list[Floats]:
+        values = to_landmarks(bags)
+        values += _OFFSET
+        progress.advance(len(bags))
+        return list(map(np.matmul, values, bases))
+
+    def products(bags: Ints, seen: Floats) -> Floats:
+        rows = np.hstack([seen, _targets(labels[bags], classes)], dtype=np.float32)
+        rows *= roots[bags, None]
+        return rows.T @ rows
+
+    def all_products(bags: Ints) -> list[Floats]:
+        return [products(bags, seen) for seen in features(bags)]
+
+    def summed(bags: Ints) -> list[Floats]:
+        totals = [np.zeros((basis.shape[1] + classes,) * 2) for basis in bases]
+        pieces, at_once = _pieces(bags), 2 * usable_cores()
+        for first in range(0, len(pieces), at_once):
+            for parts in in_parallel(all_products, pieces[first : first + at_once]):
+                for total, part in zip(totals, parts, strict=True):
+                    total += part
+        return totals
+
+    def solved(sums: Floats, strength: float) -> Floats:
+        progress.check()
+        penalised = sums[:-classes, :-classes].copy()
+        penalised[np.diag_indices_from(penalised)] += strength
+        return np.linalg.solve(penalised, sums[:-classes, -classes:])
+
+    def solution(basis: Floats, kept: Floats, rest: Floats, *pieces: Floats) -> Solution:
+        seen = np.vstack([basis[:0], *pieces])
+        held_out = in_parallel(lambda strength: seen @ solved(kept, strength), _STRENGTHS)
+        best = np.argmin([_error(scores, labels[judged]) for scores in held_out])
+        duals = basis @ solved(kept + rest + products(judged, seen), _STRENGTHS[best])
+        intercept = _OFFSET * duals.sum(axis=0)
+        return Solution(duals, intercept, _STRENGTHS[best], held_out[best], labels[judged])
+
+    progress.start("Weighing patterns", len(labels))
+    bases = in_parallel(basis_of, kernels)
+    aside = group_folds(labels, groups, 5) == 0
+    judged = np.flatnonzero(aside & can_be_judged(labels, aside.astype(np.int64)))
+    judged = judged[balanced_subset(labels[judged], _MOST_JUDGED)]
+    kept = summed(np.flatnonzero(~aside))
+    aside[judged] = False
+    rest = summed(np.flatnonzero(aside))
+    return list(map(solution, bases, kept, rest, *in_parallel(features, _pieces(judged))))
+
+
+def kernel_basis(kernel: Floats) -> Floats:
+    """(landmarks, features): turns kernel values into features whose products are the kernel."""
+    values, vectors = np.linalg.eigh(kernel)
+    kept = values >= 1e-3
+    kept[-1] = True
+    basis: Floats = vectors[:, kept] / np.sqrt(np.maximum(values[kept], 1e-3))
+    return basis
+
+
+def _targets(labels: Ints, classes: int) -> Floats:
+    return np.eye(classes)[labels] - 1 / classes
+
+
+def _error(scores: Floats, labels: Ints) -> float:
+    """The class-balanced squared error of (bags, classes) scores."""
+    errors = np.square(scores - _targets(labels, scores.shape[1])).sum(axis=1)
+    return float(errors @ class_weights(labels))
+
+
+def _pieces(bags: Ints) -> list[Ints]:
+    return [bags[first : first + _BAGS_AT_ONCE] for first in range(0, len(bags), _BAGS_AT_ONCE)]

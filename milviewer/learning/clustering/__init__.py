@@ -1,0 +1,1 @@
+"""Scaling the instances and clustering them."""

@@ -1,0 +1,1 @@
+"""Views of a trained model: its map, its ranked patterns and its replays."""

@@ -1,0 +1,58 @@
+"""All of a model's runs of Algorithm 1 together: their order, and their objectives' curves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from milviewer.core.arrays import Floats, Ints
+from milviewer.core.bags import Bags
+from milviewer.core.cores import single_threaded_blas
+from milviewer.learning.model import PatternModel
+from milviewer.learning.patterns.prototypes import Labelled
+
+
+@single_threaded_blas()
+def objective_curves(model: PatternModel, bags: Bags, labels: Ints) -> list[Floats]:
+    """Every prototype's objective after each half-step, given the model's training bags."""
+    labelled = Labelled.of(bags, labels, model.clustering, model.ignored_kinds)
+    steps = labelled.solve(model.prototypes.classes, model.prototypes.clusters)
+    objectives, running = zip(*((step.objectives, step.running) for step in steps), strict=True)
+    curves, taken = np.transpose(objectives), np.transpose(running)
+    return [curve[own] for curve, own in zip(curves, taken, strict=True)]
+
+
+def longest_first(model: PatternModel) -> Ints:
+    """The prototypes, the longest runs first. Among equals, those of weighty patterns lead."""
+    members, count = model.patterns.members, len(model.prototypes)
+    patterns, places = np.nonzero(members >= 0)
+    weights = np.bincount(members[patterns, places], model.pattern_weights[patterns], count)
+    return np.lexsort((weights, model.prototypes.iterations))[::-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Descents:
+    """Every prototype's objective as a share of its first, so that all fit one plot."""
+
+    shares: Floats
+    """(prototypes, most half-steps), padded with NaN."""
+
+    @classmethod
+    def of(cls, curves: list[Floats]) -> "Descents":
+        shares = np.full((len(curves), max(map(len, curves))), np.nan)
+        for row, curve in zip(shares, curves, strict=True):
+            row[: len(curve)] = curve / curve[0] if curve[0] else 1
+        return cls(shares)
+
+    def curve(self, prototype: int) -> Floats:
+        shares: Floats = self.shares[prototype]
+        return shares[~np.isnan(shares)]
+
+    def nearest(self, place: Floats, reach: Floats) -> int | None:
+        """The curve nearest to a (half-step, share), if within ``reach`` along those axes."""
+        curves, steps = np.nonzero(~np.isnan(self.shares[:, 1:]))
+        starts = (np.column_stack([steps, self.shares[curves, steps]]) - place) / reach
+        ends = (np.column_stack([steps + 1, self.shares[curves, steps + 1]]) - place) / reach
+        along = ends - starts
+        parts = np.clip(-(starts * along).sum(axis=1) / (along**2).sum(axis=1), 0, 1)
+        gaps = np.linalg.norm(starts + parts[:, None] * along, axis=1)
+        return int(curves[gaps.argmin()]) if gaps.min() <= 1 else None

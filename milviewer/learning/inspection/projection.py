@@ -1,0 +1,145 @@
+"""A 2-D map of instances, on which each cluster is a disc of its own.
+
+Alike clusters lie near each other, and within a disc so do alike instances. No flat projection
+of hundreds of features keeps hundreds of clusters apart, so lengths on the map mean little.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from milviewer.core.arrays import Floats, Ints
+from milviewer.core.cores import single_threaded_blas
+from milviewer.core.progress import Progress
+from milviewer.learning.clustering.clusters import Clustering
+from milviewer.learning.geometry import nearest, spans, squared_distances, squared_norms
+
+_LANDMARKS = 300
+_EMBEDDING_STEPS = 250
+_PUSHES = 200
+_COVER = 0.5
+"""The share of the map that the discs would like to cover."""
+_ELBOW_ROOM = 1.32
+_SAMPLE_FOR_AXES = 48
+
+
+@dataclass(frozen=True, eq=False)
+class Discs:
+    centres: Floats
+    """(clusters, 2)"""
+    radii: Floats
+    origins: Floats
+    """(clusters, features): the vector that lies at each disc's centre."""
+    axes: Floats
+    """(clusters, features, 2): where a cluster varies most, in units of its deviation."""
+
+    def place(self, vectors: Floats, clusters: Ints) -> Floats:
+        """Where scaled vectors lie, each in the disc of its cluster."""
+        flat = np.einsum("nf,nfa->na", vectors - self.origins[clusters], self.axes[clusters])
+        places: Floats = self.centres[clusters] + self.radii[clusters, None] * _into_disc(flat)
+        return places
+
+
+@dataclass(frozen=True, eq=False)
+class RegionMap:
+    discs: Discs
+    points: Floats
+    """(rows, 2)"""
+    members: tuple[Ints, ...]
+    """Each cluster's rows, the most typical first."""
+
+    def row_at(self, place: Floats, reach: float) -> int | None:
+        """The row nearest to a place in or beside a disc. Discs never overlap: one is searched."""
+        gaps = np.linalg.norm(self.discs.centres - place, axis=1) - self.discs.radii
+        rows = self.members[int(gaps.argmin())]
+        if gaps.min() > reach or not len(rows):
+            return None
+        return int(rows[squared_norms(self.points[rows] - place).argmin()])
+
+
+@single_threaded_blas()
+def map_regions(
+    clustering: Clustering, instances: Floats, labels: Ints, progress: Progress
+) -> RegionMap:
+    """Lay out raw instances with their cluster labels, in time linear in their number."""
+    origins = clustering.centres
+    sizes = np.bincount(labels, minlength=len(origins))
+    centres, radii = _packed(_embedded(origins, progress), sizes, progress)
+    points, axes = np.empty((len(labels), 2), np.float32), np.zeros((*origins.shape, 2), np.float32)
+    members = np.split(np.argsort(labels.astype(np.uint16), kind="stable"), np.cumsum(sizes)[:-1])
+    for cluster in np.flatnonzero(sizes):
+        rows = members[cluster]
+        sample = clustering.scaled(instances[rows[:: -(-len(rows) // _SAMPLE_FOR_AXES)]])
+        directions = _main_directions(sample - origins[cluster])
+        flat, strays = np.empty((len(rows), 2), np.float32), np.empty(len(rows), np.float32)
+        for span in spans(len(rows), instances.shape[1]):
+            progress.check()
+            residuals = clustering.scaled(instances[rows[span]]) - origins[cluster]
+            flat[span], strays[span] = residuals @ directions, squared_norms(residuals)
+        deviations = np.sqrt((flat**2).mean(axis=0))
+        deviations = np.maximum(deviations, 1e-3 * deviations.max() + 1e-12)
+        axes[cluster] = directions / deviations
+        points[rows] = centres[cluster] + radii[cluster] * _into_disc(flat / deviations)
+        members[cluster] = rows[np.argsort(strays, kind="stable")]
+    return RegionMap(Discs(centres, radii, origins, axes), points, tuple(members))
+
+
+def _main_directions(rows: Floats) -> Floats:
+    """(features, 2), by way of the small Gram matrix. A direction that is not there is zero."""
+    weights = np.linalg.eigh(rows @ rows.T)[1][:, ::-1][:, :2]
+    directions: Floats = np.pad(rows.T @ weights, ((0, 0), (0, 2 - weights.shape[1])))
+    lengths = np.linalg.norm(directions, axis=0)
+    return np.where(lengths > 1e-3 * lengths[0], directions / (lengths + 1e-30), 0)
+
+
+def _into_disc(flat: Floats) -> Floats:
+    """Spreads a standard normal cloud evenly over the unit disc."""
+    squares = squared_norms(flat)[:, None] + 1e-12
+    inside: Floats = flat * np.sqrt(-np.expm1(-squares / 2) / squares)
+    return inside
+
+
+def _embedded(vectors: Floats, progress: Progress) -> Floats:
+    """t-SNE on the ranks of neighbours. Unlike scikit-learn's, it is quick and can be cancelled."""
+    marks = vectors[:: -(-len(vectors) // _LANDMARKS)]
+    ranks = squared_distances(marks, marks).argsort(axis=1).argsort(axis=1)
+    wanted = (1 / (ranks + 1.0) ** 2).astype(np.float32)
+    np.fill_diagonal(wanted, 0)
+    wanted = (wanted + wanted.T) / (2 * wanted.sum() or 1)
+    centred = marks - marks.mean(axis=0)
+    places = (centred @ _main_directions(centred)).astype(np.float32)
+    places /= 10 * places.std() or 1
+    speed = np.zeros_like(places)
+    for step in range(_EMBEDDING_STEPS):
+        progress.check()
+        near = 1 / (1 + squared_distances(places, places))
+        eagerness = 4 if step < _EMBEDDING_STEPS // 4 else 1
+        pull = (eagerness * wanted - near / max(near.sum() - len(marks), 1e-6)) * near
+        force = pull @ places - pull.sum(axis=1, keepdims=True) * places
+        speed = 0.8 * speed + len(marks) / eagerness * force
+        places += speed
+    return np.asarray(places[nearest(vectors, marks)])
+
+
+def _packed(places: Floats, sizes: Ints, progress: Progress) -> tuple[Floats, Floats]:
+    """Discs near these places, with areas that follow ``sizes``, and a gap between any two."""
+    from scipy.spatial import KDTree
+
+    radii = np.sqrt(sizes / sizes.mean() + 0.15)
+    places = (places - places.mean(axis=0)) / (places.std() or 1)
+    places = places * np.sqrt((radii**2).sum() / _COVER) / 2
+    places = places + np.random.default_rng(0).normal(0, 0.05, places.shape)
+    for _ in range(_PUSHES):
+        progress.check()
+        reach = 2 * _ELBOW_ROOM * radii.max()
+        one, other = KDTree(places).query_pairs(reach, output_type="ndarray").T
+        between = places[one] - places[other]
+        apart = np.linalg.norm(between, axis=1) / (radii[one] + radii[other])
+        if apart.min(initial=np.inf) > 0.97 * _ELBOW_ROOM:
+            return places, radii
+        push = 0.5 * between * np.maximum(_ELBOW_ROOM / apart - 1, 0)[:, None]
+        np.add.at(places, one, push)
+        np.add.at(places, other, -push)
+    gaps = np.sqrt(squared_distances(places, places)) / (radii + radii[:, None])
+    np.fill_diagonal(gaps, np.inf)
+    return places, radii * np.minimum(gaps.min(axis=1) / (0.97 * _ELBOW_ROOM), 1)

@@ -1,0 +1,1 @@
+"""Mining patterns, finding their prototypes, and embedding bags by distance to them."""

@@ -1,0 +1,55 @@
+"""Running DINOv2 on one picture."""
+
+import os
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image
+
+from milviewer.core.arrays import Floats, Pixels
+from milviewer.core.progress import Progress
+from milviewer.vision.backbones.network import GRID, SIDE, WIDTH
+from milviewer.vision.backbones.weights import graph_path, installed_graph
+
+if TYPE_CHECKING:
+    from onnxruntime import InferenceSession
+
+_loading = threading.Lock()
+_sessions: dict[Path, "InferenceSession"] = {}
+
+
+def embed(pixels: Pixels) -> tuple[Floats, Floats, Floats]:
+    """The class token, patch tokens and attention of the whole, uncropped picture.
+
+    Their shapes are (384,), (16, 16, 384) and (16, 16). The attention is the class token's in the
+    last layer, averaged over the heads, and sums to 1.
+    """
+    square = Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BICUBIC)
+    session = load_backbone(Progress())
+    # One picture a call: int8 scales are taken from the batch, so company would change a result.
+    (tokens,), attention = session.run(None, {"pixels": np.asarray(square)})
+    return tokens[0], tokens[1:].reshape(GRID, GRID, WIDTH), attention.reshape(GRID, GRID)
+
+
+def load_backbone(progress: Progress) -> "InferenceSession":
+    """The network, shared by all threads. The first use downloads and builds it."""
+    path = graph_path()
+    if path not in _sessions:
+        graph = installed_graph(progress)
+        with _loading:
+            if path not in _sessions:
+                _sessions[path] = _session(graph)
+    return _sessions[path]
+
+
+def _session(graph: bytes) -> "InferenceSession":
+    # onnxruntime reports to Microsoft unless this is set before it loads.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -1,0 +1,1 @@
+"""Finding the near-copies among pictures."""

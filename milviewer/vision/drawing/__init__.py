@@ -1,0 +1,1 @@
+"""Drawing regions and evidence on pictures."""

@@ -1,0 +1,1 @@
+"""Cutting a picture into regions, and describing each by a vector."""

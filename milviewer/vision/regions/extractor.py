@@ -1,0 +1,134 @@
+"""From a picture to its regions, by the method that the settings name."""
+
+from abc import ABC, abstractmethod
+from functools import cache
+
+import numpy as np
+from PIL import Image
+
+from milviewer.core.arrays import Floats, Pixels
+from milviewer.core.progress import Progress
+from milviewer.vision.backbones import backbone, network
+from milviewer.vision.regions import classic
+from milviewer.vision.regions.detail import tile_grid
+from milviewer.vision.regions.regions import Regions
+from milviewer.vision.regions.settings import RegionSettings
+
+
+class Extractor(ABC):
+    """Finds and describes regions. Any thread may call it, and each call uses one core."""
+
+    standardised: bool
+    """Whether the features already share one scale."""
+    _side: int
+
+    def __init__(self, settings: RegionSettings) -> None:
+        self._settings = settings
+
+    @property
+    def identity(self) -> str:
+        """Names all that decides the vectors: equal identities give equal regions."""
+        return f"{self._method()} detail={self._settings.detail}"
+
+    @property
+    def read_side(self) -> int:
+        """The most pixels that it can use along a side."""
+        return self._side * self._settings.detail
+
+    @abstractmethod
+    def prepare(self, progress: Progress) -> None:
+        """Do the slow things that the first picture would otherwise wait for."""
+
+    def extract(self, pixels: Pixels, progress: Progress | None = None) -> Regions:
+        """The regions of all the picture's tiles. ``progress`` can cancel between tiles."""
+        rows, columns = tile_grid(pixels.shape, self._settings.detail)
+        side = self._side
+        sheet = _resized(pixels, rows * side, columns * side).reshape(rows, side, columns, side, 3)
+        tiles = []
+        for row, column in np.ndindex(rows, columns):
+            if progress is not None:
+                progress.check()
+            frame = (
+                slice(row / rows, (row + 1) / rows),
+                slice(column / columns, (column + 1) / columns),
+            )
+            tiles.append(self._describe(sheet[row, :, column], frame))
+
+        firsts = np.cumsum([0] + [len(tile.vectors) for tile in tiles])
+        maps = [tile.map + first for tile, first in zip(tiles, firsts, strict=False)]
+        joined = np.block([maps[row * columns : (row + 1) * columns] for row in range(rows)])
+        weights = [tile.weights for tile in tiles if tile.weights is not None]
+        return Regions(
+            np.concatenate([tile.vectors for tile in tiles]),
+            joined.astype(np.min_scalar_type(firsts[-1])),
+            tiles[0].context if len(tiles) == 1 else self._context(pixels),
+            np.concatenate(weights) if weights else None,
+        )
+
+    @abstractmethod
+    def _method(self) -> str:
+        """The identity, but for the detail."""
+
+    @abstractmethod
+    def _describe(self, tile: Pixels, frame: tuple[slice, slice]) -> Regions:
+        """The regions of a square tile, which covers ``frame`` in shares of the picture."""
+
+    @abstractmethod
+    def _context(self, pixels: Pixels) -> Floats | None:
+        """What describes a picture of several tiles as a whole."""
+
+
+class _Classic(Extractor):
+    standardised = False
+    _side = classic.SIDE
+
+    def prepare(self, progress: Progress) -> None:
+        self.extract(np.zeros((1, 1, 3), dtype=np.uint8), progress)
+
+    @property
+    def _count(self) -> int:
+        return self._settings.regions or classic.DEFAULT_REGIONS
+
+    def _method(self) -> str:
+        return f"classic-{classic.VERSION} {self._settings.segmentation} regions={self._count}"
+
+    def _describe(self, tile: Pixels, frame: tuple[slice, slice]) -> Regions:
+        return classic.classic_regions(tile, self._settings.segmentation, self._count, frame)
+
+    def _context(self, pixels: Pixels) -> None:
+        return None
+
+
+class _Dinov2(Extractor):
+    standardised = True
+    _side = network.SIDE
+
+    def prepare(self, progress: Progress) -> None:
+        backbone.load_backbone(progress)
+
+    def _method(self) -> str:
+        from milviewer.vision.regions import merging
+
+        return (
+            f"dinov2-small@{network.REVISION[:8]}-{network.GRAPH_VERSION}.{merging.VERSION} "
+            f"regions={self._settings.regions or merging.DEFAULT_REGIONS}"
+        )
+
+    def _describe(self, tile: Pixels, frame: tuple[slice, slice] | None = None) -> Regions:
+        from milviewer.vision.regions.merging import merge_tokens
+
+        class_token, patches, attention = backbone.embed(tile)
+        return merge_tokens(class_token, patches, self._settings.regions, attention=attention)
+
+    def _context(self, pixels: Pixels) -> Floats | None:
+        return self._describe(pixels).context
+
+
+@cache
+def make_extractor(settings: RegionSettings) -> Extractor:
+    """Cheap: the network is loaded when it is first needed."""
+    return _Dinov2(settings) if settings.features == "dinov2" else _Classic(settings)
+
+
+def _resized(pixels: Pixels, rows: int, columns: int) -> Pixels:
+    return np.asarray(Image.fromarray(pixels).resize((columns, rows), Image.Resampling.BICUBIC))

@@ -1,0 +1,1 @@
+"""The demo pictures and the 2-D teaching example."""

@@ -1,0 +1,233 @@
+"""The stage that tests: everything is fitted again in each fold, on its training images alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from milviewer.core.arrays import Bools, Floats, Ints
+from milviewer.core.phrases import listed, percent, span
+from milviewer.core.progress import Progress
+from milviewer.learning.classification.baselines import fit_and_test
+from milviewer.learning.model import PatternModel
+from milviewer.workflow.evaluation.metrics import ClassScores, Score, Trials
+from milviewer.workflow.evaluation.splits import Design, Split
+from milviewer.workflow.pipeline.problem import Lesson
+from milviewer.workflow.pipeline.workers import Workers, awaited
+
+BASELINES = {
+    "commonest": "Always the commonest class",
+    "probe": "Whole-image linear probe",
+    "patterns": "Patterns alone",
+}
+BASELINE_HINTS = {
+    "commonest": "What knowing nothing but the sizes of the classes gives.",
+    "probe": "A linear classifier on each {noun} as a whole, with no regions or patterns.",
+    "patterns": "The patterns, with no help from the {noun} as a whole.",
+}
+_MODELS_KEPT = 10
+"""Later folds' models are fitted again when asked for, which gives the same ones."""
+_SIDE_BY_SIDE_BYTES = 200e6
+"""Folds of more data than this run one after another, to bound the memory."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    probabilities: Floats
+    """(test images, classes)"""
+    baselines: dict[str, Ints]
+    learner: PatternModel | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """Out-of-fold predictions, and the scores that follow from them."""
+
+    key: str
+    classes: tuple[str, ...]
+    labels: Ints
+    """(images,)"""
+    groups: Ints
+    design: Design
+    folds: tuple[Fold, ...]
+    noun: str
+    """What was tested: "image" or "bag"."""
+    notes: tuple[str, ...] = ()
+    """What a reader of the scores should know."""
+
+    def __repr__(self) -> str:
+        return f"<Evaluation: {self.verdict}>"
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """(trials, classes)"""
+        return np.concatenate([fold.probabilities for fold in self.folds])
+
+    @cached_property
+    def trials(self) -> Trials:
+        images = np.concatenate([test for _, test in self.design.splits])
+        predicted = self.probabilities.argmax(axis=1)
+        return Trials(images, self.groups[images], self.labels[images], predicted)
+
+    @cached_property
+    def trial_folds(self) -> Ints:
+        """The fold of each trial."""
+        return np.repeat(np.arange(len(self.folds)), [len(f.probabilities) for f in self.folds])
+
+    @cached_property
+    def first_trials(self) -> Ints:
+        """(images,): the first trial of each image, or -1 if it was never tested."""
+        images, first = np.unique(self.trials.images, return_index=True)
+        trials = np.full(len(self.labels), -1)
+        trials[images] = first
+        return trials
+
+    @cached_property
+    def scores(self) -> dict[str, Score]:
+        """Accuracy and balanced accuracy, with their intervals."""
+        return _scores(self.trials)
+
+    @property
+    def accuracy(self) -> float:
+        return self.scores["accuracy"].value
+
+    @property
+    def balanced_accuracy(self) -> float:
+        return self.scores["balanced_accuracy"].value
+
+    @cached_property
+    def confusion(self) -> Ints:
+        """Rows are true classes. Each trial counts."""
+        return self.trials.confusion(len(self.classes))
+
+    @cached_property
+    def class_scores(self) -> tuple[ClassScores, ...]:
+        return tuple(
+            self.trials.of_class(index, name, self.probabilities[:, index])
+            for index, name in enumerate(self.classes)
+        )
+
+    @cached_property
+    def baselines(self) -> dict[str, dict[str, Score]]:
+        """The scores of each of `BASELINES`, on the same folds."""
+        return {
+            name: _scores(
+                replace(
+                    self.trials, predicted=np.concatenate([f.baselines[name] for f in self.folds])
+                )
+            )
+            for name in BASELINES
+        }
+
+    @cached_property
+    def chance(self) -> float:
+        """The balanced accuracy of guessing."""
+        return 1 / max(2, len(np.unique(self.trials.truth)))
+
+    @property
+    def beats_guessing(self) -> bool:
+        return self.scores["balanced_accuracy"].low > self.chance
+
+    @property
+    def verdict(self) -> str:
+        """The result in a sentence or two."""
+        score = self.scores["accuracy"]
+        said = (
+            f"Right on {percent(score.value, 1)} of {self.noun}s that it had not seen "
+            f"({span(score.low, score.high)}), by {self.design.method}."
+        )
+        return said if self.beats_guessing else f"This model is no better than guessing. {said}"
+
+    def in_cell(self, truth: int, predicted: int) -> Ints:
+        """The trials behind a cell of the confusion matrix, one for each image, surest first."""
+        return self._surest((self.trials.truth == truth) & (self.trials.predicted == predicted))
+
+    def mistakes(self, involving: int | None = None) -> Ints:
+        """The wrong trials, perhaps only a class's misses and false alarms, surest first."""
+        truth, predicted = self.trials.truth, self.trials.predicted
+        about = involving is None or (truth == involving) | (predicted == involving)
+        return self._surest((truth != predicted) & about)
+
+    def _surest(self, chosen: Bools) -> Ints:
+        trials = np.flatnonzero(chosen)
+        trials = trials[np.unique(self.trials.images[trials], return_index=True)[1]]
+        sureness = self.probabilities[trials, self.trials.predicted[trials]]
+        return trials[np.argsort(-sureness, kind="stable")]
+
+    @cached_property
+    def suspects(self) -> Ints:
+        """The tested images, the most probably mislabelled first."""
+        logs = np.log(np.maximum(self.probabilities, 1e-30))
+        own = (np.arange(len(logs)), self.trials.truth)
+        margins = logs[own]
+        logs[own] = -np.inf
+        images, image_of = np.unique(self.trials.images, return_inverse=True)
+        means = np.bincount(image_of, margins - logs.max(axis=1)) / np.bincount(image_of)
+        return images[np.argsort(means, kind="stable")]
+
+    def fold_scores(self) -> list[dict[str, Any]]:
+        rows = []
+        for (training, test), fold in zip(self.design.splits, self.folds, strict=True):
+            predicted = fold.probabilities.argmax(axis=1)
+            scores = _scores(Trials(test, self.groups[test], self.labels[test], predicted))
+            values = {name: score.value for name, score in scores.items()}
+            rows.append({"train": len(training), "test": len(test)} | values)
+        return rows
+
+
+def _scores(trials: Trials) -> dict[str, Score]:
+    return {"accuracy": trials.accuracy(), "balanced_accuracy": trials.balanced_accuracy()}
+
+
+def run_folds(
+    key: str,
+    lessons: Sequence[Lesson],
+    design: Design,
+    noun: str,
+    workers: Workers,
+    progress: Progress,
+) -> Evaluation:
+    """``lessons`` has one for each split. They differ at most in how deep images were scaled."""
+    lesson = lessons[0]
+    progress.start("Evaluating", len(design.splits))
+    small = lesson.bags.instances.nbytes < _SIDE_BY_SIDE_BYTES
+    count, at_once = len(design.splits), workers.cores if small else 1
+    # The folds that are left over share all the cores, so that none stands idle.
+    filling = count - count % at_once
+    folds = []
+    for numbers in (range(filling), range(filling, count)):
+        with workers.threads(min(at_once, len(numbers))) as pool:
+            running = [
+                pool.submit(
+                    _run_fold, lessons[n], design.splits[n], n < _MODELS_KEPT, progress.quiet()
+                )
+                for n in numbers
+            ]
+            for future in running:
+                folds.append(awaited(future, progress))
+                progress.advance()
+    unseen = {
+        lesson.classes[index]
+        for training, test in design.splits
+        for index in np.setdiff1d(lesson.labels[test], lesson.labels[training])
+    }
+    notes = design.notes
+    if unseen:
+        notes += (f"Tested with no training {noun}, and so never found: {listed(sorted(unseen))}.",)
+    assert lesson.bags.groups is not None
+    return Evaluation(
+        key, lesson.classes, lesson.labels, lesson.bags.groups, design, tuple(folds), noun, notes
+    )
+
+
+def _run_fold(lesson: Lesson, split: Split, keep: bool, progress: Progress) -> Fold:
+    training, test = split
+    present, labels = lesson.present(training)
+    taught, unseen = lesson.bags.take(training), lesson.bags.take(test)
+    tested = fit_and_test(taught, labels, unseen, lesson.settings, lesson.corrections, progress)
+    probabilities = np.zeros((len(test), len(lesson.classes)), np.float32)
+    probabilities[:, present] = tested.probabilities
+    named = {name: present[predicted] for name, predicted in tested.baselines.items()}
+    return Fold(probabilities, named, tested.model if keep else None)

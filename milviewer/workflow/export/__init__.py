@@ -1,0 +1,1 @@
+"""Tables, overlays and reports to take away."""

@@ -1,0 +1,150 @@
+"""The report's patterns and mistakes, with their pictures inlined."""
+
+import base64
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from milviewer.core.arrays import Floats, Ints, Pixels
+from milviewer.core.errors import UnreadableImage
+from milviewer.core.progress import Progress
+from milviewer.learning.inspection.ranking import distinct_patterns
+from milviewer.vision.drawing.outlines import fit_outlines
+from milviewer.vision.drawing.overlays import draw_evidence
+from milviewer.workflow.inference.bag_previews import instance_pixels
+from milviewer.workflow.inference.examples import prototype_examples
+from milviewer.workflow.inference.explanation import Explanation
+from milviewer.workflow.inference.previews import row_crop, shown_pixels
+from milviewer.workflow.pipeline.extraction import Extraction
+from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.workers import Workers, awaited
+
+_CROP_SIDE, _PHOTO_SIDE = 128, 360
+_MISTAKES = 12
+_INSTANCES = 60
+_ROOM = ((6, 4, 6), (30, 4, 3), (50, 2, 3), (np.inf, 2, 1))
+"""Up to so many classes, each shows so many patterns, of so many crops."""
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    crops: list[str]
+
+
+@dataclass(frozen=True)
+class Pattern:
+    parts: list[Part]
+    inside: float
+    outside: float
+    weight: float
+
+
+@dataclass(frozen=True)
+class Mistake:
+    name: str
+    truth: str
+    called: str
+    confidence: float
+    sentence: str
+    pictures: list[str]
+    """The photo and its evidence; none for a bag, or for a file that has gone."""
+    bars: list[float]
+    """For a bag: its instances' evidence, from −1 to 1."""
+
+
+def class_patterns(
+    study: Study, classes: Sequence[int], workers: Workers, progress: Progress
+) -> dict[str, list[Pattern]]:
+    model, extraction = study.model, study.extraction
+    assert model is not None
+    assert extraction is not None
+    learner, patterns = model.learner, model.learner.patterns
+    count, examples = next(room[1:] for room in _ROOM if len(classes) <= room[0])
+    best = {index: distinct_patterns(learner, index)[:count].tolist() for index in classes}
+    rows = prototype_examples(study, model, examples, progress)
+    members = {one: patterns.prototypes_of(one) for own in best.values() for one in own}
+    shown = {one: rows[own, : max(1, examples // len(own))] for one, own in members.items()}
+    wanted = sorted({row for own in shown.values() for row in own.ravel().tolist()})
+    with workers.threads() as pool:
+        coming = {row: pool.submit(_crop, extraction, row) for row in wanted}
+        crops = {row: awaited(coming[row], progress) for row in progress.track("Cropping", wanted)}
+    weights = learner.pattern_weights
+
+    def part(prototype: int, nearest: Ints) -> Part:
+        own = (crops[row] for row in dict.fromkeys(nearest.tolist()))
+        return Part(model.prototype_name(prototype), list(filter(None, own)))
+
+    def pattern(one: int) -> Pattern:
+        parts = list(map(part, members[one], shown[one]))
+        return Pattern(parts, patterns.inside[one], patterns.outside[one], weights[one])
+
+    return {model.classes[index]: list(map(pattern, own)) for index, own in best.items()}
+
+
+def worst_mistakes(study: Study, progress: Progress) -> list[Mistake]:
+    """Each as its own fold's model saw it: why the wrong class, and not the true one."""
+    evaluation = study.evaluation
+    assert evaluation is not None
+    worst = evaluation.mistakes()[:_MISTAKES].tolist()
+    return [_mistake(study, trial, progress) for trial in progress.track("Explaining", worst)]
+
+
+def _mistake(study: Study, trial: int, progress: Progress) -> Mistake:
+    evaluation = study.evaluation
+    assert evaluation is not None
+    trials, image = evaluation.trials, int(evaluation.trials.images[trial])
+    truth, called = (evaluation.classes[side[trial]] for side in (trials.truth, trials.predicted))
+    model, extraction = study.fold_model(int(evaluation.trial_folds[trial]), progress.quiet())
+    try:
+        regions = extraction.region_map(image)
+    except UnreadableImage:
+        regions = None
+    why = model.explain_bag(extraction.bags.take([image]), regions)
+    against = truth if truth in model.classes else None
+    evidence = why.evidence_for(called, against)
+    return Mistake(
+        study.dataset.names[image],
+        truth,
+        called,
+        float(evaluation.probabilities[trial].max()),
+        why.story(called, against).sentence,
+        _photos(extraction, image, why, evidence),
+        _bars(evidence) if regions is None else [],
+    )
+
+
+def _photos(extraction: Extraction, image: int, why: Explanation, evidence: Floats) -> list[str]:
+    if why.regions is None:
+        return []
+    try:
+        pixels = shown_pixels(extraction.dataset.path(image), _PHOTO_SIDE, extraction.scale)
+    except UnreadableImage:
+        return []
+    drawn = draw_evidence(pixels, fit_outlines(why.regions, pixels), evidence)
+    return [_address(pixels), _address(drawn)]
+
+
+def _bars(evidence: Floats) -> list[float]:
+    """Of a large bag, the instances that count most, in their own order."""
+    strongest: Ints = np.sort(np.argsort(-np.abs(evidence))[:_INSTANCES])
+    return list((evidence[strongest] / (np.abs(evidence).max() or 1)).tolist())
+
+
+def _crop(extraction: Extraction, row: int) -> str:
+    bags = extraction.bags
+    if extraction.describer is None:
+        return _address(instance_pixels(bags.instances[row], bags, _CROP_SIDE), "png")
+    try:
+        return _address(row_crop(extraction, row, _CROP_SIDE))
+    except UnreadableImage:  # A file that has gone since training should not cost the report.
+        return ""
+
+
+def _address(pixels: Pixels, kind: str = "jpeg") -> str:
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, kind, quality=82, optimize=True)
+    return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -1,0 +1,34 @@
+"""Names that a colleague may read: they tell nothing of where the files lie."""
+
+from pathlib import Path, PurePath
+
+from milviewer.workflow.pipeline.study import Study
+
+
+class Naming:
+    def __init__(self, study: Study) -> None:
+        places = [study.dataset.source, *(p for p in vars(study.source).values() if p is not None)]
+        folders = {form.parent for place in places for form in (place.absolute(), place.resolve())}
+        prefixes = {
+            prefix
+            for folder in (*folders, Path.home())
+            for prefix in (f"{folder.as_posix()}/", str(folder / "_")[:-1])
+            if folder != folder.parent
+        }
+        self._prefixes = sorted(prefixes, key=len, reverse=True)
+        self._test = study.source.test
+
+    def name(self, name: str) -> str:
+        """A name within the dataset or its test set; of a file elsewhere, the last two parts."""
+        path = PurePath(name)
+        if not path.is_absolute():
+            return name
+        if self._test is not None and path.is_relative_to(test := self._test.resolve()):
+            return (test.name / path.relative_to(test)).as_posix()
+        return PurePath(*path.parts[1:][-2:] if ":" not in path.name else [path.name]).as_posix()
+
+    def text(self, text: str) -> str:
+        """A note, without the folders above the data."""
+        for prefix in self._prefixes:
+            text = text.replace(prefix, "")
+        return text

@@ -1,0 +1,87 @@
+"""What it takes to repeat a run."""
+
+import platform
+import shlex
+from dataclasses import dataclass
+from importlib.metadata import version
+
+from milviewer import __version__
+from milviewer.core.options import AUTO
+from milviewer.core.phrases import count_of, listing
+from milviewer.workflow.pipeline.problem import fingerprint
+from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.settings import OPTIONS, SECTIONS
+
+_LIBRARIES = ("numpy", "scipy", "scikit-learn", "scikit-image", "pillow", "onnxruntime")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    command: str
+    settings: list[tuple[str, str, str]]
+    """Each in plain words, by its key, and its value."""
+    corrections: list[str]
+    """Those that only a project file holds."""
+    versions: dict[str, str]
+
+
+def recipe_of(study: Study) -> Recipe:
+    assert study.extraction is not None
+    unused = () if study.dataset.table is None else SECTIONS["regions"]
+    values = {key: value for key, value in study.settings.flat().items() if key not in unused}
+    versions = {"milviewer": __version__, "Python": platform.python_version()}
+    versions |= {name: version(name) for name in _LIBRARIES}
+    versions["System"] = f"{platform.system()} {platform.machine()}"
+    if study.extraction.describer is not None:
+        versions["Regions"] = study.extraction.describer.identity
+    versions["Checksum of the data"] = fingerprint(study.extraction.digests)[:16]
+    settings = [(OPTIONS[key].label, key, _spelt(value)) for key, value in values.items()]
+    return Recipe(_command(study, values), settings, _corrections(study), versions)
+
+
+def _command(study: Study, values: dict[str, object]) -> str:
+    assert study.evaluation is not None
+    source = study.source
+    files = {
+        "--labels": source.labels and source.labels.name,
+        "--test": source.test.resolve().name if source.test and not _pooled(study) else None,
+        "--splits": study.evaluation.design.file,
+    }
+    words = ["milviewer", "evaluate", study.dataset.source.name]
+    words += [word for flag, name in files.items() if name for word in (flag, name)]
+    words += ["--seed", str(values["seed"])]
+    # The command takes one way to split, so those that had no effect are left out.
+    passed = {"seed", "folds"} if values["holdout"] else {"seed"}
+    if study.evaluation.design.file:
+        passed |= {"folds", "holdout"}
+    for key, value in values.items():
+        if key not in passed and value != OPTIONS[key].default:
+            words += ["--set", f"{key}={_spelt(value)}"]
+    return shlex.join(words)
+
+
+def _pooled(study: Study) -> bool:
+    """Whether a second folder's images were split anew along with the rest."""
+    assert study.evaluation is not None
+    fixed = study.tested_split and not study.evaluation.design.file
+    return study.source.test is not None and not fixed
+
+
+def _spelt(value: object) -> str:
+    return AUTO if value is None else str(value).lower()
+
+
+def _corrections(study: Study) -> list[str]:
+    edits = study.edits
+    excluded = set(edits.excluded).symmetric_difference(study.dataset.excluded)
+    renamed = [f"{old} to {new}" for old, new in edits.renamed.items() if old != new]
+    patterns = [" + ".join(kind.name for kind in pattern) for pattern in edits.switched_off]
+    said = (
+        (edits.labels, f"Relabelled {count_of(len(edits.labels), study.noun)}."),
+        (excluded, f"Excluded or took back {count_of(len(excluded), study.noun)}."),
+        (_pooled(study), f"Added the {study.noun}s of the test data to the rest."),
+        (renamed, f"Renamed {listing(renamed)}."),
+        (edits.ignored, f"Ignored {listing([kind.name for kind in edits.ignored])}."),
+        (patterns, f"Switched off {listing(patterns)}."),
+    )
+    return [sentence for made, sentence in said if made]

@@ -1,0 +1,160 @@
+"""What a reader should know about a run, as sentences and as plain data."""
+
+import time
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from milviewer.core.phrases import count_of, duration, percent
+from milviewer.data.images.depth import PixelScale
+from milviewer.vision.backbones.weights import DOWNLOAD_MEGABYTES, backbone_on_machine
+from milviewer.vision.regions.detail import smallest_visible, suggested_detail, tile_count
+from milviewer.vision.regions.settings import RegionSettings
+from milviewer.workflow.evaluation.cross_validation import BASELINE_HINTS, BASELINES, Evaluation
+from milviewer.workflow.evaluation.metrics import Score
+from milviewer.workflow.inputs.checking import account_of
+from milviewer.workflow.pipeline.describing import Describer
+from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.workers import Workers
+
+_POOR_SCORE = 0.8
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    hint: str
+    scores: dict[str, Score]
+
+
+def methods_of(study: Study) -> list[Method]:
+    """The model, and then its baselines."""
+    assert study.evaluation is not None
+    return [Method("This model", "With the present settings.", study.evaluation.scores)] + [
+        Method(BASELINES[name], BASELINE_HINTS[name].format(noun=study.noun), scores)
+        for name, scores in study.evaluation.baselines.items()
+    ]
+
+
+def comparison(evaluation: Evaluation) -> str:
+    """How the model stands to guessing, and to the simplest method that learns."""
+    ours = evaluation.scores["balanced_accuracy"]
+    probe = evaluation.baselines["probe"]["balanced_accuracy"]
+    lead = 100 * (ours.value - probe.value)
+    standing = f"{abs(lead):.1f} points {'ahead of' if lead > 0 else 'behind'}"
+    said = (
+        f"All were tested on the same folds. In balanced accuracy, guessing gives "
+        f"{percent(evaluation.chance)}, and the model is "
+        f"{standing if round(lead, 1) else 'level with'} the linear probe"
+    )
+    overlap = ours.low <= probe.high and probe.low <= ours.high
+    return said + (", though their intervals overlap." if overlap and round(lead, 1) else ".")
+
+
+def typical_shape(study: Study) -> tuple[int, int] | None:
+    """The height and width of an image of middling area."""
+    if study.extraction is None or study.extraction.shapes is None:
+        return None
+    shapes = study.extraction.shapes
+    rows, columns = shapes[np.argsort(shapes.prod(axis=1))[len(shapes) // 2]].tolist()
+    return rows, columns
+
+
+def detail_to_try(study: Study) -> int | None:
+    """A higher detail, where large photos scored poorly."""
+    shape, evaluation = typical_shape(study), study.evaluation
+    if shape is None or evaluation is None or evaluation.balanced_accuracy >= _POOR_SCORE:
+        return None
+    detail = suggested_detail(shape)
+    return detail if detail > study.settings.regions.detail else None
+
+
+def detail_cost(study: Study, settings: RegionSettings, workers: Workers) -> str:
+    """What a detail setting can see and how long it will take, from timing one image."""
+    path = study.dataset.path(len(study.dataset) // 2)
+    whole = Describer(replace(settings, detail=1), PixelScale())
+    if settings.features == "dinov2" and not backbone_on_machine():
+        return f"The first use downloads {DOWNLOAD_MEGABYTES} MB."
+    shape = whole.describe(path).shape  # The first call also loads the extractor.
+    shape, started = typical_shape(study) or shape, time.thread_time()
+    whole.describe(path)
+    each = (time.thread_time() - started) * tile_count(shape, settings.detail)
+    return (
+        f"Sees things from about {smallest_visible(shape, settings)} pixels. "
+        f"Takes about {duration(each * len(study.dataset) / workers.cores)}."
+    )
+
+
+def result_notes(study: Study) -> tuple[str, ...]:
+    """How the images were kept apart, what could not be tested, and what to try next."""
+    assert study.evaluation is not None
+    assert study.grouping is not None
+    notes = [*study.grouping.notes, *study.evaluation.notes]
+    if study.settings.evaluation.repeats > 1 and (
+        study.evaluation.design.file or study.tested_split
+    ):
+        notes.append(
+            "The test side is fixed, so it was not repeated: repeats need folds or holdout."
+        )
+    return tuple(filter(None, [*notes, detail_advice(study)]))
+
+
+def run_notes(study: Study) -> tuple[str, ...]:
+    """How the data was read, and then `result_notes`."""
+    return (*study.news, *study.dataset.notes, *result_notes(study))
+
+
+def detail_advice(study: Study) -> str | None:
+    shape, detail = typical_shape(study), detail_to_try(study)
+    if shape is None or detail is None:
+        return None
+    smallest = smallest_visible(shape, study.settings.regions)
+    return (
+        f"These photos are large, and things under {smallest} pixels are too small to be seen. "
+        f"If small things matter, set detail to {detail}."
+    )
+
+
+def split_account(study: Study) -> str:
+    """How the data was divided for testing."""
+    assert study.evaluation is not None
+    design, noun = study.evaluation.design, study.noun
+    tested = int((study.evaluation.first_trials >= 0).sum())
+    said = (
+        f"{count_of(tested, noun)} tested, by {design.method}. Clusters, patterns and classifier "
+        f"were learned anew {'in each fold' if len(design.splits) > 1 else 'for the test'}, "
+        f"so no model saw the {noun}s that it was tested on."
+    )
+    if groups := len(set(study.dataset.groups or ()) - {None}):
+        said += f" The data names {count_of(groups, 'group')}; each stayed on one side."
+    return said
+
+
+def results_as_data(study: Study) -> dict[str, Any]:
+    """An evaluation in the form that ``evaluate --json`` prints."""
+    evaluation, grouping, names = study.evaluation, study.grouping, study.dataset.names
+    assert evaluation is not None
+    assert grouping is not None
+    account = account_of(study)
+    return {
+        **{name: score.value for name, score in evaluation.scores.items()},
+        "intervals": {name: [s.low, s.high] for name, s in evaluation.scores.items()},
+        "beats_guessing": evaluation.beats_guessing,
+        "method": evaluation.design.method,
+        "images": account.images,
+        "classes": evaluation.classes,
+        "confusion": evaluation.confusion.tolist(),
+        "per_class": [asdict(scores) for scores in evaluation.class_scores],
+        "folds": evaluation.fold_scores(),
+        "baselines": {
+            baseline: {name: score.value for name, score in scores.items()}
+            for baseline, scores in evaluation.baselines.items()
+        },
+        "copies": [[names[image] for image in images] for images in grouping.copies],
+        "conflicting_copies": [[names[image] for image in images] for images in grouping.conflicts],
+        "shared_with_test": [names[image] for image in evaluation.design.shared],
+        "skipped": [asdict(skipped) for skipped in account.skipped],
+        "notes": run_notes(study),
+        "settings": study.settings.flat(),
+    }

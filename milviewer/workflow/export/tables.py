@@ -1,0 +1,145 @@
+"""A study's results as CSV tables. Each is written row by row, so that memory stays small."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from milviewer.core.arrays import Floats
+from milviewer.core.progress import Progress
+from milviewer.data.tables.csv_output import write_csv, write_numbers
+from milviewer.learning.inspection.ranking import distinct_patterns
+from milviewer.workflow.inference.model import Model
+from milviewer.workflow.pipeline.study import Study
+
+_ROWS_AT_ONCE = 4096
+_DECIMALS = 6
+
+
+def write_predictions(study: Study, path: Path, progress: Progress) -> None:
+    """A row for each test, by the model of its fold; and one by the final model, with no fold,
+    for each image that was neither learned from nor tested. No model judges what it has seen.
+    """
+    shares = [f"p({name})" for name in study.labelling.classes]
+    header = [_name_heading(study), "label", "predicted", "confidence", *shares]
+    write_csv(path, [*header, "fold", "unfamiliar"], _prediction_rows(study, progress))
+
+
+def write_labels(study: Study, path: Path, progress: Progress) -> None:
+    """The labels with the user's edits, in the form that ``--labels`` reads."""
+    dataset, labelling = study.dataset, study.labelling
+    apart = study.source.test is not None
+    more = {"group": dataset.groups, "split": None if apart else dataset.splits}
+    columns = {heading: values for heading, values in more.items() if values and any(values)}
+    rows = (
+        [
+            dataset.names[image],
+            labelling.class_of(image),
+            *(values[image] for values in columns.values()),
+            _truth(labelling.excluded[image]),
+        ]
+        for image in progress.track("Writing the labels", range(len(dataset)))
+    )
+    write_csv(path, [_name_heading(study), "label", *columns, "excluded"], rows)
+
+
+def write_patterns(study: Study, path: Path, progress: Progress) -> None:
+    """Each class's patterns, best first. ``pattern`` is its number in `write_features`."""
+    model = study.model
+    assert model is not None
+    patterns, weights = model.learner.patterns, model.learner.pattern_weights
+    rows = (
+        [
+            pattern + 1,
+            model.classes[index],
+            rank,
+            model.pattern_name(pattern),
+            len(patterns.prototypes_of(pattern)),
+            *_rounded(float(v[pattern]) for v in (patterns.inside, patterns.outside, weights)),
+        ]
+        for index in progress.track("Writing the patterns", range(len(model.classes)))
+        for rank, pattern in enumerate(distinct_patterns(model.learner, index).tolist(), 1)
+    )
+    header = ["pattern", "class", "rank", "clusters", "length"]
+    write_csv(path, [*header, "support_inside", "support_outside", "weight"], rows)
+
+
+def write_features(study: Study, path: Path, progress: Progress) -> None:
+    """Each image's distance to each pattern of the final model."""
+    model, extraction = study.model, study.extraction
+    assert model is not None
+    assert extraction is not None
+    names = [_feature_name(model, pattern) for pattern in range(len(model.learner.patterns))]
+    trained = np.isin(np.arange(len(study.dataset)), study.training)
+
+    def blocks() -> Iterator[tuple[list[object], Floats]]:
+        progress.start("Writing the features", len(study.dataset))
+        for span, bags in extraction.bags.chunks(_ROWS_AT_ONCE):
+            for image, distances in enumerate(model.learner.pattern_distances(bags), span.start):
+                yield [*_identity(study, image), _truth(trained[image])], distances[None]
+                progress.advance()
+
+    write_numbers(path, [_name_heading(study), "label", "learned_from", *names], blocks())
+
+
+def write_bags(study: Study, path: Path, progress: Progress) -> None:
+    """A row for each instance, as `read_bags` reads them. Excluded images are left out."""
+    assert study.extraction is not None
+    bags = study.extraction.bags
+    names = study.dataset.feature_names or [f"f{n + 1}" for n in range(bags.n_features)]
+    kept = np.flatnonzero(~study.labelling.excluded).tolist()
+    groups = study.dataset.groups
+    blocks = (
+        ([*_identity(study, image), *([groups[image]] if groups else [])], bags[image])
+        for image in progress.track("Writing the bags", kept)
+    )
+    write_numbers(path, ["bag", "label", *(["group"] if groups else []), *names], blocks)
+
+
+def _prediction_rows(study: Study, progress: Progress) -> Iterator[list[object]]:
+    evaluation, model, guesses = study.evaluation, study.model, study.guesses
+    assert evaluation is not None
+    assert model is not None
+    classes = study.labelling.classes
+    known = [classes.index(name) for name in model.classes]
+    trials = np.argsort(evaluation.trials.images, kind="stable")
+    starts = np.searchsorted(evaluation.trials.images[trials], np.arange(len(study.dataset) + 1))
+    guess_of = {image: number for number, image in enumerate(study.untrained.tolist())}
+
+    def row(image: int, shares: Floats, fold: int | None) -> list[object]:
+        odd = _truth(guesses.unfamiliar[guess_of[image]]) if guesses and image in guess_of else None
+        # In plain Python: many small calls of numpy would starve the window of the GIL.
+        exact = shares.tolist()
+        best, rounded = exact.index(max(exact)), _rounded(exact)
+        return [*_identity(study, image), classes[best], rounded[best], *rounded, fold, odd]
+
+    for image in progress.track("Writing the predictions", range(len(study.dataset))):
+        for trial in (own := trials[starts[image] : starts[image + 1]]):
+            yield row(image, evaluation.probabilities[trial], evaluation.trial_folds[trial] + 1)
+        if not len(own) and guesses is not None and image in guess_of:
+            shares = np.zeros(len(classes))
+            shares[known] = guesses.probabilities[guess_of[image]]
+            yield row(image, shares, None)
+        elif not len(own):
+            yield [*_identity(study, image), *[None] * (len(classes) + 4)]
+
+
+def _name_heading(study: Study) -> str:
+    return "path" if study.dataset.table is None else "bag"
+
+
+def _identity(study: Study, image: int) -> list[object]:
+    return [study.dataset.names[image], study.labelling.class_of(image)]
+
+
+def _feature_name(model: Model, pattern: int) -> str:
+    owner = model.classes[model.learner.patterns.classes[pattern]]
+    return f"pattern {pattern + 1} ({owner}: {model.pattern_name(pattern)})"
+
+
+def _rounded(values: Iterable[float]) -> list[float]:
+    return [round(value, _DECIMALS) for value in values]
+
+
+def _truth(value: object) -> str:
+    return "true" if value else "false"

@@ -1,0 +1,139 @@
+"""New images or bags through a model, with an answer for every one."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from milviewer.core.arrays import Floats, Ints
+from milviewer.core.bags import Bags
+from milviewer.core.errors import MilviewerError, UnreadableImage
+from milviewer.core.files import is_folder
+from milviewer.core.progress import Progress
+from milviewer.data.folders.reading import scan_folder
+from milviewer.data.tables.bags.reading import is_bag_table, read_bag_table
+from milviewer.workflow.inference.model import Model
+from milviewer.workflow.inputs.sources import in_feature_order
+from milviewer.workflow.pipeline.describing import Description
+from milviewer.workflow.pipeline.workers import ALL_CORES, Workers
+
+_BATCH = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """One input's class, or the ``problem`` that kept it from having one."""
+
+    name: str
+    path: Path | None = None
+    """None for a table's bag."""
+    label: str | None = None
+    probabilities: Floats | None = None
+    unfamiliar: bool = False
+    problem: str | None = None
+    bag: Bags | None = None
+    """With ``regions``, what `Model.explain_bag` takes."""
+    regions: Ints | None = None
+    digest: str | None = None
+    """Where given, the image's regions are looked for in the cache, and kept there."""
+
+    @property
+    def confidence(self) -> float | None:
+        return None if self.probabilities is None else float(self.probabilities.max())
+
+
+def classify(
+    model: Model, inputs: Sequence[Path], progress: Progress, workers: Workers = ALL_CORES
+) -> Iterator[Verdict]:
+    """Yield verdicts as they come, for image files, folders of them, or bag tables."""
+    if model.extractor is None:
+        for path in inputs:
+            yield from classify_table(model, path, progress, named=len(inputs) > 1)
+        return
+    listed = [verdict for path in inputs for verdict in list_images(path, progress)]
+    if not listed:
+        raise MilviewerError(f"There are no images in {inputs[0]}: choose a folder of pictures.")
+    yield from judge_images(model, listed, progress, workers)
+
+
+def judge_images(
+    model: Model, listed: Sequence[Verdict], progress: Progress, workers: Workers
+) -> Iterator[Verdict]:
+    """Fill in the blank verdicts that `list_images` gave."""
+    paths = [one.path for one in listed if one.path is not None and one.problem is None]
+    digests = [one.digest for one in listed if one.problem is None]
+    answers = model.describer().describe_all(paths, digests, workers, progress)
+    described = (one if one.problem else _with_bag(model, one, next(answers)) for one in listed)
+    while batch := list(islice(described, _BATCH)):
+        yield from _judged(model, batch)
+    next(answers, None)  # Lets the stage count its last image, and end.
+
+
+def list_images(path: Path, progress: Progress) -> list[Verdict]:
+    """A blank verdict for a file, or for each file in a folder."""
+    if not is_folder(path):
+        problem = "a table, but this model takes images" if is_bag_table(path) else None
+        return [Verdict(str(path), path, problem=problem)]
+    found = scan_folder(path, progress)
+    inside = [(found.path(image), None) for image in range(len(found))]
+    passed = [(found.source / skipped.path, skipped.reason) for skipped in found.skipped]
+    return [
+        Verdict(_as_typed(file, path), file, problem=problem) for file, problem in inside + passed
+    ]
+
+
+def _as_typed(file: Path, folder: Path) -> str:
+    """A file's path, beginning with its folder as the user gave it."""
+    for root in (folder.absolute(), folder.resolve()):
+        if file.is_relative_to(root):
+            return str(folder / file.relative_to(root))
+    return str(file)
+
+
+def _with_bag(model: Model, verdict: Verdict, answer: Description | UnreadableImage) -> Verdict:
+    if isinstance(answer, UnreadableImage):
+        return replace(verdict, problem=answer.reason)
+    return replace(verdict, bag=model.bag_of(answer.regions), regions=answer.regions.map)
+
+
+def _judged(model: Model, verdicts: Sequence[Verdict]) -> Iterator[Verdict]:
+    bags = [verdict.bag for verdict in verdicts if verdict.bag is not None]
+    answers = _answers(model, Bags.joined(bags), Progress()) if bags else iter(())
+    for verdict in verdicts:
+        if verdict.bag is not None:
+            label, probabilities, odd = next(answers)
+            verdict = replace(verdict, label=label, probabilities=probabilities, unfamiliar=odd)
+        yield verdict
+
+
+def _answers(model: Model, bags: Bags, progress: Progress) -> Iterator[tuple[str, Floats, bool]]:
+    predicted = model.learner.predict(bags, progress)
+    labels = [model.classes[best] for best in predicted.scores.argmax(axis=1)]
+    return zip(labels, predicted.probabilities, predicted.unfamiliar.tolist(), strict=True)
+
+
+def classify_table(model: Model, path: Path, progress: Progress, named: bool) -> Iterator[Verdict]:
+    if not is_bag_table(path):
+        raise MilviewerError(
+            f"This model learned from a bag table, and {path} is none: give a table."
+        )
+    table = read_bag_table(path, progress)
+    bags = in_feature_order(table, model.feature_names, model.n_features)
+    for index, answer in enumerate(_answers(model, bags, progress)):
+        name = f"{path}:{table.names[index]}" if named else table.names[index]
+        yield Verdict(name, None, *answer, bag=bags.take([index]))
+
+
+def verdict_header(model: Model) -> list[str]:
+    probabilities = [f"p({name})" for name in model.classes]
+    return ["path", "label", "confidence", *probabilities, "unfamiliar", "error"]
+
+
+def verdict_rows(model: Model, verdicts: Iterable[Verdict]) -> Iterator[list[object]]:
+    for verdict in verdicts:
+        if verdict.probabilities is None:
+            yield [verdict.name, *[""] * (len(model.classes) + 3), verdict.problem]
+        else:
+            shares = [round(float(p), 6) for p in verdict.probabilities]
+            flag = str(verdict.unfamiliar).lower()
+            yield [verdict.name, verdict.label, max(shares), *shares, flag, ""]

@@ -1,0 +1,136 @@
+"""A trained model as users hold it: it classifies, explains, and is saved to one file."""
+
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from milviewer.core.arrays import Ints, Pixels
+from milviewer.core.bags import Bags
+from milviewer.core.errors import MilviewerError
+from milviewer.core.files import as_path
+from milviewer.core.progress import Progress
+from milviewer.data.images.depth import PixelScale
+from milviewer.data.images.loading import read_reduced
+from milviewer.learning.model import PatternModel
+from milviewer.vision.drawing.outlines import fit_outlines
+from milviewer.vision.regions.extractor import make_extractor
+from milviewer.vision.regions.regions import Regions
+from milviewer.workflow.inference.explanation import Explanation
+from milviewer.workflow.pipeline.describing import Describer
+from milviewer.workflow.pipeline.kinds import cluster_name
+from milviewer.workflow.settings import Settings
+from milviewer.workflow.storage.archive import damaged, read_archive, write_archive
+from milviewer.workflow.storage.validation import is_sound_learner
+
+FORMAT_VERSION = 1
+_OUTLINE_SIDE = 224
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """It holds no training picture and no path, unless ``crops`` were asked for."""
+
+    classes: tuple[str, ...]
+    learner: PatternModel
+    settings: Settings
+    cluster_names: tuple[str, ...]
+    """The user's name for each cluster, or an empty one."""
+    extractor: str | None = None
+    """What made the training vectors; None where they came from a table."""
+    scale: PixelScale = field(default_factory=PixelScale)
+    feature_names: tuple[str, ...] = ()
+    title: str = "the trained model"
+    """Cluster and pattern numbers mean something only with the model that this names."""
+    crops: Pixels | None = None
+    """(prototypes, side, side, 3): a training region for each prototype."""
+
+    def __repr__(self) -> str:
+        return f"<Model of {list(self.classes)} with {len(self.learner.patterns)} patterns>"
+
+    def save(self, path: Path | str) -> None:
+        write_archive(as_path(path), "model", FORMAT_VERSION, self)
+
+    @property
+    def n_features(self) -> int:
+        return int(self.learner.clustering.centres.shape[1])
+
+    def describer(self) -> Describer:
+        """What treats a new image as the training images were treated."""
+        if self.extractor is None:
+            raise MilviewerError("This model learned from a bag table: give it bags, not images.")
+        describer = Describer(self.settings.regions, self.scale)
+        if describer.identity != self.extractor:
+            raise MilviewerError(
+                f"This model's regions came from {self.extractor}, but this milviewer has "
+                f"{describer.identity}: use the version that made it, or train it again."
+            )
+        return describer
+
+    def explain(self, item: Path | str | ArrayLike) -> Explanation:
+        """Classify an image file, or a bag of (instances, features), and say why."""
+        if not isinstance(item, str | os.PathLike):
+            self._refuse_if_of_images()
+            return self.explain_bag(self.table_bags(Bags.of([item])))
+        describer = self.describer()
+        make_extractor(describer.settings).prepare(Progress())
+        regions = describer.describe(Path(item)).regions
+        side = _OUTLINE_SIDE * describer.settings.detail
+        pixels = read_reduced(Path(item), side, self.scale).pixels
+        return self.explain_bag(self.bag_of(regions), fit_outlines(regions.map, pixels))
+
+    def explain_bag(self, bag: Bags, regions: Ints | None = None) -> Explanation:
+        return Explanation(self, self.learner.explain(bag), regions)
+
+    def bag_of(self, image: Regions) -> Bags:
+        return Bags.packed(
+            image.vectors,
+            [len(image.vectors)],
+            weights=image.weights,
+            context=None if image.context is None else image.context[None],
+            standardised=make_extractor(self.settings.regions).standardised,
+        )
+
+    def table_bags(self, bags: Bags) -> Bags:
+        """These bags, if this model can judge them."""
+        self._refuse_if_of_images()
+        if bags.n_features != self.n_features:
+            raise MilviewerError(
+                f"The bags have {bags.n_features} features, but the model learned from "
+                f"{self.n_features}: give the same features as in training."
+            )
+        return bags
+
+    def _refuse_if_of_images(self) -> None:
+        if self.extractor is not None:
+            raise MilviewerError("This model learned from images: give it image files, not arrays.")
+
+    def prototype_name(self, prototype: int) -> str:
+        return cluster_name(self.cluster_names, int(self.learner.prototypes.clusters[prototype]))
+
+    def pattern_name(self, pattern: int) -> str:
+        return " + ".join(map(self.prototype_name, self.learner.patterns.prototypes_of(pattern)))
+
+
+def load_model(path: Path | str) -> Model:
+    """Read a model file. Nothing in it is ever run."""
+    model = read_archive(as_path(path), "model", FORMAT_VERSION, Model)
+    if not _is_sound(model):
+        raise damaged(path, "model")
+    return replace(model, title=Path(path).name)
+
+
+def _is_sound(model: Model) -> bool:
+    learner, crops = model.learner, model.crops
+    if not is_sound_learner(learner):
+        return False
+    count = len(learner.prototypes)
+    return (
+        len(set(model.classes)) == len(model.classes) == len(learner.classifier.baseline)
+        and len(model.cluster_names) == len(learner.clustering.centres)
+        and len(model.feature_names) in (0, model.n_features)
+        and model.scale.is_rising
+        and (crops is None or (crops.dtype == np.uint8 and crops.shape[::3] == (count, 3)))
+    )

@@ -1,0 +1,1 @@
+"""What a study starts from: sources, edits and labels."""

@@ -1,0 +1,88 @@
+"""An account of every file in a dataset, without learning anything."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from milviewer.core.errors import UnreadableImage
+from milviewer.core.phrases import listed
+from milviewer.core.progress import Progress
+from milviewer.data.dataset import Skipped
+from milviewer.data.images.loading import read_reduced
+from milviewer.workflow.inputs.labelling import UNLABELLED
+from milviewer.workflow.pipeline.extraction import without_unreadable
+from milviewer.workflow.pipeline.grouping import named_groups, testable_classes
+from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.workers import Workers, awaited
+
+_BLOCK = 1024
+
+
+@dataclass(frozen=True)
+class Account:
+    images: int
+    classes: dict[str, int]
+    unlabelled: int
+    excluded: int
+    groups: int
+    splits: dict[str, int]
+    too_small: tuple[str, ...]
+    skipped: tuple[Skipped, ...]
+    notes: tuple[str, ...]
+
+
+def check(study: Study, workers: Workers, progress: Progress) -> Account:
+    """Decode every image, as a run would."""
+    dataset = study.dataset
+    if dataset.table is not None:
+        return account_of(study)
+    problems: list[str | None] = []
+    progress.start("Reading images", len(dataset))
+    with workers.threads() as pool:
+        for first in range(0, len(dataset), _BLOCK):
+            block = range(first, min(first + _BLOCK, len(dataset)))
+            for future in [pool.submit(_problem, dataset.path(image)) for image in block]:
+                problems.append(awaited(future, progress))
+                progress.advance()
+    readable = without_unreadable(
+        dataset, {i: why for i, why in enumerate(problems) if why is not None}
+    )
+    return account_of(replace(study, dataset=readable))
+
+
+def _problem(path: Path) -> str | None:
+    try:
+        read_reduced(path, 32)
+    except UnreadableImage as error:
+        return error.reason
+    return None
+
+
+def account_of(study: Study) -> Account:
+    dataset, labelling = study.dataset, study.labelling
+    too_small = _too_small(study)
+    notes = [*study.news, *dataset.notes]
+    if study.obstacle is not None:
+        notes.append(study.obstacle)
+    if too_small:
+        notes.append(
+            f"Too small to evaluate, with one {study.noun} or group only: {listed(too_small)}. "
+            "Add more."
+        )
+    splits = dataset.splits or ()
+    return Account(
+        images=len(dataset),
+        classes={name: count for name, count in labelling.counts.items() if count},
+        unlabelled=int((labelling.labels == UNLABELLED).sum()),
+        excluded=int(labelling.excluded.sum()),
+        groups=len(set(dataset.groups or ()) - {None}),
+        splits={name: splits.count(name) for name in ("train", "val", "test") if name in splits},
+        too_small=too_small,
+        skipped=dataset.skipped,
+        notes=tuple(notes),
+    )
+
+
+def _too_small(study: Study) -> tuple[str, ...]:
+    testable = testable_classes(named_groups(study.dataset), study.labelling)
+    counts = zip(study.labelling.counts.items(), testable, strict=True)
+    return tuple(name for (name, count), enough in counts if count and not enough)

@@ -1,0 +1,125 @@
+"""What the user points at, turned into a dataset."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from milviewer.core.bags import Bags
+from milviewer.core.errors import MilviewerError
+from milviewer.core.phrases import listed
+from milviewer.core.progress import Progress
+from milviewer.data.dataset import Dataset, outside_prefix
+from milviewer.data.folders.reading import scan_folder
+from milviewer.data.tables.bags.reading import is_bag_table, read_bag_table
+from milviewer.data.tables.label_tables import apply_label_table
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the data lies."""
+
+    path: Path
+    """An image folder or a bag table."""
+    labels: Path | None = None
+    """A table of file name, label and optional group."""
+    test: Path | None = None
+    """A second folder or table, used for testing alone."""
+
+
+def read_dataset(source: Source, progress: Progress) -> Dataset:
+    parts = [_read(source.path, progress)]
+    if source.test is not None:
+        test = _read(source.test, progress)
+        parts = [_without_folder(parts[0], test.source), test]
+    if source.labels is not None:
+        parts = apply_label_table(source.labels, parts, progress)
+    return parts[0] if len(parts) == 1 else with_test(*parts)
+
+
+def _read(path: Path, progress: Progress) -> Dataset:
+    if path.is_dir():
+        dataset = scan_folder(path, progress)
+        if len(dataset):
+            return dataset
+        cause = "".join(f" ({one.path}: {one.reason})" for one in dataset.skipped[:1])
+        raise MilviewerError(
+            f"There are no images in {path}{cause}: put a folder of pictures for each class in it."
+        )
+    if not path.exists():
+        raise MilviewerError(f"There is nothing at {path}: check the path.")
+    if not is_bag_table(path):
+        raise MilviewerError(
+            f"{path} is neither a folder nor a bag table: "
+            "give a folder that holds a folder of images for each class."
+        )
+    return read_bag_table(path, progress)
+
+
+def _without_folder(dataset: Dataset, folder: Path) -> Dataset:
+    """A test folder may lie inside the training folder."""
+    if dataset.source not in folder.parents:
+        return dataset
+    inside = f"{folder.relative_to(dataset.source).as_posix()}/"
+    return dataset.take(i for i, name in enumerate(dataset.names) if not name.startswith(inside))
+
+
+def with_test(training: Dataset, test: Dataset) -> Dataset:
+    """One dataset in which ``test`` is the test split."""
+    if (training.table is None) != (test.table is None):
+        raise MilviewerError("The test data must be of the same kind: two folders, or two tables.")
+    if training.splits is not None:
+        training = training.take([i for i, split in enumerate(training.splits) if split != "test"])
+    table = None
+    if training.table is not None and test.table is not None:
+        tested = in_feature_order(test, training.feature_names, training.table.n_features)
+        table = Bags.joined([training.table, tested])
+    prefix = outside_prefix(test.source.resolve(), test.table is not None)
+    return replace(
+        training,
+        names=training.names + tuple(prefix + name for name in test.names),
+        labels=training.labels + test.labels,
+        groups=_groups(training) + _groups(test) if training.groups or test.groups else None,
+        splits=("train",) * len(training) + ("test",) * len(test),
+        skipped=training.skipped
+        + tuple(replace(one, path=(test.source / one.path).as_posix()) for one in test.skipped),
+        notes=training.notes
+        + tuple(f"Test data: {note}" for note in test.notes if note not in training.notes),
+        table=table,
+        excluded=training.excluded + tuple(prefix + name for name in test.excluded),
+    )
+
+
+def _groups(dataset: Dataset) -> tuple[str | None, ...]:
+    return dataset.groups or (None,) * len(dataset)
+
+
+def in_feature_order(dataset: Dataset, names: tuple[str, ...], count: int) -> Bags:
+    """A table's bags with their columns in the order of the training table's."""
+    bags = dataset.table
+    assert bags is not None
+    if bags.n_features != count:
+        raise MilviewerError(
+            f"{dataset.source} has {bags.n_features} features, but the training table had "
+            f"{count}: use a table with the same columns."
+        )
+    ours, theirs = ([name.casefold() for name in each] for each in (names, dataset.feature_names))
+    if ours != theirs and sorted(theirs) == sorted(set(ours)):
+        return replace(bags, instances=bags.instances[:, [theirs.index(name) for name in ours]])
+    if ours and ours != theirs and not _matched_by_position(ours, theirs):
+        lacking = [name for name in names if name.casefold() not in theirs] or names
+        raise MilviewerError(
+            f"{dataset.source} lacks the training table's columns {listed(lacking)}: "
+            "give its features the same headings."
+        )
+    return bags
+
+
+def _matched_by_position(ours: list[str], theirs: list[str]) -> bool:
+    """Headings such as f1, f2 and f3, which a table with no header also gets, name nothing."""
+    counting = [_only_count(ours), _only_count(theirs)]
+    return all(counting) or (any(counting) and set(ours).isdisjoint(theirs))
+
+
+def _only_count(names: list[str]) -> bool:
+    numbers = [re.sub(r"^\D*0*(?=\d)", "", name) for name in names]
+    return any(numbers == [str(first + n) for n in range(len(names))] for first in range(4))

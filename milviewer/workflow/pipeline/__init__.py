@@ -1,0 +1,1 @@
+"""The stages from a dataset to a tested model, and their cache."""

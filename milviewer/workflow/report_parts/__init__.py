@@ -1,1 +1,0 @@
-"""What goes into the report, and its templates."""

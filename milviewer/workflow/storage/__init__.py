@@ -1,0 +1,1 @@
+"""Model and project files: their schema and its migrations."""
