@@ -1,10 +1,13 @@
 """Where milviewer keeps its own files, and how it writes any file."""
 
 import os
+import re
 import secrets
 import shutil
+import sys
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,8 +15,15 @@ import platformdirs
 
 from milviewer.core.errors import MilviewerError, wrong_type
 
+if sys.platform != "win32":
+    import fcntl
+
 _BUFFER_BYTES = 1 << 20
 """With many small writes, a thread keeps dropping the GIL and winning it back, starving others."""
+_DRAFT = re.compile(r"[.]milviewer-[0-9a-f]{12}[.]part")
+_CROWDED_ENTRIES = 200
+_crowded: set[Path] = set()
+"""Large folders that were swept: listing one for each file of an export would be quadratic."""
 
 
 def cache_folder() -> Path:
@@ -38,27 +48,64 @@ def is_folder(path: Path | str) -> bool:
 def replacing(path: Path | str) -> Iterator[BinaryIO]:
     """Write a file whole or not at all: a crash or a full disk leaves the old one as it was."""
     target = Path(os.path.realpath(path))
-    draft = target.parent / f".milviewer-{secrets.token_hex(6)}.part"
     try:
         refuse_unwritable(Path(path))
         if _is_stream(Path(path)):
             with Path(path).open("wb") as stream:
                 yield stream
             return
-        with draft.open("xb", _BUFFER_BYTES) as file:
+        _remove_abandoned_drafts(target.parent)
+        with _draft_in(target.parent) as (draft, file):
             yield file
             file.flush()
             os.fsync(file.fileno())
-        if target.is_file():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+            if target.is_file():
+                shutil.copymode(target, draft)
+            if sys.platform == "win32":
+                file.close()  # Windows renames no open file. Elsewhere, closing would unlock it.
+            draft.replace(target)
     except BrokenPipeError:
         raise  # The reader has had enough, which is no fault of the place.
     except OSError as error:
         raise _cannot_write(path, error.strerror or str(error)) from error
-    finally:
-        if os.path.lexists(draft):
-            draft.unlink()
+
+
+@contextmanager
+def _draft_in(folder: Path) -> Iterator[tuple[Path, BinaryIO]]:
+    """A new temporary file. It is locked for as long as this process lives to write it."""
+    while True:
+        draft = folder / f".milviewer-{secrets.token_hex(6)}.part"
+        try:
+            with draft.open("xb", _BUFFER_BYTES) as file:
+                if sys.platform != "win32":
+                    with suppress(OSError):  # Where nobody can lock, nobody sweeps.
+                        fcntl.flock(file, fcntl.LOCK_EX)
+                # Another writer may have swept it away just before it was locked.
+                if os.path.lexists(draft):
+                    yield draft, file
+                    return
+        finally:
+            if os.path.lexists(draft):
+                draft.unlink(missing_ok=True)
+
+
+def _remove_abandoned_drafts(folder: Path) -> None:
+    """Delete the temporary files that killed processes left, and none that is being written."""
+    names: list[str] = []
+    with suppress(OSError):
+        names = [] if folder in _crowded else os.listdir(folder)  # noqa: PTH208
+    if len(names) > _CROWDED_ENTRIES:
+        _crowded.add(folder)
+    for draft in (folder / name for name in names if _DRAFT.fullmatch(name)):
+        with suppress(OSError):
+            if sys.platform == "win32":
+                # An open file cannot be deleted, but one just closed is about to be renamed.
+                if time.time() - draft.stat().st_mtime > 60:
+                    draft.unlink()
+            else:
+                with draft.open("r+b") as file:
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    draft.unlink()
 
 
 def refuse_unwritable(path: Path) -> None:

@@ -1,5 +1,6 @@
 """Arrays that can be computed again, kept on disk between runs."""
 
+import os
 import sqlite3
 import threading
 import time
@@ -13,6 +14,7 @@ import safetensors.numpy
 import xxhash
 from numpy.typing import NDArray
 
+from milviewer.core.errors import MilviewerError
 from milviewer.core.files import cache_folder
 
 T = TypeVar("T")
@@ -36,12 +38,15 @@ PRAGMA user_version = 1;
 COMMIT;
 """
 _DAMAGED = {sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR}
+# One for all `Cache` objects, as each job makes its own. SQLite's lock is polled, which is slow
+# between threads, and does not stop one job from removing the file that another is writing.
+_LOCK = threading.Lock()
 
 
 class Cache:
     """Named arrays by key, in one SQLite file that threads and processes share.
 
-    No method raises for a damaged, full or read-only cache: what cannot be read is a miss,
+    Only `clear` raises for a damaged, full or read-only cache: what cannot be read is a miss,
     and what cannot be written is dropped. Past ``limit`` bytes, the entries unused for
     longest go first.
     """
@@ -50,8 +55,6 @@ class Cache:
         self.folder = cache_folder() if folder is None else Path(folder)
         self.limit = limit
         self._file = self.folder / "arrays-1.sqlite"
-        # SQLite's own lock is polled, which is slow between threads.
-        self._lock = threading.Lock()
 
     def get_many(self, keys: Sequence[str]) -> list[Entry | None]:
         """Each key's arrays, or None."""
@@ -75,8 +78,14 @@ class Cache:
 
     def clear(self) -> None:
         """Forget every entry. Other things in the folder, such as the backbone, stay."""
-        with self._lock:
-            self._remove()
+        try:
+            with _LOCK:
+                self._remove()
+        except OSError as error:
+            raise MilviewerError(
+                f"Cannot clear the cache in {self.folder}: {error.strerror}. "
+                "Check that you may write there, and that no other milviewer is using it."
+            ) from error
 
     def _get_batch(self, keys: list[bytes]) -> list[Entry | None]:
         query = (
@@ -101,7 +110,7 @@ class Cache:
         self._transact(write)
 
     def _transact(self, work: Callable[[sqlite3.Connection], T]) -> T | None:
-        with self._lock:
+        with _LOCK:
             for _ in range(2):
                 try:
                     self.folder.mkdir(parents=True, exist_ok=True)
@@ -111,13 +120,14 @@ class Cache:
                 except (OSError, sqlite3.Error, UnicodeDecodeError, MemoryError) as error:
                     if not _means_damage(error):
                         break
-                    self._remove()
+                    with suppress(OSError):
+                        self._remove()
             return None
 
     def _remove(self) -> None:
         for file in (self._file, self._file.with_name(f"{self._file.name}-journal")):
-            with suppress(OSError):
-                file.unlink()
+            if os.path.lexists(file):
+                file.unlink(missing_ok=True)
 
 
 def _prepare(database: sqlite3.Connection) -> None:

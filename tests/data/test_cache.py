@@ -1,7 +1,10 @@
+import sqlite3
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
+from milviewer.core.errors import MilviewerError
 from milviewer.data.cache import Cache
 
 
@@ -70,6 +74,32 @@ def test_clearing_spares_the_backbone(tmp_path):
     assert cache.size() == 0
     assert numbers(cache, [1]) == [None]
     assert (tmp_path / "backbone" / "weights").read_text() == "kept"
+
+
+def test_clearing_a_read_only_cache_says_that_it_failed(tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError(13, "Permission denied")
+
+    cache = Cache(tmp_path)
+    fill(cache, [1])
+    monkeypatch.setattr(Path, "unlink", refuse)
+    with pytest.raises(MilviewerError, match=r"Cannot clear the cache.*Permission denied"):
+        cache.clear()
+    assert numbers(cache, [1]) == [1]
+
+
+def test_clearing_waits_for_another_job_that_is_writing(tmp_path, monkeypatch):
+    connect, clearing = sqlite3.connect, threading.Thread(target=Cache(tmp_path).clear)
+
+    def connect_while_clearing(*arguments):
+        clearing.start()
+        clearing.join(0.1)
+        return connect(*arguments)
+
+    monkeypatch.setattr(sqlite3, "connect", connect_while_clearing)
+    fill(Cache(tmp_path), [1])
+    clearing.join()
+    assert Cache(tmp_path).size() == 0
 
 
 def test_a_damaged_entry_is_a_miss_and_is_rebuilt(tmp_path):

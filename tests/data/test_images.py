@@ -143,6 +143,27 @@ def test_a_200_megapixel_photo_loads_and_pillow_keeps_its_own_limit(tmp_path, re
         Image.open(tmp_path / "a.jpg")
 
 
+def test_a_48_megapixel_avif_loads(tmp_path):
+    Image.new("L", (8064, 6048), 90).save(tmp_path / "a.avif", speed=10, subsampling="4:0:0")
+    assert read_reduced(tmp_path / "a.avif", 224).full_shape == (6048, 8064)
+
+
+@pytest.mark.parametrize("form", ["GIF", "GIF frame", "fax"])
+def test_gif_and_fax_have_a_lower_limit(samples, tmp_path, form, monkeypatch):
+    path, content = tmp_path / "a", bytearray(samples["GIF"])
+    size = content.index(struct.pack("<HH", 64, 48), 10 if form == "GIF frame" else 0)
+    content[size : size + 4] = struct.pack("<HH", 13_500, 13_500)
+    path.write_bytes(content)
+    if form == "fax":
+        Image.new("1", (8, 8)).save(path, "TIFF", compression="group4")
+        with tifffile.TiffFile(path, mode="r+b") as tiff:
+            for tag in ("ImageWidth", "ImageLength"):
+                tiff.pages.first.tags[tag].overwrite(13_500)
+    monkeypatch.delattr(ImageFile.ImageFile, "load")
+    with pytest.raises(UnreadableImage, match="limit is 178 megapixels"):
+        load_image(path)
+
+
 @pytest.mark.parametrize("form", ["PNG", "deep PNG", "JPEG", "deep TIFF"])
 def test_an_image_past_the_limit_is_refused_before_decoding(samples, tmp_path, form, monkeypatch):
     content = bytearray(samples[form])

@@ -6,6 +6,7 @@ from typing import BinaryIO
 import imagecodecs
 import numpy as np
 import tifffile
+from PIL import Image
 from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC
 
 from milviewer.data.images.depth import Samples
@@ -66,7 +67,15 @@ def _colour_channels(page: tifffile.TiffPage) -> int | None:
         return None
     if page.photometric == PHOTOMETRIC.YCBCR and page.compression == COMPRESSION.JPEG:
         return 3
+    if _is_plain_ycbcr(page):
+        return 3
     return _CHANNELS.get(page.photometric)
+
+
+def _is_plain_ycbcr(page: tifffile.TiffPage) -> bool:
+    """Uncompressed YCbCr, which Pillow 11 and 12 take for a file that is cut short."""
+    form = page.photometric, page.compression, page.subsampling, page.bitspersample
+    return form == (PHOTOMETRIC.YCBCR, COMPRESSION.NONE, (1, 1), 8)
 
 
 def _interpret(page: tifffile.TiffPage, samples: Samples, channels: int, deep: bool) -> Raster:
@@ -76,6 +85,9 @@ def _interpret(page: tifffile.TiffPage, samples: Samples, channels: int, deep: b
         alpha = samples[..., channels]
     if colours.dtype.kind == "f" and page.nodata:
         colours = np.where(colours == page.nodata, np.nan, colours)
+    if _is_plain_ycbcr(page):
+        ycbcr = Image.frombytes("YCbCr", (page.imagewidth, page.imagelength), colours.tobytes())
+        colours = np.asarray(ycbcr.convert("RGB"))
     white = None if deep else 2**page.bitspersample - 1
     if page.photometric == PHOTOMETRIC.PALETTE and page.colormap is not None:
         # Some writers put 8-bit colours in the 16-bit palette.

@@ -15,7 +15,14 @@ from milviewer.core.errors import UnreadableImage, wrong_type
 from milviewer.core.files import as_path
 from milviewer.data.images.colour import raster_image, to_srgb, without_palette
 from milviewer.data.images.depth import Extent, PixelScale
-from milviewer.data.images.rasters import Raster, Refused, check_size, open_header
+from milviewer.data.images.rasters import (
+    MAX_GUARDED_PIXELS,
+    Raster,
+    Refused,
+    check_size,
+    decode,
+    open_header,
+)
 
 HEAD_BYTES = 64
 
@@ -123,7 +130,10 @@ def _reason(error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "there is not enough memory to decode it"
     if isinstance(error, Image.DecompressionBombError):
-        return "it is too large for its format: save it as PNG"
+        limit = MAX_GUARDED_PIXELS // 10**6
+        return (
+            f"it is too large, and the limit is {limit} megapixels in this format: save it as PNG"
+        )
     detail = " ".join(str(error).split())[:120].rstrip(".")
     if "truncated" in detail.lower():
         return "the file is cut short: copy or download it again"
@@ -154,7 +164,7 @@ def _decode(image: Image.Image, side: int | None) -> tuple[int, int]:
         image.draft(None, (side, side))
         image.load()
         return size
-    image.load()
+    decode(image)
     return image.size
 
 

@@ -1,6 +1,8 @@
 """Opening an image file by its content, with its size checked before it is decoded."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
@@ -12,7 +14,11 @@ from milviewer.data.images.depth import Samples
 
 MAX_PIXELS = 300_000_000
 MAX_SAMPLE_BYTES = 2_000_000_000
+MAX_GUARDED_PIXELS = 178_000_000
+"""For GIF and TIFF read by Pillow, whose own guard stays on because it covers frames and tiles."""
 
+_GUARDED = ("GIF", "TIFF")
+_LIMIT_LOCK = threading.Lock()
 _PLUGINS = {"JPEG": "Jpeg", "PNG": "Png", "WEBP": "WebP", "BMP": "Bmp", "GIF": "Gif"}
 _PLUGINS |= {"TIFF": "Tiff", "AVIF": "Avif"}
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
@@ -39,10 +45,10 @@ class Raster:
     orientation: int = 1
 
 
-def check_size(rows: int, columns: int, sample_bytes: int = 0) -> None:
-    if rows * columns > MAX_PIXELS:
+def check_size(rows: int, columns: int, sample_bytes: int = 0, limit: int = MAX_PIXELS) -> None:
+    if rows * columns > limit:
         raise Refused(
-            f"it has {columns:,} × {rows:,} pixels, and the limit is {MAX_PIXELS // 10**6} "
+            f"it has {columns:,} × {rows:,} pixels, and the limit is {limit // 10**6} "
             "megapixels: scale it down or cut it into tiles"
         )
     if sample_bytes > MAX_SAMPLE_BYTES:
@@ -57,13 +63,23 @@ def check_size(rows: int, columns: int, sample_bytes: int = 0) -> None:
 def open_header(file: BinaryIO, head: bytes) -> ImageFile.ImageFile:
     """The first picture of a file that begins with ``head``, not yet decoded.
 
-    `Image.open` would apply Pillow's size limit, which is lower than a phone's largest photo
-    and can only be raised for the whole process. So the format's own reader is called.
+    The format's own reader is called, so that no other of Pillow's plugins sees the file.
     """
     file.seek(0)
     image = _read_header(file, head)
-    check_size(image.height, image.width)
+    limit = MAX_GUARDED_PIXELS if image.format in _GUARDED else MAX_PIXELS
+    check_size(image.height, image.width, limit=limit)
     return image
+
+
+def decode(image: Image.Image) -> None:
+    """Load the pixels of an image that `open_header` gave."""
+    # Pillow gives the AVIF decoder a limit of its own, which is below a phone's 48 megapixels.
+    if image.format == "AVIF" and image.width * image.height > 40_000_000:
+        with _pillow_limit(lifted=True):
+            image.load()
+    else:
+        image.load()
 
 
 def _read_header(file: BinaryIO, head: bytes) -> ImageFile.ImageFile:
@@ -76,10 +92,26 @@ def _read_header(file: BinaryIO, head: bytes) -> ImageFile.ImageFile:
         _register(name)
         reader, accepts = Image.OPEN[name]
         if accepts is not None and accepts(head) is True:
-            return reader(file, "")
+            with _pillow_limit(lifted=name not in _GUARDED):
+                return reader(file, "")
     if head.lstrip().startswith(b"<"):
         raise Refused("it is a web page or other markup, not a picture: download it again")
     raise Refused("its content is not JPEG, PNG, TIFF, BMP, WebP, GIF, AVIF or HEIC")
+
+
+@contextmanager
+def _pillow_limit(*, lifted: bool) -> Iterator[None]:
+    """Pillow's size limit is below a phone's largest photo, and is one for the whole process.
+
+    So it is lifted only for the call that checks it, and the calling program keeps its own.
+    """
+    with _LIMIT_LOCK:
+        limit = Image.MAX_IMAGE_PIXELS
+        Image.MAX_IMAGE_PIXELS = None if lifted else limit
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
 
 
 @cache
