@@ -86,8 +86,8 @@ def share(options: Options) -> Iterator[Table]:
         "What carries the score",
         ("", *_SOURCES, "patterns carry most"),
         rows,
-        "Each source's part of the scores, less its mean over the classes, summed in absolute "
-        "value over the classes and the test images of the first split.",
+        "Each source's part of the scores, summed in absolute value over the classes and the test "
+        "images of the first split.",
     )
 
 
@@ -142,15 +142,9 @@ def _default_evaluation(images: ImageSet) -> Evaluation:
 def _shares(study: Study) -> Floats:
     """One for each of `_SOURCES`."""
     assert study.evaluation is not None
-    sizes = np.zeros(len(_SOURCES))
-    for image in study.evaluation.design.splits[0][1]:
-        why = study.explain(image, fold=0).detail
-        patterns = why.by_pattern.sum(axis=0)
-        parts = np.array([patterns, why.scores - why.baseline - patterns - why.whole, why.whole])
-        # What a source adds to every class alike decides nothing.
-        sizes += np.abs(parts - parts.mean(axis=1, keepdims=True)).sum(axis=1)
-    shares: Floats = sizes / sizes.sum()
-    return shares
+    model, seen = study.fold_model(0, Progress())
+    shares = model.learner.shares(seen.bags.take(study.evaluation.design.splits[0][1]))
+    return np.array(list(shares.values()))
 
 
 def _calibration_error(confidence: Floats, hits: Bools) -> float:

@@ -1,1 +1,1 @@
-"""The few types that every layer speaks."""
+"""The few types that every layer uses."""

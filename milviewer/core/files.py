@@ -27,7 +27,7 @@ _crowded: set[Path] = set()
 
 
 def cache_folder() -> Path:
-    """The folder of everything that can be made again."""
+    """The cache folder. Everything in it can be recomputed."""
     chosen = os.environ.get("MILVIEWER_CACHE")
     return Path(chosen) if chosen else platformdirs.user_cache_path("milviewer", appauthor=False)
 
@@ -65,7 +65,7 @@ def replacing(path: Path | str) -> Iterator[BinaryIO]:
                 file.close()  # Windows renames no open file. Elsewhere, closing would unlock it.
             draft.replace(target)
     except BrokenPipeError:
-        raise  # The reader has had enough, which is no fault of the place.
+        raise  # The reader closed the pipe: nothing is wrong with the path.
     except OSError as error:
         raise _cannot_write(path, error.strerror or str(error)) from error
 
@@ -109,7 +109,7 @@ def _remove_abandoned_drafts(folder: Path) -> None:
 
 
 def refuse_unwritable(path: Path) -> None:
-    """What `replacing` would refuse, for a job to ask before its long work."""
+    """Raise if `replacing` could not write here, so that a job can fail before its long work."""
     if path.is_dir():
         raise MilviewerError(f"{path} is a folder: give the name of a file to write.")
     if _is_stream(path):

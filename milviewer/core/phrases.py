@@ -1,4 +1,4 @@
-"""Numbers, names and lists as people say them."""
+"""Formats numbers, names and lists for messages."""
 
 from collections.abc import Sequence
 

@@ -70,7 +70,7 @@ class PatternDistances(TransformerMixin, _OnBags):  # type: ignore[misc]
     def transform(self, X: BagsLike) -> Floats:
         """(bags, patterns): the mean squared distance from a pattern's prototypes to the bag."""
         check_is_fitted(self, "embedding_")
-        return self.embedding_.describe(Bags.of(X)).distances
+        return self.embedding_.embed(Bags.of(X)).distances
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """Each column's class and cluster labels, such as ``rust:3+17``."""
@@ -200,7 +200,7 @@ class PatternClassifier(ClassifierMixin, _OnBags):  # type: ignore[misc]
         return self.classifier_ is not None
 
     def _features(self, X: BagsLike) -> Floats:
-        described = self.model_.embedding.describe(Bags.of(X))
+        embedded = self.model_.embedding.embed(Bags.of(X))
         features = self.model_.classifier.features
-        similarities = features.linear(described)[:, : features.block_ends(described)[0]]
-        return np.hstack([similarities, described.summaries]) if self.context else similarities
+        similarities = features.linear(embedded)[:, : features.block_ends(embedded)[0]]
+        return np.hstack([similarities, embedded.summaries]) if self.context else similarities

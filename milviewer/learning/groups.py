@@ -20,8 +20,8 @@ def group_folds(labels: Ints, groups: Ints, count: int) -> Ints:
     return turns[members] % count
 
 
-def can_be_judged(labels: Ints, parts: Ints) -> Bools:
-    """Which bags leave some of their class behind when their group or fold is held out."""
+def can_be_held_out(labels: Ints, parts: Ints) -> Bools:
+    """Which bags' classes are still in training when their group or fold is held out."""
     some_part = np.zeros(labels.max(initial=0) + 1, parts.dtype)
     some_part[labels] = parts
     return np.bincount(labels, parts != some_part[labels])[labels] > 0

@@ -12,12 +12,17 @@ from milviewer.core.progress import Progress
 from milviewer.learning.classification.calibration import softmax
 from milviewer.learning.classification.classifier import Classifier
 from milviewer.learning.classification.evidence import Evidence, weigh_evidence
-from milviewer.learning.classification.familiarity import Familiarity
+from milviewer.learning.classification.novelty import NoveltyDetector
 from milviewer.learning.clustering.clusters import Clustering
-from milviewer.learning.clustering.corrections import IgnoredKinds
+from milviewer.learning.clustering.ignoring import IgnoredKinds
 from milviewer.learning.geometry import spans
-from milviewer.learning.patterns.embedding import Description, Embedding
-from milviewer.learning.patterns.matching import Matches, Prototypes, bag_distances, best_matches
+from milviewer.learning.patterns.embedding import EmbeddedBags, Embedding
+from milviewer.learning.patterns.matching import (
+    BestMatches,
+    Prototypes,
+    bag_distances,
+    best_matches,
+)
 from milviewer.learning.patterns.mining import Patterns
 
 
@@ -33,7 +38,7 @@ class Predictions:
 class PatternModel:
     embedding: Embedding
     classifier: Classifier
-    familiarity: Familiarity
+    familiarity: NoveltyDetector
 
     @property
     def clustering(self) -> Clustering:
@@ -66,13 +71,14 @@ class PatternModel:
         steps = spans(len(instances), max(kinds.centres.shape))
         return np.concatenate([kinds.covers(self.clustering.scaled(instances[s])) for s in steps])
 
-    def match(self, bags: Bags, prototypes: Ints | None = None) -> Matches:
+    def match(self, bags: Bags, prototypes: Ints | None = None) -> BestMatches:
         """Each bag's nearest instance to each of these prototypes, or to all."""
-        vectors = self.prototypes.vectors[slice(None) if prototypes is None else prototypes]
-        parts = self.embedding.over_batches(lambda batch: best_matches(batch, vectors), bags)
-        return Matches(
+        chosen = self.prototypes if prototypes is None else self.prototypes.take(prototypes)
+        parts = self.embedding.map_batches(lambda batch: best_matches(batch, chosen), bags)
+        return BestMatches(
             np.concatenate([part.distances for part in parts]),
             np.concatenate([part.rows for part in parts]),
+            np.concatenate([part.found for part in parts]),
         )
 
     def pattern_distances(self, bags: Bags, patterns: Ints | None = None) -> Floats:
@@ -81,24 +87,24 @@ class PatternModel:
         used, chosen = chosen.renumbered()
         vectors = self.prototypes.vectors[used]
         return np.concatenate(
-            self.embedding.over_batches(lambda b: chosen.distances(bag_distances(b, vectors)), bags)
+            self.embedding.map_batches(lambda b: chosen.distances(bag_distances(b, vectors)), bags)
         )
 
     def predict(self, bags: Bags, progress: Progress | None = None) -> Predictions:
-        def answers(described: Description) -> tuple[Floats, Bools]:
-            unfamiliar = self.familiarity.unfamiliar(described.gist)
-            return self.classifier.scores(described), unfamiliar
+        def answers(embedded: EmbeddedBags) -> tuple[Floats, Bools]:
+            unfamiliar = self.familiarity.unfamiliar(embedded.global_features)
+            return self.classifier.scores(embedded), unfamiliar
 
-        parts = self.embedding.over_descriptions(answers, bags, progress)
+        parts = self.embedding.map_embedded(answers, bags, progress)
         scores, unfamiliar = map(np.concatenate, zip(*parts, strict=True))
         return Predictions(scores, softmax(scores), unfamiliar)
 
     def shares(self, bags: Bags) -> dict[str, float]:
         """The share of these bags' scores that "patterns", the "mean" and the "whole" carry.
 
-        Each is its block's mean absolute part, over the sum of the three.
+        Each is the mean absolute contribution of its block, over the sum of the three.
         """
-        parts = self.embedding.over_descriptions(self.classifier.parts, bags)
+        parts = self.embedding.map_embedded(self.classifier.parts, bags)
         sizes = np.abs(np.concatenate(parts, axis=1)).sum(axis=(1, 2))
         shares = (sizes / (sizes.sum() or 1)).tolist()
         return dict(zip(("patterns", "mean", "whole"), shares, strict=True))
@@ -108,7 +114,7 @@ class PatternModel:
         """Why one bag got its scores."""
         if len(bag) != 1:
             raise MilviewerError(f"{len(bag)} bags cannot be explained at once: give one.")
-        (batch,) = self.embedding.over_batches(lambda batch: batch, bag)
-        described = self.embedding.describe(bag)
-        unfamiliar = bool(self.familiarity.unfamiliar(described.gist)[0])
-        return weigh_evidence(self.embedding, self.classifier, batch, described, unfamiliar)
+        (batch,) = self.embedding.map_batches(lambda batch: batch, bag)
+        embedded = self.embedding.embed(bag)
+        unfamiliar = bool(self.familiarity.unfamiliar(embedded.global_features)[0])
+        return weigh_evidence(self.embedding, self.classifier, batch, embedded, unfamiliar)

@@ -10,15 +10,15 @@ from milviewer.core.bags import Bags
 from milviewer.core.cores import in_parallel, single_threaded_blas
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
-from milviewer.learning.classification.calibration import fit_sharpness
+from milviewer.learning.classification.calibration import fit_inverse_temperature
 from milviewer.learning.classification.classifier import (
     Classifier,
     TrainingSet,
     Variant,
     fit_classifiers,
 )
-from milviewer.learning.classification.familiarity import fit_familiarity
 from milviewer.learning.classification.features import Mix
+from milviewer.learning.classification.novelty import fit_novelty_detector
 from milviewer.learning.clustering.clusters import Clustering, fit_clustering
 from milviewer.learning.clustering.corrections import Corrections, clusters_of_kind, ignored_kinds
 from milviewer.learning.clustering.scaling import Scaling, fit_scaling
@@ -26,17 +26,17 @@ from milviewer.learning.groups import group_folds, group_numbers
 from milviewer.learning.model import PatternModel
 from milviewer.learning.patterns.embedding import Embedding
 from milviewer.learning.patterns.mining import Patterns, mine_patterns
-from milviewer.learning.patterns.prototypes import Labelled, fit_prototypes
+from milviewer.learning.patterns.prototypes import ClusteredInstances, fit_prototypes
 from milviewer.learning.settings import LearningSettings
 
 _PATTERNS_OF_A_LENGTH = 400
 _MOST_USUAL_SUPPORT = 0.1
-_CHECKING_FOLDS = 4
+_CALIBRATION_FOLDS = 4
 _MOST_CHECKED_BAGS = 400
 _MOST_CHECKED_WEAK_BAGS = 3000
-_LITTLE_SKILL = 0.5
+_WEAK_ADJUSTED_ACCURACY = 0.5
 _MOST_CHECKED_NUMBERS = 5_000_000
-_LEAST_EARNED = 0.05
+_LEAST_FACTOR = 0.05
 _UNCORRECTED = Corrections()
 
 
@@ -51,15 +51,15 @@ def fit_model(
 ) -> PatternModel:
     """Learn classes numbered from 0. Pass `fit_clustering`'s result to save finding it again."""
     progress = progress or Progress()
-    return fit_with_rivals(bags, labels, settings, (), clustering, corrections, progress)[0]
+    return fit_with_variants(bags, labels, settings, (), clustering, corrections, progress)[0]
 
 
 @single_threaded_blas()
-def fit_with_rivals(
+def fit_with_variants(
     bags: Bags,
     labels: Ints,
     settings: LearningSettings,
-    rivals: Sequence[Variant],
+    others: Sequence[Variant],
     clustering: Clustering | None,
     corrections: Corrections,
     progress: Progress,
@@ -71,46 +71,52 @@ def fit_with_rivals(
     progress.start("Weighing patterns")
     variant = Variant(_mix(bags) if settings.context else Mix(patterns=1), settings.classifier)
     training = TrainingSet.of(embedding, bags, labels, progress)
-    fitted = fit_classifiers(training, [variant, *rivals], progress)
-    classifier, skill = fitted[variant]
+    fitted = fit_classifiers(training, [variant, *others], progress)
+    classifier, adjusted_accuracy = fitted[variant]
 
     def held_out_scores(held: Bools) -> Floats:
         rest, quiet = (bags.take(~held), labels[~held]), progress.quiet()
         again = fit_embedding(*rest, settings, embedding.clustering, corrections, quiet)
-        judge, _ = fit_classifiers(TrainingSet.of(again, *rest, quiet), [variant], quiet)[variant]
-        return np.vstack(again.over_descriptions(judge.scores, bags.take(held), quiet))
+        inner, _ = fit_classifiers(TrainingSet.of(again, *rest, quiet), [variant], quiet)[variant]
+        return np.vstack(again.map_embedded(inner.scores, bags.take(held), quiet))
 
-    if folds := _checking_folds(bags, labels, skill):
+    if folds := _calibration_folds(bags, labels, adjusted_accuracy):
         scores = np.vstack(in_parallel(held_out_scores, folds))
-        earned = fit_sharpness(scores, np.concatenate([labels[held] for held in folds]))
-        # The folds' models saw fewer bags and were flattered more, so half the correction is made.
-        classifier = classifier.times(min(max(earned, _LEAST_EARNED), 1) ** 0.5)
-    familiarity = fit_familiarity(training.described.gist, group_numbers(bags)[training.landmarks])
-    return PatternModel(embedding, classifier, familiarity), [fitted[rival][0] for rival in rivals]
+        factor = fit_inverse_temperature(scores, np.concatenate([labels[held] for held in folds]))
+        # The inner models saw fewer bags and overfit more, so half the correction is applied.
+        classifier = classifier.scaled(min(max(factor, _LEAST_FACTOR), 1) ** 0.5)
+    familiarity = fit_novelty_detector(
+        training.embedded.global_features, group_numbers(bags)[training.landmarks]
+    )
+    return PatternModel(embedding, classifier, familiarity), [fitted[other][0] for other in others]
 
 
-def _checking_folds(bags: Bags, labels: Ints, skill: float) -> list[Bools]:
-    """Folds in which to mine again, to see how much of its confidence the model has earned.
+def _calibration_folds(bags: Bags, labels: Ints, adjusted_accuracy: float) -> list[Bools]:
+    """Inner folds in which to mine again, to correct the model's overconfidence.
 
-    The classifier's own held-out bags helped to choose the patterns. That flatters a small set,
-    and a larger one in which there is little to find.
+    The classifier's own held-out bags helped to choose the patterns. That selection bias matters
+    in a small set, and in a larger one with little signal.
     """
-    most = _MOST_CHECKED_BAGS if skill > _LITTLE_SKILL else _MOST_CHECKED_WEAK_BAGS
+    most = (
+        _MOST_CHECKED_BAGS
+        if adjusted_accuracy > _WEAK_ADJUSTED_ACCURACY
+        else _MOST_CHECKED_WEAK_BAGS
+    )
     if len(bags) > most or len(bags.rows) * bags.n_features > _MOST_CHECKED_NUMBERS:
         return []
-    folds = group_folds(labels, group_numbers(bags), _CHECKING_FOLDS)
-    pairs = len(np.unique(labels * _CHECKING_FOLDS + folds))
-    if pairs < (labels.max() + 1) * _CHECKING_FOLDS:
+    folds = group_folds(labels, group_numbers(bags), _CALIBRATION_FOLDS)
+    pairs = len(np.unique(labels * _CALIBRATION_FOLDS + folds))
+    if pairs < (labels.max() + 1) * _CALIBRATION_FOLDS:
         return []
-    # They measure one number, so a large set needs no more held-out bags than a small one has.
+    # The folds estimate one number, so a large set needs no more held-out bags than a small one.
     needed = int(np.searchsorted(np.cumsum(np.bincount(folds)), _MOST_CHECKED_BAGS)) + 1
-    return [folds == fold for fold in range(min(needed, _CHECKING_FOLDS))]
+    return [folds == fold for fold in range(min(needed, _CALIBRATION_FOLDS))]
 
 
 def _mix(bags: Bags) -> Mix:
     if bags.standardised:
         return Mix(patterns=0.5, means=0.25, context=0.25)
-    return Mix(patterns=0.7, likeness=0.3)
+    return Mix(patterns=0.7, rbf=0.3)
 
 
 @single_threaded_blas()
@@ -131,8 +137,8 @@ def fit_embedding(
     clustering = clustering or fit_clustering(bags, labels, settings, progress)
     progress.start("Finding patterns")
     ignored = ignored_kinds(corrections.ignored, clustering)
-    labelled = Labelled.of(bags, labels, clustering, ignored, progress)
-    mined = _mine(labelled, settings, progress)
+    clustered = ClusteredInstances.of(bags, labels, clustering, ignored, progress)
+    mined = _mine(clustered, settings, progress)
     for kinds in corrections.switched_off:
         held = [clusters_of_kind(kind, clustering) for kind in kinds]
         mined = mined.take(~mined.containing(held))
@@ -140,9 +146,9 @@ def fit_embedding(
     count = len(clustering.centres)
     pairs = np.where(mined.members < 0, -1, mined.classes[:, None] * count + mined.members)
     used, patterns = replace(mined, members=pairs).renumbered()
-    prototypes = fit_prototypes(labelled, used // count, used % count, progress)
-    # A context vector cannot forget a region.
-    scaling = None if corrections.ignored else _context_scaling(labelled.batch.bags)
+    prototypes = fit_prototypes(clustered, used // count, used % count, progress)
+    # An ignored region cannot be removed from a context vector, so that is left out.
+    scaling = None if corrections.ignored else _context_scaling(clustered.batch.bags)
     return Embedding(clustering, ignored, prototypes, patterns, scaling)
 
 
@@ -152,13 +158,15 @@ def _context_scaling(bags: Bags) -> Scaling | None:
     return replace(fit_scaling(bags.context, bags.standardised, len(bags)), directional=False)
 
 
-def _mine(labelled: Labelled, settings: LearningSettings, progress: Progress) -> Patterns:
-    holds = np.zeros((len(labelled.bags), len(labelled.centres)), bool)
-    holds[labelled.owners, labelled.clusters] = True
+def _mine(
+    clustered: ClusteredInstances, settings: LearningSettings, progress: Progress
+) -> Patterns:
+    holds = np.zeros((len(clustered.bags), len(clustered.centres)), bool)
+    holds[clustered.owners, clustered.clusters] = True
     support = settings.support
     if support is None:
-        # That of a typical label. Under hand-made features, even a rare one is worth a pattern.
-        share = 1 if labelled.batch.bags.standardised else 1 / 4
+        # The support of a typical label. With classic features, rarer labels are worth a pattern.
+        share = 1 if clustered.batch.bags.standardised else 1 / 4
         support = min(share * float(holds.mean()), _MOST_USUAL_SUPPORT)
-    most = max(5, _PATTERNS_OF_A_LENGTH // (int(labelled.classes.max()) + 1))
-    return mine_patterns(holds, labelled.classes, support, settings.pattern_length, most, progress)
+    most = max(5, _PATTERNS_OF_A_LENGTH // (int(clustered.classes.max()) + 1))
+    return mine_patterns(holds, clustered.classes, support, settings.pattern_length, most, progress)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from milviewer.core.bags import Bags
 from milviewer.learning.inspection.overview import objective_curves
-from milviewer.learning.inspection.tracing import Problem, prototype_problem, trace
+from milviewer.learning.inspection.tracing import PrototypeProblem, prototype_problem, trace
 from tests.learning.planted import fitted, planted
 
 
@@ -20,7 +20,9 @@ def test_the_objective_never_rises_and_ends_at_a_fixed_point(seed, with_ties):
     sizes = random.integers(1, 7, random.integers(1, 12))
     points = random.normal(0, 2, (sizes.sum(), 2)).round(0 if with_ties else 9)
     offsets = np.concatenate([[0], np.cumsum(sizes)])
-    problem = Problem(points, offsets, np.arange(len(points)), np.arange(len(sizes)), points[0])
+    problem = PrototypeProblem(
+        points, offsets, np.arange(len(points)), np.arange(len(sizes)), points[0]
+    )
     start = random.normal(0, 5, 2)
 
     steps = trace(problem, start)

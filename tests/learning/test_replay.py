@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from milviewer.learning.inspection.replay import Replay, fit_plane
-from milviewer.learning.inspection.tracing import Problem
+from milviewer.learning.inspection.tracing import PrototypeProblem
 
 seeds = st.integers(0, 10_000)
 
@@ -12,7 +12,7 @@ seeds = st.integers(0, 10_000)
 def problem_of(points, sizes, start):
     points, offsets = np.asarray(points, np.float32), np.cumsum([0, *sizes])
     rows, bags = np.arange(len(points)), np.arange(len(sizes))
-    return Problem(points, offsets, rows, bags, np.asarray(start, np.float32))
+    return PrototypeProblem(points, offsets, rows, bags, np.asarray(start, np.float32))
 
 
 def random_problem(seed, features):

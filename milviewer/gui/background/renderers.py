@@ -141,11 +141,9 @@ def match_colour(place: int) -> Colour:
 
 def matched_regions(model: Model, bag: Bags, prototypes: Sequence[int]) -> dict[int, Colour]:
     """The region where each prototype is found, in its colour. Too far a match is none."""
-    chosen = np.array(prototypes)
-    matches = model.learner.match(bag, chosen)
-    found = matches.distances[0] <= model.learner.prototypes.radii[chosen]
+    matches = model.learner.match(bag, np.array(prototypes))
     regions = (matches.rows[0] - bag.starts[0]).tolist()
-    return {regions[n]: match_colour(int(n)) for n in np.flatnonzero(found)[::-1]}
+    return {regions[n]: match_colour(int(n)) for n in np.flatnonzero(matches.found[0])[::-1]}
 
 
 def regions_paint(colours: dict[int, Colour]) -> Paint:

@@ -12,13 +12,15 @@ from milviewer.learning.classification.classifier import Variant
 from milviewer.learning.classification.features import Mix
 from milviewer.learning.clustering.corrections import Corrections
 from milviewer.learning.model import PatternModel
-from milviewer.learning.patterns.embedding import Description
+from milviewer.learning.patterns.embedding import EmbeddedBags
 from milviewer.learning.settings import LearningSettings
-from milviewer.learning.training import fit_with_rivals
+from milviewer.learning.training import fit_with_variants
 
 
 @dataclass(frozen=True, eq=False)
-class Tested:
+class HeldOutResult:
+    """A model, and its and its baselines' predictions for the test bags."""
+
     model: PatternModel
     probabilities: Floats
     """(test bags, classes)"""
@@ -33,21 +35,23 @@ def fit_and_test(
     settings: LearningSettings,
     corrections: Corrections,
     progress: Progress,
-) -> Tested:
+) -> HeldOutResult:
     """Fit the model and its baselines to ``train``, and only then show them ``test``."""
     variants = (
         Variant(Mix(means=0.5, context=0.5), "ridge"),
         Variant(Mix(patterns=1), settings.classifier),
     )
-    model, rivals = fit_with_rivals(train, labels, settings, variants, None, corrections, progress)
+    model, others = fit_with_variants(
+        train, labels, settings, variants, None, corrections, progress
+    )
 
-    def scores(described: Description) -> Floats:
-        return np.stack([one.scores(described) for one in (model.classifier, *rivals)])
+    def scores(embedded: EmbeddedBags) -> Floats:
+        return np.stack([one.scores(embedded) for one in (model.classifier, *others)])
 
-    own, probe, patterns = np.hstack(model.embedding.over_descriptions(scores, test, progress))
+    own, probe, patterns = np.hstack(model.embedding.map_embedded(scores, test, progress))
     baselines = {
         "commonest": np.full(len(test), np.bincount(labels).argmax()),
         "probe": probe.argmax(axis=1),
         "patterns": patterns.argmax(axis=1),
     }
-    return Tested(model, softmax(own), baselines)
+    return HeldOutResult(model, softmax(own), baselines)

@@ -8,7 +8,7 @@ from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.learning.classification.calibration import softmax
 from milviewer.learning.classification.classifier import Classifier
 from milviewer.learning.clustering.batches import Batch
-from milviewer.learning.patterns.embedding import Description, Embedding
+from milviewer.learning.patterns.embedding import EmbeddedBags, Embedding
 from milviewer.learning.patterns.matching import best_matches
 
 
@@ -22,11 +22,11 @@ class Evidence:
     evidence: Floats
     """(instances, classes)"""
     baseline: Floats
-    """The same for every bag."""
+    """The intercept, which is the same for every bag."""
     missing: Floats
-    """From the patterns that the bag matches less than training bags do."""
+    """The score from the patterns that the bag matches less than training bags do."""
     whole: Floats
-    """From the bag as a whole."""
+    """The score from the bag as a whole."""
     by_pattern: Floats
     """(patterns, classes): each pattern's signed part, whether placed or missing."""
     matches: Ints
@@ -43,20 +43,20 @@ def weigh_evidence(
     embedding: Embedding,
     classifier: Classifier,
     batch: Batch,
-    described: Description,
+    embedded: EmbeddedBags,
     unfamiliar: bool,
 ) -> Evidence:
     """Explain a batch of one bag."""
     features, patterns = classifier.features, embedding.patterns
-    values = features.linear(described)[0].astype(np.float64)
+    values = features.linear(embedded)[0].astype(np.float64)
     parts = values[:, None] * classifier.weights
     shape = len(features.rates), len(patterns), parts.shape[1]
-    ends = features.block_ends(described)
+    ends = features.block_ends(embedded)
     by_rate = parts[: ends[0]].reshape(shape)
     above = values[: ends[0]].reshape(*shape[:2], 1) > 0
     placed = (by_rate * above).sum(axis=0)
 
-    nearest = best_matches(batch, embedding.prototypes.vectors)
+    nearest = best_matches(batch, embedding.prototypes)
     matches = nearest.rows[0] - batch.bags.starts[0]
     owners, places = np.nonzero(patterns.members >= 0)
     evidence = np.zeros((len(batch.points), shape[2]))
@@ -66,11 +66,11 @@ def weigh_evidence(
     mean = slice(*ends)
     own = (batch.points - features.centre[mean]).astype(np.float64) @ classifier.weights[mean]
     evidence += batch.shares[:, None] * own
-    likeness = features.likeness(described)[0].astype(np.float64) @ classifier.landmark_weights
-    whole = parts[ends[1] if batch.shares.any() else ends[0] :].sum(axis=0) + likeness
+    rbf = features.rbf(embedded)[0].astype(np.float64) @ classifier.landmark_weights
+    whole = parts[ends[1] if batch.shares.any() else ends[0] :].sum(axis=0) + rbf
     missing = (by_rate * ~above).sum(axis=(0, 1))
     # The same terms as the classifier adds, in double precision.
-    scores = classifier.baseline + parts.sum(axis=0) + likeness
+    scores = classifier.baseline + parts.sum(axis=0) + rbf
     return Evidence(
         scores=scores,
         probabilities=softmax(scores),
@@ -81,5 +81,5 @@ def weigh_evidence(
         whole=whole,
         by_pattern=by_rate.sum(axis=0),
         matches=matches,
-        found=nearest.distances[0] <= embedding.prototypes.radii,
+        found=nearest.found[0],
     )

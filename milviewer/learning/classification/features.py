@@ -1,4 +1,4 @@
-"""The blocks of numbers that the classifier weighs, each centred and given its share."""
+"""The classifier's feature blocks, each centred and scaled, and the kernel that sums them."""
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass, replace
@@ -7,7 +7,7 @@ import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.learning.geometry import squared_distances, squared_norms
-from milviewer.learning.patterns.embedding import Description
+from milviewer.learning.patterns.embedding import EmbeddedBags
 
 _RELATIVE_RATES = (1.0, 4.0, 16.0)
 _TINY = 1e-6
@@ -20,12 +20,12 @@ class Mix:
     patterns: float = 0.0
     means: float = 0.0
     context: float = 0.0
-    likeness: float = 0.0
+    rbf: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Three linear blocks side by side, and a Gaussian likeness to some training bags."""
+    """Three linear blocks side by side, and an RBF kernel to some training bags, the landmarks."""
 
     rates: Floats
     """A pattern at distance D gives exp(−rate · D) for each rate: a product of its matches."""
@@ -35,93 +35,93 @@ class Features:
     landmark_rate: float
     landmark_centre: Floats
 
-    def linear(self, described: Description) -> Floats:
+    def linear(self, embedded: EmbeddedBags) -> Floats:
         """(bags, features): the patterns at each rate, the mean instance, the context."""
-        columns = _uncentred(described, self.rates)
+        columns = _uncentred(embedded, self.rates)
         columns -= self.centre
         return columns
 
-    def block_ends(self, described: Description) -> Ints:
+    def block_ends(self, embedded: EmbeddedBags) -> Ints:
         """Where the patterns' columns end, and the mean's."""
-        return _block_ends(described, self.rates)
+        return _block_ends(embedded, self.rates)
 
-    def likeness(self, described: Description) -> Floats:
+    def rbf(self, embedded: EmbeddedBags) -> Floats:
         """(bags, landmarks)"""
-        distances = squared_distances(described.summaries, self.landmarks)
-        likeness: Floats = np.exp(-self.landmark_rate * distances) - self.landmark_centre
-        return likeness
+        distances = squared_distances(embedded.summaries, self.landmarks)
+        rbf: Floats = np.exp(-self.landmark_rate * distances) - self.landmark_centre
+        return rbf
 
 
 @dataclass(frozen=True, eq=False)
 class Kernel:
-    """Compares any bag with the landmark bags, in several mixes for about the work of one."""
+    """The kernel between any bag and the landmarks, in several mixes for about the work of one."""
 
     features: Features
     blocks: list[Floats]
     """The landmarks' linear features, block by block."""
     importances: Floats
-    """(mixes, 4): the factor on each linear block's products, and on the likeness."""
+    """(mixes, 4): the factor on each linear block's products, and on the RBF kernel."""
 
-    def __call__(self, described: Description) -> Floats:
+    def __call__(self, embedded: EmbeddedBags) -> Floats:
         """(mixes, bags, landmarks)"""
-        ends = self.features.block_ends(described)
-        blocks = np.split(self.features.linear(described), ends, axis=1)
-        return self.mixed(blocks, self.features.likeness(described))
+        ends = self.features.block_ends(embedded)
+        blocks = np.split(self.features.linear(embedded), ends, axis=1)
+        return self.mixed(blocks, self.features.rbf(embedded))
 
-    def mixed(self, blocks: list[Floats], likeness: Floats) -> Floats:
-        """The same, for bags whose linear blocks and likeness are at hand."""
-        values = np.zeros((len(self.importances), len(likeness), len(self.blocks[0])), np.float32)
+    def mixed(self, blocks: list[Floats], rbf: Floats) -> Floats:
+        """(mixes, bags, landmarks), from the bags' linear blocks and RBF kernel values."""
+        values = np.zeros((len(self.importances), len(rbf), len(self.blocks[0])), np.float32)
         for block in np.flatnonzero(self.importances.any(axis=0)):
-            part = blocks[block] @ self.blocks[block].T if block < len(blocks) else likeness
+            part = blocks[block] @ self.blocks[block].T if block < len(blocks) else rbf
             for mix in np.flatnonzero(self.importances[:, block]):
                 values[mix] += self.importances[mix, block] * part
         return values
 
     def without_patterns(self) -> "Kernel":
-        """For the descriptions of `Embedding.without_patterns`."""
+        """The kernel for bags embedded by `Embedding.without_patterns`."""
         patterns, *rest = self.blocks
         features = replace(self.features, centre=self.features.centre[patterns.shape[1] :])
         return Kernel(features, [patterns[:, :0], *rest], self.importances)
 
     def weights(self, mix: int, duals: Floats) -> tuple[Floats, Floats]:
-        """One mix's (landmarks, classes) duals, as weights on the linear features and likeness."""
-        *linear, likeness = (importance * duals for importance in self.importances[mix])
+        """One mix's (landmarks, classes) duals, as weights on the linear and RBF features."""
+        *linear, rbf = (importance * duals for importance in self.importances[mix])
         weights = [block.T @ own for block, own in zip(self.blocks, linear, strict=True)]
-        return np.vstack(weights), likeness[: len(self.features.landmarks)]
+        return np.vstack(weights), rbf[: len(self.features.landmarks)]
 
 
-def fit_kernel(described: Description, mixes: Sequence[Mix]) -> tuple[Kernel, Floats]:
-    """Centre and scale each block on the landmark bags. With it come their own kernel values."""
-    finite = described.distances[np.isfinite(described.distances)]
+def fit_kernel(embedded: EmbeddedBags, mixes: Sequence[Mix]) -> tuple[Kernel, Floats]:
+    """Centre and scale each block on the landmarks. Returns the kernel and their Gram matrices."""
+    finite = embedded.distances[np.isfinite(embedded.distances)]
     rates = np.array(_RELATIVE_RATES, np.float32) / _typical(finite)
-    columns = _uncentred(described, rates)
+    columns = _uncentred(embedded, rates)
     centre = columns.mean(axis=0)
     columns -= centre
-    blocks = np.split(columns, _block_ends(described, rates), axis=1)
+    blocks = np.split(columns, _block_ends(embedded, rates), axis=1)
     variances = [squared_norms(block).mean() for block in blocks]
-    landmarks = described.summaries[: len(columns) if any(mix.likeness for mix in mixes) else 0]
-    distances = squared_distances(described.summaries, landmarks)
+    landmarks = embedded.summaries[: len(columns) if any(mix.rbf for mix in mixes) else 0]
+    distances = squared_distances(embedded.summaries, landmarks)
     rate = 1 / _typical(distances.ravel())
-    likeness = np.exp(-rate * distances)
-    middle = likeness.mean() if len(landmarks) else 1
+    rbf = np.exp(-rate * distances)
+    middle = rbf.mean() if len(landmarks) else 1
     features = Features(rates, centre, landmarks, rate, np.full(len(landmarks), middle, np.float32))
     importances = [list(map(_importance, astuple(mix), [*variances, 1 - middle])) for mix in mixes]
     kernel = Kernel(features, blocks, np.array(importances, np.float32))
-    return kernel, kernel.mixed(blocks, likeness - middle)
+    return kernel, kernel.mixed(blocks, rbf - middle)
 
 
-def _uncentred(described: Description, rates: Floats) -> Floats:
-    (bags, patterns), rest = described.distances.shape, (described.means, described.context)
+def _uncentred(embedded: EmbeddedBags, rates: Floats) -> Floats:
+    (bags, patterns), rest = embedded.distances.shape, (embedded.means, embedded.context)
     end = patterns * len(rates)
     columns = np.empty((bags, end + sum(block.shape[1] for block in rest)), np.float32)
     for rate, block in zip(rates, np.split(columns[:, :end], len(rates), axis=1), strict=True):
-        np.exp(np.multiply(described.distances, -rate, out=block), out=block)
+        np.exp(np.multiply(embedded.distances, -rate, out=block), out=block)
     columns[:, end:] = np.hstack(rest)
     return columns
 
 
-def _block_ends(described: Description, rates: Floats) -> Ints:
-    return np.cumsum([described.distances.shape[1] * len(rates), described.means.shape[1]])
+def _block_ends(embedded: EmbeddedBags, rates: Floats) -> Ints:
+    return np.cumsum([embedded.distances.shape[1] * len(rates), embedded.means.shape[1]])
 
 
 def _typical(distances: Floats) -> float:

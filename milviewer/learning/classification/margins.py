@@ -8,7 +8,7 @@ from milviewer.core.arrays import Floats, Ints
 from milviewer.core.progress import Progress
 from milviewer.learning.classification.ridge import Solution
 from milviewer.learning.clustering.sampling import class_weights
-from milviewer.learning.groups import can_be_judged, group_folds
+from milviewer.learning.groups import can_be_held_out, group_folds
 
 _FOLDS = 3
 
@@ -18,19 +18,19 @@ def fit_margins(
     features: Floats,
     labels: Ints,
     groups: Ints,
-    strength: float,
+    penalty: float,
     progress: Progress,
 ) -> Solution:
-    """Weights for (bags, features), under the penalty that suited ridge."""
+    """Weights for (bags, features), under the penalty that was best for ridge."""
     classes = int(labels.max()) + 1
-    # Each loss's curvature near the boundary turns ridge's strength into its own C.
+    # Each loss's curvature near the boundary turns ridge's penalty into its own C.
     if kind == "logistic":
-        estimator = LogisticRegression(C=16 / strength, max_iter=300, tol=1e-3)
+        estimator = LogisticRegression(C=16 / penalty, max_iter=300, tol=1e-3)
     else:
-        estimator = LinearSVC(C=0.5 / strength, dual=False, tol=1e-3)
+        estimator = LinearSVC(C=0.5 / penalty, dual=False, tol=1e-3)
 
     def fitted(bags: Ints) -> tuple[Floats, Floats]:
-        """Each class against the rest, so that Cancel is heard between classes."""
+        """One-vs-rest by hand, so that the job can be cancelled between classes."""
         weights, intercept = np.zeros((features.shape[1], classes)), np.zeros(classes)
         rows, balance = features[bags], class_weights(labels[bags])
         for label in range(classes):
@@ -48,5 +48,7 @@ def fit_margins(
     for fold in np.unique(folds):
         weights, intercept = fitted(np.flatnonzero(folds != fold))
         held_out[folds == fold] = features[folds == fold] @ weights + intercept
-    judged = can_be_judged(labels, folds)
-    return Solution(*fitted(np.arange(len(labels))), strength, held_out[judged], labels[judged])
+    validation = can_be_held_out(labels, folds)
+    return Solution(
+        *fitted(np.arange(len(labels))), penalty, held_out[validation], labels[validation]
+    )

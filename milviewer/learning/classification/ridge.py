@@ -10,14 +10,14 @@ from milviewer.core.cores import in_parallel, usable_cores
 from milviewer.core.progress import Progress
 from milviewer.learning.clustering.sampling import balanced_subset, class_weights
 from milviewer.learning.geometry import run_offsets, runs_by_length
-from milviewer.learning.groups import can_be_judged, group_folds
+from milviewer.learning.groups import can_be_held_out, group_folds
 
-_STRENGTHS = (0.6, 0.02, 0.06, 0.2, 2.0, 6.0)
-"""Of the penalty, for a kernel whose diagonal is about 1. The first wins where none is better."""
+_PENALTIES = (0.6, 0.02, 0.06, 0.2, 2.0, 6.0)
+"""The penalties to try, for a kernel whose diagonal is about 1. The first wins a tie."""
 _OFFSET = 1.0
-"""Added to the kernel, it stands for an intercept."""
+"""A constant added to the kernel, which acts as an intercept."""
 _BAGS_AT_ONCE = 500
-_MOST_JUDGED = 3000
+_MOST_VALIDATION_BAGS = 3000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,14 +27,14 @@ class Solution:
     duals: Floats
     """(landmarks, classes)"""
     intercept: Floats
-    strength: float
+    penalty: float
     held_out: Floats
     """(some training bags, classes): scores from fits that saw nothing of their groups."""
     held_out_labels: Ints
 
 
 def fit_ridge(kernel: Floats, labels: Ints, groups: Ints, progress: Progress) -> Solution:
-    """One eigendecomposition gives every strength's fit, and each group's left-out scores."""
+    """One eigendecomposition gives every penalty's fit, and each group's left-out scores."""
     roots = np.sqrt(class_weights(labels))[:, None]
     targets = _targets(labels, int(labels.max()) + 1)
     values, vectors = np.linalg.eigh(roots * (kernel + _OFFSET) * roots.T)
@@ -42,20 +42,20 @@ def fit_ridge(kernel: Floats, labels: Ints, groups: Ints, progress: Progress) ->
     order = np.argsort(groups, kind="stable")
     members = [order[rows] for _, rows in runs_by_length(run_offsets(groups[order]))]
     bases = [vectors[bags] for bags in members]
-    judged = can_be_judged(labels, groups)
+    validation = can_be_held_out(labels, groups)
     solutions = []
-    for strength in _STRENGTHS:
+    for penalty in _PENALTIES:
         progress.check()
-        inverse = 1 / (np.maximum(values, 0) + strength)
+        inverse = 1 / (np.maximum(values, 0) + penalty)
         duals = vectors @ (inverse[:, None] * projected)
         errors = np.empty_like(targets)
         for bags, basis in zip(members, bases, strict=True):
             errors[bags] = np.linalg.solve((basis * inverse) @ basis.mT, duals[bags])
         duals *= roots
-        held_out = (targets - errors / roots)[judged]
+        held_out = (targets - errors / roots)[validation]
         intercept = _OFFSET * duals.sum(axis=0)
-        solutions.append(Solution(duals, intercept, strength, held_out, labels[judged]))
-    return min(solutions, key=lambda solution: _error(solution.held_out, labels[judged]))
+        solutions.append(Solution(duals, intercept, penalty, held_out, labels[validation]))
+    return min(solutions, key=lambda solution: _error(solution.held_out, labels[validation]))
 
 
 def fit_large_ridges(
@@ -68,7 +68,7 @@ def fit_large_ridges(
     """Fit to every bag within the span of the landmarks (Nyström), in one pass of fixed memory.
 
     There is a fit for each of ``kernels``, and ``to_landmarks`` gives any bags' values in each.
-    A fifth of the groups tunes, then joins in.
+    A fifth of the groups is held out to choose the penalty, and then added for the final fit.
     """
     roots = np.sqrt(class_weights(labels), dtype=np.float32)
     classes = int(labels.max()) + 1
@@ -100,29 +100,29 @@ def fit_large_ridges(
                     total += part
         return totals
 
-    def solved(sums: Floats, strength: float) -> Floats:
+    def solved(sums: Floats, penalty: float) -> Floats:
         progress.check()
         penalised = sums[:-classes, :-classes].copy()
-        penalised[np.diag_indices_from(penalised)] += strength
+        penalised[np.diag_indices_from(penalised)] += penalty
         return np.linalg.solve(penalised, sums[:-classes, -classes:])
 
     def solution(basis: Floats, kept: Floats, rest: Floats, *pieces: Floats) -> Solution:
         seen = np.vstack([basis[:0], *pieces])
-        held_out = in_parallel(lambda strength: seen @ solved(kept, strength), _STRENGTHS)
-        best = np.argmin([_error(scores, labels[judged]) for scores in held_out])
-        duals = basis @ solved(kept + rest + products(judged, seen), _STRENGTHS[best])
+        held_out = in_parallel(lambda penalty: seen @ solved(kept, penalty), _PENALTIES)
+        best = np.argmin([_error(scores, labels[validation]) for scores in held_out])
+        duals = basis @ solved(kept + rest + products(validation, seen), _PENALTIES[best])
         intercept = _OFFSET * duals.sum(axis=0)
-        return Solution(duals, intercept, _STRENGTHS[best], held_out[best], labels[judged])
+        return Solution(duals, intercept, _PENALTIES[best], held_out[best], labels[validation])
 
     progress.start("Weighing patterns", len(labels))
     bases = in_parallel(basis_of, kernels)
     aside = group_folds(labels, groups, 5) == 0
-    judged = np.flatnonzero(aside & can_be_judged(labels, aside.astype(np.int64)))
-    judged = judged[balanced_subset(labels[judged], _MOST_JUDGED)]
+    validation = np.flatnonzero(aside & can_be_held_out(labels, aside.astype(np.int64)))
+    validation = validation[balanced_subset(labels[validation], _MOST_VALIDATION_BAGS)]
     kept = summed(np.flatnonzero(~aside))
-    aside[judged] = False
+    aside[validation] = False
     rest = summed(np.flatnonzero(aside))
-    return list(map(solution, bases, kept, rest, *in_parallel(features, _pieces(judged))))
+    return list(map(solution, bases, kept, rest, *in_parallel(features, _pieces(validation))))
 
 
 def kernel_basis(kernel: Floats) -> Floats:

@@ -8,7 +8,7 @@ import numpy as np
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
 from milviewer.core.progress import Progress
-from milviewer.learning.clustering.corrections import IgnoredKinds
+from milviewer.learning.clustering.ignoring import IgnoredKinds
 from milviewer.learning.clustering.scaling import Scaling
 from milviewer.learning.geometry import spans
 
@@ -39,7 +39,7 @@ class Batch:
             points[span] = scaling(bags.instances[bags.rows[span]])
             if ignored is not None:
                 weights[span] *= ~ignored.covers(points[span])
-                points[span] = ignored.without_traces(points[span])
+                points[span] = ignored.projected(points[span])
         return cls(bags, points, weights)
 
     @cached_property
@@ -50,7 +50,7 @@ class Batch:
         return shares
 
     def counted(self) -> Ints:
-        """The points that count, bag after bag, in an order that their values alone decide."""
+        """The points that are not ignored, bag after bag, sorted so that input order is moot."""
         direction = np.sin(np.arange(1, self.bags.n_features + 1, dtype=np.float32))
         order = np.lexsort((np.einsum("ij,j->i", self.points, direction), self.bags.owners))
         return order[self.weights[order] > 0]

@@ -28,10 +28,10 @@ _SMALLEST_SAMPLE = 8000
 _SAMPLE_FOR_EACH_CLUSTER = 10
 _SEEDING_ROUNDS = 16
 _FEWEST_CANDIDATES = 8
-_MOVES = 6
+_LLOYD_ITERATIONS = 6
 _LARGE_BAG = 64
-_SHARE_FOR_ODD_ONES = 0.25
-_ODD_ONES_IN_A_BAG = 8
+_SHARE_FOR_OUTLIERS = 0.25
+_OUTLIERS_IN_A_BAG = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,18 +68,20 @@ def fit_clustering(
     progress.check()
     count = settings.clusters or _suitable_count(bags, int(labels.max()) + 1)
     random = np.random.default_rng(settings.seed)
-    chances = (class_weights(labels) / bags.sizes)[bags.owners[counted]]
-    reserved = int(count * _SHARE_FOR_ODD_ONES) if bags.sizes.mean() > _LARGE_BAG else 0
-    centres, spreads = _k_means(batch.points, counted, chances, count - reserved, random, progress)
+    weights = (class_weights(labels) / bags.sizes)[bags.owners[counted]]
+    reserved = int(count * _SHARE_FOR_OUTLIERS) if bags.sizes.mean() > _LARGE_BAG else 0
+    centres, spreads = _k_means(batch.points, counted, weights, count - reserved, random, progress)
     if reserved:
-        odd = _odd_ones(batch, counted, centres, progress)
-        more = _k_means(batch.points, counted[odd], chances[odd], reserved, random, progress)
+        outliers = _outliers(batch, counted, centres, progress)
+        more = _k_means(
+            batch.points, counted[outliers], weights[outliers], reserved, random, progress
+        )
         centres, spreads = np.vstack([centres, more[0]]), np.hstack([spreads, more[1]])
     return Clustering(scaling, centres, spreads)
 
 
-def _odd_ones(batch: Batch, counted: Ints, centres: Floats, progress: Progress) -> Bools:
-    """Which of ``counted`` are the few of their bag that the centres describe worst.
+def _outliers(batch: Batch, counted: Ints, centres: Floats, progress: Progress) -> Bools:
+    """Which of ``counted`` are among the few of their bag that lie farthest from any centre.
 
     A thing that occurs once in a large bag is too rare to draw a centre of its own otherwise.
     """
@@ -93,22 +95,27 @@ def _odd_ones(batch: Batch, counted: Ints, centres: Floats, progress: Progress) 
     steps = spans(len(counted), max(centres.shape))
     order = np.lexsort((-np.concatenate(in_parallel(gaps, steps)), owners))
     ranks = np.argsort(order) - np.searchsorted(owners, owners)
-    return ranks < _ODD_ONES_IN_A_BAG
+    return ranks < _OUTLIERS_IN_A_BAG
 
 
 def _k_means(
     points: Floats,
     among: Ints,
-    chances: Floats,
+    weights: Floats,
     count: int,
     random: np.random.Generator,
     progress: Progress,
 ) -> tuple[Floats, Floats]:
-    """The centres and spreads of up to ``count`` clusters, from a sample of some of the points."""
-    sample = _draw(chances, max(_SMALLEST_SAMPLE, _SAMPLE_FOR_EACH_CLUSTER * count), random)
+    """The centres and spreads of up to ``count`` clusters, from a sample of some of the points.
+
+    scikit-learn's KMeans takes five times the processor time for 1 % less inertia (8,000 DINOv2
+    vectors, 200 clusters, k-means++ and six iterations). It also cannot be cancelled, and its
+    centres change with the number of threads, so it would have to stay on one core.
+    """
+    sample = _draw(weights, max(_SMALLEST_SAMPLE, _SAMPLE_FOR_EACH_CLUSTER * count), random)
     points = points[among[sample]]
-    centres = _seeds(points, chances[sample], count, random, progress)
-    for _ in range(_MOVES):
+    centres = _seeds(points, weights[sample], count, random, progress)
+    for _ in range(_LLOYD_ITERATIONS):
         labels = nearest_of_many(points, centres, progress)
         order = np.argsort(labels, kind="stable")
         # A centre that has no point is dropped here.
@@ -126,24 +133,24 @@ def _suitable_count(bags: Bags, classes: int) -> int:
     return int(np.clip(supported, 2, max(most, 5 * classes)))
 
 
-def _draw(chances: Floats, count: int, random: np.random.Generator) -> Ints:
-    """Up to ``count`` different indices, each drawn in proportion to its chance."""
-    possible = np.flatnonzero(chances > 0)
-    waits = random.exponential(size=len(possible)) / chances[possible]
-    return possible[np.argsort(waits)[:count]]
+def _draw(weights: Floats, count: int, random: np.random.Generator) -> Ints:
+    """Up to ``count`` different indices, each drawn in proportion to its weight."""
+    possible = np.flatnonzero(weights > 0)
+    keys = random.exponential(size=len(possible)) / weights[possible]
+    return possible[np.argsort(keys)[:count]]
 
 
 def _seeds(
-    points: Floats, chances: Floats, count: int, random: np.random.Generator, progress: Progress
+    points: Floats, weights: Floats, count: int, random: np.random.Generator, progress: Progress
 ) -> Floats:
     """Greedy k-means++, several seeds at a time: what lies far from every seed is drawn next."""
-    seeds = points[_draw(chances, 1, random)]
+    seeds = points[_draw(weights, 1, random)]
     gaps = squared_distances(seeds, points)[0]
     while len(seeds) < count and gaps.any():
         progress.check()
         wanted = min(count - len(seeds), len(seeds), -(-count // _SEEDING_ROUNDS))
-        candidates = points[_draw(chances * gaps, max(wanted, _FEWEST_CANDIDATES), random)]
+        candidates = points[_draw(weights * gaps, max(wanted, _FEWEST_CANDIDATES), random)]
         left = np.minimum(gaps, squared_distances(candidates, points))
-        best = np.argsort(left @ chances)[:wanted]
+        best = np.argsort(left @ weights)[:wanted]
         seeds, gaps = np.vstack([seeds, candidates[best]]), left[best].min(axis=0)
     return seeds

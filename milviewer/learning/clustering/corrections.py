@@ -1,22 +1,20 @@
 """What a user has told the learner to leave out, in a form that outlives a clustering."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from milviewer.core.arrays import Bools, Floats
+from milviewer.learning.clustering.clusters import Clustering
+from milviewer.learning.clustering.ignoring import IgnoredKinds
 from milviewer.learning.geometry import nearest, squared_distances
 
-if TYPE_CHECKING:
-    from milviewer.learning.clustering.clusters import Clustering
-
 _LARGE_SHARE = 0.2
-# Limits on a cluster's remoteness from a kind, which `_overlap` defines.
+# Limits on a cluster's relative distance from a kind, which `_overlap` defines.
 _NEAR = 1.4
 _FAR = 2.5
 _GAP = 2.0
-"""A jump in remoteness by this factor sets a kind apart from the other clusters."""
+"""A jump in relative distance by this factor sets a kind apart from the other clusters."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,62 +27,43 @@ class Corrections:
     """Patterns, as one kind for each label. Longer patterns that contain one go with it."""
 
 
-@dataclass(frozen=True, eq=False)
-class IgnoredKinds:
-    """An instance is ignored if the nearest of ``centres`` is one of the first ``count``."""
-
-    centres: Floats
-    """(any, features), in the scaled space."""
-    count: int
-    traces: Floats
-    """(any, features): orthonormal directions in which the kinds show in other instances."""
-
-    def covers(self, points: Floats) -> Bools:
-        return nearest(points, self.centres) < self.count
-
-    def without_traces(self, points: Floats) -> Floats:
-        return np.asarray(points - (points @ self.traces.T) @ self.traces)
-
-
-def clusters_of_kind(examples: Floats, clustering: "Clustering") -> Bools:
+def clusters_of_kind(examples: Floats, clustering: Clustering) -> Bools:
     """(clusters,): those that a kind has become. There is always one."""
-    shares, remoteness = _overlap(examples, clustering)
-    held: Bools = ((shares > 0) & (remoteness <= _FAR)) | (shares > shares.max() / 2)
+    shares, distances = _overlap(examples, clustering)
+    held: Bools = ((shares > 0) & (distances <= _FAR)) | (shares > shares.max() / 2)
     return held
 
 
-def ignored_kinds(kinds: tuple[Floats, ...], clustering: "Clustering") -> IgnoredKinds | None:
+def ignored_kinds(kinds: tuple[Floats, ...], clustering: Clustering) -> IgnoredKinds | None:
     """Let each kind compete for instances with the clusters that are something else."""
     if not kinds:
         return None
     held = np.zeros(len(clustering.centres), bool)
     for kind in kinds:
-        shares, remoteness = _overlap(kind, clustering)
-        held |= (remoteness <= _reach(remoteness)) | (
-            (shares >= _LARGE_SHARE) & (remoteness <= _NEAR)
-        )
+        shares, distances = _overlap(kind, clustering)
+        held |= (distances <= _reach(distances)) | ((shares >= _LARGE_SHARE) & (distances <= _NEAR))
     examples = [clustering.scaled(kind) for kind in kinds]
     means = np.array([points.mean(axis=0) for points in examples])
     # A transformer's vector for one region also tells what else is in the picture.
-    traces = np.linalg.qr(means.T).Q.T if clustering.scaling.directional else means[:0]
+    directions = np.linalg.qr(means.T).Q.T if clustering.scaling.directional else means[:0]
     own = np.vstack([means, clustering.centres[held]])
-    roughly = IgnoredKinds(np.vstack([own, clustering.centres[~held]]), len(own), traces)
+    roughly = IgnoredKinds(np.vstack([own, clustering.centres[~held]]), len(own), directions)
     # However the clusters fall, the examples themselves are ignored.
     strays = np.vstack([points[~roughly.covers(points)] for points in examples])
-    return IgnoredKinds(np.vstack([strays, roughly.centres]), len(strays) + len(own), traces)
+    return IgnoredKinds(np.vstack([strays, roughly.centres]), len(strays) + len(own), directions)
 
 
-def _reach(remoteness: Floats) -> float:
-    """The remoteness up to which clusters are parts of a kind: more if it stands well apart."""
-    ordered = np.sort(remoteness)
+def _reach(distances: Floats) -> float:
+    """The distance up to which clusters are parts of a kind: more if it stands well apart."""
+    ordered = np.sort(distances)
     before_a_gap = ordered[:-1][ordered[1:] > _GAP * ordered[:-1]]
     return float(before_a_gap[before_a_gap <= _FAR * _GAP].max(initial=1))
 
 
-def _overlap(examples: Floats, clustering: "Clustering") -> tuple[Floats, Floats]:
-    """For each cluster, its share of the examples, and its remoteness from them.
+def _overlap(examples: Floats, clustering: Clustering) -> tuple[Floats, Floats]:
+    """For each cluster, its share of the examples, and its relative distance from them.
 
-    At remoteness 1, its instances lie as far from the examples' mean as the examples do.
+    At distance 1, its instances lie as far from the examples' mean as the examples do.
     """
     points, centres = clustering.scaled(examples), clustering.centres
     middle = points.mean(axis=0, keepdims=True)

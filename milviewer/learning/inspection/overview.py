@@ -8,14 +8,14 @@ from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
 from milviewer.core.cores import single_threaded_blas
 from milviewer.learning.model import PatternModel
-from milviewer.learning.patterns.prototypes import Labelled
+from milviewer.learning.patterns.prototypes import ClusteredInstances
 
 
 @single_threaded_blas()
 def objective_curves(model: PatternModel, bags: Bags, labels: Ints) -> list[Floats]:
     """Every prototype's objective after each half-step, given the model's training bags."""
-    labelled = Labelled.of(bags, labels, model.clustering, model.ignored_kinds)
-    steps = labelled.solve(model.prototypes.classes, model.prototypes.clusters)
+    clustered = ClusteredInstances.of(bags, labels, model.clustering, model.ignored_kinds)
+    steps = clustered.solve(model.prototypes.classes, model.prototypes.clusters)
     objectives, running = zip(*((step.objectives, step.running) for step in steps), strict=True)
     curves, taken = np.transpose(objectives), np.transpose(running)
     return [curve[own] for curve, own in zip(curves, taken, strict=True)]
@@ -30,14 +30,14 @@ def longest_first(model: PatternModel) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class Descents:
+class ObjectiveCurves:
     """Every prototype's objective as a share of its first, so that all fit one plot."""
 
     shares: Floats
     """(prototypes, most half-steps), padded with NaN."""
 
     @classmethod
-    def of(cls, curves: list[Floats]) -> "Descents":
+    def of(cls, curves: list[Floats]) -> "ObjectiveCurves":
         shares = np.full((len(curves), max(map(len, curves))), np.nan)
         for row, curve in zip(shares, curves, strict=True):
             row[: len(curve)] = curve / curve[0] if curve[0] else 1

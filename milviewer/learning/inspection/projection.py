@@ -18,8 +18,8 @@ _LANDMARKS = 300
 _EMBEDDING_STEPS = 250
 _PUSHES = 200
 _COVER = 0.5
-"""The share of the map that the discs would like to cover."""
-_ELBOW_ROOM = 1.32
+"""The share of the map that the discs should cover."""
+_SPACING = 1.32
 _SAMPLE_FOR_AXES = 48
 
 
@@ -71,16 +71,16 @@ def map_regions(
         rows = members[cluster]
         sample = clustering.scaled(instances[rows[:: -(-len(rows) // _SAMPLE_FOR_AXES)]])
         directions = _main_directions(sample - origins[cluster])
-        flat, strays = np.empty((len(rows), 2), np.float32), np.empty(len(rows), np.float32)
+        flat, distances = np.empty((len(rows), 2), np.float32), np.empty(len(rows), np.float32)
         for span in spans(len(rows), instances.shape[1]):
             progress.check()
             residuals = clustering.scaled(instances[rows[span]]) - origins[cluster]
-            flat[span], strays[span] = residuals @ directions, squared_norms(residuals)
+            flat[span], distances[span] = residuals @ directions, squared_norms(residuals)
         deviations = np.sqrt((flat**2).mean(axis=0))
         deviations = np.maximum(deviations, 1e-3 * deviations.max() + 1e-12)
         axes[cluster] = directions / deviations
         points[rows] = centres[cluster] + radii[cluster] * _into_disc(flat / deviations)
-        members[cluster] = rows[np.argsort(strays, kind="stable")]
+        members[cluster] = rows[np.argsort(distances, kind="stable")]
     return RegionMap(Discs(centres, radii, origins, axes), points, tuple(members))
 
 
@@ -101,24 +101,24 @@ def _into_disc(flat: Floats) -> Floats:
 
 def _embedded(vectors: Floats, progress: Progress) -> Floats:
     """t-SNE on the ranks of neighbours. Unlike scikit-learn's, it is quick and can be cancelled."""
-    marks = vectors[:: -(-len(vectors) // _LANDMARKS)]
-    ranks = squared_distances(marks, marks).argsort(axis=1).argsort(axis=1)
+    landmarks = vectors[:: -(-len(vectors) // _LANDMARKS)]
+    ranks = squared_distances(landmarks, landmarks).argsort(axis=1).argsort(axis=1)
     wanted = (1 / (ranks + 1.0) ** 2).astype(np.float32)
     np.fill_diagonal(wanted, 0)
     wanted = (wanted + wanted.T) / (2 * wanted.sum() or 1)
-    centred = marks - marks.mean(axis=0)
+    centred = landmarks - landmarks.mean(axis=0)
     places = (centred @ _main_directions(centred)).astype(np.float32)
     places /= 10 * places.std() or 1
-    speed = np.zeros_like(places)
+    velocity = np.zeros_like(places)
     for step in range(_EMBEDDING_STEPS):
         progress.check()
         near = 1 / (1 + squared_distances(places, places))
-        eagerness = 4 if step < _EMBEDDING_STEPS // 4 else 1
-        pull = (eagerness * wanted - near / max(near.sum() - len(marks), 1e-6)) * near
+        exaggeration = 4 if step < _EMBEDDING_STEPS // 4 else 1
+        pull = (exaggeration * wanted - near / max(near.sum() - len(landmarks), 1e-6)) * near
         force = pull @ places - pull.sum(axis=1, keepdims=True) * places
-        speed = 0.8 * speed + len(marks) / eagerness * force
-        places += speed
-    return np.asarray(places[nearest(vectors, marks)])
+        velocity = 0.8 * velocity + len(landmarks) / exaggeration * force
+        places += velocity
+    return np.asarray(places[nearest(vectors, landmarks)])
 
 
 def _packed(places: Floats, sizes: Ints, progress: Progress) -> tuple[Floats, Floats]:
@@ -131,15 +131,15 @@ def _packed(places: Floats, sizes: Ints, progress: Progress) -> tuple[Floats, Fl
     places = places + np.random.default_rng(0).normal(0, 0.05, places.shape)
     for _ in range(_PUSHES):
         progress.check()
-        reach = 2 * _ELBOW_ROOM * radii.max()
+        reach = 2 * _SPACING * radii.max()
         one, other = KDTree(places).query_pairs(reach, output_type="ndarray").T
         between = places[one] - places[other]
         apart = np.linalg.norm(between, axis=1) / (radii[one] + radii[other])
-        if apart.min(initial=np.inf) > 0.97 * _ELBOW_ROOM:
+        if apart.min(initial=np.inf) > 0.97 * _SPACING:
             return places, radii
-        push = 0.5 * between * np.maximum(_ELBOW_ROOM / apart - 1, 0)[:, None]
+        push = 0.5 * between * np.maximum(_SPACING / apart - 1, 0)[:, None]
         np.add.at(places, one, push)
         np.add.at(places, other, -push)
     gaps = np.sqrt(squared_distances(places, places)) / (radii + radii[:, None])
     np.fill_diagonal(gaps, np.inf)
-    return places, radii * np.minimum(gaps.min(axis=1) / (0.97 * _ELBOW_ROOM), 1)
+    return places, radii * np.minimum(gaps.min(axis=1) / (0.97 * _SPACING), 1)

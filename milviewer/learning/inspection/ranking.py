@@ -16,7 +16,7 @@ def typicality(model: PatternModel) -> Floats:
 
 
 def distinct_patterns(model: PatternModel, class_index: int) -> Ints:
-    """The class's patterns, best first. One that repeats an earlier one's regions waits."""
+    """The class's patterns, best first. One that shares earlier ones' prototypes ranks lower."""
     patterns = model.patterns
     own = np.flatnonzero(patterns.classes == class_index)
     weights = np.maximum(model.pattern_weights[own], 0)

@@ -1,4 +1,4 @@
-"""One run of Algorithm 1 laid out for the eye: in a plane, and at any moment between half-steps."""
+"""One run of Algorithm 1, projected onto a plane and interpolated between half-steps."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from milviewer.core.arrays import Bools, Floats, Ints
-from milviewer.learning.inspection.tracing import Problem, Trace, trace
+from milviewer.learning.inspection.tracing import PrototypeProblem, Trace, trace
 
 _SAMPLE = 300
 _NEGLIGIBLE = 1e-4
@@ -36,7 +36,7 @@ class Plane:
 def fit_plane(points: Floats, path: Floats) -> Plane:
     """The plane through the path's start that holds most of the path.
 
-    What the path leaves free goes to the points' spread, whose longer side lies level.
+    An axis that the path leaves free follows the points' spread, which is widest horizontally.
     """
     origin = path[0].astype(np.float64)
     if len(origin) <= 2:
@@ -71,7 +71,7 @@ class Moment:
 class Replay:
     """Step 0 is the start. Odd steps match, even ones move, and the last changes nothing."""
 
-    problem: Problem
+    problem: PrototypeProblem
     plane: Plane
     points: Floats
     """(points, 2)"""
@@ -82,7 +82,7 @@ class Replay:
     """The point that this run starts on."""
 
     @classmethod
-    def of(cls, problem: Problem) -> "Replay":
+    def of(cls, problem: PrototypeProblem) -> "Replay":
         run = trace(problem)
         plane = fit_plane(problem.points, run.vectors)
         return cls(problem, plane, plane.project(problem.points), run)

@@ -10,11 +10,11 @@ from milviewer.core.cores import single_threaded_blas
 from milviewer.core.errors import MilviewerError
 from milviewer.learning.model import PatternModel
 from milviewer.learning.patterns.descent import half_steps
-from milviewer.learning.patterns.prototypes import Labelled
+from milviewer.learning.patterns.prototypes import ClusteredInstances
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class PrototypeProblem:
     """The instances with one cluster label, in the bags of one class that have any."""
 
     points: Floats
@@ -42,21 +42,23 @@ class Trace:
 
 
 @single_threaded_blas()
-def prototype_problem(model: PatternModel, bags: Bags, labels: Ints, prototype: int) -> Problem:
+def prototype_problem(
+    model: PatternModel, bags: Bags, labels: Ints, prototype: int
+) -> PrototypeProblem:
     """What Algorithm 1 solved for one prototype, given the model's training bags."""
-    labelled = Labelled.of(bags, labels, model.clustering, model.ignored_kinds)
+    clustered = ClusteredInstances.of(bags, labels, model.clustering, model.ignored_kinds)
     cluster = model.prototypes.clusters[[prototype]]
-    points, offsets, _ = labelled.problems(model.prototypes.classes[[prototype]], cluster)
+    points, offsets, _ = clustered.problems(model.prototypes.classes[[prototype]], cluster)
     if not len(points):
         raise MilviewerError("These are not the bags that the model learned from: train again.")
-    batch = labelled.batch
-    owners = labelled.bags[batch.bags.owners[points[offsets[:-1]]]]
-    start = labelled.centres[cluster[0]]
-    return Problem(batch.points[points], offsets, batch.bags.rows[points], owners, start)
+    batch = clustered.batch
+    owners = clustered.bags[batch.bags.owners[points[offsets[:-1]]]]
+    start = clustered.centres[cluster[0]]
+    return PrototypeProblem(batch.points[points], offsets, batch.bags.rows[points], owners, start)
 
 
 @single_threaded_blas()
-def trace(problem: Problem, start: Floats | None = None) -> Trace:
+def trace(problem: PrototypeProblem, start: Floats | None = None) -> Trace:
     """Run Algorithm 1 from ``start``. From the problem's own, it ends at the prototype."""
     starts = (problem.start if start is None else start)[None]
     alone = np.zeros(len(problem.bags), np.int64)

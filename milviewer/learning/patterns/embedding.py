@@ -1,4 +1,4 @@
-"""Turns a bag into numbers: its distance to each pattern, and what it is like as a whole."""
+"""Embeds a bag: its distance to each pattern, and statistics of the bag as a whole."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.learning.clustering.batches import Batch
 from milviewer.learning.clustering.clusters import Clustering
-from milviewer.learning.clustering.corrections import IgnoredKinds
+from milviewer.learning.clustering.ignoring import IgnoredKinds
 from milviewer.learning.clustering.scaling import Scaling
 from milviewer.learning.geometry import CELLS, reduce_runs, spans
 from milviewer.learning.patterns.matching import Prototypes, bag_distances
@@ -23,8 +23,8 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
-class Description:
-    """What a classifier may know of some bags, a row for each."""
+class EmbeddedBags:
+    """Bags as the classifier's input vectors, a row for each."""
 
     distances: Floats
     """(bags, patterns)"""
@@ -33,11 +33,11 @@ class Description:
     context: Floats
     """The bag's own context vector, scaled; it has no columns where there is none."""
     summaries: Floats
-    """The bag as one point, for its likeness to others."""
+    """The bag as one point, for the RBF kernel."""
 
     @property
-    def gist(self) -> Floats:
-        """What best tells whether the bag belongs with the training bags at all."""
+    def global_features(self) -> Floats:
+        """The context vector, or else the mean instance: what novelty is measured on."""
         return self.context if self.context.shape[1] else self.means
 
 
@@ -52,12 +52,12 @@ class Embedding:
     context_scaling: Scaling | None
 
     def without_patterns(self) -> "Embedding":
-        """For what weighs no pattern, since matching them is most of the work."""
+        """A quicker embedding, for a classifier that gives the patterns no weight."""
         nothing = np.empty(0, np.int64)
-        prototypes = Prototypes(*(column[nothing] for column in vars(self.prototypes).values()))
+        prototypes = self.prototypes.take(nothing)
         return replace(self, patterns=self.patterns.take(nothing), prototypes=prototypes)
 
-    def over_batches(
+    def map_batches(
         self, work: Callable[[Batch], T], bags: Bags, progress: Progress | None = None
     ) -> list[T]:
         """Scale the bags a few at a time, on all cores, and give each batch to ``work``."""
@@ -77,18 +77,18 @@ class Embedding:
         rows = max(1, CELLS // max(expected, patterns_an_instance, 256))
         return in_parallel(worked, [span for span, _ in bags.chunks(rows)] or [slice(0)])
 
-    def describe(self, bags: Bags, progress: Progress | None = None) -> Description:
-        parts = self.over_batches(self._describe, bags, progress)
-        return Description(*map(np.concatenate, zip(*parts, strict=True)))
+    def embed(self, bags: Bags, progress: Progress | None = None) -> EmbeddedBags:
+        parts = self.map_batches(self._embed, bags, progress)
+        return EmbeddedBags(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def over_descriptions(
-        self, work: Callable[[Description], T], bags: Bags, progress: Progress | None = None
+    def map_embedded(
+        self, work: Callable[[EmbeddedBags], T], bags: Bags, progress: Progress | None = None
     ) -> list[T]:
-        """Describe any number of bags a few hundred at a time, and give each lot to ``work``."""
+        """Embed any number of bags a few hundred at a time, and give each chunk to ``work``."""
         steps = spans(len(bags), max(4000, 3 * len(self.patterns)))
-        return in_parallel(lambda step: work(self.describe(bags.take(step), progress)), steps)
+        return in_parallel(lambda step: work(self.embed(bags.take(step), progress)), steps)
 
-    def _describe(self, batch: Batch) -> tuple[Floats, Floats, Floats, Floats]:
+    def _embed(self, batch: Batch) -> tuple[Floats, Floats, Floats, Floats]:
         distances = self.patterns.distances(bag_distances(batch, self.prototypes.vectors))
         means = reduce_runs(np.sum, batch.points * batch.shares[:, None], batch.bags.offsets)
         context = self._context(batch.bags)
@@ -105,6 +105,6 @@ class Embedding:
         if bags.context is None or bags.context.shape[1] != len(self.context_scaling.centre):
             raise MilviewerError(
                 "The model learned from a context vector for each bag, and these bags lack it: "
-                "describe them as the training bags were described."
+                "describe them as the training bags were embedded."
             )
         return self.context_scaling(bags.context)

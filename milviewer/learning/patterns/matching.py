@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from milviewer.core.arrays import Floats, Ints
+from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.learning.clustering.batches import Batch
 from milviewer.learning.geometry import runs_by_length, spans, squared_norms
 
@@ -26,13 +26,18 @@ class Prototypes:
     def __len__(self) -> int:
         return len(self.classes)
 
+    def take(self, prototypes: Ints) -> "Prototypes":
+        return Prototypes(*(column[prototypes] for column in vars(self).values()))
+
 
 @dataclass(frozen=True, eq=False)
-class Matches:
+class BestMatches:
     distances: Floats
     """(bags, prototypes), squared; infinite where a bag is wholly ignored."""
     rows: Ints
     """(bags, prototypes): rows of ``Bags.instances``."""
+    found: Bools
+    """(bags, prototypes): whether the instance lies within the prototype's radius."""
 
 
 def bag_distances(batch: Batch, vectors: Floats) -> Floats:
@@ -43,13 +48,15 @@ def bag_distances(batch: Batch, vectors: Floats) -> Floats:
     return np.maximum(least, 0, out=least)
 
 
-def best_matches(batch: Batch, vectors: Floats) -> Matches:
-    """Each bag's nearest instance to each of (vectors, features)."""
-    least = np.empty((len(batch.bags), len(vectors)), np.float32)
+def best_matches(batch: Batch, prototypes: Prototypes) -> BestMatches:
+    """Each bag's nearest instance to each prototype."""
+    least = np.empty((len(batch.bags), len(prototypes)), np.float32)
     places = np.empty(least.shape, np.int64)
-    for bags, distances in _instance_distances(batch, vectors):
+    for bags, distances in _instance_distances(batch, prototypes.vectors):
         least[bags], places[bags] = distances.min(axis=1), distances.argmin(axis=1)
-    return Matches(np.maximum(least, 0), places + batch.bags.starts[:, None])
+    return BestMatches(
+        np.maximum(least, 0), places + batch.bags.starts[:, None], least <= prototypes.radii
+    )
 
 
 def _instance_distances(batch: Batch, vectors: Floats) -> Iterator[tuple[Ints, Floats]]:

@@ -1,4 +1,4 @@
-"""Sets Algorithm 1 a problem for each class and cluster, and makes prototypes of its answers."""
+"""Finds a prototype for each class and cluster, by Algorithm 1."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from milviewer.core.bags import Bags
 from milviewer.core.progress import Progress
 from milviewer.learning.clustering.batches import Batch
 from milviewer.learning.clustering.clusters import Clustering
-from milviewer.learning.clustering.corrections import IgnoredKinds
+from milviewer.learning.clustering.ignoring import IgnoredKinds
 from milviewer.learning.clustering.sampling import searched_bags
 from milviewer.learning.geometry import nearest_of_many, reduce_runs, run_offsets, squared_norms
 from milviewer.learning.patterns.descent import HalfStep, half_steps
@@ -18,7 +18,7 @@ from milviewer.learning.patterns.matching import Prototypes
 
 
 @dataclass(frozen=True, eq=False)
-class Labelled:
+class ClusteredInstances:
     """The training instances in which patterns are sought, each with its cluster label."""
 
     batch: Batch
@@ -40,7 +40,7 @@ class Labelled:
         clustering: Clustering,
         ignored: IgnoredKinds | None,
         progress: Progress | None = None,
-    ) -> "Labelled":
+    ) -> "ClusteredInstances":
         chosen = searched_bags(bags, labels)
         batch = Batch.of(bags.take(chosen), clustering.scaling, ignored, progress)
         counted, centres = batch.counted(), clustering.centres
@@ -67,14 +67,14 @@ class Labelled:
 
 
 def fit_prototypes(
-    labelled: Labelled, classes: Ints, clusters: Ints, progress: Progress
+    clustered: ClusteredInstances, classes: Ints, clusters: Ints, progress: Progress
 ) -> Prototypes:
     """Run Algorithm 1 for each (class, cluster)."""
     taken = np.zeros(len(classes), np.int64)
-    for step in labelled.solve(classes, clusters):
+    for step in clustered.solve(classes, clusters):
         progress.check()
         taken += step.running
-    offsets = run_offsets(labelled.problems(classes, clusters)[2])
+    offsets = run_offsets(clustered.problems(classes, clusters)[2])
     # Rounding puts even an exact match at some distance, which grows with the vector's length.
     rounding = np.maximum(1e-5 * squared_norms(step.vectors), 1e-4)
     radii = np.maximum(_radii(step.distances, offsets), rounding)
@@ -82,7 +82,7 @@ def fit_prototypes(
 
 
 def _radii(distances: Floats, offsets: Ints) -> Floats:
-    """How far a new bag's match may lie: as far as those of training, had each been left out."""
+    """Each prototype's match radius: the largest leave-one-out distance of a training match."""
     counts = np.diff(offsets)
     if not len(counts):
         return np.empty(0, np.float32)

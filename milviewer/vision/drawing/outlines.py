@@ -100,12 +100,12 @@ def _nearness(places: Floats) -> Floats:
     return np.exp(-0.5 * (gaps / _PLACE_SPREAD) ** 2)
 
 
-def _winners(votes: Ints, weights: Floats, holders: Ints) -> Ints:
-    """In each column, the holder or its strongest voter's rival, whichever has more weight."""
-    own = votes == holders
-    rivals = votes[np.where(own, 0, weights).argmax(axis=0), np.arange(len(holders))]
-    beaten = (weights * (votes == rivals)).sum(axis=0) > (weights * own).sum(axis=0)
-    return np.where(beaten, rivals, holders)
+def _winners(votes: Ints, weights: Floats, present: Ints) -> Ints:
+    """Each pixel's label: its present one, unless the strongest other voter's has more weight."""
+    own = votes == present
+    others = votes[np.where(own, 0, weights).argmax(axis=0), np.arange(len(present))]
+    beaten = (weights * (votes == others)).sum(axis=0) > (weights * own).sum(axis=0)
+    return np.where(beaten, others, present)
 
 
 def _with_small_regions_kept(voted: Ints, plain: Ints) -> Ints:

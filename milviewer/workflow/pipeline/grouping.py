@@ -7,7 +7,7 @@ import numpy as np
 from milviewer.core.arrays import Bools, Ints
 from milviewer.core.phrases import count_of
 from milviewer.data.dataset import Dataset
-from milviewer.learning.groups import can_be_judged
+from milviewer.learning.groups import can_be_held_out
 from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
 from milviewer.workflow.pipeline.extraction import Extraction
 
@@ -60,7 +60,7 @@ def testable_classes(groups: Ints, labelling: Labelling) -> Bools:
     """A class needs two groups at least: one to learn from while the other is tested."""
     usable = labelling.usable
     labels = labelling.labels[usable]
-    judged = labels[can_be_judged(labels, groups[usable])]
+    judged = labels[can_be_held_out(labels, groups[usable])]
     return np.bincount(judged, minlength=len(labelling.classes)) > 0
 
 

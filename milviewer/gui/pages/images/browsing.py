@@ -177,7 +177,7 @@ def _pattern_distances(
         learner, chosen = study.model.learner, np.array(prototypes)
         for span, bags in study.extraction.bags.chunks(_ROWS_AT_ONCE):
             progress.check()
-            each = learner.match(bags, chosen).distances
-            distances[span] = each.mean(axis=1)
-            found[span] = (each <= learner.prototypes.radii[chosen]).all(axis=1)
+            matches = learner.match(bags, chosen)
+            distances[span] = matches.distances.mean(axis=1)
+            found[span] = matches.found.all(axis=1)
     return distances, found

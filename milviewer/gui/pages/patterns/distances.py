@@ -60,7 +60,7 @@ class Ranking:
         return cls(
             own,
             distances,
-            each <= learner.prototypes.radii[chosen],
+            np.concatenate([part.found for part in parts]),
             order[labelling.labels[order] == own],
             order[labelling.labels[order] != own],
             edges,

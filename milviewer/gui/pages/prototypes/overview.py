@@ -10,7 +10,7 @@ from milviewer.core.phrases import count_of, percent
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.plots.plot import Plot
 from milviewer.gui.widgets.text import tip
-from milviewer.learning.inspection.overview import Descents
+from milviewer.learning.inspection.overview import ObjectiveCurves
 from milviewer.workflow.inference.model import Model
 
 _CAPTION = "Each line is one prototype's objective by iteration, as a share of its first."
@@ -24,7 +24,7 @@ class Overview(Plot):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Every prototype's objective")
-        self._shown: tuple[Model, Descents] | None = None
+        self._shown: tuple[Model, ObjectiveCurves] | None = None
         self._marked: int | None = None
         self._all, self._pointed, self._current = (pg.PlotCurveItem() for _ in range(3))
         # Separate segments are stroked far faster than one path that crosses itself.
@@ -41,7 +41,7 @@ class Overview(Plot):
         self.setToolTip(tip(_HINT))
         self.save_action.explain(_CAPTION)
 
-    def show_descents(self, shown: tuple[Model, Descents] | None) -> None:
+    def show_descents(self, shown: tuple[Model, ObjectiveCurves] | None) -> None:
         self._shown = shown
         self._pointed.clear()
         self._current.clear()

@@ -18,7 +18,7 @@ from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import column, panel, row
 from milviewer.gui.widgets.text import ElidedLabel
-from milviewer.learning.inspection.overview import Descents, longest_first, objective_curves
+from milviewer.learning.inspection.overview import ObjectiveCurves, longest_first, objective_curves
 from milviewer.learning.model import PatternModel
 from milviewer.workflow.pipeline.study import Study
 
@@ -34,10 +34,10 @@ class PrototypesPage(Page):
         super().__init__(session)
         self._drawn: tuple[Study, Colours] | None = None
         self._learner: PatternModel | None = None
-        self._descents: Descents | None = None
+        self._descents: ObjectiveCurves | None = None
         self._prototype: int | None = None
         self._followed: tuple[int | None, ...] = ()
-        self._curves: Latest[Descents] = Latest(session.jobs, self._show_descents)
+        self._curves: Latest[ObjectiveCurves] = Latest(session.jobs, self._show_descents)
         self.catalogue, self.overview = Catalogue(session), Overview(session)
         heading = ElidedLabel("All prototypes", "heading")
         self.player = Player(session, panel(column(heading, (self.overview, 1), spacing=0)))
@@ -111,7 +111,7 @@ class PrototypesPage(Page):
             nearest = int(examples[prototype, 0])
             self.session.select_row(nearest, prototype=prototype, overlay=Overlay.MATCHES)
 
-    def _show_descents(self, descents: Descents | None) -> None:
+    def _show_descents(self, descents: ObjectiveCurves | None) -> None:
         self._descents = descents
         model = self._drawn[0].model if self._drawn else None
         self.overview.show_descents((model, descents) if model and descents else None)
@@ -134,6 +134,6 @@ class PrototypesPage(Page):
 
 
 @single_threaded_blas()
-def _descents(study: Study, progress: Progress) -> Descents:
+def _descents(study: Study, progress: Progress) -> ObjectiveCurves:
     assert study.model is not None
-    return Descents.of(objective_curves(study.model.learner, *study.training_bags()))
+    return ObjectiveCurves.of(objective_curves(study.model.learner, *study.training_bags()))
