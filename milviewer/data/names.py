@@ -16,7 +16,7 @@ _SPLIT = re.compile(
 
 
 def composed(text: str) -> str:
-    """One spelling of each accent: macOS stores them apart from their letters."""
+    """The NFC form of the text: macOS stores accents apart from their letters."""
     return unicodedata.normalize("NFC", text)
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from milviewer.core.errors import MilviewerError
 from milviewer.data.tables.bags.reading import is_bag_table, read_bag_table, read_bags
-from milviewer.data.tables.rows import MAX_TABLE_BYTES
+from milviewer.data.tables.text_files import MAX_TABLE_BYTES
 
 BAGS = [[[0.5, -2], [3, 4]], [[5, 6]], [[7, 8]]]
 ARFF = """% A comment

@@ -53,6 +53,31 @@ def test_spreadsheet_encodings_and_macos_accents_match(label, encoding):
 
 
 @pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("shift_jis", ("松", "西", "白")),
+        ("gbk", ("正常", "病害", "锈病")),
+        ("cp1251", ("здоровый", "ржавчина", "пятна")),
+        ("cp1252", ("10 µM", "1 µM", "0 µM")),
+        ("cp1252", ("sano", "daño", "blåbær")),
+        ("cp1252", ("abîmé", "naïve", "þorn")),
+    ],
+)
+def test_windows_code_pages_are_decoded_and_named(label, encoding, labels):
+    rows = "".join(f"{number}.jpg,{cell}\n" for number, cell in enumerate(labels, 1))
+    dataset = label(f"file,label\n{rows}", encoding=encoding)
+    assert dataset.labels == labels
+    assert "save it as CSV UTF-8" in dataset.notes[0]
+
+
+@pytest.mark.parametrize("content", [b"\xef\xbb\xbf1.jpg,\x8f\n2.jpg,\x90\n", b"\xff\xfe1\0,\0a"])
+def test_bytes_that_cannot_be_decoded_get_a_message(folder_of, tmp_path, content):
+    (tmp_path / "labels.csv").write_bytes(content)
+    with pytest.raises(MilviewerError, match="Save it as CSV UTF-8"):
+        labelled(folder_of("1.jpg", "2.jpg"), tmp_path / "labels.csv")
+
+
+@pytest.mark.parametrize(
     ("cells", "labels"),
     [
         (["NA", "None", "nan"], ("NA", "None", "nan")),

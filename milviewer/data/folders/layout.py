@@ -8,8 +8,8 @@ from typing import TypeAlias
 from milviewer.core.phrases import encodable, listed, quoted
 from milviewer.data.names import composed, natural_key, split_named
 
-Trail: TypeAlias = tuple[str, ...]
-"""The folders that lead to an image."""
+Parts: TypeAlias = tuple[str, ...]
+"""The components of a folder's path, from the root down."""
 
 _UNLABELLED = frozenset({"unlabelled", "unlabeled"})
 # A rare class that lies in one group is no reason to let all the other classes leak.
@@ -28,20 +28,20 @@ class Layout:
 def read_layout(names: Sequence[str]) -> Layout:
     """Read the paths of all images together, since one path alone is ambiguous."""
     folders = [name.rpartition("/")[0] for name in names]
-    trails = {folder: _trail(folder) for folder in dict.fromkeys(folders)}
+    parts = {folder: _path(folder) for folder in dict.fromkeys(folders)}
     split_notes: list[str] = []
     class_notes: list[str] = []
 
-    trails, wrappers = _unwrapped(trails)
+    parts, wrappers = _unwrapped(parts)
     if wrappers:
         class_notes.append(
             f"{quoted('/'.join(wrappers))} only wraps other folders: it is no class."
         )
-    splits, trails = _take_splits(trails, split_notes, class_notes)
-    trails = {folder: () if _is_unlabelled(trail) else trail for folder, trail in trails.items()}
-    groups = _groups(trails, splits, Counter(folders), class_notes)
+    splits, parts = _take_splits(parts, split_notes, class_notes)
+    parts = {folder: () if _is_unlabelled(path) else path for folder, path in parts.items()}
+    groups = _groups(parts, splits, Counter(folders), class_notes)
 
-    labels = tuple(trails[folder][0] if trails[folder] else None for folder in folders)
+    labels = tuple(parts[folder][0] if parts[folder] else None for folder in folders)
     if 0 < (unlabelled := labels.count(None)) < len(labels):
         class_notes.append(f"Images in no class folder are unlabelled: {unlabelled:,}.")
     return Layout(
@@ -53,74 +53,70 @@ def read_layout(names: Sequence[str]) -> Layout:
     )
 
 
-def _trail(folder: str) -> Trail:
+def _path(folder: str) -> Parts:
     return tuple(composed(encodable(folder)).split("/")) if folder else ()
 
 
-def _is_unlabelled(trail: Trail) -> bool:
-    return not trail or trail[0].casefold().strip("_ ") in _UNLABELLED
+def _is_unlabelled(path: Parts) -> bool:
+    return not path or path[0].casefold().strip("_ ") in _UNLABELLED
 
 
-def _tops(trails: Iterable[Trail]) -> set[str]:
-    return {trail[0] for trail in trails if not _is_unlabelled(trail)}
+def _tops(parts: Iterable[Parts]) -> set[str]:
+    return {path[0] for path in parts if not _is_unlabelled(path)}
 
 
-def _unwrapped(trails: dict[str, Trail]) -> tuple[dict[str, Trail], list[str]]:
+def _unwrapped(parts: dict[str, Parts]) -> tuple[dict[str, Parts], list[str]]:
     """Drop each leading folder that is alone at its level and holds further folders."""
     wrappers: list[str] = []
-    while len(tops := _tops(trails.values())) == 1:
-        inner = {key: () if _is_unlabelled(trail) else trail[1:] for key, trail in trails.items()}
+    while len(tops := _tops(parts.values())) == 1:
+        inner = {key: () if _is_unlabelled(path) else path[1:] for key, path in parts.items()}
         if not _tops(inner.values()):
             break
         wrappers += tops
-        trails = inner
-    return trails, wrappers
+        parts = inner
+    return parts, wrappers
 
 
 def _take_splits(
-    trails: dict[str, Trail], split_notes: list[str], class_notes: list[str]
-) -> tuple[dict[str, str], dict[str, Trail]]:
-    """Each folder's split, and the trails without it."""
-    tops = _tops(trails.values())
+    parts: dict[str, Parts], split_notes: list[str], class_notes: list[str]
+) -> tuple[dict[str, str], dict[str, Parts]]:
+    """Each folder's split, and the parts without it."""
+    tops = _tops(parts.values())
     named = {top: split for top in tops if (split := split_named(top))}
     others = sorted(tops - named.keys(), key=natural_key)
-    nested = any(len(trail) > 1 and trail[0] in named for trail in trails.values())
-    inner = {top: _tops(t[1:] for t in trails.values() if t[:1] == (top,)) for top in named}
+    nested = any(len(path) > 1 and path[0] in named for path in parts.values())
+    inner = {top: _tops(t[1:] for t in parts.values() if t[:1] == (top,)) for top in named}
     held_out = named and "train" not in named.values()
     if held_out and all(inner[top].intersection(others) for top in named):
         split_notes.append(
             f"The class folders inside {listed(sorted(named))} are held out, and those beside "
             "them are for training."
         )
-        splits = {key: named.get(t[0], "train") for key, t in trails.items() if t}
-        inside = {key: trail[1:] for key, trail in trails.items() if trail and trail[0] in named}
-        return splits, trails | inside
+        splits = {key: named.get(t[0], "train") for key, t in parts.items() if t}
+        inside = {key: path[1:] for key, path in parts.items() if path and path[0] in named}
+        return splits, parts | inside
     # Beside "car" and "bus", a folder of pictures named "train" is a class.
     if len(set(named.values())) > 1 and (nested or not others):
         split_notes.append(f"The folders {listed(sorted(named))} are splits, not classes.")
         if others:
             class_notes.append(f"Images beside the splits, in {listed(others)}, are unlabelled.")
-        splits = {
-            key: named[trail[0]] for key, trail in trails.items() if trail and trail[0] in named
-        }
-        return splits, dict.fromkeys(trails, ()) | _inside_splits(trails, named)
+        splits = {key: named[path[0]] for key, path in parts.items() if path and path[0] in named}
+        return splits, dict.fromkeys(parts, ()) | _inside_splits(parts, named)
 
-    labelled = {key: trail for key, trail in trails.items() if not _is_unlabelled(trail)}
-    splits = {
-        key: s for key, trail in labelled.items() if trail[1:] and (s := split_named(trail[1]))
-    }
+    labelled = {key: path for key, path in parts.items() if not _is_unlabelled(path)}
+    splits = {key: s for key, path in labelled.items() if path[1:] and (s := split_named(path[1]))}
     if len(splits) == len(labelled) and len(set(splits.values())) > 1:
         split_notes.append("The train, val and test folders inside the classes are splits.")
-        return splits, trails | {key: trail[:1] + trail[2:] for key, trail in labelled.items()}
-    return {}, trails
+        return splits, parts | {key: path[:1] + path[2:] for key, path in labelled.items()}
+    return {}, parts
 
 
-def _inside_splits(trails: dict[str, Trail], named: dict[str, str]) -> dict[str, Trail]:
-    """The trails below the split folders, without wrappers as in train/train/ or test/images/."""
-    result: dict[str, Trail] = {}
+def _inside_splits(parts: dict[str, Parts], named: dict[str, str]) -> dict[str, Parts]:
+    """The parts below the split folders, without wrappers as in train/train/ or test/images/."""
+    result: dict[str, Parts] = {}
     classes: set[str] = set()
     for top in sorted(named, key=lambda top: (named[top] != "train", top)):
-        inside = {key: trail[1:] for key, trail in trails.items() if trail[:1] == (top,)}
+        inside = {key: path[1:] for key, path in parts.items() if path[:1] == (top,)}
         while len(tops := _tops(inside.values())) == 1 and _is_wrapper(tops.pop(), classes):
             inside = {key: () if _is_unlabelled(t) else t[1:] for key, t in inside.items()}
         classes |= _tops(inside.values())
@@ -134,14 +130,14 @@ def _is_wrapper(name: str, classes: set[str]) -> bool:
 
 
 def _groups(
-    trails: dict[str, Trail], splits: dict[str, str], sizes: Counter[str], notes: list[str]
+    parts: dict[str, Parts], splits: dict[str, str], sizes: Counter[str], notes: list[str]
 ) -> dict[str, str]:
     """Each deeper folder's group, at the first depth that leaves enough to split."""
-    deepest = max(map(len, trails.values()), default=0)
+    deepest = max(map(len, parts.values()), default=0)
     for depth in range(2, deepest + 1):
         # The class is no part of the name: one patient may have images in two classes.
-        groups = {key: "/".join(trail[1:depth]) for key, trail in trails.items() if trail[1:]}
-        if _enough_to_split(trails, groups, sizes) and not _recur_across(splits, groups):
+        groups = {key: "/".join(path[1:depth]) for key, path in parts.items() if path[1:]}
+        if _enough_to_split(parts, groups, sizes) and not _recur_across(splits, groups):
             notes.append(
                 f"The folders inside the classes are read as {len(set(groups.values())):,} "
                 "groups: evaluation keeps each group's images on one side."
@@ -162,14 +158,14 @@ def _recur_across(splits: dict[str, str], groups: dict[str, str]) -> bool:
     return 2 * len(trained & held_out) > len(trained) > 0
 
 
-def _enough_to_split(trails: dict[str, Trail], groups: dict[str, str], sizes: Counter[str]) -> bool:
+def _enough_to_split(parts: dict[str, Parts], groups: dict[str, str], sizes: Counter[str]) -> bool:
     named: defaultdict[str, set[str]] = defaultdict(set)
     loose: Counter[str] = Counter()
-    for key, trail in trails.items():
+    for key, path in parts.items():
         if key in groups:
-            named[trail[0]].add(groups[key])
-        elif trail:
-            loose[trail[0]] += sizes[key]
-    classes = _tops(trails.values())
+            named[path[0]].add(groups[key])
+        elif path:
+            loose[path[0]] += sizes[key]
+    classes = _tops(parts.values())
     splittable = sum(len(named[name]) + loose[name] >= 2 for name in classes)
     return splittable >= _SHARE_OF_CLASSES_TO_SPLIT * len(classes)

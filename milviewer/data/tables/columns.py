@@ -9,7 +9,7 @@ from pathlib import Path
 from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import listed, quoted
 from milviewer.data.names import composed
-from milviewer.data.tables.csv_output import unguarded
+from milviewer.data.tables.csv_output import unescape_formula
 from milviewer.data.tables.rows import Row
 
 
@@ -45,7 +45,7 @@ _FAILED_FORMULA = re.compile(r"#(N/A|NV|REF!|VALUE!|NAME\?|DIV/0!)")
 _WHOLE_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,14})([.,]0+)?|-?[0-9]\.[0-9]+[eE]\+[01][0-9]")
 
 
-def word_of(heading: str) -> str:
+def heading_key(heading: str) -> str:
     """A heading without case, accents, spaces or punctuation: "File name" is "filename"."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", heading).casefold()))
 
@@ -57,7 +57,7 @@ def find_column(
     columns = defaultdict(list)
     for column, heading in enumerate(header.cells):
         if column not in taken:
-            columns[word_of(heading)].append(column)
+            columns[heading_key(heading)].append(column)
     found = next((columns[word] for word in words if word in columns), None)
     if found is not None and len(found) > 1:
         raise MilviewerError(
@@ -74,7 +74,7 @@ def place(path: Path, row: int, column: int, header: Row | None) -> str:
 
 
 def check_width(path: Path, row: Row, width: int) -> None:
-    """Extra cells mean that a separator inside a value has shifted the rest."""
+    """Refuse a row with extra cells: a separator inside a value has shifted the rest."""
     if len(row.cells) > width and any(map(str.strip, row.cells[width:])):
         raise MilviewerError(
             f"{path}, row {row.number}: there is a value beyond column {width}, the table's last. "
@@ -82,7 +82,7 @@ def check_width(path: Path, row: Row, width: int) -> None:
         )
 
 
-def tidy_names(cells: Iterable[str], as_numbers: bool = True) -> list[str | None]:
+def clean_values(cells: Iterable[str], as_numbers: bool = True) -> list[str | None]:
     """A column of labels, groups or ids, with one spelling for each.
 
     An empty cell or a failed formula is None.
@@ -99,7 +99,7 @@ def tidy_names(cells: Iterable[str], as_numbers: bool = True) -> list[str | None
 
 
 def spelling_notes(labels: Iterable[str | None]) -> list[str]:
-    """Point out likely slips. They are not merged: "Aa" and "aa" are two genotypes."""
+    """Notes on labels that differ only in case. They stay apart: "Aa" and "aa" are genotypes."""
     alike = defaultdict(list)
     for label in sorted(filter(None, set(labels))):
         alike[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].append(label)
@@ -113,7 +113,7 @@ def spelling_notes(labels: Iterable[str | None]) -> list[str]:
 
 def _tidy(cell: str) -> str:
     text = cell.strip().strip(_INVISIBLE)
-    return "" if _FAILED_FORMULA.fullmatch(text) else composed(unguarded(text))
+    return "" if _FAILED_FORMULA.fullmatch(text) else composed(unescape_formula(text))
 
 
 def _whole(text: str) -> str | None:

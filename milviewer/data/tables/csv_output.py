@@ -40,16 +40,16 @@ def write_numbers(
         file.write(next(_lines([header])).encode())
         for cells, numbers in blocks:
             start = next(_lines([cells])).removesuffix("\n")
-            file.writelines(f"{','.join([start, *row])}\n".encode() for row in _spelt(numbers))
+            file.writelines(f"{','.join([start, *row])}\n".encode() for row in _formatted(numbers))
 
 
-def unguarded(cell: str) -> str:
-    """A cell that `write_csv` wrote, as it was."""
+def unescape_formula(cell: str) -> str:
+    """A cell without the apostrophe that `write_csv` puts before a formula."""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def _spelt(numbers: Floats) -> Iterable[Iterable[str]]:
-    """With digits enough to give each number back at its own precision."""
+def _formatted(numbers: Floats) -> Iterable[Iterable[str]]:
+    """Each row as text, with enough digits to round-trip at its own precision."""
     if numbers.dtype == np.float16:
         return list(_every_half()[numbers.view(np.uint16)].tolist())
     spell = "{:.9g}".format if numbers.dtype == np.float32 else repr
@@ -58,12 +58,12 @@ def _spelt(numbers: Floats) -> Iterable[Iterable[str]]:
 
 @cache
 def _every_half() -> NDArray[np.object_]:
-    """There are so few 16-bit numbers that looking one up beats spelling it."""
+    """The text of every float16: a lookup is faster than formatting."""
     halves = np.arange(2**16, dtype=np.uint16).view(np.float16)
     return np.array([f"{half:.5g}" for half in halves.tolist()], object)
 
 
-def _guarded(text: str) -> str:
+def _escape_formula(text: str) -> str:
     return encodable(f"'{text}" if _FORMULA.match(text) else text)
 
 
@@ -71,7 +71,9 @@ def _lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
     buffer = io.StringIO()
     plain, quoted = csv.writer(buffer), csv.writer(buffer, quoting=csv.QUOTE_ALL)
     for row in rows:
-        cells = [_guarded(str(cell)) if isinstance(cell, str | Path) else cell for cell in row]
+        cells = [
+            _escape_formula(str(cell)) if isinstance(cell, str | Path) else cell for cell in row
+        ]
         # Some spreadsheets also split at these, which could start a cell with a formula.
         risky = any(isinstance(cell, str) and (";" in cell or "\t" in cell) for cell in cells)
         (quoted if risky else plain).writerow(cells)

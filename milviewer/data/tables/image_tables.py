@@ -17,12 +17,12 @@ from milviewer.data.tables.columns import (
     LABEL_WORDS,
     SPLIT_WORDS,
     check_width,
+    clean_values,
     find_column,
+    heading_key,
     place,
-    tidy_names,
-    word_of,
 )
-from milviewer.data.tables.csv_output import unguarded
+from milviewer.data.tables.csv_output import unescape_formula
 from milviewer.data.tables.matching import AMBIGUOUS, MISSING, Matcher
 from milviewer.data.tables.rows import HEAD_ROWS, Row, read_table
 
@@ -60,7 +60,9 @@ class ImageTable:
         headings = self.header.cells if self.header else []
         # In milviewer's own export of labels, "1.0" is a class's name, not a program's 1.
         exported = headings[1:2] == ["label"] and headings[-1] == "excluded"
-        return self.for_each_image(column, tidy_names(self.cells(column), as_numbers=not exported))
+        return self.for_each_image(
+            column, clean_values(self.cells(column), as_numbers=not exported)
+        )
 
     def names_splits(self, column: int) -> bool:
         """Whether the column holds train, val and test, and nothing else."""
@@ -121,7 +123,7 @@ def _named_header(rows: list[Row], matcher: Matcher) -> Row | None:
     """Of the rows above the first image, the one with the most known headings."""
     best, most = None, 0
     for row in rows[:HEAD_ROWS]:
-        words = {word_of(cell) for cell in row.filled}
+        words = {heading_key(cell) for cell in row.filled}
         known = len(words & _HEADINGS)
         if any(suffix_of(cell) in IMAGE_SUFFIXES for cell in row.filled):
             break
@@ -159,7 +161,7 @@ def _file_column(
     columns = range(median_high(len(row.cells) for row in sample))
 
     def likelihood(column: int) -> tuple[bool, int, int]:
-        word = word_of(header.cell(column)) if header else ""
+        word = heading_key(header.cell(column)) if header else ""
         cells = {row.cell(column) for row in sample}
         suffixed = any(suffix_of(cell) in IMAGE_SUFFIXES for cell in cells)
         rank = len(FILE_WORDS) - FILE_WORDS.index(word) if word in FILE_WORDS else -(not word)
@@ -188,7 +190,7 @@ def _file_column(
 
 
 def _unmatched(path: Path, row: Row, column: int, image: int) -> Skipped:
-    name, where = unguarded(row.cell(column)), f"row {row.number} of {path.name}"
+    name, where = unescape_formula(row.cell(column)), f"row {row.number} of {path.name}"
     if not name:
         return Skipped(where, "the row has no file name")
     if image == AMBIGUOUS:

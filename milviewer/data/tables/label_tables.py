@@ -16,10 +16,10 @@ from milviewer.data.tables.columns import (
     GROUP_WORDS,
     LABEL_HINTS,
     LABEL_WORDS,
+    clean_values,
+    heading_key,
     place,
     spelling_notes,
-    tidy_names,
-    word_of,
 )
 from milviewer.data.tables.image_tables import ImageTable, read_image_table
 
@@ -93,7 +93,7 @@ def _find_roles(table: ImageTable) -> _Roles:
         label, group = _by_position(table, others)
     else:
         group = table.column_called(GROUP_WORDS)
-        others = [c for c in others if word_of(table.header.cell(c)) not in _NOT_LABELS]
+        others = [c for c in others if heading_key(table.header.cell(c)) not in _NOT_LABELS]
         if label is None and (hinted := table.column_called(LABEL_HINTS)) in others:
             label = hinted
     rest = [c for c in others if c not in (label, group) and any(table.cells(c))]
@@ -162,7 +162,7 @@ def _by_position(table: ImageTable, others: list[int]) -> tuple[int | None, int 
 def _marked_classes(table: ImageTable, columns: list[int]) -> tuple[str | None, ...]:
     """Labels from a column of 0 and 1 for each class."""
     headings = [table.heading(column) for column in columns]
-    marks = list(zip(*(tidy_names(table.cells(column)) for column in columns), strict=True))
+    marks = list(zip(*(clean_values(table.cells(column)) for column in columns), strict=True))
     one_hot = all(row.count("1") == 1 and set(row) <= {"0", "1", None} for row in marks)
     if table.header is not None and marks and one_hot:
         return table.for_each_image(columns[0], [headings[row.index("1")] for row in marks])

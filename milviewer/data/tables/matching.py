@@ -8,7 +8,7 @@ from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset, outside_prefix
 from milviewer.data.folders.file_kinds import IMAGE_SUFFIXES, suffix_of
 from milviewer.data.names import composed
-from milviewer.data.tables.csv_output import unguarded
+from milviewer.data.tables.csv_output import unescape_formula
 
 MISSING = -1
 AMBIGUOUS = -2
@@ -83,9 +83,11 @@ class _Names:
 
     def find(self, cell: str) -> int:
         self._progress.check()
-        if (index := self._exact.get(unguarded(cell).removeprefix(self._prefix))) is not None:
+        if (
+            index := self._exact.get(unescape_formula(cell).removeprefix(self._prefix))
+        ) is not None:
             return index
-        name = _plain(unguarded(cell))
+        name = _plain(unescape_formula(cell))
         for spelling in (str, _loose):
             endings = self._endings_spelt(spelling)
             for key in (f"/{name}", *self._below_root(name), name):

@@ -5,18 +5,17 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 from typing import NamedTuple
 
 from milviewer.core.errors import MilviewerError
+from milviewer.data.tables.text_files import decoded, read_content
+from milviewer.data.tables.workbooks import sheet_cells
 
-MAX_TABLE_BYTES = 1_000_000_000
 HEAD_ROWS = 40
 """How far down a header is looked for."""
 
-# Left to choose among all encodings, chardet takes a short Western table for an exotic one.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _DELIMITERS = "\t;,|"
 _SAMPLE_CHARACTERS = 8000
 _CODE_FENCE = re.compile(r"```\w*")
@@ -24,7 +23,7 @@ _CODE_FENCE = re.compile(r"```\w*")
 
 class Row(NamedTuple):
     number: int
-    """As a spreadsheet shows it."""
+    """The row number, counted from 1 as in a spreadsheet."""
     cells: list[str]
 
     def cell(self, column: int) -> str:
@@ -38,7 +37,7 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Table:
     rows: Iterator[Row]
-    """Without the empty ones."""
+    """The rows that are not empty."""
     delimiter: str = ""
     notes: tuple[str, ...] = ()
 
@@ -47,44 +46,11 @@ def read_table(path: Path) -> Table:
     """Begin reading a table, in whichever dialect it was saved."""
     content = read_content(path)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from milviewer.data.tables.workbooks import sheet_rows
-
-        return Table(_not_empty(sheet_rows(path, content)))
-    text = as_text(path, content)
+        return Table(_not_empty(starmap(Row, enumerate(sheet_cells(path, content), 1))))
+    text, notes = decoded(path, content)
     delimiter = _delimiter([line for line in islice(text, HEAD_ROWS) if line.strip()])
     text.seek(0)
-    notes = []
-    if text.encoding == "cp1252" and not content.isascii():
-        notes.append(
-            f"{path.name} was read as Western European text: if its letters look wrong, save it "
-            "as CSV UTF-8."
-        )
-    return Table(_not_empty(_csv_rows(path, text, delimiter)), delimiter, tuple(notes))
-
-
-def read_content(path: Path, limit: int = MAX_TABLE_BYTES) -> bytes:
-    try:
-        if path.stat().st_size > limit:
-            raise MilviewerError(
-                f"{path} is larger than the limit of {limit // 10**6:,} MB. Split it, or pass "
-                "its content as arrays in Python."
-            )
-        with path.open("rb") as file:
-            # A pipe tells no size.
-            return file.read() if path.is_file() else file.read(limit)
-    except OSError as error:
-        raise MilviewerError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
-
-
-def as_text(path: Path, content: bytes) -> io.TextIOWrapper:
-    import chardet
-
-    encoding = chardet.detect(
-        content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
-    )["encoding"]
-    if encoding is None:
-        raise MilviewerError(f"{path} holds bytes that are not text. Save it as CSV UTF-8.")
-    return io.TextIOWrapper(io.BytesIO(content), encoding, errors="replace", newline="")
+    return Table(_not_empty(_csv_rows(path, text, delimiter)), delimiter, notes)
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -120,8 +86,6 @@ def _csv_rows(path: Path, text: io.TextIOWrapper, delimiter: str) -> Iterator[Ro
             f"{path}, row {number + 1}: a quotation mark is not closed, or the row is not CSV "
             f"({error}). Correct the row, or save the table again as CSV."
         ) from error
-    except UnicodeError as error:
-        raise MilviewerError(f"{path} is not readable text. Save it as CSV UTF-8.") from error
 
 
 def _not_empty(rows: Iterator[Row]) -> Iterator[Row]:

@@ -12,7 +12,7 @@ from milviewer.core.phrases import listed, quoted
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset
 from milviewer.data.names import natural_key, split_named
-from milviewer.data.tables.columns import GROUP_WORDS, LABEL_WORDS, place, word_of
+from milviewer.data.tables.columns import GROUP_WORDS, LABEL_WORDS, heading_key, place
 from milviewer.data.tables.image_tables import ImageTable, read_image_table
 
 _SPLIT_HEADING = re.compile(r"(split|fold|set|subset|partition)\d*")
@@ -59,7 +59,7 @@ def read_splits(path: Path, dataset: Dataset, progress: Progress | None = None) 
 def _folds(table: ImageTable, column: int) -> list[tuple[Ints, Ints]]:
     cells = table.cells(column)
     sides = {cell: split_named(cell) for cell in set(cells) - {""}}
-    heading = word_of(table.heading(column))
+    heading = heading_key(table.heading(column))
     if _FOLD_HEADING.fullmatch(heading) and not any(sides.values()):
         return _numbered_folds(table, column)
     # One slip must not make a split vanish, so "mostly" is enough to count as one.

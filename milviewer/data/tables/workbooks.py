@@ -2,19 +2,17 @@
 
 import io
 import zipfile
-from collections.abc import Iterator
 from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook
 
 from milviewer.core.errors import MilviewerError
-from milviewer.data.tables.rows import Row
 
 MAX_WORKBOOK_BYTES = 200_000_000
 
 
-def sheet_rows(path: Path, content: bytes) -> Iterator[Row]:
-    """The rows of the first sheet that holds any."""
+def sheet_cells(path: Path, content: bytes) -> list[list[str]]:
+    """The cells of the first sheet that is not empty, row by row."""
     try:
         if _unpacked_size(content) > MAX_WORKBOOK_BYTES:
             raise MilviewerError(
@@ -33,7 +31,7 @@ def sheet_rows(path: Path, content: bytes) -> Iterator[Row]:
         raise MilviewerError(
             f"{path} is not a workbook that can be read. Save it as CSV UTF-8."
         ) from error
-    return (Row(number, [_text(cell) for cell in row]) for number, row in enumerate(rows, 1))
+    return [[_text(cell) for cell in row] for row in rows]
 
 
 def _unpacked_size(content: bytes) -> int:

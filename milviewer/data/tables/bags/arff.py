@@ -11,7 +11,8 @@ from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset
 from milviewer.data.tables.bags.columns import BagColumns
 from milviewer.data.tables.bags.instances import read_instances
-from milviewer.data.tables.rows import Row, as_text, read_content
+from milviewer.data.tables.rows import Row
+from milviewer.data.tables.text_files import decoded, read_content
 
 # SciPy's reader takes no string ids, and names no row in its errors.
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""
@@ -30,12 +31,15 @@ class _Declared:
 
 def read_arff(path: Path, progress: Progress) -> Dataset:
     """Read the relational form, or the flat one with a row for each instance."""
-    stripped = enumerate(map(str.strip, as_text(path, read_content(path))), 1)
+    text, notes = decoded(path, read_content(path))
+    stripped = enumerate(map(str.strip, text), 1)
     lines = ((number, line) for number, line in stripped if line and not line.startswith("%"))
     declared = _read_header(path, lines)
     width = len(declared.names)
     label = width - 1 if declared.labelled else None
-    columns = BagColumns(Row(0, declared.names), width, 0, label, tuple(range(1, label or width)))
+    columns = BagColumns(
+        Row(0, declared.names), width, 0, label, tuple(range(1, label or width)), notes=notes
+    )
     return read_instances(path, columns, _instance_rows(path, lines, declared), progress)
 
 

@@ -17,7 +17,7 @@ from milviewer.data.tables.columns import (
     LABEL_WORDS,
     SPLIT_WORDS,
     find_column,
-    word_of,
+    heading_key,
 )
 from milviewer.data.tables.numbers import as_number
 from milviewer.data.tables.rows import HEAD_ROWS, Row
@@ -88,7 +88,7 @@ def _split_header(head: list[Row]) -> tuple[Row | None, list[Row]]:
 def _known_headings(row: Row, below: list[Row]) -> int:
     """A word that comes again in its column is a value: "bag" is a class, too."""
     return sum(
-        word_of(cell) in _HEADINGS
+        heading_key(cell) in _HEADINGS
         and not any(later.cell(column) == cell and later.cells != row.cells for later in below)
         for column, cell in enumerate(row.cells)
     )
@@ -110,7 +110,7 @@ def _named_columns(path: Path, header: Row, data: Sequence[Row], width: int) -> 
     bag = _bag_column(path, header, data)
     if bag is None:
         return None
-    headings = [word_of(header.cell(column)) for column in range(width)]
+    headings = [heading_key(header.cell(column)) for column in range(width)]
     group = find_column(path, header, GROUP_WORDS, {bag})
     # Where a bag holds several slides, "slide" is no group.
     if group is not None and headings[group] != "group" and not _one_for_each(data, bag, group):
@@ -141,7 +141,7 @@ def _label_column(
     """Under an unusual heading: the only likely column with one value for each bag."""
     if (label := find_column(path, header, LABEL_WORDS, {bag})) is not None:
         return label
-    headings = [word_of(cell) for cell in header.cells]
+    headings = [heading_key(cell) for cell in header.cells]
     if "y" in headings and "x" not in headings:  # Beside "x", it is a coordinate.
         return headings.index("y")
     likely = [
@@ -159,7 +159,7 @@ def _label_column(
 def _bag_column(path: Path, header: Row, data: Sequence[Row]) -> int | None:
     bag = find_column(path, header, BAG_WORDS)
     if bag is None:
-        ids = (c for c, cell in enumerate(header.cells) if word_of(cell).endswith("bagid"))
+        ids = (c for c, cell in enumerate(header.cells) if heading_key(cell).endswith("bagid"))
         bag = next(ids, None)
     if bag is None:
         bag = find_column(path, header, _BAG_HINTS)

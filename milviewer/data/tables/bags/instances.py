@@ -18,8 +18,8 @@ from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset
 from milviewer.data.names import naturally_sorted
 from milviewer.data.tables.bags.columns import FORM, BagColumns
-from milviewer.data.tables.columns import check_width, place, spelling_notes, tidy_names
-from milviewer.data.tables.csv_output import unguarded
+from milviewer.data.tables.columns import check_width, clean_values, place, spelling_notes
+from milviewer.data.tables.csv_output import unescape_formula
 from milviewer.data.tables.numbers import NumberReader, as_number
 from milviewer.data.tables.rows import Row
 
@@ -31,7 +31,7 @@ _SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "average", "mea
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """A value for each instance. They are numbered, since a list of millions stalls the window."""
+    """A categorical column, as integer codes: a list of millions of strings stalls the window."""
 
     names: list[str | None]
     """Each value once, in the order of their first instances."""
@@ -57,7 +57,7 @@ class Column:
         """The first instance with each of ``names``."""
         return np.flatnonzero(np.diff(np.maximum.accumulate(self.codes), prepend=-1))
 
-    def strays(self, within: "Column") -> Ints:
+    def mismatches(self, within: "Column") -> Ints:
         """The instances whose value is not that of the first with their value of ``within``."""
         return np.flatnonzero(self.codes != self.codes[within.firsts][within.codes])
 
@@ -84,7 +84,7 @@ def read_instances(
     blocks = []
     # Tables that were joined end to end repeat their header.
     rows = (row for row in rows if header is None or row.cells != header.cells)
-    rows = (row for row in rows if not _sums_up(row, columns))
+    rows = (row for row in rows if not _is_total_row(row, columns))
     while block := list(islice(rows, max(1, _BLOCK_CELLS // columns.width))):
         _check_rows(path, columns, block)
         blocks.append(reader.read(block))
@@ -98,7 +98,7 @@ def read_instances(
 
     def column_at(index: int) -> Column:
         tidy = Column.of(
-            tidy_names(texts[index]),
+            clean_values(texts[index]),
             lambda i: place(path, numbers[i], index, header),
             numbers.__getitem__,
         )
@@ -112,7 +112,7 @@ def read_instances(
         ids, labels, note = _by_position(labels, ids)
         notes += (note,)
     names = tuple(
-        unguarded(header.cell(column)) if header and header.cell(column) else f"f{number}"
+        unescape_formula(header.cell(column)) if header and header.cell(column) else f"f{number}"
         for number, column in enumerate(columns.features, 1)
     )
     dataset = gather_bags(path, np.concatenate(blocks), ids, labels, groups)
@@ -145,7 +145,7 @@ def gather_bags(
 
 
 def in_natural_order(dataset: Dataset) -> Dataset:
-    """The same bags whichever way the rows were sorted, still packed one after another."""
+    """The dataset with its bags sorted by id, so that the order of the rows does not matter."""
     ordered = dataset.take(dataset.positions[name] for name in naturally_sorted(dataset.names))
     if ordered.table is None or ordered.names == dataset.names:
         return dataset
@@ -153,8 +153,8 @@ def in_natural_order(dataset: Dataset) -> Dataset:
     return replace(ordered, table=Bags.packed(bags.instances[bags.rows], bags.sizes))
 
 
-def _sums_up(row: Row, columns: BagColumns) -> bool:
-    """Whether it is a spreadsheet's row of totals, which has its word but not a bag and a label."""
+def _is_total_row(row: Row, columns: BagColumns) -> bool:
+    """Whether the row is a spreadsheet's totals: a word such as "Total", and no bag or label."""
     if columns.label is None:
         return False
     bag, label = row.cell(columns.bag), row.cell(columns.label)
@@ -173,8 +173,8 @@ def _check_rows(path: Path, columns: BagColumns, rows: list[Row]) -> None:
 
 
 def _by_position(first: Column, second: Column) -> tuple[Column, Column, str]:
-    """The ids, the labels, and a note. The field's form has the label first."""
-    if len(first.names) > len(second.names) and not len(second.strays(first)):
+    """Which of two unnamed columns holds the bag ids and which the labels, and a note on it."""
+    if len(first.names) > len(second.names) and not len(second.mismatches(first)):
         ids, labels, order = first, second, "the bag, then the label"
     else:
         ids, labels, order = second, first, "the label, then the bag"
@@ -190,11 +190,11 @@ def _by_position(first: Column, second: Column) -> tuple[Column, Column, str]:
 def _for_each_bag(column: Column | None, what: str, ids: Column) -> tuple[str | None, ...] | None:
     if column is None:
         return None
-    for stray in column.strays(ids)[:1]:
-        first, bag = ids.firsts[ids.codes[stray]], quoted(ids.value(stray) or "")
-        here, there = (quoted(t) if t else "empty" for t in map(column.value, (stray, first)))
+    for mismatch in column.mismatches(ids)[:1]:
+        first, bag = ids.firsts[ids.codes[mismatch]], quoted(ids.value(mismatch) or "")
+        here, there = (quoted(t) if t else "empty" for t in map(column.value, (mismatch, first)))
         raise MilviewerError(
-            f"{column.place(stray)}: the {what} of bag {bag} is {here} "
+            f"{column.place(mismatch)}: the {what} of bag {bag} is {here} "
             f"here, but {there} in row {column.row(first)}. Give all its rows one {what}."
         )
     return tuple(map(column.value, ids.firsts))

@@ -15,15 +15,15 @@ from milviewer.core.errors import MilviewerError
 from milviewer.data.dataset import Dataset
 from milviewer.data.names import natural_key
 from milviewer.data.tables.bags.instances import Column, gather_bags
-from milviewer.data.tables.columns import tidy_names
+from milviewer.data.tables.columns import clean_values
 from milviewer.data.tables.numbers import MAX_MAGNITUDE
-from milviewer.data.tables.rows import read_content
+from milviewer.data.tables.text_files import read_content
 
 
 def read_matlab(path: Path) -> Dataset:
     """``labels`` may be absent, or have one value for each instance or for each bag."""
     variables = _load(path, read_content(path))
-    names = tidy_names(variables["bag_ids"].tolist())
+    names = clean_values(variables["bag_ids"].tolist())
     features = variables["features"]
     if features.ndim == 2 and len(features) != len(names):
         features = features.T
@@ -43,7 +43,7 @@ def read_matlab(path: Path) -> Dataset:
         )
     labels = None
     if "labels" in variables:
-        given = tidy_names(variables["labels"].tolist())
+        given = clean_values(variables["labels"].tolist())
         labels = _column(path, "labels", _instance_labels(path, given, names))
     return gather_bags(path, features, _column(path, "bag_ids", names), labels)
 

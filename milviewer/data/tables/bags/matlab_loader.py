@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import listed
-from milviewer.data.tables.columns import BAG_WORDS, LABEL_WORDS, word_of
+from milviewer.data.tables.columns import BAG_WORDS, LABEL_WORDS, heading_key
 
 MAX_VALUES = 250_000_000
 
@@ -45,7 +45,7 @@ def _load(content: bytes) -> dict[str, NDArray[Any]]:
 
 
 def _choose(names: list[str]) -> dict[str, str]:
-    by_word = {word_of(name): name for name in names}
+    by_word = {heading_key(name): name for name in names}
     chosen = {
         role: name
         for role, words in _VARIABLES.items()

@@ -1,0 +1,64 @@
+"""A table file's bytes, and their decoding to text."""
+
+import io
+from pathlib import Path
+
+from milviewer.core.errors import MilviewerError
+
+MAX_TABLE_BYTES = 1_000_000_000
+
+# Unicode, and the code pages in which Windows saves "CSV". EUC-KR stands for Korean's, whose
+# extension would also decode Western text such as "10 µM".
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *(f"cp{page}" for page in (874, 932, *range(1250, 1259))),
+    *("gb18030", "euc_kr", "euc_jp"),
+)
+# A few accented labels are too little to go by: any code page scores up to about this on them.
+_WESTERN_PRIOR = 0.035
+_MIN_CONFIDENCE = 0.005
+
+
+def read_content(path: Path, limit: int = MAX_TABLE_BYTES) -> bytes:
+    try:
+        if path.stat().st_size > limit:
+            raise MilviewerError(
+                f"{path} is larger than the limit of {limit // 10**6:,} MB. Split it, or pass "
+                "its content as arrays in Python."
+            )
+        with path.open("rb") as file:
+            # A pipe tells no size.
+            return file.read() if path.is_file() else file.read(limit)
+    except OSError as error:
+        raise MilviewerError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
+
+
+def decoded(path: Path, content: bytes) -> tuple[io.TextIOWrapper, tuple[str, ...]]:
+    """The text, decoded strictly, and a note if its encoding is a guess."""
+    import chardet
+
+    guesses = chardet.detect_all(
+        content, True, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
+    )
+    confidence, encoding = max(
+        (
+            guess["confidence"] + _WESTERN_PRIOR * (guess["encoding"] == "cp1252"),
+            guess["encoding"] or "",
+        )
+        for guess in guesses
+    )
+    try:
+        if confidence < _MIN_CONFIDENCE:
+            raise LookupError(encoding)
+        content.decode(encoding)
+    except (UnicodeError, LookupError) as error:
+        raise MilviewerError(
+            f"{path} is not text, or its encoding cannot be told. Save it as CSV UTF-8."
+        ) from error
+    text = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
+    if encoding.startswith("utf") or content.isascii():
+        return text, ()
+    kind = "Western European" if encoding == "cp1252" else encoding
+    return text, (
+        f"{path.name} was read as {kind} text: if its letters look wrong, save it as CSV UTF-8.",
+    )
