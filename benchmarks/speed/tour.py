@@ -205,7 +205,7 @@ def _replay(watch: Watch) -> None:
     page = watch.window.prototypes
     watch.window.show_page(page.title)
     watch.settle()
-    clock, canvas = page.player.transport, page.player.stage
+    clock, canvas = page.player.transport, page.player.plot.viewport()
     clock.seek(0)
     for name in ("replay: match", "replay: move"):
         with watch.step(name), watch.frames(name, canvas, lambda: clock.time):

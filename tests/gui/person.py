@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QAbstractButton,
     QApplication,
     QFileDialog,
+    QGraphicsView,
     QInputDialog,
     QLabel,
     QLineEdit,
@@ -47,6 +48,7 @@ def control(parent, name, kind=QWidget):
 
 
 def click(widget, at=None):
+    widget = widget.viewport() if isinstance(widget, QGraphicsView) else widget
     QTest.mouseClick(widget, Qt.LeftButton, pos=at or widget.rect().center())
 
 

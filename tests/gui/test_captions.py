@@ -1,14 +1,13 @@
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PySide6.QtCore import QRectF, QSizeF, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QFont, QFontMetricsF, QImage, QPainter
 
 from milviewer.gui.state import corrections
 from milviewer.gui.widgets.captions import fitted
 from milviewer.gui.widgets.painting import paint_badge
-from milviewer.gui.widgets.plots.matrix_sheet import Matrix, Sheet
+from milviewer.gui.widgets.plots.name_axis import slant_for
 from tests.gui.person import choose, control, go_to, settle, texts
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -67,8 +66,7 @@ def test_alike_regions_can_be_searched_for_before_any_click(table_window):
 def test_columns_slant_only_if_their_names_cannot_wrap(name, slant):
     font = QFont()
     font.setPixelSize(12)
-    matrix = Matrix(np.eye(4), None, [name] * 4, (0, 1))
-    assert Sheet.fitted(matrix, font, QSizeF(270, 400)).slant == slant
+    assert slant_for([name] * 4, font, 64.5) == slant
 
 
 def test_a_badge_darkens_its_corner_of_a_white_picture(qapp):

@@ -122,8 +122,8 @@ def test_a_cell_of_the_matrix_selects_its_image_and_pattern(page):
     study, heat_map = page.session.study, page.overview.heat_map
     click(control(page, "Distance matrix"))
     settle(page.window())
-    assert heat_map.matrix.values.shape == (60, len(study.model.learner.patterns))
-    assert heat_map.bands[0] == [("ash", 0, 20), ("birch", 20, 40), ("cedar", 40, 60)]
+    assert heat_map.values.shape == (60, len(study.model.learner.patterns))
+    assert heat_map.rows.bands == [("ash", 0, 20), ("birch", 20, 40), ("cedar", 40, 60)]
     click(heat_map, heat_map.cell_box(45, 30).center().toPoint())
     selection = page.session.selection
     distance = study.model.learner.pattern_distances(study.extraction.bags)[

@@ -82,8 +82,8 @@ def test_a_saved_heat_map_holds_every_label_however_it_is_zoomed(shown, tmp_path
     save_plot(heat, tmp_path / "matrix.svg")
     drawing = ElementTree.parse(tmp_path / "matrix.svg")
     assert [text.text for text in drawing.iterfind(".//{*}text") if text.text] == [
-        heat.accessibleName(),
         *names * 2,
+        heat.accessibleName(),
     ]
 
 
@@ -101,20 +101,20 @@ def test_cells_are_chosen_by_pointer_and_keyboard(shown):
 
 def test_zooming_to_read_leaves_room_for_large_counts(shown):
     heat = shown(HeatMap)
-    heat.show_matrix(np.eye(40), None, None, cell_text=lambda row, column: "12,345")
+    heat.show_matrix(np.eye(40), cell_text=lambda row, column: "12,345")
     heat.show_readable()
     assert heat.cell_box(0, 0).width() > 30
 
 
 def test_a_huge_matrix_zooms_about_the_pointer_and_follows_the_current_cell(shown):
     heat = shown(HeatMap)
-    heat.show_matrix(np.broadcast_to(np.arange(300.0), (100_000, 300)), None, None)
+    heat.show_matrix(np.broadcast_to(np.arange(300.0), (100_000, 300)))
     heat.show_readable()
     heat.set_current(70_000, 200)
     middle, side = heat.cell_box(70_000, 200).center(), heat.cell_box(0, 0).width()
     assert heat.rect().contains(middle.toPoint())
     turn = (QPoint(), QPoint(0, 240), Qt.NoButton, Qt.ControlModifier, Qt.NoScrollPhase, False)
-    QApplication.sendEvent(heat, QWheelEvent(middle, QPointF(), *turn))
+    QApplication.sendEvent(heat.viewport(), QWheelEvent(middle, QPointF(), *turn))
     heat.grab()
     assert heat.cell_box(70_000, 200).width() > 1.5 * side
     assert (heat.cell_box(70_000, 200).center() - middle).manhattanLength() < 1
@@ -123,7 +123,7 @@ def test_a_huge_matrix_zooms_about_the_pointer_and_follows_the_current_cell(show
 @pytest.mark.parametrize("values", [np.empty((0, 3)), np.ones((1, 1)), np.full((2, 2), np.nan)])
 def test_a_degenerate_matrix_paints_and_saves(shown, tmp_path, values):
     heat = shown(HeatMap)
-    heat.show_matrix(values, None, None)
+    heat.show_matrix(values)
     QTest.keyClick(heat, Qt.Key_Down)
     heat.grab()
     assert heat.current == ((0, 0) if values.size else None)
@@ -135,7 +135,7 @@ def test_a_degenerate_matrix_paints_and_saves(shown, tmp_path, values):
     [
         ("Images", "Picture", lambda view: view.viewport.zoom),
         ("Clusters", "Map of regions", lambda view: 1 / view.view.viewRect().width()),
-        ("Prototypes", "Replay", lambda view: view.view.scale),
+        ("Prototypes", "Replay", lambda view: view.magnification),
         ("Patterns", "Distances to patterns", lambda view: view.cell_box(0, 0).width()),
     ],
 )

@@ -45,19 +45,19 @@ def scrub(page, key=Qt.Key_End):
 
 
 def pixel(page, place):
-    return QPointF(*page.player.stage.view.pixels(place)).toPoint()
+    return page.player.plot.to_pixel(place).toPoint()
 
 
 def easternmost(page):
-    return int(page.player.reel.replay.points[:, 0].argmax())
+    return int(page.player.playback.replay.points[:, 0].argmax())
 
 
 def drag_start(page, to, release=True):
-    stage = page.player.stage
-    QTest.mousePress(stage, Qt.LeftButton, pos=pixel(page, page.player.reel.replay.path[0]))
-    QTest.mouseMove(stage, to)
+    plot = page.player.plot.viewport()
+    QTest.mousePress(plot, Qt.LeftButton, pos=pixel(page, page.player.playback.replay.path[0]))
+    QTest.mouseMove(plot, to)
     if release:
-        QTest.mouseRelease(stage, Qt.LeftButton, pos=to)
+        QTest.mouseRelease(plot, Qt.LeftButton, pos=to)
     settle(page.window())
 
 
@@ -111,7 +111,7 @@ def test_the_replay_waits_while_another_page_is_shown(window, page):
 
 def test_a_dragged_start_reaches_the_other_minimum_and_there_is_a_way_back(window, page):
     vectors = window.session.model.learner.prototypes.vectors.copy()
-    drag_start(page, pixel(page, page.player.reel.replay.points[easternmost(page)]))
+    drag_start(page, pixel(page, page.player.playback.replay.points[easternmost(page)]))
     wait_until(lambda: ELSEWHERE in texts(page), 20)
     assert "% above the model's" in texts(page)
     assert np.array_equal(window.session.model.learner.prototypes.vectors, vectors)
@@ -123,58 +123,62 @@ def test_a_dragged_start_reaches_the_other_minimum_and_there_is_a_way_back(windo
 
 
 def test_the_run_follows_a_start_that_is_still_held(page):
-    place = page.player.reel.replay.points[easternmost(page)]
+    place = page.player.playback.replay.points[easternmost(page)]
     drag_start(page, pixel(page, place), release=False)
-    assert (pixel(page, page.player.reel.replay.path[0]) - pixel(page, place)).manhattanLength() < 3
+    assert (
+        pixel(page, page.player.playback.replay.path[0]) - pixel(page, place)
+    ).manhattanLength() < 3
     assert not page.player.transport.playing
-    QTest.mouseRelease(page.player.stage, Qt.LeftButton)
+    QTest.mouseRelease(page.player.plot.viewport(), Qt.LeftButton)
 
 
 def test_a_click_on_an_instance_starts_there_and_shows_its_bag(window, page):
-    replay, point = page.player.reel.replay, easternmost(page)
-    click(page.player.stage, pixel(page, replay.points[point]))
+    replay, point = page.player.playback.replay, easternmost(page)
+    click(page.player.plot, pixel(page, replay.points[point]))
     settle(window)
-    assert np.array_equal(page.player.reel.replay.trace.vectors[0], replay.problem.points[point])
+    assert np.array_equal(
+        page.player.playback.replay.trace.vectors[0], replay.problem.points[point]
+    )
     selection, bags = window.session.selection, window.session.study.extraction.bags
     assert bags.starts[selection.image] + selection.region == replay.problem.rows[point]
 
 
 def test_the_keyboard_picks_moves_and_restores_the_start(window, page):
-    stage, own = control(page, "Replay"), page.player.reel.replay
-    QTest.keyClick(stage, Qt.Key_Left)
-    QTest.keyClick(stage, Qt.Key_Return)
+    plot, own = control(page, "Replay"), page.player.playback.replay
+    QTest.keyClick(plot, Qt.Key_Left)
+    QTest.keyClick(plot, Qt.Key_Return)
     scrub(page)
-    assert own.points[page.player.reel.replay.picked, 0] == own.points[:, 0].max()
+    assert own.points[page.player.playback.replay.picked, 0] == own.points[:, 0].max()
     assert ELSEWHERE in texts(page)
-    before = page.player.reel.replay.path[0]
-    QTest.keyClick(stage, Qt.Key_Up, Qt.ShiftModifier)
+    before = page.player.playback.replay.path[0]
+    QTest.keyClick(plot, Qt.Key_Up, Qt.ShiftModifier)
     settle(window)
-    across, up = page.player.reel.replay.path[0] - before
+    across, up = page.player.playback.replay.path[0] - before
     assert (round(across, 5), up > 0) == (0, True)
-    QTest.keyClick(stage, Qt.Key_Escape)
-    assert page.player.reel.replay is own
+    QTest.keyClick(plot, Qt.Key_Escape)
+    assert page.player.playback.replay is own
 
 
 def test_zooming_to_the_path_keeps_all_of_it_in_sight(page):
-    stage = page.player.stage
-    whole = stage.view.scale
+    plot = page.player.plot
+    whole = plot.magnification
     click(control(page, "Zoom to the path, or out"))
-    assert stage.view.scale > whole
-    assert all(stage.rect().contains(pixel(page, at)) for at in page.player.reel.replay.path)
+    assert plot.magnification > whole
+    assert all(plot.rect().contains(pixel(page, at)) for at in page.player.playback.replay.path)
     click(control(page, "Zoom to the path, or out"))
-    assert stage.view.scale == whole
+    assert plot.magnification == whole
 
 
 def test_the_overview_opens_the_curve_that_is_clicked(window, page):
-    first = page.player.reel
+    first = page.player.playback
     objective = first.replay.trace.objective
     click_row(control(page, LIST), 3)
     settle(window)
-    assert page.player.reel.prototype != first.prototype
+    assert page.player.playback.prototype != first.prototype
     on_curve = page.overview.getViewBox().mapViewToScene(QPointF(4, objective[8] / objective[0]))
     click(page.overview.viewport(), page.overview.mapFromScene(on_curve))
     settle(window)
-    assert page.player.reel.prototype == window.session.selection.prototype == first.prototype
+    assert page.player.playback.prototype == window.session.selection.prototype == first.prototype
 
 
 def test_choosing_a_class_lists_and_opens_its_prototypes(window, page):
@@ -190,10 +194,10 @@ def test_a_prototype_or_pattern_chosen_elsewhere_is_replayed(table_window):
     learner = session.model.learner
     session.select(prototype=len(learner.prototypes) - 1)
     page = go_to(table_window, "Prototypes")
-    assert page.player.reel.prototype == len(learner.prototypes) - 1
+    assert page.player.playback.prototype == len(learner.prototypes) - 1
     session.select(pattern=0)
     settle(table_window)
-    assert page.player.reel.prototype in learner.patterns.prototypes_of(0)
+    assert page.player.playback.prototype in learner.patterns.prototypes_of(0)
 
 
 def test_on_images_the_longest_runs_lead_and_each_ends_at_its_prototype(image_window):
@@ -204,15 +208,17 @@ def test_on_images_the_longest_runs_lead_and_each_ends_at_its_prototype(image_wi
     for position in (0, 1, len(listed) - 1):
         click_row(listed, position)
         scrub(page)
-        reel = page.player.reel
-        assert reel.replay.steps // 2 == lengths[position]
-        assert np.allclose(reel.replay.trace.vectors[-1], prototypes.vectors[reel.prototype])
+        playback = page.player.playback
+        assert playback.replay.steps // 2 == lengths[position]
+        assert np.allclose(
+            playback.replay.trace.vectors[-1], prototypes.vectors[playback.prototype]
+        )
     assert session.selection.overlay is Overlay.MATCHES
     strip = control(page, "Matches")
     click_row(strip, len(strip) - 1)
     name = session.study.dataset.names[session.selection.image]
     assert strip.tile(len(strip) - 1).hint == f"The match in {name}"
-    assert name.startswith(reel.label)
+    assert name.startswith(playback.label)
 
 
 def test_a_new_theme_keeps_the_moment_and_a_new_model_starts_afresh(window, page):
@@ -224,10 +230,10 @@ def test_a_new_theme_keeps_the_moment_and_a_new_model_starts_afresh(window, page
     session.set_draft(session.draft.changed({"clusters": 2}))
     session.train()
     settle(window)
-    reel = page.player.reel
+    playback = page.player.playback
     assert len(control(page, LIST)) == len(session.model.learner.prototypes) < 6
-    vector = session.model.learner.prototypes.vectors[reel.prototype]
-    assert np.allclose(reel.replay.trace.vectors[-1], vector)
+    vector = session.model.learner.prototypes.vectors[playback.prototype]
+    assert np.allclose(playback.replay.trace.vectors[-1], vector)
 
 
 def test_the_exported_gif_loops_through_the_whole_replay(window, page, tmp_path):
@@ -263,7 +269,7 @@ def test_a_cancelled_export_or_a_full_disk_leaves_the_old_file(window, page, tmp
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
 
 
-def test_the_stage_and_the_objective_are_saved_as_drawings(page, tmp_path):
+def test_the_plane_and_the_objective_are_saved_as_drawings(page, tmp_path):
     scrub(page)
     for name, word in (("Replay", "start"), ("Objective", "total squared distance")):
         save_plot(control(page, name), tmp_path / "plot.svg")

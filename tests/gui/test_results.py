@@ -91,9 +91,9 @@ def test_the_chosen_cell_follows_a_correction(flipped):
 def test_the_matrix_shows_counts_or_row_shares(flipped):
     page = go_to(flipped, "Results")
     matrix = page.confusion.matrix
-    assert matrix.matrix.cell_text(1, 0) == "2"
+    assert matrix.cells.text(1, 0) == "2"
     QTest.keyClick(control(page, "Numbers in the matrix"), Qt.Key_Down)
-    assert matrix.matrix.cell_text(1, 0) == "9 %"
+    assert matrix.cells.text(1, 0) == "9 %"
     assert matrix.hint_at(1, 0) == "birch: 2 of 22 bags taken for ash (9.1 %)"
 
 
@@ -180,4 +180,4 @@ def test_fifty_long_names_can_be_read_and_a_smaller_dataset_can_follow(window, t
     window.documents.open_path(bag_table)
     settle(window)
     assert "Worst mistakes" in texts(go_to(window, "Results"))
-    assert matrix.matrix.values.shape == (3, 3)
+    assert matrix.values.shape == (3, 3)

@@ -26,7 +26,6 @@ from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import splitter
 from milviewer.gui.widgets.dialogs import ask
 from milviewer.gui.widgets.focus_ring import FocusRing
-from milviewer.gui.widgets.plots.canvas import Canvas
 from milviewer.workflow.pipeline.workers import ALL_CORES, Workers
 from milviewer.workflow.storage.suffixes import MODEL_SUFFIX, PROJECT_SUFFIX
 
@@ -76,7 +75,7 @@ class Window(QMainWindow):
         self._views.addWidget(self.welcome)
         self._views.addWidget(self._panes)
         self.setCentralWidget(self._views)
-        FocusRing(self, (QAbstractScrollArea, Canvas, Viewer))
+        FocusRing(self, (QAbstractScrollArea, Viewer))
         self._restore_geometry()
 
         session.page_requested.connect(self.show_page)

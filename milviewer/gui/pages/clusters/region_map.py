@@ -6,16 +6,16 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainterPath, QPolygonF, QWhee
 from PySide6.QtWidgets import QApplication
 
 from milviewer.gui.background.renderers import crop
-from milviewer.gui.pages.clusters.card import Card
-from milviewer.gui.pages.clusters.map_drawing import MapDrawing
+from milviewer.gui.pages.clusters.map_plot import MapPlot
 from milviewer.gui.state.session import Session
+from milviewer.gui.widgets.card import Card
 from milviewer.gui.widgets.gallery import Tile
-from milviewer.gui.widgets.steering import ARROW_KEYS, ZOOM_KEYS, wheel_zoom
+from milviewer.gui.widgets.steering import ARROW_KEYS, ZOOM_KEYS
 
 _REACH_PIXELS = 6
 
 
-class RegionMapView(MapDrawing):
+class RegionMapView(MapPlot):
     """Dragging draws a lasso; with Shift or the middle button it pans. The wheel zooms."""
 
     row_chosen = Signal(int)
@@ -31,7 +31,6 @@ class RegionMapView(MapDrawing):
         """The cluster that the arrow keys start from."""
         self.card = Card(session, self)
         self._panning = False
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setAccessibleDescription("Arrow keys move among clusters; plus, minus and 0 zoom.")
 
@@ -61,7 +60,7 @@ class RegionMapView(MapDrawing):
             return
         extent = QPolygonF(trail).boundingRect().size()
         if max(extent.toTuple()) >= QApplication.startDragDistance():
-            self.lassoed.emit(np.array([self._on_map(pixel).toTuple() for pixel in trail]))
+            self.lassoed.emit(np.array([self.to_data(pixel) for pixel in trail]))
         elif (prototype := self._prototype_at(trail[0])) is not None:
             self.prototype_chosen.emit(prototype)
         elif (row := self._row_at(trail[0])) is not None:
@@ -69,7 +68,7 @@ class RegionMapView(MapDrawing):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.card.hide()
-        self.zoom(wheel_zoom(event), self._on_map(event.position()))
+        super().wheelEvent(event)
 
     def leaveEvent(self, event: QEvent) -> None:
         self.card.hide()
@@ -81,7 +80,7 @@ class RegionMapView(MapDrawing):
             return
         centres = self.chart.map.discs.centres
         if key in ZOOM_KEYS:
-            self.zoom(ZOOM_KEYS[key], QPointF(*centres[self.current]))
+            self.zoom(ZOOM_KEYS[key], centres[self.current])
             return
         steps = centres - centres[self.current]
         across, down = ARROW_KEYS[key]
@@ -97,14 +96,15 @@ class RegionMapView(MapDrawing):
 
     def _row_at(self, pixel: QPointF) -> int | None:
         assert self.chart is not None
-        place = np.array(self._on_map(pixel).toTuple())
-        return self.chart.map.row_at(place, _REACH_PIXELS * self.view.viewPixelSize()[0])
+        return self.chart.map.row_at(
+            self.to_data(pixel), _REACH_PIXELS * self.view.viewPixelSize()[0]
+        )
 
     def _prototype_at(self, pixel: QPointF) -> int | None:
         assert self.chart is not None
         if not self.marks.isVisible() or not len(self.chart.prototypes):
             return None
-        gaps = np.linalg.norm(self.chart.prototypes - self._on_map(pixel).toTuple(), axis=1)
+        gaps = np.linalg.norm(self.chart.prototypes - self.to_data(pixel), axis=1)
         gaps[~self.marks.data["visible"]] = np.inf
         reach = self.marks.opts["size"] / 2 * self.view.viewPixelSize()[0]
         return int(gaps.argmin()) if gaps.min() <= reach else None

@@ -21,23 +21,16 @@ class Histogram(Plot):
     span_chosen = Signal(float, float)
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session, "Distances by class")
+        super().__init__(session, "Distances by class", "distance to the pattern")
         self._edges: Floats = np.empty(0)
-        self.setMouseEnabled(False, False)
-        self.getPlotItem().hideAxis("left")
-        self.getPlotItem().getAxis("bottom").setStyle(maxTickLevel=1)
+        self.hideAxis("left")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self._legend = self.getPlotItem().addLegend((-2, 2), verSpacing=-6)
-        self._legend.setEnabled(False)  # A click on it would hide a class's symbol.
-        self.getPlotItem().getViewBox().sigResized.connect(self._fit_legend)
+        self.view.sigResized.connect(self._fit_legend)
         self._marker = pg.InfiniteLine(angle=90)
-        self.getPlotItem().getViewBox().addItem(self._marker, ignoreBounds=True)
+        self.view.addItem(self._marker, ignoreBounds=True)
 
     def show_ranking(self, ranking: Ranking, classes: tuple[str, ...], pattern: str) -> None:
-        plot, colours = self.getPlotItem(), self.session.theme.colours
         self.forget()
-        self._legend.setLabelTextColor(colours.text)
-        plot.setLabel("bottom", "distance to the pattern", color=colours.muted)
         self._edges, shares, own = ranking.edges, ranking.shares, ranking.class_index
         nearest_first = np.argsort(shares @ self._edges[1:]).tolist()
         others = [other for other in nearest_first if other != own and shares[other].any()]
@@ -45,9 +38,9 @@ class Histogram(Plot):
             self._draw(shares[rest].mean(axis=0), None)
         for index in (*others[:_RIVALS], own):
             self._draw(shares[index], classes[index], filled=index == own)
-        plot.enableAutoRange()
+        self.enableAutoRange()
         self._fit_legend()
-        self._marker.setPen(pg.mkPen(colours.text, style=Qt.PenStyle.DashLine))
+        self._marker.setPen(self.pen(self.look.colours.text, dashed=True))
         said = (
             f"The share of each class at each distance from {pattern}. {classes[own]} is filled, "
             "and the dashed line is the selection."
@@ -57,8 +50,8 @@ class Histogram(Plot):
 
     def forget(self) -> None:
         self._edges = np.empty(0)
-        self.getPlotItem().clear()
-        self._legend.clear()
+        self.clear()
+        self.legend.clear()
 
     def mark(self, distance: float) -> None:
         """Where the selected image lies; nowhere for a distance that is not finite."""
@@ -68,7 +61,7 @@ class Histogram(Plot):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
-        at = self.getPlotItem().getViewBox().mapSceneToView(event.position()).x()
+        at = self.to_data(event.position())[0]
         if event.button() == Qt.MouseButton.LeftButton:
             self._choose(at)
 
@@ -89,22 +82,21 @@ class Histogram(Plot):
             self.span_chosen.emit(float(self._edges[after - 1]), float(self._edges[after]))
 
     def _draw(self, shares: Floats, name: str | None, filled: bool = False) -> None:
-        colour, plot = self.session.colour(name), self.getPlotItem()
+        colour = self.look.colour(name)
         fill = {"fillLevel": 0, "brush": f"{colour.name()}5a"} if filled else {}
-        pen = pg.mkPen(colour, width=1.5)
-        plot.addItem(pg.PlotCurveItem(self._edges, shares, stepMode="center", pen=pen, **fill))
+        self.add_curve(self._edges, shares, self.pen(colour, 1.5), "", stepMode="center", **fill)
         peak = int(shares.argmax())
         top = [(self._edges[peak : peak + 2].mean(), shares[peak])]
-        symbol = self.session.look.symbol(name)
+        symbol = self.look.symbol(name)
         mark = pg.ScatterPlotItem(pos=top, symbol=symbol, brush=colour, pen=None, size=8)
-        plot.addItem(mark)
-        self._legend.addItem(mark, tip((name or "all others")[:24]))
+        self.addItem(mark)
+        self.legend.addItem(mark, tip((name or "all others")[:24]))
 
     def _fit_legend(self) -> None:
         """Beside the bars, where there is room for it."""
         roomy = self.width() >= _ROOM_FOR_LEGEND[0] and self.height() >= _ROOM_FOR_LEGEND[1]
-        self._legend.setVisible(roomy)
+        self.legend.setVisible(roomy)
         if len(self._edges):
-            taken = min(0.5, roomy * self._legend.width() / self.width())
+            taken = min(0.5, roomy * self.legend.width() / self.width())
             low, high = self._edges[[0, -1]].tolist()
             self.setXRange(low, low + (high - low) / (1 - taken), padding=0.02)

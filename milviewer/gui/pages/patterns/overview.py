@@ -6,23 +6,23 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from milviewer.gui.background.jobs import Latest
-from milviewer.gui.pages.patterns.banded import BandedHeatMap
 from milviewer.gui.pages.patterns.catalogue import Catalogue
 from milviewer.gui.pages.patterns.distances import DistanceMatrix
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import column
+from milviewer.gui.widgets.plots.matrix import HeatMap
 from milviewer.gui.widgets.text import label
 
 
-class Overview(QWidget):
+class DistanceOverview(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self._catalogue: Catalogue | None = None
         self._matrix: DistanceMatrix | None = None
         self._matrices = Latest(session.jobs, self._show_matrix)
-        self.heat_map = BandedHeatMap(session, "Distances to patterns")
+        self.heat_map = HeatMap(session, "Distances to patterns")
         self.heat_map.cell_chosen.connect(self._choose)
         self._caption = label(role="muted", wrap=True)
         self.setLayout(column((self.heat_map, 1), self._caption, spacing=2))
@@ -55,11 +55,13 @@ class Overview(QWidget):
                 f"distance {matrix.distances[row, column]:.3g}"
             )
 
-        self.heat_map.show_banded(
+        self.heat_map.show_matrix(
             matrix.closeness,
             [labelling.classes[own] for own in labelling.labels[matrix.images].tolist()],
             [catalogue.class_of(pattern) for pattern in matrix.patterns.tolist()],
-            hint,
+            levels=(-0.5, 2.5),
+            hint=hint,
+            banded=True,
         )
         said = (
             f"A row for each {catalogue.noun}, a column for each pattern. The stronger the colour, "

@@ -11,7 +11,7 @@ from milviewer.gui.pages.base import Page
 from milviewer.gui.pages.patterns.catalogue import Catalogue, pattern_columns
 from milviewer.gui.pages.patterns.class_picker import ClassPicker
 from milviewer.gui.pages.patterns.matches import Matches
-from milviewer.gui.pages.patterns.overview import Overview
+from milviewer.gui.pages.patterns.overview import DistanceOverview
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, row, splitter
@@ -39,7 +39,7 @@ class PatternsPage(Page):
         self._catalogues = Latest(session.jobs, self._show_catalogue)
         self.classes = ClassPicker(session)
         self.table = Table(session, "Patterns", side=_LEAST_SIDE)
-        self.matches, self.overview = Matches(session), Overview(session)
+        self.matches, self.overview = Matches(session), DistanceOverview(session)
         hint = "Every image's distance to every pattern, as a heat map"
         self._matrix = button("Distance matrix", self.show_selection, hint)
         self._matrix.setCheckable(True)

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
-from milviewer.gui.pages.prototypes.reel import CHANGED, Reel
+from milviewer.gui.pages.prototypes.playback import CHANGED, Playback
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.gallery import Gallery, Tile
 
@@ -18,7 +18,7 @@ class MatchStrip(Gallery):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Matches", _SMALL, classes=False)
-        self._shown: tuple[Reel, int] | None = None
+        self._shown: tuple[Playback, int] | None = None
         self.setWrapping(False)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
@@ -31,40 +31,40 @@ class MatchStrip(Gallery):
         bar = self.horizontalScrollBar().sizeHint().height()
         self.setFixedHeight(self.cell_size().height() + bar)
 
-    def show_step(self, reel: Reel | None, step: int) -> None:
-        old, self._shown = self._shown, None if reel is None else (reel, step)
-        if reel is None:
+    def show_step(self, playback: Playback | None, step: int) -> None:
+        old, self._shown = self._shown, None if playback is None else (playback, step)
+        if playback is None:
             self.clear()
         elif old != self._shown:
-            self.show_tiles(len(reel.replay.problem.bags), partial(_tile, reel, step))
-            if old is None or old[0].replay is not reel.replay:
+            self.show_tiles(len(playback.replay.problem.bags), partial(_tile, playback, step))
+            if old is None or old[0].replay is not playback.replay:
                 self.set_current(None)
                 self.horizontalScrollBar().setValue(0)
-            self._fetch(reel, min(step + 2, reel.replay.steps))
+            self._fetch(playback, min(step + 2, playback.replay.steps))
 
-    def _fetch(self, reel: Reel, step: int) -> None:
+    def _fetch(self, playback: Playback, step: int) -> None:
         """Ask for the crops that a step will show, so that they are there in time."""
         side = round(self._side * self.devicePixelRatioF())
-        for point in reel.replay.matches(step)[reel.replay.liveliest_bags[:_FETCHED_AHEAD]]:
-            self._session.pixmaps.get(reel.crop(point, side))
+        for point in playback.replay.matches(step)[playback.replay.liveliest_bags[:_FETCHED_AHEAD]]:
+            self._session.pixmaps.get(playback.crop(point, side))
 
     def _open(self, position: int) -> None:
         if self._shown is not None:
-            reel, step = self._shown
-            point = reel.replay.matches(step)[reel.replay.liveliest_bags[position]]
-            self._session.select_row(reel.row(point))
+            playback, step = self._shown
+            point = playback.replay.matches(step)[playback.replay.liveliest_bags[position]]
+            self._session.select_row(playback.row(point))
 
 
-def _tile(reel: Reel, step: int, position: int, side: int) -> Tile:
-    replay = reel.replay
+def _tile(playback: Playback, step: int, position: int, side: int) -> Tile:
+    replay = playback.replay
     bag = int(replay.liveliest_bags[position])
     point, before = replay.matches(step)[bag], replay.matches(step - 1)[bag]
     changed = bool(point != before)
     return Tile(
-        reel.crop(point, side),
-        reel.match_title(bag, changed),
+        playback.crop(point, side),
+        playback.match_title(bag, changed),
         faded=step == 0,
         frame=QColor(CHANGED) if changed else None,
-        hint=f"The {'new ' * changed}match in {reel.bag_name(bag)}",
-        stand_in=reel.crop(before, side),
+        hint=f"The {'new ' * changed}match in {playback.bag_name(bag)}",
+        stand_in=playback.crop(before, side),
     )

@@ -19,7 +19,7 @@ _REACH = 8
 _STEPS: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
 
 
-class Overview(Plot):
+class ObjectiveOverview(Plot):
     chosen = Signal(int)
 
     def __init__(self, session: Session) -> None:
@@ -32,12 +32,11 @@ class Overview(Plot):
         for curve in (self._all, self._pointed, self._current):
             self.addItem(curve)
         self.setMinimumHeight(50)
-        self.setMouseEnabled(False, False)
         small = self.font()
         small.setPixelSize(round(0.85 * self.fontInfo().pixelSize()))
         self.getAxis("left").setWidth(4 * small.pixelSize())
         for side in ("left", "bottom"):
-            self.getAxis(side).setStyle(tickFont=small, tickLength=3, hideOverlappingLabels=False)
+            self.getAxis(side).setStyle(tickFont=small)
         self.setToolTip(tip(_HINT))
         self.save_action.explain(_CAPTION)
 
@@ -49,22 +48,21 @@ class Overview(Plot):
         if shown is None:
             return
         shares = shown[1].shares
-        colour = pg.mkColor(self.session.theme.colours.muted)
+        colour = pg.mkColor(self.look.colours.muted)
         colour.setAlphaF(float(np.clip(4 / np.sqrt(len(shares)), 0.12, 0.7)))
         across = np.tile(np.arange(shares.shape[1] + 1) / 2, len(shares))
         apart = np.pad(shares, ((0, 0), (0, 1)), constant_values=np.nan)
         hairline = pg.mkPen(colour, width=0)  # On a dense screen, any other is many times slower.
         self._all.setData(across, apart.ravel(), connect="finite", pen=hairline)
         iterations = shares.shape[1] // 2
-        ticks = range(0, iterations + 1, -(-iterations // 6))
-        self.getAxis("bottom").setTicks([[(tick, str(tick)) for tick in ticks]])
+        self.tick_whole_numbers(iterations)
         lowest = min(float(np.nanmin(shares)), 0.95)
         self.getAxis("left").setTicks([[(at, percent(at)) for at in np.linspace(lowest, 1, 3)]])
         self.setRange(xRange=(0, iterations), yRange=(lowest, 1), padding=0.07)
 
     def set_current(self, prototype: int) -> None:
         self._marked = prototype
-        self._trace(self._current, prototype, self.session.theme.colours.accent)
+        self._trace(self._current, prototype, self.look.colours.accent)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         prototype = self._prototype_at(event.position())
@@ -73,7 +71,7 @@ class Overview(Plot):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         prototype = self._prototype_at(event.position())
-        self._trace(self._pointed, prototype, self.session.theme.colours.text)
+        self._trace(self._pointed, prototype, self.look.colours.text)
         self.setToolTip(tip(_HINT if prototype is None else self._about(prototype)))
 
     def leaveEvent(self, event: QEvent) -> None:
@@ -93,17 +91,14 @@ class Overview(Plot):
             curve.clear()
         else:
             shares = self._shown[1].curve(prototype)
-            pen = pg.mkPen(colour, width=2 * self.devicePixelRatioF())
+            pen = self.pen(colour, 2)
             curve.setData(np.arange(len(shares)) / 2, shares, pen=pen)
 
     def _prototype_at(self, pixel: QPointF) -> int | None:
         if self._shown is None:
             return None
-        box = self.getViewBox()
-        place = box.mapSceneToView(self.mapToScene(pixel.toPoint()))
-        wide, high = box.viewPixelSize()
-        reach: Floats = _REACH * np.array([2 * wide, high])
-        return self._shown[1].nearest(np.array([2 * place.x(), place.y()]), reach)
+        reach: Floats = _REACH * np.array(self.view.viewPixelSize())
+        return self._shown[1].nearest(self.to_data(pixel) * (2, 1), reach * (2, 1))
 
     def _about(self, prototype: int) -> str:
         assert self._shown is not None

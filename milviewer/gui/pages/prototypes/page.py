@@ -12,7 +12,7 @@ from milviewer.gui.app.theme import Colours
 from milviewer.gui.background.jobs import Latest
 from milviewer.gui.pages.base import Page
 from milviewer.gui.pages.prototypes.catalogue import Catalogue
-from milviewer.gui.pages.prototypes.overview import Overview
+from milviewer.gui.pages.prototypes.overview import ObjectiveOverview
 from milviewer.gui.pages.prototypes.player import Player
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
@@ -38,7 +38,7 @@ class PrototypesPage(Page):
         self._prototype: int | None = None
         self._followed: tuple[int | None, ...] = ()
         self._curves: Latest[ObjectiveCurves] = Latest(session.jobs, self._show_descents)
-        self.catalogue, self.overview = Catalogue(session), Overview(session)
+        self.catalogue, self.overview = Catalogue(session), ObjectiveOverview(session)
         heading = ElidedLabel("All prototypes", "heading")
         self.player = Player(session, panel(column(heading, (self.overview, 1), spacing=0)))
         self.body.setLayout(row(self.catalogue, (self.player, 1), spacing=12))

@@ -1,8 +1,8 @@
-"""One prototype's replay: the stage, the objective, the caption and the matches, all in step."""
+"""One prototype's replay: its plot, the objective, the caption and the matches, all in step."""
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QResizeEvent
@@ -13,12 +13,12 @@ from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
 from milviewer.gui.background.jobs import Latest
 from milviewer.gui.background.saving import start_saving
-from milviewer.gui.pages.prototypes.gif import write_gif
+from milviewer.gui.pages.prototypes.gif import Recorder, write_gif
 from milviewer.gui.pages.prototypes.matches import MatchStrip
 from milviewer.gui.pages.prototypes.narration import caption, headline
 from milviewer.gui.pages.prototypes.objective import ObjectivePlot
-from milviewer.gui.pages.prototypes.reel import Reel
-from milviewer.gui.pages.prototypes.stage import Stage
+from milviewer.gui.pages.prototypes.playback import Playback
+from milviewer.gui.pages.prototypes.replay_view import ReplayView
 from milviewer.gui.pages.prototypes.transport import Transport
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, button, column, row
@@ -36,12 +36,12 @@ class Player(QWidget):
         """``beside`` goes under the objective."""
         super().__init__()
         self._session = session
-        self.reel: Reel | None = None
+        self.playback: Playback | None = None
         self._wanted: tuple[Study, int] | None = None
         self._runs: Latest[tuple[Replay, bool]] = Latest(session.jobs, self._arrive)
         self._previewing = False
         self._next_preview: Floats | None = None
-        self.stage, self.objective = Stage(session), ObjectivePlot(session)
+        self.plot, self.objective = ReplayView(session), ObjectivePlot(session)
         self.transport, self.matches = Transport(), MatchStrip(session)
         self.title, self._extent = ElidedLabel(role="title"), ElidedLabel(role="muted")
         self.headline, self.caption = ElidedLabel(role="heading"), label(wrap=True)
@@ -50,13 +50,13 @@ class Player(QWidget):
         self._back.hide()
         self._lay_out(beside)
         self.transport.moved.connect(self._draw)
-        self.stage.start_moved.connect(self._start_at)
-        self.stage.point_picked.connect(self._start_on)
-        self.stage.reset_requested.connect(self.reset)
-        self.stage.play_requested.connect(self.transport.toggle_playing)
+        self.plot.start_moved.connect(self._start_at)
+        self.plot.point_picked.connect(self._start_on)
+        self.plot.reset_requested.connect(self.reset)
+        self.plot.play_requested.connect(self.transport.toggle_playing)
 
     def _lay_out(self, beside: QWidget) -> None:
-        zoom = IconButton("magnify-scan", "Zoom to the path, or out", self.stage.toggle_close_up)
+        zoom = IconButton("magnify-scan", "Zoom to the path, or out", self.plot.toggle_close_up)
         export = IconButton("file-gif-box", "Export the replay as a GIF…", self.export_gif)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
         story = row(self.headline, None, self._invitation, self._back)
@@ -65,7 +65,7 @@ class Player(QWidget):
         self.setLayout(
             column(
                 row(self.title, (self._extent, 1), row(zoom, export, spacing=0)),
-                (row((self.stage, 7), (side, 3), spacing=12), 1),
+                (row((self.plot, 7), (side, 3), spacing=12), 1),
                 self.transport,
                 column(story, self.caption, spacing=0),
                 self.matches,
@@ -79,8 +79,8 @@ class Player(QWidget):
         old, self._wanted = self._wanted, (study, prototype)
         if old and old[0].model and old[0].model.learner is study.model.learner:
             if old[1] == prototype:
-                if self.reel is not None and self.reel.prototype == prototype:
-                    self._show(self.reel.replay)
+                if self.playback is not None and self.playback.prototype == prototype:
+                    self._show(self.playback.replay)
                 return
         else:
             self._show(None)
@@ -93,18 +93,19 @@ class Player(QWidget):
 
     def reset(self) -> None:
         """Go back to the model's own start."""
-        if reel := self._settled:
+        if playback := self._settled:
             if self._back.hasFocus():
-                self.stage.setFocus()
+                self.plot.setFocus()
             self._runs.cancel()
             self._next_preview = None
-            self._arrive((reel.replay.own, True))
+            self._arrive((playback.replay.own, True))
 
     def export_gif(self) -> None:
-        if (reel := self.reel) is None:
+        if (playback := self.playback) is None:
             self._session.announced.emit("There is no replay to export yet.")
         elif path := ask_save_path(self, "Export the replay", "replay", {"GIF animation": ".gif"}):
-            start_saving(self._session, "Exporting the replay", path, partial(write_gif, reel))
+            write = partial(write_gif, self._recorder, playback, self.plot.look.colours)
+            start_saving(self._session, "Exporting the replay", path, write)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """On a large screen or a projector, the words and crops grow."""
@@ -115,29 +116,33 @@ class Player(QWidget):
             if text.styleSheet() != size:
                 text.setStyleSheet(size)
         self.caption.setFixedHeight(2 * self.caption.fontMetrics().lineSpacing() + 2)
-        if reel := self._settled:
-            self._show(reel.replay)
+        if playback := self._settled:
+            self._show(playback.replay)
+
+    @cached_property
+    def _recorder(self) -> Recorder:
+        return Recorder(self._session, self)
 
     @property
-    def _settled(self) -> Reel | None:
-        """The reel, unless another prototype's is on its way."""
-        reel, wanted = self.reel, self._wanted
-        return reel if reel and wanted and reel.prototype == wanted[1] else None
+    def _settled(self) -> Playback | None:
+        """The playback, unless another prototype's is on its way."""
+        playback, wanted = self.playback, self._wanted
+        return playback if playback and wanted and playback.prototype == wanted[1] else None
 
     def _start_at(self, place: Floats, released: bool) -> None:
-        if (reel := self._settled) is None:
+        if (playback := self._settled) is None:
             return
         if self._previewing and not released:
             # A newer request would cancel this one, and a quick drag would then show nothing.
             self._next_preview = place
         else:
-            replay = reel.replay
+            replay = playback.replay
             self._request(lambda: replay.from_place(place), play=released)
 
     def _start_on(self, point: int) -> None:
-        if reel := self._settled:
-            self._request(partial(reel.replay.from_point, point))
-            self._session.select_row(reel.row(point))
+        if playback := self._settled:
+            self._request(partial(playback.replay.from_point, point))
+            self._session.select_row(playback.row(point))
 
     def _request(self, run: Callable[[], Replay], play: bool = True) -> None:
         self._previewing, self._next_preview = not play, None
@@ -151,16 +156,18 @@ class Player(QWidget):
 
     def _show(self, replay: Replay | None, play: bool | None = None) -> None:
         """With ``play`` given the clock rewinds; without, it runs on."""
-        reel = None
+        playback = None
         if replay is not None and self._wanted is not None:
             font = QFont(self.font())
             font.setPixelSize(self.caption.fontInfo().pixelSize())
-            reel = Reel(*self._wanted, replay, self._session.theme.colours, font)
-        self.reel = reel
-        self.title.setText(reel.title if reel else "")
-        self._extent.setText(reel.extent if reel else "")
-        for plot in (self.stage, self.objective):
-            plot.save_action.explain(f"{reel.title}, from {reel.extent}" if reel else "")
+            playback = Playback(*self._wanted, replay, font)
+        self.playback = playback
+        self.title.setText(playback.title if playback else "")
+        self._extent.setText(playback.extent if playback else "")
+        for plot in (self.plot, self.objective):
+            plot.save_action.explain(
+                f"{playback.title}, from {playback.extent}" if playback else ""
+            )
         elsewhere = replay is not None and replay.original is not None
         self._back.setVisible(elsewhere)
         self._invitation.setVisible(not elsewhere)
@@ -170,14 +177,16 @@ class Player(QWidget):
             self._draw()
 
     def _draw(self) -> None:
-        reel, time = self.reel, self.transport.time
+        playback, time = self.playback, self.transport.time
         step = math.ceil(time)
-        self.stage.show_moment(reel, time)
-        self.objective.show_moment(reel, time)
+        self.plot.show_moment(playback, time)
+        self.objective.show_moment(playback.replay if playback else None, time)
         if not self._previewing:
-            self.matches.show_step(reel, step)
-        self.headline.setText(headline(reel.replay, step) if reel else "Preparing the replay…")
-        self.caption.setText(caption(reel.replay, step, reel.nouns) if reel else "")
+            self.matches.show_step(playback, step)
+        self.headline.setText(
+            headline(playback.replay, step) if playback else "Preparing the replay…"
+        )
+        self.caption.setText(caption(playback.replay, step, playback.nouns) if playback else "")
 
 
 @single_threaded_blas()

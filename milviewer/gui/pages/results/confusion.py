@@ -51,9 +51,9 @@ class Confusion(QWidget):
     def show_study(self, study: Study) -> None:
         assert study.evaluation is not None
         self._study, classes = study, study.evaluation.classes
-        shown = self.matrix.matrix
+        shown = len(self.matrix.values)
         self._draw()
-        if shown is None or len(shown.values) != len(classes):
+        if shown != len(classes):
             self.matrix.show_readable()
         for zoom in self._zooms:
             zoom.setVisible(len(classes) > _FEW_CLASSES)

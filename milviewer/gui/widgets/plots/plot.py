@@ -1,39 +1,89 @@
-"""A pyqtgraph plot that follows the theme and can be saved as a picture."""
+"""The base of every plot: a pyqtgraph widget that follows the theme and can be saved."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, QSize, Qt
+from PySide6.QtGui import QColor, QPen
 
+from milviewer.core.arrays import Floats
+from milviewer.gui.app.look import Look
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.plots.plot_files import Drawing, SavePlot
-from milviewer.gui.widgets.plots.plot_items import drawing_of
+from milviewer.gui.widgets.plots.plot_files import SavePlot
+from milviewer.gui.widgets.text import tip
 
 pg.setConfigOptions(imageAxisOrder="row-major", antialias=True, exitCleanup=False)
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
-    """Titles, axis labels, legends and text items parse HTML: pass users' text through `tip`."""
+    """A subclass keeps its values and adds its items in `redraw`, which a new theme calls too.
 
-    def __init__(self, session: Session, name: str) -> None:
-        super().__init__(enableMenu=False)
+    Titles, axis labels and legends parse HTML: pass users' text through `tip`.
+    """
+
+    def __init__(
+        self, session: Session, name: str, x_label: str = "", y_label: str = "", **axes: pg.AxisItem
+    ) -> None:
+        super().__init__(enableMenu=False, axisItems=axes)
         self.session = session
+        self.view: pg.ViewBox = self.getViewBox()
         self.setAccessibleName(name)
         self.setMinimumSize(120, 90)
-        self.getPlotItem().hideButtons()
+        self.setMouseEnabled(False, False)
+        self.hideButtons()
         # pyqtgraph makes this menu even when it is off, and with no parent it would outlive us.
-        self.getPlotItem().ctrlMenu.setParent(self, Qt.WindowType.Popup)
-        self.save_action = SavePlot(self, session, self._drawing)
-        session.theme.changed.connect(self._restyle)
-        self._restyle()
+        self.plotItem.ctrlMenu.setParent(self, Qt.WindowType.Popup)
+        self.legend: pg.LegendItem = self.addLegend((-2, 2), verSpacing=-6)
+        self.legend.setEnabled(False)  # A click on it would hide an item.
+        for side, text in (("bottom", x_label), ("left", y_label)):
+            self.getAxis(side).setLabel(text or None)
+            self.getAxis(side).setStyle(maxTickLevel=1, tickLength=3, hideOverlappingLabels=False)
+            self.getAxis(side).enableAutoSIPrefix(False)
+        self.save_action = SavePlot(self, session, self.laid_out_for_saving)
+        self._colour_axes()
+        session.theme.changed.connect(self._colour_axes)
+        session.theme.changed.connect(self.redraw)
 
-    def _drawing(self) -> Drawing:
-        self.scene().prepareForPaint()
-        return drawing_of(self)
+    @property
+    def look(self) -> Look:
+        return self.session.look
 
-    def _restyle(self) -> None:
-        colours = self.session.theme.colours
+    def redraw(self) -> None:
+        """Draw the plot's values in the present theme."""
+
+    def add_curve(
+        self, x: Floats, y: Floats, pen: QPen, name: str = "", **style: object
+    ) -> pg.PlotDataItem:
+        """A line, in the legend if it has a name. ``style`` is that of `pg.PlotDataItem`."""
+        return self.plot(x, y, pen=pen, name=tip(name) or None, **style)
+
+    def pen(self, colour: QColor | str, width: float = 1, *, dashed: bool = False) -> QPen:
+        """A pen whose width is in logical pixels, whatever the screen's density."""
+        style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        return QPen(pg.mkPen(colour, width=width * self.devicePixelRatioF(), style=style))
+
+    def tick_whole_numbers(self, last: int) -> None:
+        """Label the bottom axis with about six of the numbers from 0 to ``last``."""
+        ticks = range(0, last + 1, max(1, -(-last // 6)))
+        self.getAxis("bottom").setTicks([[(tick, str(tick)) for tick in ticks]])
+
+    def to_data(self, pixel: QPointF) -> Floats:
+        return np.array(self.view.mapSceneToView(pixel).toTuple())
+
+    def to_pixel(self, place: Floats) -> QPointF:
+        return QPointF(self.view.mapViewToScene(QPointF(*place.tolist())))
+
+    @contextmanager
+    def laid_out_for_saving(self) -> Iterator[QSize]:
+        """Give the size of the saved plot. By default it is saved as it is seen."""
+        yield self.size()
+
+    def _colour_axes(self) -> None:
+        colours = self.look.colours
         self.setBackground(colours.surface)
-        for side in ("left", "bottom", "top", "right"):
-            axis = self.getPlotItem().getAxis(side)
-            axis.setPen(colours.border)
-            axis.setTextPen(colours.muted)
-            axis.enableAutoSIPrefix(False)
+        self.legend.setLabelTextColor(colours.text)
+        for side in ("left", "bottom", "top"):
+            self.getAxis(side).setPen(colours.border)
+            self.getAxis(side).setTextPen(colours.muted)

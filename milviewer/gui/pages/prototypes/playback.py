@@ -1,11 +1,10 @@
-"""All that drawing a replay takes, as plain values that any thread may use."""
+"""A prototype's replay, with the names and pictures that the window shows beside it."""
 
 from dataclasses import dataclass
 
 from PySide6.QtGui import QColor, QFont
 
 from milviewer.core.phrases import count_of
-from milviewer.gui.app.theme import Colours
 from milviewer.gui.background.renderers import Picture, crop
 from milviewer.gui.pages.prototypes.narration import PICTURES, TABLE, Nouns
 from milviewer.learning.inspection.replay import Replay
@@ -18,11 +17,10 @@ _MOST_NUMBERED_POINTS = 40
 
 
 @dataclass(frozen=True, eq=False)
-class Reel:
+class Playback:
     study: Study
     prototype: int
     replay: Replay
-    colours: Colours
     font: QFont
 
     @property
@@ -61,7 +59,7 @@ class Reel:
         return self.study.dataset.names[int(self.study.training[self.replay.problem.bags[bag]])]
 
     def match_title(self, bag: int, changed: bool) -> str:
-        """What stands under the crop of a bag's match."""
+        """The caption of the crop of a bag's match."""
         if self.numbered:
             return f"{bag + 1}: new" if changed else str(bag + 1)
         # No file's name fits under so small a crop: it is in the tooltip.

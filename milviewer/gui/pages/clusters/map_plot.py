@@ -13,14 +13,13 @@ from milviewer.gui.background.jobs import Latest
 from milviewer.gui.pages.clusters.chart import Chart
 from milviewer.gui.pages.clusters.layers import Layer, Style, draw_layer
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.plots.plot import Plot
+from milviewer.gui.widgets.plots.plane import PlanePlot, bounds_of
 from milviewer.learning.inspection.projection import Discs
 from milviewer.vision.drawing.palette import cluster_colour
 
 _REDRAW_AFTER_MS = 80
 _BIN_PIXELS = 1.5
 _MOST_RINGS = 500
-_MOST_ZOOM = 200
 _PIXELS_FOR_ALL_MARKS = 20
 
 
@@ -46,15 +45,10 @@ class _Circles(QGraphicsPathItem):
             painter.drawEllipse(box)
 
 
-class MapDrawing(Plot):
+class MapPlot(PlanePlot):
     def __init__(self, session: Session) -> None:
         self.chart: Chart | None = None
         super().__init__(session, "Map of regions")
-        self.view: pg.ViewBox = self.getPlotItem().getViewBox()
-        self.view.setAspectLocked()
-        self.view.disableAutoRange()
-        for side in ("left", "bottom"):
-            self.getPlotItem().hideAxis(side)
         self.by_class, self._style = False, Style(False, np.empty((0, 3), np.uint8), ())
         self.bins = pg.ImageItem()
         self.dots, self.marks = pg.ScatterPlotItem(), pg.ScatterPlotItem()
@@ -76,37 +70,20 @@ class MapDrawing(Plot):
             self._layers.cancel()
             for item in (self.bins, self.dots, self._found, self._picked):
                 item.clear()
-        if moved:
+        if chart is not None and moved:
+            centres, radii = chart.map.discs.centres, chart.map.discs.radii[:, None]
+            self.extent = bounds_of(np.vstack([centres - radii, centres + radii]), 0.02)
             self.show_whole()
         self.recolour()
 
     def show_prototypes(self, shown: bool) -> None:
         self.marks.setVisible(shown)
 
-    def show_whole(self) -> None:
-        if self.chart is not None:
-            discs = self.chart.map.discs
-            low = (discs.centres - discs.radii[:, None]).min(axis=0)
-            high = (discs.centres + discs.radii[:, None]).max(axis=0)
-            self.view.setRange(QRectF(QPointF(*low), QPointF(*high)), padding=0.02)
-
-    def zoom(self, factor: float, about: QPointF | None = None) -> None:
-        """In or out, but never past the whole map."""
-        if self.chart is None:
-            return
-        discs = self.chart.map.discs
-        whole = np.ptp(discs.centres, axis=0) + 2 * discs.radii.max()
-        magnified = factor * (whole / self.view.viewRect().size().toTuple()).max()
-        if magnified <= 1:
-            self.show_whole()
-        elif magnified < _MOST_ZOOM:
-            self.view.scaleBy((1 / factor, 1 / factor), about)
-
     def recolour(self) -> None:
         """Follow the chart, the theme and ``by_class``."""
         if (chart := self.chart) is None:
             return
-        colours = self.session.theme.colours
+        colours = self.look.colours
         self._discs.surround(chart.map.discs, np.flatnonzero(chart.profiles.sizes), 1.08)
         self._discs.setPen(pg.mkPen(None))
         self._discs.setBrush(QColor(colours.raised))
@@ -124,7 +101,7 @@ class MapDrawing(Plot):
     def highlight(self, cluster: int | None, rows: Ints, picked: int | None) -> None:
         """Ring a cluster, some regions, and the one that is selected."""
         assert self.chart is not None
-        points, colours = self.chart.map.points, self.session.theme.colours
+        points, colours = self.chart.map.points, self.look.colours
         ringed = np.array([] if cluster is None else [cluster], int)
         self._ring.surround(self.chart.map.discs, ringed, 1.2)
         ring = {"brush": None, "pen": pg.mkPen(colours.accent), "size": 6}
@@ -149,9 +126,9 @@ class MapDrawing(Plot):
             self.marks.clear()
             return
         classes = model.learner.prototypes.classes
-        brushes = np.array([pg.mkBrush(self.session.colour(name)) for name in model.classes])
-        symbols = np.array([self.session.look.symbol(name) for name in model.classes], object)
-        pen = pg.mkPen(self.session.theme.colours.text, width=0.8)
+        brushes = np.array([pg.mkBrush(self.look.colour(name)) for name in model.classes])
+        symbols = np.array([self.look.symbol(name) for name in model.classes], object)
+        pen = pg.mkPen(self.look.colours.text, width=0.8)
         self.marks.setData(
             pos=chart.prototypes, brush=brushes[classes], symbol=symbols[classes], pen=pen, size=5
         )
@@ -160,7 +137,7 @@ class MapDrawing(Plot):
         while self._names:
             self.view.removeItem(old := self._names.pop())
             old.deleteLater()
-        colours, discs = self.session.theme.colours, chart.map.discs
+        colours, discs = self.look.colours, chart.map.discs
         behind = f"{colours.surface}d0"
         for cluster in (number for number, name in enumerate(chart.clusters.names) if name):
             text = pg.TextItem(

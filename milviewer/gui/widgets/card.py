@@ -1,4 +1,4 @@
-"""The crop that follows the pointer over the map."""
+"""The crop that follows the pointer over a plot."""
 
 from PySide6.QtCore import QPoint, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
