@@ -20,7 +20,11 @@ from milviewer.learning.classification.classifier import (
 from milviewer.learning.classification.features import Mix
 from milviewer.learning.classification.novelty import fit_novelty_detector
 from milviewer.learning.clustering.clusters import Clustering, fit_clustering
-from milviewer.learning.clustering.corrections import Corrections, clusters_of_kind, ignored_kinds
+from milviewer.learning.clustering.corrections import (
+    Corrections,
+    clusters_to_switch_off,
+    ignored_kinds,
+)
 from milviewer.learning.clustering.scaling import Scaling, fit_scaling
 from milviewer.learning.groups import group_folds, group_numbers
 from milviewer.learning.model import PatternModel
@@ -140,7 +144,7 @@ def fit_embedding(
     clustered = ClusteredInstances.of(bags, labels, clustering, ignored, progress)
     mined = _mine(clustered, settings, progress)
     for kinds in corrections.switched_off:
-        held = [clusters_of_kind(kind, clustering) for kind in kinds]
+        held = [clusters_to_switch_off(kind, clustering) for kind in kinds]
         mined = mined.take(~mined.containing(held))
     # Each (class, cluster) that a pattern uses gets one number, and one prototype.
     count = len(clustering.centres)

@@ -3,15 +3,18 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from milviewer import Progress, load_model
+from milviewer.vision.regions.regions import Regions
 from milviewer.workflow.inference import model
 from milviewer.workflow.pipeline.stages import evaluated
 from milviewer.workflow.pipeline.workers import ALL_CORES
 from milviewer.workflow.runs import trained
 from milviewer.workflow.storage import projects
 
+FORMAT_1 = Path(__file__).parent / "format-1"
 NEWEST = max(model.FORMAT_VERSION, projects.FORMAT_VERSION)
 
 
@@ -38,8 +41,45 @@ def test_a_classic_model_gives_its_answers_names_and_crops(sample):
     assert len(saved.crops) == len(saved.learner.prototypes)
 
 
-def test_a_dinov2_model_gives_its_answers(sample, backbone):
-    assert_answers(load_model(sample / "dinov2.milmodel"), sample, "dinov2")
+# Format 1's int8 network rounds differently on each processor, and merging magnifies that. So the
+# two steps after it are pinned apart, on values that release recorded, and `test_backbone.py`
+# checks the network itself.
+def test_format_1_merges_recorded_tokens_into_the_recorded_regions(monkeypatch):
+    """The tokens are a picture's first 64 features, rounded. No two merges are near a tie."""
+    recorded = dict(np.load(FORMAT_1 / "dinov2-tokens.npz"))
+    tokens = [recorded[name].astype(np.float32) for name in ("class_token", "patches", "attention")]
+    monkeypatch.setattr("milviewer.vision.backbones.backbone.embed", lambda *_: tokens)
+    describer = load_model(FORMAT_1 / "dinov2.milmodel").describer()
+
+    regions = describer.describe(FORMAT_1 / "pictures" / "unlabelled" / "201.jpg").regions
+
+    assert np.array_equal(regions.map, recorded["map"])
+    np.testing.assert_allclose(regions.weights, recorded["weights"], rtol=1e-5)
+    for name in ("vectors", "context"):  # To one step of float16.
+        np.testing.assert_allclose(getattr(regions, name), recorded[name], rtol=1e-3, atol=1e-6)
+
+
+@pytest.mark.parametrize("picture", range(5))
+def test_a_format_1_dinov2_model_gives_the_recorded_answers_for_recorded_regions(picture):
+    saved = load_model(FORMAT_1 / "dinov2.milmodel")
+    recorded = {
+        k: rows[picture] for k, rows in dict(np.load(FORMAT_1 / "dinov2-answers.npz")).items()
+    }
+    regions = Regions(recorded["vectors"], None, recorded["context"], recorded["weights"])
+
+    why = saved.explain_bag(saved.bag_of(regions))
+
+    assert why.probabilities == pytest.approx(recorded["probabilities"], abs=1e-4)
+
+
+def test_a_dinov2_model_gives_its_clear_answers_from_the_pictures(sample, backbone):
+    saved = load_model(sample / "dinov2.milmodel")
+    expected = json.loads((sample / "expected.json").read_text())["dinov2"]
+    clear = {name: max(p, key=p.get) for name, p in expected.items() if max(p.values()) > 0.7}
+    assert clear
+    for picture, label in clear.items():
+        why = saved.explain(sample / "pictures" / "unlabelled" / picture)
+        assert why.classes[why.probabilities.argmax()] == label
 
 
 def test_a_project_gives_its_edits_model_and_results_without_training(sample, monkeypatch):

@@ -9,12 +9,16 @@ from milviewer.learning.clustering.clusters import Clustering
 from milviewer.learning.clustering.ignoring import IgnoredKinds
 from milviewer.learning.geometry import nearest, squared_distances
 
-_LARGE_SHARE = 0.2
-# Limits on a cluster's relative distance from a kind, which `_overlap` defines.
-_NEAR = 1.4
-_FAR = 2.5
+# Limits on a cluster's distance from a kind. At 1, its instances lie as far from the examples'
+# mean, in mean square, as those of the kind do.
+_NEAR = (1.2, 1.6)
+"""Between these bounds, a cluster is near within a standard deviation of the examples."""
+_FAR = 5.0
 _GAP = 2.0
-"""A jump in relative distance by this factor sets a kind apart from the other clusters."""
+"""A jump in distance by this factor sets a kind apart from the other clusters."""
+_SAMPLING_ERROR = 0.06
+"""How far a sample's mean may lie from its cluster's centre, squared, as a share of the spread."""
+_FEATURES_FOR_A_DIRECTION = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,45 +32,74 @@ class Corrections:
 
 
 def clusters_of_kind(examples: Floats, clustering: Clustering) -> Bools:
-    """(clusters,): those that a kind has become. There is always one."""
-    shares, distances = _overlap(examples, clustering)
-    held: Bools = ((shares > 0) & (distances <= _FAR)) | (shares > shares.max() / 2)
+    """(clusters,): those that are mostly this kind. One that mixes it with other things is not."""
+    points, centres = clustering.scaled(examples), clustering.centres
+    shares = np.bincount(nearest(points, centres), minlength=len(centres)) / len(points)
+    middle = points.mean(axis=0, keepdims=True)
+    offsets, own = (squared_distances(rows, middle)[:, 0] for rows in (centres, points))
+    # The cluster from which the examples were drawn, even if outliers make its spread large.
+    source: Bools = (shares == 1) & (offsets <= _SAMPLING_ERROR * clustering.spreads)
+    if source.any():
+        return source
+    # A new instance lies farther from the examples' mean than they do, by this factor on average.
+    # It is capped, since two or three examples would otherwise claim any cluster.
+    count = max(len(points), 16)
+    spread = (count + 1) / (count - 1) * own.mean() + 1e-4
+    distances = (offsets + clustering.spreads) / spread
+    # With many features distances vary little, so a small excess already means another thing.
+    near = np.clip(1 + own.std() / spread, *_NEAR)
+    main: Bools = (shares >= shares.max() / 3) & (distances <= near)
+    return main | ((shares > 0) & (distances <= _reach(distances))) if main.any() else main
+
+
+def clusters_to_switch_off(examples: Floats, clustering: Clustering) -> Bools:
+    """A kind's clusters or else the one that absorbed it, lest its patterns come back."""
+    held = clusters_of_kind(examples, clustering)
+    if not held.any():
+        held[np.bincount(clustering.assign(examples)).argmax()] = True
     return held
 
 
 def ignored_kinds(kinds: tuple[Floats, ...], clustering: Clustering) -> IgnoredKinds | None:
-    """Let each kind compete for instances with the clusters that are something else."""
+    """Ignore the kinds' clusters. What of a kind lies outside them competes with the others."""
     if not kinds:
         return None
-    held = np.zeros(len(clustering.centres), bool)
-    for kind in kinds:
-        shares, distances = _overlap(kind, clustering)
-        held |= (distances <= _reach(distances)) | ((shares >= _LARGE_SHARE) & (distances <= _NEAR))
+    held = np.any([clusters_of_kind(kind, clustering) for kind in kinds], axis=0)
+    own, kept = clustering.centres[held], clustering.centres[~held]
     examples = [clustering.scaled(kind) for kind in kinds]
     means = np.array([points.mean(axis=0) for points in examples])
-    # A transformer's vector for one region also tells what else is in the picture.
-    directions = np.linalg.qr(means.T).Q.T if clustering.scaling.directional else means[:0]
-    own = np.vstack([means, clustering.centres[held]])
-    roughly = IgnoredKinds(np.vstack([own, clustering.centres[~held]]), len(own), directions)
+    directions = _leaking_directions(means, kept) if clustering.scaling.directional else means[:0]
+
+    def ignoring(*more: Floats) -> IgnoredKinds:
+        centres = np.vstack([*more, own, kept])
+        return IgnoredKinds(centres, len(centres) - len(kept), directions)
+
+    # A kind that is whole clusters needs no centre of its own, which would eat into neighbours.
+    spilling = means[[not ignoring().covers(points).all() for points in examples]]
     # However the clusters fall, the examples themselves are ignored.
-    strays = np.vstack([points[~roughly.covers(points)] for points in examples])
-    return IgnoredKinds(np.vstack([strays, roughly.centres]), len(strays) + len(own), directions)
+    points = np.vstack(examples)
+    return ignoring(points[~ignoring(spilling).covers(points)], spilling)
+
+
+def _leaking_directions(means: Floats, kept: Floats) -> Floats:
+    """An orthonormal basis for the means of the few kinds that are least like any kept cluster.
+
+    A transformer's vector for one region also tells what else is in the picture, so these are
+    projected out of every instance. With one for each of many kinds, little would be left.
+    """
+    cosines = _unit(means) @ _unit(kept).T
+    order = np.argsort(cosines.max(axis=1, initial=-1), kind="stable")
+    most = max(1, means.shape[1] // _FEATURES_FOR_A_DIRECTION)
+    return np.linalg.qr(means[order[:most]].T).Q.T
+
+
+def _unit(vectors: Floats) -> Floats:
+    unit: Floats = vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-12)
+    return unit
 
 
 def _reach(distances: Floats) -> float:
     """The distance up to which clusters are parts of a kind: more if it stands well apart."""
     ordered = np.sort(distances)
     before_a_gap = ordered[:-1][ordered[1:] > _GAP * ordered[:-1]]
-    return float(before_a_gap[before_a_gap <= _FAR * _GAP].max(initial=1))
-
-
-def _overlap(examples: Floats, clustering: Clustering) -> tuple[Floats, Floats]:
-    """For each cluster, its share of the examples, and its relative distance from them.
-
-    At distance 1, its instances lie as far from the examples' mean as the examples do.
-    """
-    points, centres = clustering.scaled(examples), clustering.centres
-    middle = points.mean(axis=0, keepdims=True)
-    spread = squared_distances(points, middle).mean() + 1e-4
-    shares = np.bincount(nearest(points, centres), minlength=len(centres)) / len(points)
-    return shares, (squared_distances(centres, middle)[:, 0] + clustering.spreads) / spread
+    return float(before_a_gap[before_a_gap <= _FAR].max(initial=1))

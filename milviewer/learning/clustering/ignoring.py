@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from milviewer.core.arrays import Bools, Floats
-from milviewer.learning.geometry import nearest
+from milviewer.learning.geometry import nearest, spans
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +19,8 @@ class IgnoredKinds:
     """(any, features): orthonormal directions in which the kinds show in other instances."""
 
     def covers(self, points: Floats) -> Bools:
-        return nearest(points, self.centres) < self.count
+        steps = spans(len(points), len(self.centres))
+        return np.concatenate([nearest(points[step], self.centres) for step in steps]) < self.count
 
     def projected(self, points: Floats) -> Floats:
         """The points with the ignored directions projected out."""

@@ -1,10 +1,12 @@
 """Between kinds of region, which edits keep, and clusters, which each model numbers anew."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.learning.clustering.clusters import Clustering
-from milviewer.learning.clustering.corrections import Corrections
+from milviewer.learning.clustering.corrections import Corrections, clusters_of_kind
 from milviewer.workflow.inputs.edits import Edits, Example, Kind
 from milviewer.workflow.pipeline.extraction import Extraction
 
@@ -17,11 +19,11 @@ class Kinds:
     def __init__(self, extraction: Extraction) -> None:
         self._extraction = extraction
         self._rows: dict[tuple[Example, ...], Ints] = {}
+        self._labels: WeakKeyDictionary[Clustering, Ints] = WeakKeyDictionary()
 
     def from_rows(self, rows: Ints, name: str = "") -> Kind:
         """The kind that these regions are, from an even sample of them."""
-        picks = np.linspace(0, len(rows) - 1, min(_EXAMPLES, len(rows))).astype(int)
-        return Kind(tuple(self._example(row) for row in rows[picks]), name)
+        return Kind(tuple(self._example(row) for row in _sample(rows)), name)
 
     def rows(self, kind: Kind) -> Ints:
         """The rows of those examples whose images are still there."""
@@ -42,13 +44,11 @@ class Kinds:
         )
 
     def clusters(self, kind: Kind, clustering: Clustering) -> Ints:
-        """The clusters that a kind has become: the one with most examples, and its near equals."""
-        counts = (
-            np.bincount(clustering.assign(self.vectors(kind))) if len(self.rows(kind)) else None
-        )
-        return (
-            np.empty(0, np.int64) if counts is None else np.flatnonzero(counts > counts.max() / 2)
-        )
+        """The clusters that are mostly this kind. There may be none."""
+        if not len(self.rows(kind)):
+            return np.empty(0, np.int64)
+        held = np.flatnonzero(clusters_of_kind(self.vectors(kind), clustering))
+        return held if len(held) else self._source(kind, clustering)
 
     def names(self, edits: Edits, clustering: Clustering) -> tuple[str, ...]:
         """The user's name for each cluster, or an empty one."""
@@ -57,6 +57,19 @@ class Kinds:
             for cluster in self.clusters(kind, clustering):
                 names[cluster] = kind.name
         return tuple(names)
+
+    def _source(self, kind: Kind, clustering: Clustering) -> Ints:
+        """The cluster that the kind was sampled from, if it is unchanged.
+
+        A cluster of outliers can hold regions quite unlike those that its centre was fitted to.
+        """
+        source = np.unique(clustering.assign(self.vectors(kind)))
+        if len(source) > 1:
+            return source[:0]
+        if clustering not in self._labels:
+            self._labels[clustering] = clustering.assign(self._extraction.bags.instances)
+        members = np.flatnonzero(self._labels[clustering] == source)
+        return source if np.array_equal(_sample(members), self.rows(kind)) else source[:0]
 
     def _example(self, row: int) -> Example:
         image, region = self._extraction.locate(row)
@@ -77,6 +90,16 @@ class Kinds:
         if regions is not None and example.point is not None:
             region = int(regions[tuple(np.multiply(example.point, regions.shape).astype(int))])
         return int(bags.starts[image]) + region if region < bags.sizes[image] else None
+
+
+def _sample(rows: Ints) -> Ints:
+    picks: Ints = np.linspace(0, len(rows) - 1, min(_EXAMPLES, len(rows))).astype(int)
+    return rows[picks]
+
+
+def names_without_cluster(edits: Edits, names: tuple[str, ...]) -> list[str]:
+    """The names that the user gave, and that no cluster has among these `Kinds.names`."""
+    return list(dict.fromkeys(kind.name for kind in edits.named if kind.name not in names))
 
 
 def cluster_name(names: tuple[str, ...], cluster: int) -> str:
