@@ -6,16 +6,16 @@ import numpy as np
 import pyqtgraph as pg
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QImage, QPainter, QWheelEvent
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QHelpEvent, QImage, QMouseEvent, QPainter, QWheelEvent
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QToolTip
 
 from milviewer.gui.widgets.plots.matrix import HeatMap
 from milviewer.gui.widgets.plots.plot import Plot
 from milviewer.gui.widgets.plots.plot_files import SavePlot
-from tests.gui.person import click, control, go_to, save_plot, settle
+from tests.gui.person import click, control, go_to, save_plot, settle, wait_until
 
 RED = (255, 0, 0)
 ITEMS = {
@@ -97,6 +97,46 @@ def test_cells_are_chosen_by_pointer_and_keyboard(shown):
         QTest.keyClick(heat, key)
     assert chosen == [(0, 1), (1, 1), (1, 1), (1, 2)]
     assert heat.accessibleDescription() == "b\nz\n5"
+
+
+def test_a_tooltip_tells_the_cell_under_the_pointer_as_text(shown):
+    heat = shown(HeatMap)
+    heat.show_matrix(np.eye(2), ["a", "<b>"], ["x", "y"])
+    at = heat.cell_box(1, 0).center()
+    move = QMouseEvent(QEvent.MouseMove, at, at, Qt.NoButton, Qt.NoButton, Qt.NoModifier)
+    for event in (move, QHelpEvent(QEvent.ToolTip, at.toPoint(), heat.mapToGlobal(at.toPoint()))):
+        QApplication.sendEvent(heat.viewport(), event)
+    assert QToolTip.text() == "<span>&lt;b&gt;<br>x<br>0</span>"
+    QToolTip.hideText()
+    wait_until(lambda: not QToolTip.isVisible(), 5)
+
+
+def test_dragging_pans_a_heat_map_and_saving_leaves_it_there(shown, tmp_path):
+    heat = shown(HeatMap)
+    heat.show_matrix(np.eye(100))
+    heat.show_readable()
+    before = heat.cell_box(0, 0)
+    QTest.mousePress(heat.viewport(), Qt.LeftButton, pos=QPoint(300, 300))
+    for step in (280, 240, 200):
+        QTest.qWait(20)  # pyqtgraph drops moves that follow each other sooner.
+        QTest.mouseMove(heat.viewport(), QPoint(step, step))
+    QTest.mouseRelease(heat.viewport(), Qt.LeftButton, pos=QPoint(200, 200))
+    save_plot(heat, tmp_path / "plot.svg")
+    assert heat.current is None
+    assert heat.cell_box(0, 0).getRect() == pytest.approx(before.translated(-100, -100).getRect())
+
+
+def test_a_named_curve_is_in_the_saved_legend_as_text(shown, tmp_path):
+    plot = shown(Plot)
+    plot.add_curve(np.arange(2.0), np.arange(2.0), plot.pen("red"), "<b>&")
+    save_plot(plot, tmp_path / "plot.svg")
+    assert "<b>&" in ElementTree.parse(tmp_path / "plot.svg").getroot().itertext()
+
+
+def test_the_objective_is_plotted_from_zero(table_window):
+    player = go_to(table_window, "Prototypes").player
+    low, high = control(player, "Objective").view.viewRange()[1]
+    assert low == 0 < player.playback.replay.trace.objective.max() < high
 
 
 def test_zooming_to_read_leaves_room_for_large_counts(shown):

@@ -1,11 +1,11 @@
 """What the map of regions shows: discs, dots, prototypes, names and highlights."""
 
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QTimer
-from PySide6.QtGui import QColor, QPainter, QPainterPath
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QGraphicsPathItem
 
 from milviewer.core.arrays import Floats, Ints
@@ -14,35 +14,12 @@ from milviewer.gui.pages.clusters.chart import Chart
 from milviewer.gui.pages.clusters.layers import Layer, Style, draw_layer
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.plots.plane import PlanePlot, bounds_of
-from milviewer.learning.inspection.projection import Discs
 from milviewer.vision.drawing.palette import cluster_colour
 
 _REDRAW_AFTER_MS = 80
 _BIN_PIXELS = 1.5
 _MOST_RINGS = 500
 _PIXELS_FOR_ALL_MARKS = 20
-
-
-class _Circles(QGraphicsPathItem):
-    """Painted one by one: Qt fills a single path of hundreds many times slower."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._boxes: list[QRectF] = []
-
-    def surround(self, discs: Discs, clusters: Ints, scale: float) -> None:
-        circles = np.column_stack([discs.centres, scale * discs.radii])[clusters].tolist()
-        self._boxes = [QRectF(x - r, y - r, 2 * r, 2 * r) for x, y, r in circles]
-        bounds = QPainterPath()
-        bounds.addRect(reduce(QRectF.united, self._boxes, QRectF()))
-        self.setPath(bounds)
-        self.update()
-
-    def paint(self, painter: QPainter, option: object, widget: object = None) -> None:
-        painter.setPen(self.pen())
-        painter.setBrush(self.brush())
-        for box in self._boxes:
-            painter.drawEllipse(box)
 
 
 class MapPlot(PlanePlot):
@@ -52,15 +29,16 @@ class MapPlot(PlanePlot):
         self.by_class, self._style = False, Style(False, np.empty((0, 3), np.uint8), ())
         self.bins = pg.ImageItem()
         self.dots, self.marks = pg.ScatterPlotItem(), pg.ScatterPlotItem()
-        self._discs, self._ring, self.loop = _Circles(), _Circles(), QGraphicsPathItem()
+        self._discs, self._ring = (pg.ScatterPlotItem(pxMode=False) for _ in range(2))
+        self.loop = QGraphicsPathItem()
         self._found, self._picked = pg.ScatterPlotItem(), pg.ScatterPlotItem()
         self._names: list[pg.TextItem] = []
         below = (self._discs, self.bins, self.dots, self._found, self.marks)
         for item in (*below, self._ring, self._picked, self.loop):
             self.view.addItem(item, ignoreBounds=True)
         self._layers = Latest(session.jobs, self._show_layer)
-        self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_AFTER_MS)
-        self._redraw.timeout.connect(self._request_layer)
+        self._delay = QTimer(self, singleShot=True, interval=_REDRAW_AFTER_MS)
+        self._delay.timeout.connect(self._request_layer)
         self.view.sigTransformChanged.connect(self._view_moved)
 
     def show_chart(self, chart: Chart | None) -> None:
@@ -84,11 +62,10 @@ class MapPlot(PlanePlot):
         if (chart := self.chart) is None:
             return
         colours = self.look.colours
-        self._discs.surround(chart.map.discs, np.flatnonzero(chart.profiles.sizes), 1.08)
-        self._discs.setPen(pg.mkPen(None))
-        self._discs.setBrush(QColor(colours.raised))
-        for path in (self._ring, self.loop):
-            path.setPen(pg.mkPen(colours.accent, width=2))
+        discs, used = chart.map.discs, np.flatnonzero(chart.profiles.sizes)
+        sizes = 2.16 * discs.radii[used]
+        self._discs.setData(pos=discs.centres[used], size=sizes, pen=None, brush=colours.raised)
+        self.loop.setPen(self.pen(colours.accent, 2))
         self.loop.setBrush(pg.mkBrush(f"{colours.accent}20"))
         self._style = self._styled(chart)
         by = "class" if self._style.by_class else "cluster"
@@ -103,7 +80,9 @@ class MapPlot(PlanePlot):
         assert self.chart is not None
         points, colours = self.chart.map.points, self.look.colours
         ringed = np.array([] if cluster is None else [cluster], int)
-        self._ring.surround(self.chart.map.discs, ringed, 1.2)
+        discs, pen = self.chart.map.discs, self.pen(colours.accent, 2)
+        sizes = 2.4 * discs.radii[ringed]
+        self._ring.setData(pos=discs.centres[ringed], size=sizes, pen=pen, brush=None)
         ring = {"brush": None, "pen": pg.mkPen(colours.accent), "size": 6}
         self._found.setData(pos=points[rows[:_MOST_RINGS]], **ring)
         ring |= {"pen": pg.mkPen(colours.text, width=2), "size": 12}
@@ -149,10 +128,10 @@ class MapPlot(PlanePlot):
             self.view.addItem(text, ignoreBounds=True)
 
     def _view_moved(self) -> None:
-        self._redraw.start()
+        self._delay.start()
 
     def _request_layer(self) -> None:
-        self._redraw.stop()
+        self._delay.stop()
         if self.chart is not None:
             box: Floats = np.array(self.view.viewRange()).T
             width, height = (max(1, int(n / _BIN_PIXELS)) for n in self.view.size().toTuple())

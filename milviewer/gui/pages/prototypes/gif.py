@@ -54,23 +54,28 @@ class Recorder(QWidget):
         self.grab()  # A hidden widget is laid out only when it is first painted.
         self.requested.connect(self._draw)
 
+    def write_gif(
+        self, playback: Playback, colours: Colours, path: Path, progress: Progress
+    ) -> None:
+        """For a job to call."""
+        try:
+            _write(
+                _Frames(self, playback, colours, progress), playback.replay.steps, path, progress
+            )
+        finally:
+            self.requested.emit(None, 0, Future())  # The plots would hold on to the dataset.
+
     def _draw(self, playback: Playback | None, time: float, answer: Future[list[QImage]]) -> None:
         self._plane.show_moment(playback, time)
         self._objective.show_moment(playback.replay if playback else None, time)
         answer.set_result([plot.grab().toImage() for plot in (self._plane, self._objective)])
 
 
-def write_gif(
-    recorder: Recorder, playback: Playback, colours: Colours, path: Path, progress: Progress
-) -> None:
-    times, durations = zip(*_timetable(playback.replay.steps), strict=True)
+def _write(drawn: "_Frames", steps: int, path: Path, progress: Progress) -> None:
+    times, durations = zip(*_timetable(steps), strict=True)
     progress.start("Drawing the animation", len(times))
-    font = QFont(playback.font.family())
-    font.setPixelSize(_FONT_PIXELS)
-    font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
-    drawn = _Frames(recorder, replace(playback, font=font), colours, progress)
     # One palette for all frames, so that nothing flickers and only what moves is stored.
-    samples = np.linspace(1, playback.replay.steps, _PALETTE_FRAMES).astype(int) | 1
+    samples = np.linspace(1, steps, _PALETTE_FRAMES).astype(int) | 1
     strip = np.concatenate([drawn.at(time)[::2, ::2] for time in samples.tolist()])
     palette = Image.fromarray(strip).quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
 
@@ -92,7 +97,6 @@ def write_gif(
             optimize=False,
         )
         progress.check()
-    recorder.requested.emit(None, 0, Future())  # It would hold on to the dataset.
 
 
 def _timetable(steps: int) -> Iterator[tuple[float, int]]:
@@ -107,7 +111,10 @@ class _Frames:
     def __init__(
         self, recorder: Recorder, playback: Playback, colours: Colours, progress: Progress
     ) -> None:
-        self._recorder, self._playback = recorder, playback
+        font = QFont(playback.font.family())
+        font.setPixelSize(_FONT_PIXELS)
+        font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+        self._recorder, self._playback = recorder, replace(playback, font=font)
         self._colours, self._progress = colours, progress
         self._crops: dict[int, QImage] = {}
 

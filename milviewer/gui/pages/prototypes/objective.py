@@ -25,7 +25,8 @@ class ObjectivePlot(Plot):
         described(self, "Objective", _HINT)
         self.setMinimumHeight(60)
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        self.setTitle(" ", justify="left")
+        # A title of pyqtgraph's would keep the plot wider than its text.
+        self._title = pg.LabelItem(parent=self.plotItem, justify="left")
         self._done = pg.PlotDataItem(symbol="o", symbolSize=5, symbolPen=None)
         self._head = pg.ScatterPlotItem(symbol="d", size=15, pen=None)
 
@@ -66,5 +67,5 @@ class ObjectivePlot(Plot):
         self._head.setData(x[-1:], y[-1:], brush=colours.text)
         unit = f"<small style='color: {colours.muted}'>total squared distance</small>"
         title = f"<b>Objective &nbsp;{amount(now) if step else ''}</b><br>{unit}"
-        self.plotItem.titleLabel.setText(title, color=colours.text)
-        self.plotItem.layout.setRowFixedHeight(0, 2 * self.fontMetrics().height() + 8)
+        self._title.setText(title, color=colours.text, size=f"{self.fontInfo().pixelSize()}px")
+        self.plotItem.layout.setContentsMargins(1, 2 * self.fontMetrics().height() + 8, 1, 1)

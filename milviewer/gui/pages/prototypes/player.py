@@ -13,7 +13,7 @@ from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
 from milviewer.gui.background.jobs import Latest
 from milviewer.gui.background.saving import start_saving
-from milviewer.gui.pages.prototypes.gif import Recorder, write_gif
+from milviewer.gui.pages.prototypes.gif import Recorder
 from milviewer.gui.pages.prototypes.matches import MatchStrip
 from milviewer.gui.pages.prototypes.narration import caption, headline
 from milviewer.gui.pages.prototypes.objective import ObjectivePlot
@@ -104,7 +104,7 @@ class Player(QWidget):
         if (playback := self.playback) is None:
             self._session.announced.emit("There is no replay to export yet.")
         elif path := ask_save_path(self, "Export the replay", "replay", {"GIF animation": ".gif"}):
-            write = partial(write_gif, self._recorder, playback, self.plot.look.colours)
+            write = partial(self._recorder.write_gif, playback, self.plot.look.colours)
             start_saving(self._session, "Exporting the replay", path, write)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -30,13 +30,12 @@ class ReplayPlot(PlanePlot):
         self.time = 0.0
         self._layers: dict[str, pg.GraphicsObject] = {}
         self._drawn: list[pg.GraphicsObject] = []
-        self._instances, self._note = pg.ScatterPlotItem(pen=None), pg.LabelItem(justify="left")
+        self._instances = pg.ScatterPlotItem(pen=None)
         self._instances.setCacheMode(self._instances.CacheMode.DeviceCoordinateCache)
         self.view.addItem(self._instances)
-        self._note.setParentItem(self.view)
+        self._key, self._note = (pg.LabelItem(parent=self.view, justify="left") for _ in range(2))
+        self._key.setPos(6, 2)
         self._note.anchor((0, 1), (0, 1), (6, 0))
-        self.legend.setColumnCount(4)
-        self.legend.setOffset((2, 1))
         self.view.sigRangeChanged.connect(self.redraw)
 
     def show_moment(self, playback: Playback | None, time: float) -> None:
@@ -46,7 +45,6 @@ class ReplayPlot(PlanePlot):
             self.extent = bounds_of(np.vstack([replay.points, replay.own.path, replay.path]), 0.12)
             self.show_whole()
         if playback is not old:
-            self._draw_key()
             self.redraw()
         else:
             self.draw_frame()
@@ -56,6 +54,7 @@ class ReplayPlot(PlanePlot):
         if (playback := self.playback) is None:
             return
         self.view.setBackgroundColor(self.look.colours.window)
+        self._write_key(playback)
         points = playback.replay.points[: 0 if playback.numbered else None]
         # One dot for each three pixels in sight looks the same as all, and bounds the work.
         low, high = np.transpose(self.view.viewRange())
@@ -144,7 +143,7 @@ class ReplayPlot(PlanePlot):
 
     def tag(self, playback: Playback, text: str, place: Floats, shunned: Floats, ink: str) -> None:
         """A word above or below ``place``, on the side away from ``shunned``."""
-        item = self._text(text, text, place, ink)
+        item = self._text(f"tag {len(self._drawn)}", text, place, ink)
         item.setFont(playback.sized_font(0.85))
         item.fill = pg.mkBrush(faded(self.look.colours.window, 0.8))
         item.setAnchor((0.5, -0.8 if shunned[1] > place[1] else 1.8))
@@ -205,22 +204,17 @@ class ReplayPlot(PlanePlot):
                 item.setFont(font)
                 item.setAnchor((0.5, 0.5))
 
-    def _draw_key(self) -> None:
-        self.legend.clear()
-        if (playback := self.playback) is None:
-            return
+    def _write_key(self, playback: Playback) -> None:
         colours, plane = self.look.colours, playback.replay.plane
         style = {"color": colours.muted, "size": f"{playback.sized_font(0.85).pixelSize()}px"}
-        for text, symbol, size, fill in (
-            ("prototype", "d", 12, colours.text),
-            (playback.nouns.instance, "o", 7, faded(colours.muted, 0.45)),
-            ("match", "o", 7, colours.accent),
-            ("new match", "o", 7, CHANGED),
-        ):
-            self.legend.addItem(
-                pg.ScatterPlotItem(symbol=symbol, size=size, brush=fill, pen=None), text
-            )
-            self.legend.items[-1][1].setText(text, **style)
+        marks = (
+            (colours.text, "◆", "prototype"),
+            (colours.muted, "●", playback.nouns.instance),
+            (colours.accent, "●", "match"),
+            (CHANGED, "●", "new match"),
+        )
+        entries = (f"<font color='{ink}'>{mark}</font> {text}" for ink, mark, text in marks)
+        self._key.setText(" &nbsp; ".join(entries), **style)
         note = "True distances: what looks nearest is nearest"
         if not plane.exact:
             note = f"{len(plane.origin)} dimensions, flattened: the nearest may not look it"
