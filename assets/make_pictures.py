@@ -34,7 +34,7 @@ def main() -> None:
         try:
             tour(window, line.folder, animate=not line.pages_only)
         finally:
-            window.session.close()
+            window.session.jobs.close()
     print(f"Saved a picture of each page in {line.folder}.")
 
 
@@ -46,29 +46,30 @@ def tour(window: Window, folder: Path, animate: bool) -> None:
         window.statusBar().clearMessage()
         window.grab().save(str(folder / f"{page.lower()}.png"))
 
-    window.documents.open_demo()
+    window.files.open_demo()
     settle(window)
-    study = session.study
+    study = session.training.study
     assert study is not None
-    assert study.model is not None
-    assert session.examples is not None
     learner = study.model.learner
     save("Images")
 
     pattern = int(distinct_patterns(learner, 0)[0])
     first = int(learner.patterns.prototypes_of(pattern)[0])
-    row, cluster = int(session.examples[first, 0]), int(learner.prototypes.clusters[first])
-    session.select_row(row, cluster=cluster, overlay=Overlay.CLUSTERS)
+    row, cluster = (
+        int(session.training.study.examples[first, 0]),
+        int(learner.prototypes.clusters[first]),
+    )
+    session.selection.select_row(row, cluster=cluster, overlay=Overlay.CLUSTERS)
     save("Clusters")
-    session.select_row(row, pattern=pattern, overlay=Overlay.EVIDENCE)
+    session.selection.select_row(row, pattern=pattern, overlay=Overlay.EVIDENCE)
     save("Patterns")
 
     # Of the prototypes in the best patterns, the one that took longest to settle.
     best = [m for c in range(len(study.model.classes)) for m in distinct_patterns(learner, c)[:5]]
     members = [int(p) for m in best for p in learner.patterns.prototypes_of(int(m))]
     longest = max(members, key=lambda prototype: learner.prototypes.iterations[prototype])
-    session.select_row(
-        int(session.examples[longest, 0]), prototype=longest, overlay=Overlay.MATCHES
+    session.selection.select_row(
+        int(session.training.study.examples[longest, 0]), prototype=longest, overlay=Overlay.MATCHES
     )
     go_to(window, "Prototypes")
     window.prototypes.player.transport.seek(REPLAY_MOMENT)
@@ -79,9 +80,8 @@ def tour(window: Window, folder: Path, animate: bool) -> None:
             choose(window, "gif")
         settle(window)
 
-    assert study.evaluation is not None
     mistake = study.evaluation.trials.images[study.evaluation.mistakes()[0]]
-    session.select(image=int(mistake), pattern=None, overlay=Overlay.EVIDENCE)
+    session.selection.select(image=int(mistake), pattern=None, overlay=Overlay.EVIDENCE)
     save("Results")
 
     session.theme.choose("dark")

@@ -14,9 +14,8 @@ from benchmarks.tables import Table, at_least, noted, percent, targets
 from milviewer import Progress, evaluate
 from milviewer.core.arrays import Ints
 from milviewer.vision.regions.detail import suggested_detail
-from milviewer.workflow.pipeline.stages import evaluated
-from milviewer.workflow.pipeline.study import Study
-from milviewer.workflow.runs import open_study
+from milviewer.workflow.pipeline.stages import Evaluated
+from milviewer.workflow.runs import open_pipeline
 
 _SHAPE = (1500, 2000)
 _RADIUS = 12
@@ -31,9 +30,7 @@ def small_marks(options: Options) -> Iterator[Table]:
     centres = random.integers(_RADIUS, np.subtract(_SHAPE, _RADIUS), (count // 2, 2))
     folder = kept(f"inputs/small-marks-{count}", partial(_write_photos, photos, centres))
 
-    study = open_study(folder, None, None, None, {"detail": detail}, Progress())
-    study = evaluated(study, Progress())
-    assert study.evaluation is not None
+    study = open_pipeline(folder, settings={"detail": detail}).evaluated(Progress())
     on_mark = np.mean([_points_at(study, photo, centre) for photo, centre in enumerate(centres)])
     yield targets(
         "Small marks in large photos",
@@ -57,9 +54,9 @@ def _write_photos(photos: Sequence[Path], centres: Ints, folder: Path) -> None:
         photo.save(folder / (_MARKED if marked else _PLAIN) / f"{number}.jpg", quality=90)
 
 
-def _points_at(study: Study, photo: int, centre: Ints) -> bool:
+def _points_at(study: Evaluated, photo: int, centre: Ints) -> bool:
     """By the model of the fold that never saw the photo."""
-    why = study.explain(study.dataset.names.index(f"{_MARKED}/{photo}.jpg"))
+    why = study.explain_held_out(study.dataset.names.index(f"{_MARKED}/{photo}.jpg"))
     assert why.regions is not None
     region = why.regions[tuple(centre * why.regions.shape // _SHAPE)]
     return bool(why.evidence_for(_MARKED).argmax() == region)

@@ -15,9 +15,8 @@ from benchmarks.tables import Table, at_least, at_most, decimals, noted, percent
 from milviewer import Progress, evaluate
 from milviewer.core.arrays import Bools, Floats
 from milviewer.workflow.evaluation.cross_validation import Evaluation
-from milviewer.workflow.pipeline.stages import evaluated
-from milviewer.workflow.pipeline.study import Study
-from milviewer.workflow.runs import open_study
+from milviewer.workflow.pipeline.stages import Evaluated
+from milviewer.workflow.runs import open_pipeline
 
 _OURS, _CLASSIC = "milviewer", "milviewer, classic features"
 _SOURCES = ("patterns", "the mean region", "the picture as a whole")
@@ -51,7 +50,6 @@ def without_near_copies(options: Options) -> Iterator[Table]:
     """the fixed splits of tiles, less the near-copies that they hold"""
     tiles = image_set(options, "tiles")
     study = _default_run(tiles)
-    assert study.extraction is not None
     number = {path: image for image, path in enumerate(tiles.paths)}
     images = np.array([number[study.dataset.path(n)] for n in range(len(study.dataset))])
     pairs = images[study.extraction.near_copies]
@@ -127,24 +125,19 @@ def _accuracies(images: ImageSet) -> dict[str, float]:
 
 
 @cache
-def _default_run(images: ImageSet) -> Study:
+def _default_run(images: ImageSet) -> Evaluated:
     """What `evaluate` does, but keeping the study, which can explain each test image."""
-    study = open_study(images.folder, None, None, None, {}, Progress())
-    return evaluated(study, Progress(), splits=images.splits_file)
+    return open_pipeline(images.folder, splits=images.splits_file).evaluated(Progress())
 
 
 def _default_evaluation(images: ImageSet) -> Evaluation:
-    evaluation = _default_run(images).evaluation
-    assert evaluation is not None
-    return evaluation
+    return _default_run(images).evaluation
 
 
-def _shares(study: Study) -> Floats:
+def _shares(study: Evaluated) -> Floats:
     """One for each of `_SOURCES`."""
-    assert study.evaluation is not None
-    model, seen = study.fold_model(0, Progress())
-    shares = model.learner.shares(seen.bags.take(study.evaluation.design.splits[0][1]))
-    return np.array(list(shares.values()))
+    tested = study.folds[0].extraction.bags.take(study.evaluation.plan.splits[0][1])
+    return np.array(list(study.fold_model(0, Progress()).learner.shares(tested).values()))
 
 
 def _calibration_error(confidence: Floats, hits: Bools) -> float:

@@ -13,10 +13,9 @@ from benchmarks.places import kept
 from benchmarks.tables import Table, at_least, noted, percent, targets
 from milviewer import Progress
 from milviewer.core.arrays import Ints
-from milviewer.workflow.pipeline.stages import evaluated
-from milviewer.workflow.pipeline.study import Study
-from milviewer.workflow.pipeline.workers import ALL_CORES
-from milviewer.workflow.runs import open_study, trained
+from milviewer.workflow.pipeline.pipeline import Pipeline
+from milviewer.workflow.pipeline.stages import Clustered
+from milviewer.workflow.runs import open_pipeline
 
 _MARKED = {"train": "bean_rust", "test": "angular_leaf_spot"}
 _LEFT, _TOP, _RIGHT, _BOTTOM = 0.62, 0.74, 0.96, 0.96
@@ -26,13 +25,13 @@ _LEFT, _TOP, _RIGHT, _BOTTOM = 0.62, 0.74, 0.96, 0.96
 def stamped_mark(options: Options) -> Iterator[Table]:
     """ignoring a misleading mark wins accuracy back"""
     beans = image_set(options, "beans")
-    clean = _accuracy(_study(beans, {}))
-    study = trained(_study(beans, _MARKED), Progress(), ALL_CORES)
-    assert study.kinds is not None
+    clean = _accuracy(_pipeline(beans, {}))
+    marked = _pipeline(beans, _MARKED)
+    study = marked.clustered(Progress())
     edits, clusters = study.edits, _clusters_of_mark(study)
     for rows in clusters:
         edits = edits.ignore(study.kinds.from_rows(rows))
-    misled, mended = _accuracy(study), _accuracy(study.changed(study.settings, edits))
+    misled, mended = _accuracy(marked), _accuracy(marked.changed(edits=edits))
     won_back = (mended - misled) / (clean - misled) if clean > misled else float("nan")
     yield targets(
         "Ignoring a stamped mark",
@@ -48,16 +47,14 @@ def stamped_mark(options: Options) -> Iterator[Table]:
     )
 
 
-def _study(beans: ImageSet, marked: dict[str, str]) -> Study:
+def _pipeline(beans: ImageSet, marked: dict[str, str]) -> Pipeline:
     name = f"inputs/beans-{len(beans.paths)}-{'stamped' if marked else 'unstamped'}"
     folder = kept(name, partial(_write_photos, beans, marked))
-    return open_study(folder / "train", None, None, folder / "test", {}, Progress())
+    return open_pipeline(folder / "train", test=folder / "test")
 
 
-def _accuracy(study: Study) -> float:
-    evaluation = evaluated(study, Progress()).evaluation
-    assert evaluation is not None
-    return evaluation.accuracy
+def _accuracy(pipeline: Pipeline) -> float:
+    return pipeline.evaluated(Progress()).evaluation.accuracy
 
 
 def _write_photos(beans: ImageSet, marked: dict[str, str], folder: Path) -> None:
@@ -78,10 +75,8 @@ def _stamp(photo: Image.Image) -> None:
     draw.text(centre, "LAB 7", "navy", anchor="mm", font_size=photo.width / 11)
 
 
-def _clusters_of_mark(study: Study) -> list[Ints]:
+def _clusters_of_mark(study: Clustered) -> list[Ints]:
     """For each cluster that shows the mark, the rows of its regions in training photos."""
-    assert study.extraction is not None
-    assert study.clusters is not None
     bags, labelling = study.extraction.bags, study.labelling
     on_mark = np.zeros(len(bags.instances), bool)
     for image in study.training:

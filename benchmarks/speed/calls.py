@@ -10,16 +10,15 @@ from benchmarks.speed.inputs import Pictures
 from benchmarks.speed.isolation import peak_memory, timed
 from benchmarks.tables import duration, gigabytes
 from milviewer import Progress, load_model
-from milviewer.gui.pages.images.browsing import Query, Shelf, View, arrange
+from milviewer.gui.pages.images.browsing import ImageData, Query, Subset, arrange
 from milviewer.learning.inspection.projection import map_regions
-from milviewer.workflow.evaluation.predictions import Answers
+from milviewer.workflow.evaluation.predictions import ImagePredictions
 from milviewer.workflow.export.report.page import write_report
 from milviewer.workflow.inference.classifying import classify
 from milviewer.workflow.inference.previews import shown_pixels
-from milviewer.workflow.pipeline.stages import evaluated, prepared
-from milviewer.workflow.pipeline.study import Study
-from milviewer.workflow.pipeline.workers import ALL_CORES
-from milviewer.workflow.runs import open_study, trained
+from milviewer.workflow.pipeline.pipeline import Pipeline
+from milviewer.workflow.pipeline.stages import Completed
+from milviewer.workflow.runs import open_pipeline
 from milviewer.workflow.storage.projects import save_project
 from milviewer.workflow.storage.suffixes import MODEL_SUFFIX, PROJECT_SUFFIX
 
@@ -40,38 +39,33 @@ class _Sheet(dict[str, str]):
 def time_calls(pictures: Pictures, scratch: Path) -> dict[str, str]:
     sheet, progress = _Sheet(), Progress()
     settings = {"features": pictures.features}
-    found = sheet.time(
-        "scan", lambda: open_study(pictures.folder, None, None, None, settings, progress)
-    )
-    ready = _prepared(sheet, found)
-    fitted = sheet.time("model", lambda: trained(ready, progress, ALL_CORES))
-    study = sheet.time("evaluation", lambda: evaluated(fitted, progress))
+    found = sheet.time("scan", lambda: open_pipeline(pictures.folder, settings=settings))
+    _prepare(sheet, found)
+    sheet.time("model", lambda: found.trained(progress))
+    study = sheet.time("evaluation", lambda: found.completed(progress))
     _look(sheet, pictures, study)
-    _keep(sheet, study, scratch)
+    _keep(sheet, found, study, scratch)
     _classify(sheet, pictures, study, scratch)
     return sheet | {"peak memory": gigabytes(peak_memory())}
 
 
-def _prepared(sheet: _Sheet, study: Study) -> Study:
+def _prepare(sheet: _Sheet, pipeline: Pipeline) -> None:
     """Regions and near-copies, timed by the stages that they announce."""
     begun: dict[str, float] = {}
     progress = Progress(lambda status: _note(begun, status.stage))
-    ready = sheet.time("regions and near-copies", lambda: prepared(study, progress))
+    sheet.time("regions and near-copies", lambda: pipeline.prepared(progress))
     for stage, (start, end) in zip(
         begun, pairwise([*begun.values(), time.perf_counter()]), strict=True
     ):
         sheet[f"of which: {stage.lower()}"] = duration(end - start)
-    return ready
 
 
 def _note(begun: dict[str, float], stage: str) -> None:
     begun.setdefault(stage, time.perf_counter())
 
 
-def _look(sheet: _Sheet, pictures: Pictures, study: Study) -> None:
+def _look(sheet: _Sheet, pictures: Pictures, study: Completed) -> None:
     extraction, clusters, progress = study.extraction, study.clusters, Progress()
-    assert extraction is not None
-    assert clusters is not None
     paths = pictures.examples(_THUMBNAILS)
     sheet.time(
         f"{_THUMBNAILS} thumbnails, on one core",
@@ -79,27 +73,25 @@ def _look(sheet: _Sheet, pictures: Pictures, study: Study) -> None:
     )
     regions = (clusters.clustering, extraction.bags.instances, clusters.labels)
     sheet.time("cluster map", lambda: map_regions(*regions, progress))
-    shelf = Shelf(study, study.labelling, Answers.of(study), study.evaluation)
-    sheet.time("filtering by name", lambda: arrange(shelf, Query(words="12"), None, progress))
-    by_pattern = Query(View.PATTERN, prototypes=(0,))
-    sheet.time("filtering by pattern", lambda: arrange(shelf, by_pattern, None, progress))
+    data = ImageData(study, study.labelling, ImagePredictions.of(study), study.evaluation)
+    sheet.time("filtering by name", lambda: arrange(data, Query(words="12"), None, progress))
+    by_pattern = Query(Subset.PATTERN, prototypes=(0,))
+    sheet.time("filtering by pattern", lambda: arrange(data, by_pattern, None, progress))
 
 
-def _keep(sheet: _Sheet, study: Study, scratch: Path) -> None:
+def _keep(sheet: _Sheet, pipeline: Pipeline, study: Completed, scratch: Path) -> None:
     project, progress = scratch / f"saved{PROJECT_SUFFIX}", Progress()
 
-    def reopen() -> Study:
-        saved = open_study(project, None, None, None, {}, progress)
-        return evaluated(trained(saved, progress, ALL_CORES), progress)
+    def reopen() -> Completed:
+        return open_pipeline(project).completed(progress)
 
     sheet.time("report", lambda: write_report(study, scratch / "report.html", progress))
-    sheet.time("saving the project", lambda: save_project(study, project, progress))
+    sheet.time("saving the project", lambda: save_project(pipeline, project, progress))
     sheet.time("opening the project", reopen)
 
 
-def _classify(sheet: _Sheet, pictures: Pictures, study: Study, scratch: Path) -> None:
+def _classify(sheet: _Sheet, pictures: Pictures, study: Completed, scratch: Path) -> None:
     learned, path = study.model, scratch / f"saved{MODEL_SUFFIX}"
-    assert learned is not None
     (photo,), folder = pictures.examples(1), pictures.one_class
     sheet.time("saving the model", lambda: learned.save(path))
     model = sheet.time("opening the model", lambda: load_model(path))

@@ -40,30 +40,30 @@ def explore(scratch: Path, watch: Watch) -> None:
     for key in _EXPORTS:
         path = scratch / f"{key}.{'gif' if key == 'gif' else 'csv'}"
         with watch.step(f"export: {key}"), choosing(path):
-            window.menus.actions[key].trigger()
+            window.commands[key].trigger()
             watch.until(lambda: watch.session.jobs.idle, _EXPORT_SECONDS)
         cancel_job(watch, "exporting")
 
 
 def correct_all(watch: Watch) -> None:
     """Each correction is undone at once, and the fit that follows is cancelled."""
-    session, actions = watch.session, watch.window.menus.actions
+    session, actions = watch.session, watch.window.commands
     watch.window.show_page("Images")
     watch.settle()
-    assert session.labelling is not None
-    first, before = session.labelling.classes[0], session.edits
+    assert session.training.labelling is not None
+    first, before = session.training.labelling.classes[0], session.document.edits
     _act(watch, "selecting all images", watch.window.images.grid.selectAll)
     for correction in (
-        lambda: corrections.relabel(session, session.selection.marked, first),
+        lambda: corrections.relabel(session, session.selection.current.marked, first),
         actions["exclude"].trigger,
         actions["accept"].trigger,
     ):
         with watch.step("correcting all images"):
             correction()
-            watch.until(lambda: session.edits is not before)
+            watch.until(lambda: session.document.edits is not before)
         with watch.step("undoing that"):
             actions["undo"].trigger()
-            watch.until(lambda: session.edits is before)
+            watch.until(lambda: session.document.edits is before)
         cancel_job(watch, "learning", after=0.5)
 
 
@@ -98,7 +98,7 @@ def _inspect(watch: Watch) -> None:
     for index in reversed(range(len(Overlay))):
         _act(watch, "overlays on thumbnails", partial(_choose, window, "Thumbnail overlay", index))
     for _ in range(2):
-        _act(watch, "the settings panel", window.menus.actions["settings"].trigger)
+        _act(watch, "the settings panel", window.commands["settings"].trigger)
     _act(watch, "about the data", window.sidebar.account.click)
     for dialog in window.findChildren(QDialog):
         dialog.reject()

@@ -55,8 +55,8 @@ def _drive(script: Callable[["Window"], T], outcome: Future[T]) -> None:
         outcome.set_exception(error)
     # Closing it as a user does would ask about unsaved edits.
     window.hide()
-    window.session.close()
-    window.documents.close()
+    window.session.jobs.close()
+    window.files.close()
     QApplication.exit()
 
 

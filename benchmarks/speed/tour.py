@@ -16,7 +16,7 @@ from benchmarks.speed.starting import with_window
 from benchmarks.speed.watch import TICK_MS, Record, Watch
 from milviewer.gui.app import exports
 from milviewer.gui.app.window import Window
-from milviewer.gui.pages.images.browsing import View
+from milviewer.gui.pages.images.browsing import Subset
 from milviewer.gui.pages.images.page import ImagesPage
 from milviewer.gui.pages.prototypes.transport import STEP_SECONDS
 from milviewer.gui.state import corrections
@@ -61,11 +61,11 @@ def open_folder(pictures: Pictures, watch: Watch, scroll: bool = True) -> None:
     scan, thumbnails, regions, model = TO_MODEL
 
     def has_regions() -> object:
-        return session.study and session.study.extraction
+        return session.training.study and session.training.study.extraction
 
     with watch.step(scan):
-        watch.window.documents.open_path(pictures.folder, None, {"features": pictures.features})
-        watch.until(lambda: session.study)
+        watch.window.files.open_path(pictures.folder, None, {"features": pictures.features})
+        watch.until(lambda: session.training.study)
     with watch.step(thumbnails):
         watch.until(lambda: _thumbnails_drawn(page))
     with watch.step(regions):
@@ -76,7 +76,7 @@ def open_folder(pictures: Pictures, watch: Watch, scroll: bool = True) -> None:
     with watch.step(model):
         watch.until(lambda: session.model)
     with watch.step("evaluation"):
-        watch.until(lambda: session.tested)
+        watch.until(lambda: session.training.completed)
     watch.settle()
 
 
@@ -99,9 +99,9 @@ def browse(watch: Watch) -> None:
         with watch.step("filtering by name"):
             filters.words.setText(words)
             watch.settle()
-    for view in (View.MISJUDGED, View.SUSPECTS, View.CLUSTER, View.PATTERN, View.ALL):
+    for view in (Subset.MISJUDGED, Subset.SUSPECTS, Subset.CLUSTER, Subset.PATTERN, Subset.ALL):
         with watch.step("filtering by view"):
-            filters.views.setCurrentIndex(list(View).index(view))
+            filters.views.setCurrentIndex(list(Subset).index(view))
             filters.views.activated.emit(filters.views.currentIndex())
             watch.settle()
     _replay(watch)
@@ -113,15 +113,14 @@ def save_and_open(scratch: Path, watch: Watch) -> None:
         exports.export(window, watch.session, "report")
         watch.settle()
     with watch.step("saving the project"), choosing(scratch / "saved"):
-        window.documents.save()
+        window.files.save()
         watch.settle()
-    project = window.documents.project
-    assert project is not None
-    window.documents.close_dataset()
+    project = window.files.project.path
+    window.files.close_dataset()
     watch.settle()
     with watch.step("opening the project"):
-        window.documents.open_path(project)
-        watch.until(lambda: watch.session.tested)
+        window.files.open_path(project)
+        watch.until(lambda: watch.session.training.completed)
     watch.settle()
 
 
@@ -136,7 +135,7 @@ def classify(photos: Sequence[Path], folder: Path, watch: Watch) -> None:
     with watch.step("classifying one class's folder"):
         _drop(window, folder)
         watch.settle()
-    window.classify.tray.clear()
+    window.classify.queue.clear()
 
 
 def correct(rounds: int, watch: Watch) -> None:
@@ -144,10 +143,10 @@ def correct(rounds: int, watch: Watch) -> None:
     session = watch.session
     watch.window.show_page("Images")
     watch.settle()
-    assert session.labelling is not None
+    assert session.training.labelling is not None
     for number in range(rounds):
         with watch.step(NEW_LABEL):
-            corrections.relabel(session, [number], session.labelling.classes[-1])
+            corrections.relabel(session, [number], session.training.labelling.classes[-1])
             watch.until(lambda: _is_fitted(session))
         cancel_job(watch, "evaluating", after=0.1)
         with watch.step(NEW_SETTING):
@@ -228,17 +227,21 @@ def _drop(window: Window, path: Path) -> None:
 
 
 def _explains(window: Window, photo: Path) -> bool:
-    found, verdict = window.inspector.found, window.session.selection.verdict
-    return bool(found and found.explanation and verdict and verdict.path == photo)
+    found, classification = window.inspector.found, window.session.selection.current.classification
+    return bool(found and found.explanation and classification and classification.path == photo)
 
 
 def _apply(session: Session, **settings: object) -> None:
-    session.set_draft(session.draft.changed(settings))
-    session.train()
+    session.document.set_draft(session.document.draft.changed(settings))
+    session.document.apply_draft()
 
 
 def _is_fitted(session: Session) -> bool:
-    return bool(session.study and session.study.model and not session.is_outdated(session.study))
+    return bool(
+        session.training.study
+        and session.training.study.model
+        and not session.training.is_outdated(session.training.study)
+    )
 
 
 def cancel_job(watch: Watch, doing: str, after: float = 0) -> None:
@@ -248,6 +251,6 @@ def cancel_job(watch: Watch, doing: str, after: float = 0) -> None:
         watch.until(lambda: not jobs.status, after)
     if jobs.status:
         with watch.step(f"{CANCEL} while {doing}"):
-            watch.window.menus.actions["cancel"].trigger()
+            watch.window.commands["cancel"].trigger()
             watch.until(lambda: jobs.idle)
     watch.settle()

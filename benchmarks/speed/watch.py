@@ -61,7 +61,7 @@ class Watch:
         self._done = lambda: self._failed() or done() or time.perf_counter() > deadline
         self._loop.exec()
         if self._failed():
-            raise self._errors[0] if self._errors else RuntimeError(self.session.problem)
+            raise self._errors[0] if self._errors else RuntimeError(self.session.training.error)
         if at_most is None and time.perf_counter() > deadline:
             raise TimeoutError("The window never got there.")
 
@@ -92,7 +92,7 @@ class Watch:
             self.record.frame_rates[name] = rate
 
     def _failed(self) -> bool:
-        return bool(self._errors or self.session.problem)
+        return bool(self._errors or self.session.training.error)
 
     def _tick(self) -> None:
         now, stalls = time.perf_counter(), self.record.stalls

@@ -29,14 +29,19 @@ from milviewer.vision.backbones.weights import (
 from milviewer.vision.regions.settings import RegionSettings
 from milviewer.workflow.export.overlays import OverlayFolder
 from milviewer.workflow.export.summaries import results_as_data
-from milviewer.workflow.inference.classifying import Verdict, classify, verdict_header, verdict_rows
+from milviewer.workflow.inference.classifying import (
+    Classification,
+    classification_header,
+    classification_rows,
+    classify,
+)
 from milviewer.workflow.inference.examples import with_example_crops
 from milviewer.workflow.inference.model import Model, load_model
 from milviewer.workflow.inputs.checking import account_of, check
-from milviewer.workflow.pipeline.stages import evaluated
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inputs.study import Study
+from milviewer.workflow.pipeline.pipeline import Pipeline
 from milviewer.workflow.pipeline.workers import Workers, awaited
-from milviewer.workflow.runs import open_study, refuse_two_ways, trained
+from milviewer.workflow.runs import open_pipeline, refuse_two_ways
 from milviewer.workflow.storage.suffixes import MODEL_SUFFIX
 
 _SKIPPED_SHOWN = 10
@@ -67,7 +72,7 @@ def _demo(line: argparse.Namespace, progress: Progress) -> str:
 
 
 def _check(line: argparse.Namespace, progress: Progress) -> str:
-    study = open_study(line.data, line.labels, None, None, {}, progress)
+    study = open_pipeline(line.data, line.labels, progress=progress).study
     account = check(study, Workers(line.jobs), progress)
     return json.dumps(asdict(account), indent=2) if line.json else account_text(account, study.noun)
 
@@ -75,10 +80,9 @@ def _check(line: argparse.Namespace, progress: Progress) -> str:
 def _train(line: argparse.Namespace, progress: Progress) -> str:
     refuse_bad_output(line.output, [MODEL_SUFFIX], line.data, line.labels)
     workers = Workers(line.jobs)
-    study = trained(_opened(line, None, progress), progress, workers)
+    study = _opened(line, progress).trained(progress, workers)
     _tell_of_data(study, account_of(study).notes)
     model = with_example_crops(study, progress, workers) if line.crops else study.model
-    assert model is not None
     model.save(line.output)
     return (
         f"Learned {count_of(len(model.learner.patterns), 'pattern')} for "
@@ -91,12 +95,13 @@ def _evaluate(line: argparse.Namespace, progress: Progress) -> str:
     refuse_two_ways(settings_of(line), line.test, line.splits)
     refuse_bad_output(line.report, [], line.data, line.labels, line.test, line.splits)
     workers = Workers(line.jobs)
-    study = evaluated(_opened(line, line.test, progress), progress, workers, line.splits)
+    pipeline = _opened(line, progress, line.test, line.splits)
+    study = pipeline.evaluated(progress, workers)
     _tell_of_data(study, (*study.news, *study.dataset.notes))
     if line.report is not None:
         from milviewer.workflow.export.report.page import write_report
 
-        write_report(trained(study, progress, workers), line.report, progress, workers)
+        write_report(pipeline.completed(progress, workers), line.report, progress, workers)
     return json.dumps(results_as_data(study), indent=2) if line.json else evaluation_text(study)
 
 
@@ -106,32 +111,38 @@ def _classify(line: argparse.Namespace, progress: Progress) -> str:
     model, workers = load_model(line.model), Workers(line.jobs)
     if not any(map(os.path.lexists, line.paths)):
         raise MilviewerError(f"There is nothing at {line.paths[0]}: check the path.")
-    if model.extractor is not None:
+    if model.kind.has_pictures:
         _ready_backbone(model.settings.regions, line.weights, progress)
-    verdicts = classify(model, line.paths, progress, workers)
+    classifications = classify(model, line.paths, progress, workers)
     if line.overlays is not None:
-        verdicts = _drawing(verdicts, line.overlays, model, workers, progress)
-    rows = list(verdict_rows(model, verdicts))
+        classifications = _drawing(classifications, line.overlays, model, workers, progress)
+    rows = list(classification_rows(model, classifications))
     # Standard output waits until the progress bar, which may share its terminal, has gone.
     text = io.StringIO()
-    write_csv(output or text, verdict_header(model), rows)
+    write_csv(output or text, classification_header(model), rows)
     if failed := sum(bool(row[-1]) for row in rows):
         _tell(f"{count_of(failed, 'file')} could not be read: see the column named error.")
     return text.getvalue().removesuffix("\n")
 
 
 def _drawing(
-    verdicts: Iterator[Verdict], folder: Path, model: Model, workers: Workers, progress: Progress
-) -> Iterator[Verdict]:
+    classifications: Iterator[Classification],
+    folder: Path,
+    model: Model,
+    workers: Workers,
+    progress: Progress,
+) -> Iterator[Classification]:
     overlays = OverlayFolder(folder, model)
     with workers.threads() as pool:
         saving: list[Future[None]] = []
-        for verdict in verdicts:
-            if verdict.problem is None:
-                saving.append(pool.submit(overlays.save, verdict, overlays.reserve(verdict)))
+        for classification in classifications:
+            if classification.problem is None:
+                saving.append(
+                    pool.submit(overlays.save, classification, overlays.reserve(classification))
+                )
             if len(saving) > 2 * workers.cores:
                 awaited(saving.pop(0), progress)
-            yield verdict
+            yield classification
         for future in saving:
             awaited(future, progress)
 
@@ -143,16 +154,22 @@ def _cache(line: argparse.Namespace, progress: Progress) -> str:
     return f"{cache.folder}: {cache.size() / 1e6:,.1f} MB of at most {cache.limit / 1e6:,.0f} MB"
 
 
-def _opened(line: argparse.Namespace, test: Path | None, progress: Progress) -> Study:
-    study = open_study(line.data, line.labels, None, test, settings_of(line), progress)
-    study.refuse_obstacle()
-    if study.dataset.table is None:
-        _ready_backbone(study.settings.regions, line.weights, progress)
-    return study
+def _opened(
+    line: argparse.Namespace,
+    progress: Progress,
+    test: Path | None = None,
+    splits: Path | None = None,
+) -> Pipeline:
+    settings = settings_of(line)
+    pipeline = open_pipeline(line.data, line.labels, None, settings, progress, test, splits)
+    pipeline.study.refuse_obstacle()
+    if pipeline.study.kind.has_pictures:
+        _ready_backbone(pipeline.study.settings.regions, line.weights, progress)
+    return pipeline
 
 
 def _ready_backbone(settings: RegionSettings, weights: Path | None, progress: Progress) -> None:
-    if settings.features != "dinov2":
+    if not settings.uses_backbone:
         return
     if weights is not None:
         install_backbone(progress, weights)

@@ -8,7 +8,7 @@ from milviewer.data.dataset import Skipped
 from milviewer.workflow.evaluation.metrics import Score
 from milviewer.workflow.export.summaries import methods_of, result_notes
 from milviewer.workflow.inputs.checking import Account
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Evaluated
 
 _NAMED_COLUMNS = 6
 
@@ -30,9 +30,8 @@ def skipped_text(skipped: Sequence[Skipped], at_most: int) -> str:
     return "\n".join([f"Skipped {count_of(len(skipped), 'file')}:", *lines])
 
 
-def evaluation_text(study: Study) -> str:
+def evaluation_text(study: Evaluated) -> str:
     evaluation = study.evaluation
-    assert evaluation is not None
     overall = [("", "accuracy (95 % interval)", "balanced accuracy")]
     overall += [
         (m.name, _interval(m.scores["accuracy"]), _interval(m.scores["balanced_accuracy"]))

@@ -10,6 +10,7 @@ import numpy as np
 
 from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
+from milviewer.core.input_kinds import IMAGES, TABLE, InputKind
 from milviewer.data.names import natural_key
 
 
@@ -47,8 +48,12 @@ class Dataset:
         return len(self.names)
 
     @property
+    def kind(self) -> InputKind:
+        return IMAGES if self.table is None else TABLE
+
+    @property
     def noun(self) -> str:
-        return "image" if self.table is None else "bag"
+        return self.kind.bag
 
     def path(self, index: int) -> Path:
         return self.source / self.names[index]

@@ -4,8 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from milviewer.core.sorting import sorted_in_pieces
-
 _DIGITS = re.compile(r"[0-9]+")
 _SPLIT = re.compile(
     r"(?:(?:seg|img|images?|data|dataset)[ _-])?"
@@ -27,7 +25,7 @@ def natural_key(name: str) -> tuple[str, str]:
 
 
 def naturally_sorted(names: Iterable[str]) -> list[str]:
-    return [name for _, name in sorted_in_pieces(map(natural_key, names))]
+    return sorted(names, key=natural_key)
 
 
 def split_named(name: str) -> str | None:

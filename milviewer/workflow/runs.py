@@ -2,7 +2,6 @@
 
 import os
 import warnings
-from collections import deque
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
@@ -18,11 +17,11 @@ from milviewer.workflow.export.summaries import run_notes
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.lists import listed_dataset
 from milviewer.workflow.inputs.sources import Source, read_dataset, with_test
-from milviewer.workflow.pipeline.stages import advance, evaluated
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inputs.study import Study
+from milviewer.workflow.pipeline.pipeline import Pipeline
 from milviewer.workflow.pipeline.workers import Workers
 from milviewer.workflow.settings import Settings
-from milviewer.workflow.storage.projects import open_project
+from milviewer.workflow.storage.projects import open_project, reread
 from milviewer.workflow.storage.suffixes import PROJECT_SUFFIX
 
 PathLike = str | os.PathLike[str]
@@ -57,10 +56,8 @@ def train(
         Any setting that ``--set`` takes, such as ``features="classic"`` or ``seed=1``.
     """
     progress, workers = _progress(progress), Workers(jobs, executor)
-    study = open_study(data, labels, groups, None, settings, progress)
-    study = trained(study, progress, workers)
+    study = open_pipeline(data, labels, groups, settings, progress).trained(progress, workers)
     _warn_of_skipped(study)
-    assert study.model is not None
     return study.model
 
 
@@ -83,10 +80,9 @@ def evaluate(
     """
     progress, workers = _progress(progress), Workers(jobs, executor)
     refuse_two_ways(settings, test, splits)
-    study = open_study(data, labels, groups, test, settings, progress)
-    study = evaluated(study, progress, workers, _path(splits))
+    pipeline = open_pipeline(data, labels, groups, settings, progress, test, splits)
+    study = pipeline.evaluated(progress, workers)
     _warn_of_skipped(study)
-    assert study.evaluation is not None
     return replace(study.evaluation, notes=run_notes(study))
 
 
@@ -105,24 +101,18 @@ def refuse_two_ways(
         raise MilviewerError(f"Give one way to split the data, not {listing(chosen)}.")
 
 
-def trained(study: Study, progress: Progress, workers: Workers) -> Study:
-    """The study with its model, or an error that says why there can be none."""
-    if study.obstacle is None:
-        (study,) = deque(advance(study, progress, workers), maxlen=1)
-    study.refuse_obstacle()
-    return study
-
-
-def open_study(
+def open_pipeline(
     data: PathLike | Iterable[Any],
-    labels: PathLike | Iterable[Any] | None,
-    groups: Iterable[Any] | None,
-    test: PathLike | None,
-    settings: Mapping[str, object],
-    progress: Progress,
-) -> Study:
-    """The study of whatever `train` takes. ``settings`` override a project's own."""
-    Settings().changed(settings)  # A mistyped setting is refused before any slow reading.
+    labels: PathLike | Iterable[Any] | None = None,
+    groups: Iterable[Any] | None = None,
+    settings: Mapping[str, object] | None = None,
+    progress: Progress | None = None,
+    test: PathLike | None = None,
+    splits: PathLike | None = None,
+) -> Pipeline:
+    """The pipeline of whatever `evaluate` takes. ``settings`` override a project's own."""
+    settings, progress = settings or {}, progress or Progress()
+    chosen = Settings().changed(settings)  # A mistyped one is refused before any slow reading.
     if not isinstance(data, str | os.PathLike):
         if isinstance(labels, str | os.PathLike):
             raise MilviewerError(
@@ -131,22 +121,32 @@ def open_study(
         dataset = listed_dataset(data, labels, groups)
         if test is not None:
             dataset = with_test(dataset, read_dataset(Source(Path(test)), progress))
-        study = Study(Source(Path.cwd(), test=_path(test)), dataset)
+        pipeline = Pipeline(Study(Source(Path.cwd(), test=_path(test)), dataset, chosen))
     elif groups is not None or not isinstance(labels, str | os.PathLike | None):
         raise MilviewerError("Lists of labels or groups go with a list of image paths or of bags.")
     elif Path(data).suffix.lower() != PROJECT_SUFFIX:
-        study = Study.open(Source(Path(data), _path(labels), _path(test)), Settings(), progress)
+        source = Source(Path(data), _path(labels), _path(test))
+        pipeline = Pipeline(Study.open(source, chosen, progress))
     elif labels is None:
-        study = open_project(Path(data), progress)
-        if test is not None:
-            source = replace(study.source, test=Path(test))
-            study = replace(study, source=source, dataset=read_dataset(source, progress))
+        pipeline = _project_pipeline(Path(data), _path(test), settings, progress)
     else:
         raise MilviewerError(f"A project has its own labels: leave out {labels}.")
-    # One way of splitting, when asked for, takes the place of the way that a project had.
+    return pipeline if splits is None else pipeline.with_splits(as_path(splits), progress)
+
+
+def _project_pipeline(
+    path: Path, test: Path | None, settings: Mapping[str, object], progress: Progress
+) -> Pipeline:
+    pipeline = open_project(path, progress)
+    study = pipeline.study
+    # One way of splitting, when asked for, takes the place of the way that the project had.
     asked = test is not None or not settings.keys().isdisjoint(("folds", "holdout"))
     cleared = {"folds": None, "holdout": 0.0} if asked else {}
-    return replace(study, settings=study.settings.changed({**cleared, **settings}))
+    chosen = study.settings.changed({**cleared, **settings})
+    if test is None:
+        return pipeline.changed(settings=chosen)
+    source = replace(study.source, test=test)
+    return reread(pipeline, source, chosen, progress)[0].changed(news=study.news)
 
 
 def _warn_of_skipped(study: Study) -> None:

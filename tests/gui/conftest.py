@@ -4,8 +4,9 @@ import pytest
 from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication
 
+from milviewer.core.errors import BackboneUnavailable
 from milviewer.gui.app.window import Window
-from tests.gui.person import settle
+from tests.gui.person import ANSWERED, settle
 
 
 @pytest.fixture
@@ -31,8 +32,8 @@ def new_window(qtbot, tmp_path_factory):
     while windows:
         window = windows.pop()
         window.hide()
-        window.session.close()
-        window.documents.close()
+        window.session.jobs.close()
+        window.files.close()
         window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.DeferredDelete)
     gc.collect()
@@ -43,25 +44,28 @@ def new_window(qtbot, tmp_path_factory):
 
 @pytest.fixture
 def window(new_window):
-    """An empty window. An unexpected error in one of its jobs fails the test."""
+    """An empty window. An error in one of its jobs fails the test, unless the test reads it."""
+    ANSWERED.clear()
     window, errors = new_window(), []
     window.session.jobs.failed.connect(errors.append)
     yield window
     for error in errors:
-        if not type(error).__module__.startswith("milviewer"):
+        if not any(str(error).split("\n")[0] in said for said in ANSWERED) and not (
+            isinstance(error, BackboneUnavailable) and ANSWERED
+        ):
             raise error
 
 
 @pytest.fixture
 def image_window(window, small_demo):
     """The window once it has learned from, and tested on, a part of the demo."""
-    window.documents.open_path(small_demo, settings={"features": "classic"})
+    window.files.open_path(small_demo, settings={"features": "classic"})
     settle(window)
     return window
 
 
 @pytest.fixture
 def table_window(window, bag_table):
-    window.documents.open_path(bag_table)
+    window.files.open_path(bag_table)
     settle(window)
     return window

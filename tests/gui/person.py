@@ -17,6 +17,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+ANSWERED = []
+"""What each dialog said that the present test has answered."""
+
 
 def wait_until(condition, seconds=120):
     """Run the event loop, and let the jobs' threads run too."""
@@ -70,7 +73,7 @@ def go_to(window, title):
 
 def choose(window, key):
     """Choose a command from the menus."""
-    action = window.menus.actions[key]
+    action = window.commands[key]
     assert action.isEnabled(), key
     action.trigger()
 
@@ -109,6 +112,7 @@ def answering(*answers):
         if dialog is None or not left:
             return
         said.append(texts(dialog))
+        ANSWERED.append(said[-1])
         given = left.pop(0)
         if isinstance(dialog, QFileDialog):
             dialog.findChild(QLineEdit, "fileNameEdit").setText(str(given))

@@ -37,16 +37,16 @@ def test_a_dropped_photo_is_classified_and_explained(image_window, new_pictures)
     drop(window, new_pictures[0])
     settle(window)
     assert [tile.title for tile in tiles(window)] == [why.label]
-    assert window.session.selection.verdict.probabilities == pytest.approx(
+    assert window.session.selection.current.classification.probabilities == pytest.approx(
         why.probabilities, abs=1e-6
     )
-    assert window.session.selection.overlay is Overlay.EVIDENCE
+    assert window.session.selection.current.overlay is Overlay.EVIDENCE
     assert window.inspector.found.explanation.evidence == pytest.approx(why.evidence)
     assert "Using the model learned from demo" in texts(window.classify)
     drop(window, new_pictures[1], new_pictures[0])
     settle(window)
     assert len(tiles(window)) == 2
-    assert window.session.selection.verdict.path == new_pictures[1]
+    assert window.session.selection.current.classification.path == new_pictures[1]
 
 
 def test_what_cannot_be_read_keeps_a_tile_and_a_row(image_window, new_pictures, tmp_path):
@@ -57,7 +57,7 @@ def test_what_cannot_be_read_keeps_a_tile_and_a_row(image_window, new_pictures, 
     settle(window)
     reasons = ["the file is empty", "there is no picture in this folder", ""]
     assert [tile.message for tile in tiles(window)] == reasons
-    assert window.session.selection.verdict.path == new_pictures[0]
+    assert window.session.selection.current.classification.path == new_pictures[0]
     click_row(page.gallery, 0)
     settle(window)
     assert "the file is empty" in texts(window.inspector)
@@ -80,7 +80,9 @@ def test_a_pasted_picture_gets_the_answer_of_its_file(image_window, new_pictures
     clipboard.clear()
     settle(window)
     expected = window.session.model.explain(new_pictures[0]).probabilities
-    assert window.session.selection.verdict.probabilities == pytest.approx(expected, abs=0.05)
+    assert window.session.selection.current.classification.probabilities == pytest.approx(
+        expected, abs=0.05
+    )
     typed = QMimeData()
     for text, taken in (
         (f'"{new_pictures[1]}"', True),
@@ -95,28 +97,28 @@ def test_the_unlabelled_pictures_take_one_click_and_clear_takes_them_away(image_
     window, page = image_window, go_to(image_window, "Classify")
     click(page.invitation.unlabelled)
     settle(window)
-    answers = window.session.answers
+    answers = window.session.training.predictions
     assert [tile.title for tile in tiles(window)] == [answers.class_of(i) for i in range(48, 52)]
-    assert all(one.bag is None and one.regions is None for one in page.tray.verdicts)
+    assert all(one.bag is None and one.regions is None for one in page.queue.classifications)
     click(control(page, "Clear"))
     assert page.invitation.isVisible()
-    assert window.session.selection.verdict is None
+    assert window.session.selection.current.classification is None
 
 
 def test_an_early_drop_waits_for_the_model_and_follows_its_changes(
     window, small_demo, new_pictures
 ):
-    window.documents.open_path(small_demo, settings={"features": "classic"})
-    wait_until(lambda: window.session.study is not None)
+    window.files.open_path(small_demo, settings={"features": "classic"})
+    wait_until(lambda: window.session.training.study is not None)
     window.session.jobs.cancel_shown()
     drop(window, new_pictures[0])
     settle(window)
     assert "as soon as there is a model" in texts(window.classify)
-    window.session.train()
+    window.session.document.apply_draft()
     settle(window)
     corrections.rename_class(window.session, tiles(window)[0].title, "=new")
     settle(window)
-    assert tiles(window)[0].title == window.session.selection.verdict.label == "=new"
+    assert tiles(window)[0].title == window.session.selection.current.classification.label == "=new"
 
 
 def test_stopping_leaves_a_way_to_go_on(image_window, demo):
@@ -132,8 +134,8 @@ def test_stopping_leaves_a_way_to_go_on(image_window, demo):
 
 def test_a_model_file_alone_explains_with_its_own_crops(image_window, new_pictures, tmp_path):
     window, path = image_window, tmp_path / "shared.milmodel"
-    with_example_crops(window.session.study, Progress()).save(path)
-    window.session.close_dataset()
+    with_example_crops(window.session.training.study, Progress()).save(path)
+    window.session.document.open(None)
     drop(window, path)
     settle(window)
     drop(window, *new_pictures[:2])
@@ -152,7 +154,7 @@ def test_a_table_is_classified_bag_by_bag(table_window, bag_table, new_pictures)
     settle(window)
     assert [tile.title for tile in tiles(window)[:60]] == ["ash", "birch", "cedar"] * 20
     assert "give a table" in tiles(window)[60].message
-    assert len(window.inspector.stage.instances.items) == 5
+    assert len(window.inspector.picture.instances.items) == 5
 
 
 def test_the_newest_drop_is_shown_even_if_it_fails_or_the_model_has_changed(
@@ -168,7 +170,7 @@ def test_the_newest_drop_is_shown_even_if_it_fails_or_the_model_has_changed(
     drop(window, tmp_path / "empty.png")
     settle(window)
     assert len(tiles(window)) == 61
-    assert window.session.selection.verdict.path == tmp_path / "empty.png"
+    assert window.session.selection.current.classification.path == tmp_path / "empty.png"
 
 
 def test_pasting_an_empty_clipboard_says_so(table_window):

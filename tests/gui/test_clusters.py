@@ -29,11 +29,14 @@ def pixel_of_row(page, row):
 
 
 def selected_row(session):
-    return session.study.extraction.bags.starts[session.selection.image] + session.selection.region
+    return (
+        session.training.study.extraction.bags.starts[session.selection.current.image]
+        + session.selection.current.region
+    )
 
 
 def test_it_opens_on_a_cluster_with_every_region_and_prototype_on_the_map(page):
-    study = page.session.study
+    study = page.session.training.study
     first = page.listing.table.items[0]
     assert len(page.map.dots.data) == len(study.clusters.labels)
     assert len(page.map.marks.data) == len(study.model.learner.prototypes)
@@ -45,22 +48,22 @@ def test_hovering_shows_a_region_and_a_click_selects_it(image_window):
     page, session = go_to(image_window, "Clusters"), image_window.session
     control(page, "Mark prototypes").click()
     at = pixel_of_row(page, 100)
-    cluster = session.study.clusters.labels[100]
+    cluster = session.training.study.clusters.labels[100]
     QTest.mouseMove(page.map.viewport(), at + QPoint(1, 0))
     QTest.mouseMove(page.map.viewport(), at)
     assert page.map.card.isVisible()
-    assert page.map.card.tile.title == session.study.clusters.name(cluster)
+    assert page.map.card.tile.title == session.training.study.clusters.name(cluster)
     click(page.map.viewport(), at)
-    assert session.selection.cluster == page.listing.table.current == cluster
-    assert page.map.card.tile.picture.key[-2] == session.selection.region
+    assert session.selection.current.cluster == page.listing.table.current == cluster
+    assert page.map.card.tile.picture.key[-2] == session.selection.current.region
     assert (pixel_of_row(page, selected_row(session)) - at).manhattanLength() <= 2
 
 
 def test_a_click_on_a_prototype_selects_it(page):
     places = page.map.chart.prototypes
     click(page.map.viewport(), pixel_of(page, places[0]).toPoint())
-    clusters = page.session.study.model.learner.prototypes.clusters
-    assert clusters[page.session.selection.prototype] == clusters[0]
+    clusters = page.session.training.study.model.learner.prototypes.clusters
+    assert clusters[page.session.selection.current.prototype] == clusters[0]
 
 
 def test_a_lasso_shows_the_regions_inside_it(page):
@@ -77,31 +80,35 @@ def test_a_lasso_shows_the_regions_inside_it(page):
     click_row(page.crops.gallery, 2)
     assert f"{len(shown)} instances in the lasso" in texts(page)
     assert selected_row(page.session) == page.crops.shown.rows[2]
-    labels = page.session.study.clusters.labels
+    labels = page.session.training.study.clusters.labels
     inside = [
         n for n in set(labels) if np.isin(np.flatnonzero(labels == n), list(shown)).mean() > 0.5
     ]
     press(page, f"Ignore {len(inside)} clusters")
-    assert len(page.session.edits.ignored) == len(inside)
-    assert page.session.undo_stack.count() == 1
+    assert len(page.session.document.edits.ignored) == len(inside)
+    assert len(page.session.document.undo_steps) == 1
 
 
 def test_regions_like_one_picked_elsewhere_are_found_nearest_first(table_window):
     session = table_window.session
-    session.select(image=7, region=2)
+    session.selection.select(image=7, region=2)
     page, row = go_to(table_window, "Clusters"), selected_row(session)
-    assert page.listing.table.current == session.study.clusters.labels[row]
+    assert page.listing.table.current == session.training.study.clusters.labels[row]
     press(page, "Find instances like this one")
-    points = session.study.clusters.clustering.scaled(session.study.extraction.bags.instances)
+    points = session.training.study.clusters.clustering.scaled(
+        session.training.study.extraction.bags.instances
+    )
     nearest = np.linalg.norm(points - points[row], axis=1).argsort()
     assert page.crops.shown.rows[:20].tolist() == nearest[:20].tolist()
 
 
 def test_choosing_a_class_lists_its_own_clusters_first(page):
-    study = page.session.study
+    study = page.session.training.study
     for _ in range(3):
         QTest.keyClick(page.listing.typical_of, Qt.Key_Down)
-    owners = study.extraction.bags.owners[study.clusters.labels == page.session.selection.cluster]
+    owners = study.extraction.bags.owners[
+        study.clusters.labels == page.session.selection.current.cluster
+    ]
     share = (study.labelling.labels[np.unique(owners)] == 2).sum() / 20
     cell = page.listing.table.cell(0, 1)
     assert (cell.label, cell.text) == ("cedar", f"{100 * share:.0f} %")
@@ -114,7 +121,7 @@ def test_a_cell_of_the_heat_map_shows_that_cluster_in_that_class(page):
     click(page.heat_map, page.heat_map.cell_box(0, 0).center().toPoint())
     gallery = page.crops.gallery
     assert {gallery.tile(n).label for n in range(len(gallery))} == {"ash"}
-    name = page.session.study.clusters.name(page.session.selection.cluster)
+    name = page.session.training.study.clusters.name(page.session.selection.current.cluster)
     assert page.heat_map.hint_at(0, 0).startswith(name + "\n")
 
 
@@ -136,7 +143,7 @@ def test_an_ignored_cluster_looks_ignored_until_it_is_taken_back(page):
     assert page.crops.gallery.tile(0).faded
     assert "x" in page.map.dots.data["symbol"]
     press(page, "Stop ignoring")
-    assert page.session.edits.ignored == ()
+    assert page.session.document.edits.ignored == ()
     assert not page.crops.gallery.tile(0).faded
 
 
@@ -145,7 +152,7 @@ def test_a_watermark_shows_in_the_first_cluster_listed(window, own_demo):
         picture = Image.open(path).convert("RGB")
         picture.paste((255, 0, 255), (0, 0, 110, 110))
         picture.save(path)
-    window.documents.open_path(own_demo, settings={"features": "classic"})
+    window.files.open_path(own_demo, settings={"features": "classic"})
     settle(window)
     page = go_to(window, "Clusters")
     cell = page.listing.table.cell(0, 1)
@@ -157,11 +164,11 @@ def test_a_watermark_shows_in_the_first_cluster_listed(window, own_demo):
 
 def test_pictures_with_no_classes_get_a_map(window, small_demo, tmp_path):
     folder = shutil.copytree(small_demo / "horse and cat", tmp_path / "loose")
-    window.documents.open_path(folder, settings={"features": "classic"})
+    window.files.open_path(folder, settings={"features": "classic"})
     settle(window)
     page = go_to(window, "Clusters")
-    assert window.session.study.model is None
-    assert len(page.map.dots.data) == len(window.session.study.clusters.labels)
+    assert window.session.training.study.model is None
+    assert len(page.map.dots.data) == len(window.session.training.study.clusters.labels)
     press(page, "Ignore")
     assert page.crops.gallery.tile(0).faded
 
@@ -184,7 +191,7 @@ def test_arrow_keys_walk_the_map(page):
     start = page.listing.table.current
     key, sign = (Qt.Key_Left, -1) if centres[start, 0] > 0 else (Qt.Key_Right, 1)
     QTest.keyClick(page.map, key)
-    assert sign * (centres[page.session.selection.cluster, 0] - centres[start, 0]) > 0
+    assert sign * (centres[page.session.selection.current.cluster, 0] - centres[start, 0]) > 0
 
 
 def test_the_menu_ignores_all_the_clusters_that_are_selected(page):
@@ -193,4 +200,4 @@ def test_the_menu_ignores_all_the_clusters_that_are_selected(page):
     settle(page.window())
     choose(page.window(), "ignore")
     settle(page.window())
-    assert len(page.session.edits.ignored) == 2
+    assert len(page.session.document.edits.ignored) == 2

@@ -12,7 +12,7 @@ from tests.gui.person import answering, choose, click, control, drop, settle, te
 @pytest.fixture
 def edited(window, own_demo):
     """A window in which the first image was excluded."""
-    window.documents.open_path(own_demo, settings={"features": "classic"})
+    window.files.open_path(own_demo, settings={"features": "classic"})
     settle(window)
     QTest.keyClick(window, Qt.Key_Delete)
     settle(window)
@@ -28,34 +28,34 @@ def saved_as(window, path):
 
 def test_a_correction_is_learned_from_and_can_be_undone_and_redone(edited):
     session = edited.session
-    assert len(session.study.training) == 47
-    assert f"was {100 * session.before.accuracy:.1f} %" in texts(edited.sidebar)
-    assert edited.menus.actions["undo"].text() == "Undo exclude 1 image"
+    assert len(session.training.study.training) == 47
+    assert f"was {100 * session.training.previous.accuracy:.1f} %" in texts(edited.sidebar)
+    assert edited.commands["undo"].text() == "Undo exclude 1 image"
     for keys, training in ((Qt.ControlModifier, 48), (Qt.ControlModifier | Qt.ShiftModifier, 47)):
         QTest.keyClick(edited, Qt.Key_Z, keys)
         settle(edited)
-        assert len(session.tested.training) == training
+        assert len(session.training.completed.training) == training
         assert edited.isWindowModified() == (training == 47)
 
 
 def test_what_is_left_out_is_listed_with_a_way_back(image_window):
     window, session = image_window, image_window.session
-    session.select(cluster=0)
+    session.selection.select(cluster=0)
     with answering("soil & <dust>"):
         choose(window, "name_cluster")
     settle(window)
     choose(window, "ignore")
     settle(window)
-    session.select(pattern=0)
+    session.selection.select(pattern=0)
     choose(window, "switch_off")
     settle(window)
     assert "Ignored: soil & <dust>" in texts(window.sidebar)
     assert "Off: " in texts(window.sidebar)
-    instances = session.study.extraction.bags.instances
-    assert session.study.model.learner.ignored(instances).any()
+    instances = session.training.study.extraction.bags.instances
+    assert session.training.study.model.learner.ignored(instances).any()
     click(control(window.sidebar, "Use it again (Ignored: soil & <dust>)"))
     settle(window)
-    assert not session.study.model.learner.ignored(instances).any()
+    assert not session.training.study.model.learner.ignored(instances).any()
 
 
 def test_a_project_reopens_as_it_was_without_training(edited, new_window, tmp_path, monkeypatch):
@@ -63,13 +63,16 @@ def test_a_project_reopens_as_it_was_without_training(edited, new_window, tmp_pa
     assert not edited.isWindowModified()
     before = texts(edited.sidebar).split("\n")[:3]
     assert edited.close()
-    monkeypatch.setattr("milviewer.workflow.pipeline.problem.fit_model", None)
+    monkeypatch.setattr("milviewer.workflow.pipeline.training_data.fit_model", None)
     monkeypatch.setattr("milviewer.workflow.evaluation.cross_validation.fit_and_test", None)
     again = new_window()
     drop(again, path)
     settle(again)
     assert texts(again.sidebar).split("\n")[:3] == before
-    assert again.session.tested.evaluation.accuracy == edited.session.tested.evaluation.accuracy
+    assert (
+        again.session.training.completed.evaluation.accuracy
+        == edited.session.training.completed.evaluation.accuracy
+    )
     assert not again.isWindowModified()
 
 
@@ -98,29 +101,29 @@ def test_a_save_that_fails_does_not_close_the_window(edited, tmp_path):
 
 def test_unsaved_edits_are_offered_back_after_a_crash_only(edited, new_window):
     bystander = new_window()
-    assert bystander.documents.abandoned() == []
-    edited.documents._recovery._lock.unlock()  # All that a dead process lets go of.
+    assert bystander.files.abandoned() == []
+    edited.files._recovery._lock.unlock()  # All that a dead process lets go of.
     with answering("Restore") as said:
         again = new_window()
     settle(again)
     assert "Restore your unsaved changes to pictures?" in said[0]
-    assert again.session.edits == edited.session.edits
+    assert again.session.document.edits == edited.session.document.edits
     assert again.isWindowModified()
     with answering("Don't save"):
         again.close()
     wait_until(lambda: not again.isVisible())
-    assert bystander.documents.abandoned() == []
+    assert bystander.files.abandoned() == []
 
 
 def test_a_moved_folder_is_asked_for_and_the_changes_are_told(edited, own_demo, tmp_path):
-    path, edits = saved_as(edited, tmp_path / "work.milproject"), edited.session.edits
+    path, edits = saved_as(edited, tmp_path / "work.milproject"), edited.session.document.edits
     choose(edited, "close")
     moved = own_demo.rename(tmp_path / "moved")
     max((moved / "unlabelled").iterdir()).unlink()
     with answering("Find it…", moved):
         drop(edited, path)
     settle(edited)
-    assert edited.session.edits == edits
+    assert edited.session.document.edits == edits
     assert "1 image missing" in texts(edited.sidebar)
 
 
@@ -139,15 +142,15 @@ def test_a_saved_model_is_pythons_model_and_works_alone(image_window, small_demo
     settle(window)
     drop(window, photo)
     settle(window)
-    assert window.session.selection.verdict.label == expected.label
+    assert window.session.selection.current.classification.label == expected.label
     assert expected.label in texts(window.inspector)
 
 
 def test_merging_classes_leaves_the_users_files_alone(edited, own_demo):
-    files, classes = sorted(own_demo.rglob("*")), edited.session.labelling.classes
+    files, classes = sorted(own_demo.rglob("*")), edited.session.training.labelling.classes
     corrections.rename_class(edited.session, classes[0], classes[1])
     settle(edited)
-    assert edited.session.study.model.classes == classes[1:]
+    assert edited.session.training.study.model.classes == classes[1:]
     assert sorted(own_demo.rglob("*")) == files
 
 
@@ -180,11 +183,11 @@ def test_a_correction_of_thousands_keeps_an_edit_that_is_made_meanwhile(window, 
     rows = (f"b{number},{'ab'[number % 2]},{number % 2},{number % 7}" for number in range(6000))
     (tmp_path / "many.csv").write_text("\n".join(["bag,label,f1,f2", *rows]))
     session = window.session
-    window.documents.open_path(tmp_path / "many.csv")
-    wait_until(lambda: session.study is not None)
+    window.files.open_path(tmp_path / "many.csv")
+    wait_until(lambda: session.training.study is not None)
     corrections.relabel(session, range(5500), "b")
     corrections.exclude(session, [5999], True)
-    wait_until(lambda: session.undo_stack.count() == 2)
-    assert session.labelling.counts == {"a": 250, "b": 5749}
+    wait_until(lambda: len(session.document.undo_steps) == 2)
+    assert session.training.labelling.counts == {"a": 250, "b": 5749}
     choose(window, "undo")
-    assert session.labelling.counts == {"a": 3000, "b": 2999}
+    assert session.training.labelling.counts == {"a": 3000, "b": 2999}

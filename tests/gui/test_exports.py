@@ -43,7 +43,7 @@ def test_an_edit_that_was_not_yet_learned_from_is_exported(table_window, tmp_pat
 
 @pytest.mark.parametrize("key", ["labels", "answers"])
 def test_an_export_never_replaces_the_data(window, bag_table, tmp_path, key):
-    window.documents.open_path(own := shutil.copyfile(bag_table, tmp_path / "own.csv"))
+    window.files.open_path(own := shutil.copyfile(bag_table, tmp_path / "own.csv"))
     settle(window)
     go_to(window, "Classify")
     drop(window, bag_table)

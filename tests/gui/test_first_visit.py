@@ -30,7 +30,7 @@ def press(window, name):
 
 def find_what_marks(window, name):
     page = go_to(window, "Patterns")
-    tabs, study = page.classes.tabs, window.session.study
+    tabs, study = page.classes.tabs, window.session.training.study
     click(tabs, tabs.tabRect(study.model.classes.index(name)).center())
     settle(window)
     inside, outside = (int(page.table.cell(0, column).text.split()[0]) for column in (1, 2))
@@ -39,7 +39,7 @@ def find_what_marks(window, name):
     best = page.matches.best.tile(0)
     assert (best.label, best.figure, best.title) == (name, "#1", "found")
     assert window.inspector.name.text() in best.hint
-    assert window.inspector.stage.switch[Overlay.MATCHES].isChecked()
+    assert window.inspector.picture.switch[Overlay.MATCHES].isChecked()
 
 
 def find_how_it_was_found(window, name):
@@ -54,7 +54,10 @@ def find_how_it_was_found(window, name):
 
 def find_the_misjudged_and_why(window):
     page, inspector = go_to(window, "Results"), window.inspector
-    gallery, confusion = page.confusion.trials.gallery, window.session.tested.evaluation.confusion
+    gallery, confusion = (
+        page.confusion.trials.gallery,
+        window.session.training.completed.evaluation.confusion,
+    )
     mistakes = len(gallery)
     assert mistakes == confusion.sum() - confusion.trace() > 0
     click_row(gallery, 0)
@@ -62,7 +65,7 @@ def find_the_misjudged_and_why(window):
     worst = gallery.tile(0)
     called = worst.detail.removeprefix("→ ")
     assert f"{called} {worst.figure}\nBut it is labelled {worst.title}" in texts(inspector)
-    assert inspector.stage.legend.keys[0].text == f"for {called}"
+    assert inspector.picture.legend.keys[0].text == f"for {called}"
     for part in (inspector.story.reasons[0], inspector.story.sentence, inspector.story.source):
         assert part.visibleRegion().boundingRect() == part.rect(), "it needs a scroll"
     grid = go_to(window, "Images").grid
@@ -104,7 +107,7 @@ def flawed(own_demo):
 
 def test_a_model_is_corrected_kept_and_shared(window, new_window, flawed, tmp_path):
     session, files = window.session, sorted(flawed.rglob("*"))
-    window.documents.open_path(flawed, settings={"features": "classic"})
+    window.files.open_path(flawed, settings={"features": "classic"})
     settle(window)
     clusters = go_to(window, "Clusters")
     pick(window, "Typical of", "Typical of horse and cat")
@@ -112,7 +115,7 @@ def test_a_model_is_corrected_kept_and_shared(window, new_window, flawed, tmp_pa
     settle(window)
     press(window, "Ignore 2 clusters")
     assert texts(window.sidebar).count("Ignored: ") == 2
-    assert session.undo_stack.count() == 1
+    assert len(session.document.undo_steps) == 1
 
     images, before = go_to(window, "Images"), window.sidebar.score.text()
     QTest.keyClicks(control(window, "Find by name"), "stray")
@@ -122,13 +125,13 @@ def test_a_model_is_corrected_kept_and_shared(window, new_window, flawed, tmp_pa
     take(images.bar.relabel.menu(), "cat and coffee")
     settle(window)
     after = window.sidebar.score.text()
-    assert after == percent(session.tested.evaluation.accuracy, 1)
+    assert after == percent(session.training.completed.evaluation.accuracy, 1)
     assert f"was {before}" in texts(window.sidebar)
     for key, score, count in (("undo", before, 9), ("redo", after, 12)):
         choose(window, key)
         settle(window)
         assert window.sidebar.score.text() == score
-        assert session.labelling.counts["cat and coffee"] == count
+        assert session.training.labelling.counts["cat and coffee"] == count
 
     with answering("Save", tmp_path / "work.milproject"):
         window.close()
@@ -138,7 +141,7 @@ def test_a_model_is_corrected_kept_and_shared(window, new_window, flawed, tmp_pa
     settle(again)
     assert again.sidebar.score.text() == after
     assert texts(again.sidebar).count("Ignored: ") == 2
-    assert again.session.labelling.counts["cat and coffee"] == 12
+    assert again.session.training.labelling.counts["cat and coffee"] == 12
     with answering(tmp_path / "report.html"):
         choose(again, "report")
     settle(again)

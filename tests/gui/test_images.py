@@ -18,7 +18,7 @@ def shown(window):
 
 
 def names(window):
-    return [window.session.study.dataset.names[image] for image in shown(window)]
+    return [window.session.training.study.dataset.names[image] for image in shown(window)]
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def muddled_window(window, own_demo):
         min((own_demo / "cat and coffee").iterdir()), own_demo / "coins and horse/wrong.jpg"
     )
     shutil.copy(min((own_demo / "horse and cat").iterdir()), own_demo / "coffee and coins/copy.jpg")
-    window.documents.open_path(own_demo, settings={"features": "classic"})
+    window.files.open_path(own_demo, settings={"features": "classic"})
     settle(window)
     return window
 
@@ -38,7 +38,7 @@ def test_class_and_name_filters_work_together(image_window):
     assert len(control(window, "Images", type(window.pages["Images"].grid))) == 52
     pick(window, "Class", "horse and cat")
     assert {name.split("/")[0] for name in names(window)} == {"horse and cat"}
-    assert window.session.selection.image == shown(window)[0]
+    assert window.session.selection.current.image == shown(window)[0]
     wanted = names(window)[3]
     QTest.keyClicks(control(window, "Find by name"), wanted[-7:].upper())
     settle(window)
@@ -63,13 +63,13 @@ def test_a_wrong_label_is_found_and_put_right(muddled_window):
     pick(window, "Show", "Misjudged")
     position = names(window).index("coins and horse/wrong.jpg")
     assert page.grid.tile(position).warning
-    assert window.session.selection.overlay is Overlay.EVIDENCE
+    assert window.session.selection.current.overlay is Overlay.EVIDENCE
     pick(window, "Show", "Probably mislabelled")
-    ranked = window.session.tested.evaluation.suspects.tolist()
+    ranked = window.session.training.completed.evaluation.suspects.tolist()
     assert shown(window) == ranked[: len(shown(window))]
     click_row(page.grid, names(window).index("coins and horse/wrong.jpg"))
     take(page.bar.relabel.menu(), "cat and coffee")
-    assert window.session.edits.labels == {"coins and horse/wrong.jpg": "cat and coffee"}
+    assert window.session.document.edits.labels == {"coins and horse/wrong.jpg": "cat and coffee"}
 
 
 def test_conflicting_copies_stand_together_until_one_is_excluded(muddled_window):
@@ -83,27 +83,27 @@ def test_conflicting_copies_stand_together_until_one_is_excluded(muddled_window)
     pick(window, "Show", "Excluded")
     assert names(window) == ["coffee and coins/copy.jpg"]
     click(control(window.pages["Images"], "Include"))
-    assert window.session.edits.excluded == ()
+    assert window.session.document.edits.excluded == ()
 
 
 def test_unlabelled_pictures_come_least_sure_first_and_can_be_accepted(image_window):
-    window, answers = image_window, image_window.session.answers
+    window, answers = image_window, image_window.session.training.predictions
     pick(window, "Show", "Unlabelled (4)")
     images = shown(window)
     assert answers.confidence[images].tolist() == sorted(answers.confidence[images])
     familiar = [image for image in images if not answers.unfamiliar[image]]
     click(window.pages["Images"].accept_all)
     settle(window)
-    labelling = window.session.labelling
+    labelling = window.session.training.labelling
     assert [labelling.class_of(i) for i in familiar] == [answers.class_of(i) for i in familiar]
     assert len(shown(window)) == 4 - len(familiar) < 4
 
 
 def test_a_pattern_shows_the_images_that_hold_it_best_first(image_window):
-    window, study = image_window, image_window.session.study
+    window, study = image_window, image_window.session.training.study
     pick(window, "Show", "With a pattern")
     pick(window, "Cluster or pattern", "horse and cat")
-    pattern, learner = window.session.selection.pattern, study.model.learner
+    pattern, learner = window.session.selection.current.pattern, study.model.learner
     assert study.model.classes[learner.patterns.classes[pattern]] == "horse and cat"
     distances = learner.pattern_distances(study.extraction.bags, np.array([pattern]))[:, 0]
     assert 0 < len(shown(window)) < 52
@@ -111,7 +111,7 @@ def test_a_pattern_shows_the_images_that_hold_it_best_first(image_window):
 
 
 def test_a_cluster_shows_exactly_the_images_that_hold_it(image_window):
-    window, study = image_window, image_window.session.study
+    window, study = image_window, image_window.session.training.study
     pick(window, "Show", "With a cluster")
     pick(window, "Cluster or pattern", "cluster 3")
     assert set(shown(window)) == set(study.extraction.bags.owners[study.clusters.labels == 2])
@@ -135,24 +135,27 @@ def test_many_are_given_a_new_class_in_one_step(table_window):
     click_row(page.grid, 1)
     click_row(page.grid, 3, modifier=Qt.ShiftModifier)
     click_row(page.grid, 6, modifier=Qt.ControlModifier)
-    assert (window.session.selection.image, window.session.selection.marked) == (6, (1, 2, 3, 6))
+    assert (window.session.selection.current.image, window.session.selection.current.marked) == (
+        6,
+        (1, 2, 3, 6),
+    )
     assert "4 bags selected" in texts(page)
     with answering("oak & elm"):
         take(page.bar.relabel.menu(), "New class…")
     settle(window)
-    assert window.session.labelling.counts["oak & elm"] == 4
+    assert window.session.training.labelling.counts["oak & elm"] == 4
     assert page.grid.positions().tolist() == [1, 2, 3, 6]
-    window.session.undo_stack.undo()
-    assert "oak & elm" not in window.session.labelling.classes
+    window.session.document.undo()
+    assert "oak & elm" not in window.session.training.labelling.classes
 
 
 def test_a_correction_never_reaches_what_a_filter_hides(table_window):
     window, page = table_window, table_window.pages["Images"]
     QTest.keyClick(page.grid, Qt.Key_A, Qt.ControlModifier)
-    assert len(window.session.selection.marked) == 60
+    assert len(window.session.selection.current.marked) == 60
     pick(window, "Class", "ash")
     click(control(page, "Exclude"))
-    assert set(np.flatnonzero(window.session.labelling.excluded)) <= set(shown(window))
+    assert set(np.flatnonzero(window.session.training.labelling.excluded)) <= set(shown(window))
 
 
 def test_the_context_menu_corrects_and_the_next_one_is_selected(table_window):
@@ -165,14 +168,14 @@ def test_the_context_menu_corrects_and_the_next_one_is_selected(table_window):
     take(page.bar.menu.actions()[0].menu(), "birch")
     page.bar.menu.hide()
     settle(window)
-    assert window.session.edits.labels == {"b3": "birch"}
-    assert window.session.selection.image == 6
+    assert window.session.document.edits.labels == {"b3": "birch"}
+    assert window.session.selection.current.image == 6
 
 
 def test_another_dataset_starts_unfiltered(table_window, small_demo):
     window = table_window
     window.session.show_images("The last", np.array([59]))
-    window.documents.open_path(small_demo, settings={"features": "classic"})
+    window.files.open_path(small_demo, settings={"features": "classic"})
     settle(window)
     assert shown(window) == list(range(52))
 
@@ -182,7 +185,9 @@ def test_delete_on_another_page_excludes_only_the_inspected_image(image_window):
     QTest.keyClick(go_to(image_window, "Images").grid, Qt.Key_A, Qt.ControlModifier)
     go_to(image_window, "Patterns")
     QTest.keyClick(image_window, Qt.Key_Delete)
-    assert np.flatnonzero(session.labelling.excluded).tolist() == [session.selection.image]
+    assert np.flatnonzero(session.training.labelling.excluded).tolist() == [
+        session.selection.current.image
+    ]
 
 
 def test_with_everything_excluded_the_remedy_is_to_include(image_window):

@@ -6,7 +6,7 @@ from PIL import Image
 from PySide6.QtCore import QPoint, QPointF, QSizeF, Qt
 from PySide6.QtTest import QTest
 
-from milviewer.gui.inspector.original import Sheet
+from milviewer.gui.inspector.original import Rendering
 from milviewer.gui.inspector.viewport import Viewport
 from milviewer.gui.state.selection import Overlay
 from milviewer.vision.drawing.overlays import draw_evidence
@@ -18,35 +18,38 @@ from tests.gui.person import click, click_row, control, settle, texts, wait_unti
 def overlay(window, name):
     click(control(window.inspector, f"{name} overlay"))
     settle(window)
-    return window.inspector.stage.viewer.whole
+    return window.inspector.picture.viewer.whole
 
 
 def legend(window):
-    return [key.text for key in window.inspector.stage.legend.keys]
+    return [key.text for key in window.inspector.picture.legend.keys]
 
 
 def test_a_region_is_named_when_pointed_at_and_selected_with_its_cluster(image_window):
-    window, study = image_window, image_window.session.study
-    viewer = window.inspector.stage.viewer
+    window, study = image_window, image_window.session.training.study
+    viewer = window.inspector.picture.viewer
     region = viewer.region_at(QPointF(viewer.rect().center()))
     cluster = study.clusters.labels[region]
     QTest.mouseMove(viewer, viewer.rect().center())
     assert viewer.caption.startswith(f"{study.clusters.name(cluster)} ·")
     click(viewer)
-    assert (window.session.selection.region, window.session.selection.cluster) == (region, cluster)
+    assert (window.session.selection.current.region, window.session.selection.current.cluster) == (
+        region,
+        cluster,
+    )
     QTest.keyClick(viewer, Qt.Key_PageDown)
-    assert window.session.selection.region == region + 1
+    assert window.session.selection.current.region == region + 1
 
 
 def test_the_explanation_is_out_of_fold_and_says_so(image_window):
-    window, tested = image_window, image_window.session.tested
+    window, tested = image_window, image_window.session.training.completed
     fold = tested.evaluation.trial_folds[tested.evaluation.first_trials[0]]
     said = texts(window.inspector)
     assert f"the model of fold {fold + 1}, which never saw this image" in said
     assert tested.explain(0).story().sentence in said
     assert window.inspector.story.probabilities.rows[0] == (
-        window.session.answers.class_of(0),
-        pytest.approx(window.session.answers.confidence[0], abs=1e-4),
+        window.session.training.predictions.class_of(0),
+        pytest.approx(window.session.training.predictions.confidence[0], abs=1e-4),
     )
 
 
@@ -54,34 +57,42 @@ def test_any_two_classes_can_be_compared(image_window):
     window = image_window
     pick(window, "Class to explain", "coins and horse")
     pick(window, "Class to compare with", "horse and cat")
-    sheet, why = window.inspector.stage.viewer.whole, window.session.tested.explain(0)
+    rendering, why = (
+        window.inspector.picture.viewer.whole,
+        window.session.training.completed.explain(0),
+    )
     difference = why.evidence[:, 2] - why.evidence[:, 3]
-    assert np.array_equal(sheet.drawn, draw_evidence(sheet.photo, sheet.regions, difference))
+    assert np.array_equal(
+        rendering.drawn, draw_evidence(rendering.photo, rendering.regions, difference)
+    )
     assert legend(window) == ["for coins and horse", "for horse and cat"]
     assert "rather than horse and cat" in texts(window.inspector)
     missing = [one for one in window.inspector.story.reasons if one.isVisible()][-1]
     assert missing.lines[0] == "missing"
     click(missing)
     settle(window)
-    assert window.session.labelling.class_of(window.session.selection.image) == "coins and horse"
+    assert (
+        window.session.training.labelling.class_of(window.session.selection.current.image)
+        == "coins and horse"
+    )
 
 
 def test_matches_follow_the_selected_pattern_or_a_clicked_reason(image_window):
     window, session = image_window, image_window.session
-    image, _ = session.study.extraction.locate(session.examples[0, 0])
-    session.select(image=image, prototype=0)
-    sheet = overlay(window, "Matches")
+    image, _ = session.training.study.extraction.locate(session.training.study.examples[0, 0])
+    session.selection.select(image=image, prototype=0)
+    rendering = overlay(window, "Matches")
     assert legend(window) == [session.model.prototype_name(0)]
-    region = session.study.extraction.locate(session.examples[0, 0])[1]
-    untouched = (sheet.drawn == sheet.photo).all(axis=2)
-    assert np.bincount(sheet.regions[untouched]).argmax() == region
+    region = session.training.study.extraction.locate(session.training.study.examples[0, 0])[1]
+    untouched = (rendering.drawn == rendering.photo).all(axis=2)
+    assert np.bincount(rendering.regions[untouched]).argmax() == region
     reason = window.inspector.story.reasons[0]
     click(reason)
     assert reason.lines[1] == " + ".join(legend(window)[:-1]) + " (in its fold)"
 
 
 def test_no_opacity_leaves_the_photo(image_window):
-    window, viewer = image_window, image_window.inspector.stage.viewer
+    window, viewer = image_window, image_window.inspector.picture.viewer
     overlay(window, "Photo")
     photo = viewer.grab().toImage()
     overlay(window, "Evidence")
@@ -95,9 +106,9 @@ def test_zooming_in_shows_detail_that_the_whole_view_lacks(window, tmp_path):
     fine[:, np.arange(2000) % 4 < 2] = 255
     (tmp_path / "one").mkdir()
     Image.fromarray(fine).save(tmp_path / "one/stripes.png")
-    window.documents.open_path(tmp_path / "one", settings={"features": "classic"})
+    window.files.open_path(tmp_path / "one", settings={"features": "classic"})
     settle(window)
-    viewer = window.inspector.stage.viewer
+    viewer = window.inspector.picture.viewer
     assert viewer.whole.photo.std() < 40
     for _ in range(8):
         QTest.keyClick(viewer, Qt.Key_Plus)
@@ -108,42 +119,44 @@ def test_zooming_in_shows_detail_that_the_whole_view_lacks(window, tmp_path):
     QTest.mouseMove(viewer, QPoint(50, 80))
     QTest.mouseRelease(viewer, Qt.LeftButton, pos=QPoint(50, 80))
     assert viewer.viewport.in_sight[0] > left
-    assert window.session.selection.region is None
+    assert window.session.selection.current.region is None
     click(control(window, "Fit the picture"))
     assert viewer.viewport.in_sight == pytest.approx((0, 0, 1, 1))
 
 
 def test_new_region_settings_are_previewed_before_they_are_applied(image_window):
-    window, session, study = image_window, image_window.session, image_window.session.study
+    window, session, study = image_window, image_window.session, image_window.session.training.study
     overlay(window, "Evidence")
-    session.set_draft(session.draft.changed({"segmentation": "grid", "regions": 4}))
+    session.document.set_draft(
+        session.document.draft.changed({"segmentation": "grid", "regions": 4})
+    )
     settle(window)
-    assert session.selection.overlay is Overlay.REGIONS
-    assert window.inspector.stage.viewer.whole.regions.max() == 3
+    assert session.selection.current.overlay is Overlay.REGIONS
+    assert window.inspector.picture.viewer.whole.regions.max() == 3
     assert "Preview of the new settings" in texts(window.inspector)
-    assert session.study is study
-    session.set_draft(session.settings)
+    assert session.training.study is study
+    session.document.set_draft(session.document.settings)
     settle(window)
     assert "Preview" not in texts(window.inspector)
 
 
 def test_a_picture_that_has_gone_says_so(window, own_demo):
-    window.documents.open_path(own_demo, settings={"features": "classic"})
+    window.files.open_path(own_demo, settings={"features": "classic"})
     settle(window)
-    window.session.study.dataset.path(1).unlink()
+    window.session.training.study.dataset.path(1).unlink()
     click_row(window.pages["Images"].grid, 1)
     settle(window)
-    assert "cannot be shown" in window.inspector.stage.viewer.message
+    assert "cannot be shown" in window.inspector.picture.viewer.message
 
 
 def test_a_bag_is_rows_of_instances_with_the_strongest_evidence_first(table_window):
-    window, table = table_window, table_window.inspector.stage.instances
-    evidence = window.session.tested.explain(0).evidence_for()
+    window, table = table_window, table_window.inspector.picture.instances
+    evidence = window.session.training.completed.explain(0).evidence_for()
     assert table.items.tolist() == np.argsort(-evidence).tolist()
     click_row(table, 1)
-    selection = window.session.selection
+    selection = window.session.selection.current
     assert selection.region == table.items[1]
-    assert selection.cluster == window.session.study.clusters.labels[selection.region]
+    assert selection.cluster == window.session.training.study.clusters.labels[selection.region]
 
 
 def test_the_class_button_changes_only_the_inspected_one(table_window):
@@ -151,7 +164,7 @@ def test_the_class_button_changes_only_the_inspected_one(table_window):
     click_row(grid, 3, modifier=Qt.ControlModifier)
     take(window.inspector.label.menu(), "cedar")
     settle(window)
-    assert window.session.edits.labels == {"b3": "cedar"}
+    assert window.session.document.edits.labels == {"b3": "cedar"}
     assert "But it is labelled cedar" in texts(window.inspector)
 
 
@@ -180,10 +193,10 @@ def test_a_region_in_several_pieces_is_placed_where_most_of_it_lies():
 
 
 def test_a_region_is_outlined_however_its_map_lies_in_memory(table_window):
-    viewer, pictures = table_window.inspector.stage.viewer, []
+    viewer, pictures = table_window.inspector.picture.viewer, []
     regions, photo = np.tri(40, 60, dtype=np.uint8), np.zeros((40, 60, 3), np.uint8)
     for laid_out, region in ((regions, None), (regions, 1), (np.asfortranarray(regions), 1)):
-        viewer.show_whole(Sheet((0, 0, 1, 1), (40, 60), photo, None, laid_out), str, False)
+        viewer.show_whole(Rendering((0, 0, 1, 1), (40, 60), photo, None, laid_out), str, False)
         viewer.mark(region)
         pictures.append(viewer.grab().toImage())
     assert pictures[0] != pictures[1] == pictures[2]

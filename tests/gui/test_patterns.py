@@ -19,7 +19,7 @@ def page(table_window):
 
 def choose_pair(page):
     """Click the first pattern of two prototypes."""
-    patterns = page.session.study.model.learner.patterns
+    patterns = page.session.training.study.model.learner.patterns
     row = next(n for n, m in enumerate(page.table.items) if len(patterns.prototypes_of(m)) == 2)
     click_row(page.table, row)
     settle(page.window())
@@ -36,7 +36,7 @@ def click_header(table, column):
 
 
 def test_a_class_shows_its_patterns_and_the_images_nearest_to_the_first(page):
-    study = page.session.study
+    study = page.session.training.study
     click(page.classes.tabs, page.classes.tabs.tabRect(1).center())
     settle(page.window())
     order = distinct_patterns(study.model.learner, 1)
@@ -46,13 +46,13 @@ def test_a_class_shows_its_patterns_and_the_images_nearest_to_the_first(page):
     own = study.labelling.labels[nearest] == 1
     assert names_in(page.matches.best) == [study.dataset.names[n] for n in nearest[own]]
     assert names_in(page.matches.others) == [study.dataset.names[n] for n in nearest[~own]]
-    selection = page.session.selection
+    selection = page.session.selection.current
     assert (selection.pattern, selection.image) == (order[0], nearest[own][0])
 
 
 def test_headers_sort_the_rows_and_the_chosen_pattern_stays(page):
     given = page.table.items.tolist()
-    weights = page.session.study.model.learner.pattern_weights
+    weights = page.session.training.study.model.learner.pattern_weights
     click_row(page.table, 2)
     click_header(page.table, 3)
     assert weights[page.table.items].tolist() == sorted(weights[given], reverse=True)
@@ -72,16 +72,16 @@ def test_matches_are_outlined_in_the_colours_of_the_frames(image_window):
 
 
 def test_one_prototype_can_be_matched_alone_and_replayed(page):
-    study, window = page.session.study, page.window()
+    study, window = page.session.training.study, page.window()
     _, pair = choose_pair(page)
     for _ in pair:
         QTest.keyClick(page.matches.part, Qt.Key_Down)
     settle(window)
     distances = study.model.learner.match(study.extraction.bags, pair[1:]).distances[:, 0]
-    assert page.session.selection.image == 3 * distances[::3].argmin()
+    assert page.session.selection.current.image == 3 * distances[::3].argmin()
     click(control(page, "How it was found"))
     assert window.tabs.currentWidget() is window.pages["Prototypes"]
-    assert page.session.selection.prototype == pair[1]
+    assert page.session.selection.current.prototype == pair[1]
 
 
 def test_a_part_of_a_pattern_can_be_named(page):
@@ -97,19 +97,19 @@ def test_a_part_of_a_pattern_can_be_named(page):
 
 def test_a_pattern_that_is_switched_off_leaves_the_table(page):
     def names():
-        return [page.session.study.model.pattern_name(m) for m in page.table.items]
+        return [page.session.training.study.model.pattern_name(m) for m in page.table.items]
 
     first = names()[0]
     click(control(page, "Switch off"))
     settle(page.window())
     assert first not in names()
-    page.session.undo_stack.undo()
+    page.session.document.undo()
     settle(page.window())
     assert names()[0] == first
 
 
 def test_a_bar_of_the_histogram_lists_its_images(page, qtbot):
-    study, histogram = page.session.study, page.matches.histogram
+    study, histogram = page.session.training.study, page.matches.histogram
     distances = study.model.learner.pattern_distances(study.extraction.bags, page.table.items[:1])
     counts, edges = np.histogram(distances, 24)
     at = histogram.getPlotItem().getViewBox().mapViewToScene(QPointF(edges[:2].mean(), 0.05))
@@ -119,13 +119,13 @@ def test_a_bar_of_the_histogram_lists_its_images(page, qtbot):
 
 
 def test_a_cell_of_the_matrix_selects_its_image_and_pattern(page):
-    study, heat_map = page.session.study, page.overview.heat_map
+    study, heat_map = page.session.training.study, page.overview.heat_map
     click(control(page, "Distance matrix"))
     settle(page.window())
     assert heat_map.values.shape == (60, len(study.model.learner.patterns))
     assert heat_map.rows.bands == [("ash", 0, 20), ("birch", 20, 40), ("cedar", 40, 60)]
     click(heat_map, heat_map.cell_box(45, 30).center().toPoint())
-    selection = page.session.selection
+    selection = page.session.selection.current
     distance = study.model.learner.pattern_distances(study.extraction.bags)[
         selection.image, selection.pattern
     ]
@@ -135,15 +135,18 @@ def test_a_cell_of_the_matrix_selects_its_image_and_pattern(page):
 
 def test_a_model_file_alone_shows_its_patterns_with_the_crops_it_has(image_window):
     session = image_window.session
-    plain, with_crops = session.study.model, with_example_crops(session.study, Progress())
-    session.close_dataset()
-    session.use_model(with_crops)
+    plain, with_crops = (
+        session.training.study.model,
+        with_example_crops(session.training.study, Progress()),
+    )
+    session.document.open(None)
+    session.document.use_model(with_crops)
     page = go_to(image_window, "Patterns")
     pattern = page.table.items[0]
     first = plain.learner.patterns.prototypes_of(pattern)[0]
     assert (page.table.cell(0, 0).strips[0].pictures[0].draw() == with_crops.crops[first]).all()
     assert not page.matches.isVisible()
-    session.use_model(plain)
+    session.document.use_model(plain)
     settle(image_window)
     assert page.table.cell(0, 0).text == plain.pattern_name(pattern)
     assert "saved without crops" in texts(page)

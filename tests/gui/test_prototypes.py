@@ -139,7 +139,10 @@ def test_a_click_on_an_instance_starts_there_and_shows_its_bag(window, page):
     assert np.array_equal(
         page.player.playback.replay.trace.vectors[0], replay.problem.points[point]
     )
-    selection, bags = window.session.selection, window.session.study.extraction.bags
+    selection, bags = (
+        window.session.selection.current,
+        window.session.training.study.extraction.bags,
+    )
     assert bags.starts[selection.image] + selection.region == replay.problem.rows[point]
 
 
@@ -178,7 +181,11 @@ def test_the_overview_opens_the_curve_that_is_clicked(window, page):
     on_curve = page.overview.getViewBox().mapViewToScene(QPointF(4, objective[8] / objective[0]))
     click(page.overview.viewport(), page.overview.mapFromScene(on_curve))
     settle(window)
-    assert page.player.playback.prototype == window.session.selection.prototype == first.prototype
+    assert (
+        page.player.playback.prototype
+        == window.session.selection.current.prototype
+        == first.prototype
+    )
 
 
 def test_choosing_a_class_lists_and_opens_its_prototypes(window, page):
@@ -192,10 +199,10 @@ def test_choosing_a_class_lists_and_opens_its_prototypes(window, page):
 def test_a_prototype_or_pattern_chosen_elsewhere_is_replayed(table_window):
     session = table_window.session
     learner = session.model.learner
-    session.select(prototype=len(learner.prototypes) - 1)
+    session.selection.select(prototype=len(learner.prototypes) - 1)
     page = go_to(table_window, "Prototypes")
     assert page.player.playback.prototype == len(learner.prototypes) - 1
-    session.select(pattern=0)
+    session.selection.select(pattern=0)
     settle(table_window)
     assert page.player.playback.prototype in learner.patterns.prototypes_of(0)
 
@@ -213,10 +220,10 @@ def test_on_images_the_longest_runs_lead_and_each_ends_at_its_prototype(image_wi
         assert np.allclose(
             playback.replay.trace.vectors[-1], prototypes.vectors[playback.prototype]
         )
-    assert session.selection.overlay is Overlay.MATCHES
+    assert session.selection.current.overlay is Overlay.MATCHES
     strip = control(page, "Matches")
     click_row(strip, len(strip) - 1)
-    name = session.study.dataset.names[session.selection.image]
+    name = session.training.study.dataset.names[session.selection.current.image]
     assert strip.tile(len(strip) - 1).hint == f"The match in {name}"
     assert name.startswith(playback.label)
 
@@ -227,8 +234,8 @@ def test_a_new_theme_keeps_the_moment_and_a_new_model_starts_afresh(window, page
     session.theme.choose("dark")
     session.theme.choose("light")
     assert AT_THE_MODELS in texts(page)
-    session.set_draft(session.draft.changed({"clusters": 2}))
-    session.train()
+    session.document.set_draft(session.document.draft.changed({"clusters": 2}))
+    session.document.apply_draft()
     settle(window)
     playback = page.player.playback
     assert len(control(page, LIST)) == len(session.model.learner.prototypes) < 6

@@ -97,7 +97,7 @@ class Monkey:
             QTest.keyClick(line, Qt.Key_Return)
 
     def command(self):
-        actions = self.window.menus.actions
+        actions = self.window.commands
         keys = [key for key in actions if key not in LEFT_ALONE and actions[key].isEnabled()]
         actions[self.random.choice(keys)].trigger()
 
@@ -109,13 +109,15 @@ class Monkey:
             "folds": [2, None],
         }
         key, session = self.random.choice(list(choices)), self.window.session
-        session.set_draft(session.draft.changed({key: self.random.choice(choices[key])}))
+        session.document.set_draft(
+            session.document.draft.changed({key: self.random.choice(choices[key])})
+        )
         if self.random.random() < 0.7:
-            session.train()
+            session.document.apply_draft()
 
     def drop(self):
         if self.random.random() < 0.3:
-            self.window.documents.open_path(
+            self.window.files.open_path(
                 self.random.choice(self.data), settings={"features": "classic"}
             )
         else:
@@ -145,8 +147,8 @@ class Monkey:
 
 
 def widgets_at_rest(window, data):
-    window.session.undo_stack.setIndex(0)
-    window.documents.open_path(data, settings={"features": "classic"})
+    window.session.document.open(None)
+    window.files.open_path(data, settings={"features": "classic"})
     settle(window)
     for title in window.pages:
         go_to(window, title)

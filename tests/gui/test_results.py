@@ -43,13 +43,13 @@ def flipped(table_window):
 
 def test_the_new_score_stands_beside_the_one_before(table_window):
     session, page = table_window.session, go_to(table_window, "Results")
-    first = session.tested.evaluation.accuracy
+    first = session.training.completed.evaluation.accuracy
     assert f"Right on {percent(first, 1)} of bags" in texts(page)
     assert "was " not in texts(page.headline)
     corrections.relabel(session, [0, 3, 6, 9], "birch")
     settle(table_window)
     card = texts(control(page, "Accuracy"))
-    assert percent(session.tested.evaluation.accuracy, 1) in card
+    assert percent(session.training.completed.evaluation.accuracy, 1) in card
     assert f"▼ was {percent(first, 1)}" in card
 
 
@@ -64,15 +64,17 @@ def test_the_worst_mistakes_show_before_any_click(flipped):
 
 def test_a_cell_opens_its_images_with_their_own_folds_evidence(image_window):
     page, session = go_to(image_window, "Results"), image_window.session
-    evaluation, gallery = session.tested.evaluation, page.confusion.trials.gallery
+    evaluation, gallery = session.training.completed.evaluation, page.confusion.trials.gallery
     click_cell(image_window, page.confusion.matrix, 1, 1)
     assert len(gallery) == evaluation.confusion[1, 1] > 0
     assert not session.pixmaps.peek(gallery.tile(0).picture).isNull()
     click_row(gallery, 0)
-    chosen = session.selection
+    chosen = session.selection.current
     assert chosen.overlay is Overlay.EVIDENCE
-    assert chosen.image in evaluation.design.splits[chosen.fold][1]
-    assert session.tested.explain(chosen.image, chosen.fold).label == evaluation.classes[1]
+    assert chosen.image in evaluation.plan.splits[chosen.fold][1]
+    assert (
+        session.training.completed.explain(chosen.image, chosen.fold).label == evaluation.classes[1]
+    )
     click(control(page, "Back to the worst mistakes"))
     settle(image_window)
     assert len(gallery) == evaluation.confusion.sum() - evaluation.confusion.trace()
@@ -99,7 +101,7 @@ def test_the_matrix_shows_counts_or_row_shares(flipped):
 
 def test_a_class_shows_its_scores_and_its_mistakes(flipped):
     page = view(flipped, "Each class")
-    table, ash = page.classes.table, flipped.session.tested.evaluation.class_scores[0]
+    table, ash = page.classes.table, flipped.session.training.completed.evaluation.class_scores[0]
     cells = [table.cell(0, column).text for column in range(6)]
     assert cells[:2] == ["ash", "found 18 of 18, with 2 false alarms"]
     assert cells[2:] == ["100.0 % (82 to 100 %)", "0.900", "0.947", f"{ash.auc:.3f}"]
@@ -130,12 +132,12 @@ def test_copies_click_through_to_their_images(window, tmp_path, own_demo):
     one, two = sorted((root / "train" / first).iterdir())[:2]
     shutil.copy(one, root / "test" / first / "shared.jpg")
     shutil.copy(two, root / "train" / second / "conflict.jpg")
-    window.documents.open_path(root, settings={"features": "classic"})
+    window.files.open_path(root, settings={"features": "classic"})
     settle(window)
 
     def names(link):
         images = sent_to_images(window, control(view(window, "How it was tested"), link))
-        return {window.session.study.dataset.path(image).name for image in images}
+        return {window.session.training.study.dataset.path(image).name for image in images}
 
     assert names("Conflicting copies") == {two.name, "conflict.jpg"}
     assert names("Shared with the test set") == {one.name}
@@ -151,13 +153,13 @@ def test_large_photos_that_score_poorly_get_a_button_for_more_detail(window, tmp
         (folder := tmp_path / "photos" / "ab"[number % 2]).mkdir(parents=True, exist_ok=True)
         pixels = random.integers(0, 255, (6, 8, 3), np.uint8)
         Image.fromarray(pixels).resize((720, 540)).save(folder / f"{number}.jpg")
-    window.documents.open_path(tmp_path / "photos", settings={"features": "classic", "folds": 2})
+    window.files.open_path(tmp_path / "photos", settings={"features": "classic", "folds": 2})
     settle(window)
     page = go_to(window, "Results")
     assert "no better than guessing" in texts(page)
     click(control(page, "Try more detail"))
     settle(window)
-    assert window.session.tested.settings.regions.detail == 2
+    assert window.session.training.completed.settings.regions.detail == 2
     assert "set detail" not in texts(page)
 
 
@@ -168,7 +170,7 @@ def test_fifty_long_names_can_be_read_and_a_smaller_dataset_can_follow(window, t
         for bag in range(200)
     ]
     (tmp_path / "many.csv").write_text("\n".join(["bag,label,f1,f2", *rows]))
-    window.documents.open_path(tmp_path / "many.csv", settings={"folds": 2})
+    window.files.open_path(tmp_path / "many.csv", settings={"folds": 2})
     settle(window)
     page = go_to(window, "Results")
     matrix = page.confusion.matrix
@@ -177,7 +179,7 @@ def test_fifty_long_names_can_be_read_and_a_smaller_dataset_can_follow(window, t
     click(control(page, "Show the whole matrix"))
     click_cell(window, matrix, 49, 49)
     assert "<b>a class with a rather long name 49, rightly" in texts(page)
-    window.documents.open_path(bag_table)
+    window.files.open_path(bag_table)
     settle(window)
     assert "Worst mistakes" in texts(go_to(window, "Results"))
     assert matrix.values.shape == (3, 3)

@@ -11,7 +11,7 @@ from tests.gui.person import answering, choose, click, drop, settle, texts
 
 @pytest.fixture
 def opened(window, own_demo):
-    window.documents.open_path(own_demo, settings={"features": "classic"})
+    window.files.open_path(own_demo, settings={"features": "classic"})
     settle(window)
     choose(window, "exclude")
     settle(window)
@@ -35,42 +35,42 @@ def use(window, key, *answers):
 
 
 def use_table(window, folder, marked=None):
-    names = window.session.study.dataset.names
+    names = window.session.training.study.dataset.names
     rows = [f"{name},{('sick', 'well')[n % 2]},{n == marked}" for n, name in enumerate(names)]
     (folder / "labels.csv").write_text("\n".join(["path,label,excluded", *rows]))
     use(window, "label_table", folder / "labels.csv")
 
 
 def test_a_table_excludes_what_it_marks_and_can_be_put_away(opened, tmp_path):
-    session, classes = opened.session, opened.session.labelling.classes
+    session, classes = opened.session, opened.session.training.labelling.classes
     for marked in (5, 6):
         use_table(opened, tmp_path, marked)
-        assert np.flatnonzero(session.study.labelling.excluded).tolist() == [0, marked]
+        assert np.flatnonzero(session.training.study.labelling.excluded).tolist() == [0, marked]
     use(opened, "no_label_table")
-    assert session.study.model.classes == classes
-    assert np.flatnonzero(session.study.labelling.excluded).tolist() == [0]
+    assert session.training.study.model.classes == classes
+    assert np.flatnonzero(session.training.study.labelling.excluded).tolist() == [0]
 
 
 def test_a_table_comes_back_after_a_crash(opened, new_window, tmp_path):
     use_table(opened, tmp_path)
-    opened.documents._recovery._lock.unlock()  # All that a dead process lets go of.
+    opened.files._recovery._lock.unlock()  # All that a dead process lets go of.
     with answering("Restore"):
         again = new_window()
     settle(again)
-    assert again.session.study.model.classes == ("sick", "well")
-    assert again.session.edits == opened.session.edits
+    assert again.session.training.study.model.classes == ("sick", "well")
+    assert again.session.document.edits == opened.session.document.edits
 
 
 def test_test_data_is_kept_apart_until_it_is_put_away(opened, own_demo, test_folder):
     session, fields = opened.session, opened.sidebar.form.fields
     assert "choose other data" in use(opened, "test_data", own_demo, "Close")[-1]
     use(opened, "test_data", test_folder)
-    assert len(session.tested.evaluation.trials.images) == 12
+    assert len(session.training.completed.evaluation.trials.images) == 12
     assert "was" not in texts(opened.sidebar)
     choose(opened, "settings")
     assert [fields[key].isEnabled() for key in ("folds", "holdout")] == [False, False]
     use(opened, "no_test_data")
-    assert len(session.tested.evaluation.trials.images) == 47
+    assert len(session.training.completed.evaluation.trials.images) == 47
     assert fields["folds"].isEnabled()
 
 
@@ -83,10 +83,13 @@ def test_the_account_of_the_data_names_the_test_folder(opened, test_folder):
 def test_a_project_opens_without_test_data_that_has_gone(opened, test_folder, tmp_path):
     use(opened, "test_data", test_folder)
     use(opened, "save", project := tmp_path / "work.milproject")
-    edits = opened.session.edits
+    edits = opened.session.document.edits
     choose(opened, "close")
     shutil.rmtree(test_folder)
     with answering("Open without it"):
         drop(opened, project)
     settle(opened)
-    assert (opened.session.edits, opened.session.tested.source.test) == (edits, None)
+    assert (opened.session.document.edits, opened.session.training.completed.source.test) == (
+        edits,
+        None,
+    )

@@ -44,7 +44,10 @@ def test_a_dropped_table_is_learned_and_tested_with_no_setting(window, bag_table
     drop(window, bag_table)
     settle(window)
     assert "60 bags" in texts(window.sidebar)
-    assert window.sidebar.score.text() == f"{100 * window.session.tested.evaluation.accuracy:.1f} %"
+    assert (
+        window.sidebar.score.text()
+        == f"{100 * window.session.training.completed.evaluation.accuracy:.1f} %"
+    )
     assert all(go_to(window, title).body.isVisible() for title in window.pages)
 
 
@@ -62,15 +65,15 @@ def test_recent_items_size_and_theme_are_remembered(window, new_window, bag_tabl
 
 
 def test_an_empty_folder_gets_a_message_and_leaves_the_results(table_window, tmp_path):
-    study = table_window.session.study
+    study = table_window.session.training.study
     with answering("Close") as said:
         drop(table_window, tmp_path)
     assert "There are no images in" in said[0]
-    assert table_window.session.study is study
+    assert table_window.session.training.study is study
 
 
 def test_one_class_still_gives_clusters_and_says_what_is_missing(window, small_demo):
-    window.documents.open_path(min(small_demo.iterdir()), settings=CLASSIC)
+    window.files.open_path(min(small_demo.iterdir()), settings=CLASSIC)
     settle(window)
     assert go_to(window, "Clusters").body.isVisible()
     assert "a folder for each class" in texts(go_to(window, "Results"))
@@ -78,12 +81,12 @@ def test_one_class_still_gives_clusters_and_says_what_is_missing(window, small_d
 
 def test_a_corrupt_file_is_listed_with_its_reason(window, own_demo):
     (min(own_demo.iterdir()) / "<b>broken.jpg").write_text("<html>")
-    window.documents.open_path(own_demo, settings=CLASSIC)
+    window.files.open_path(own_demo, settings=CLASSIC)
     settle(window)
     click(control(window, "1 file skipped"))
     listed = window.findChild(QTextBrowser).toPlainText()
     assert "<b>broken.jpg" in listed
-    assert window.session.study.dataset.skipped[0].reason in listed
+    assert window.session.training.study.dataset.skipped[0].reason in listed
 
 
 def test_a_changed_setting_marks_the_results_until_train_or_reset(table_window):
@@ -99,7 +102,7 @@ def test_a_changed_setting_marks_the_results_until_train_or_reset(table_window):
         click(control(window.sidebar, undo))
         settle(window)
         assert "no longer matches" not in texts(page)
-    assert len(window.session.tested.evaluation.folds) == 3
+    assert len(window.session.training.completed.evaluation.folds) == 3
     assert window.sidebar.form.fields.keys() == OPTIONS.keys()
 
 
@@ -116,8 +119,8 @@ def stuck(monkeypatch):
             threading.Event().wait(0.01)
 
     def begin(window):
-        monkeypatch.setattr("milviewer.workflow.pipeline.problem.fit_model", wait)
-        window.session.set_draft(window.session.draft.changed({"seed": 1}))
+        monkeypatch.setattr("milviewer.workflow.pipeline.training_data.fit_model", wait)
+        window.session.document.set_draft(window.session.document.draft.changed({"seed": 1}))
         click(window.sidebar.train)
         wait_until(lambda: started.is_set() and "Waiting" in texts(window.statusBar()))
 
@@ -125,11 +128,11 @@ def stuck(monkeypatch):
 
 
 def test_cancel_stops_the_job_and_keeps_the_results(table_window, stuck):
-    study = table_window.session.study
+    study = table_window.session.training.study
     stuck(table_window)
     click(control(table_window.statusBar(), "Cancel"))
     settle(table_window)
-    assert table_window.session.study is study
+    assert table_window.session.training.study is study
     assert "Waiting" not in texts(table_window.statusBar())
 
 
@@ -169,15 +172,17 @@ def test_an_unexpected_error_can_be_copied_and_the_results_stay(new_window, bag_
     window = new_window()
     drop(window, bag_table)
     settle(window)
-    study = window.session.study
-    monkeypatch.setattr("milviewer.workflow.pipeline.problem.fit_model", lambda *a, **k: 1 / 0)
-    window.session.set_draft(Settings().changed({"seed": 1}))
+    study = window.session.training.study
+    monkeypatch.setattr(
+        "milviewer.workflow.pipeline.training_data.fit_model", lambda *a, **k: 1 / 0
+    )
+    window.session.document.set_draft(Settings().changed({"seed": 1}))
     with answering("Copy details") as said:
         click(window.sidebar.train)
     settle(window)
     assert "ZeroDivisionError" in said[0]
     assert "Traceback" in QGuiApplication.clipboard().text()
-    assert window.session.study is study
+    assert window.session.training.study is study
     assert "division by zero" in texts(go_to(window, "Results"))
 
 
@@ -192,17 +197,20 @@ def test_offline_the_user_is_asked_before_classic_features_are_used(
         drop(window, small_demo)
     settle(window)
     assert "88 MB" in said[0]
-    assert (window.session.study.model, window.session.draft.regions.features) == (None, "dinov2")
+    assert (
+        window.session.training.study.model,
+        window.session.document.draft.regions.features,
+    ) == (None, "dinov2")
     with answering("Use classic features"):
         click(window.sidebar.train)
-        wait_until(lambda: window.session.draft.regions.features == "classic")
+        wait_until(lambda: window.session.document.draft.regions.features == "classic")
         monkeypatch.undo()
     settle(window)
-    assert window.session.study.model.settings.regions.features == "classic"
+    assert window.session.training.study.model.settings.regions.features == "classic"
 
 
 def test_new_images_are_found_and_the_edits_stay(window, own_demo, demo):
-    window.documents.open_path(own_demo, settings=CLASSIC)
+    window.files.open_path(own_demo, settings=CLASSIC)
     settle(window)
     QTest.keyClick(window, Qt.Key_Delete)
     shutil.copy(max((demo / "unlabelled").iterdir()), own_demo / "unlabelled")
@@ -214,7 +222,7 @@ def test_new_images_are_found_and_the_edits_stay(window, own_demo, demo):
 
 
 def test_no_two_commands_share_a_shortcut_and_help_lists_them(window):
-    keys = [action.shortcut().toString() for action in window.menus.actions.values()]
+    keys = [action.shortcut().toString() for action in window.commands.values()]
     keys = [key for key in keys if key]
     assert len(keys) == len(set(keys))
     choose(window, "shortcuts")

@@ -16,9 +16,7 @@ from milviewer import Progress, train
 from milviewer.workflow.demo.writing import write_demo
 from milviewer.workflow.inference.examples import with_example_crops
 from milviewer.workflow.inputs.edits import Edits
-from milviewer.workflow.pipeline.stages import evaluated
-from milviewer.workflow.pipeline.workers import ALL_CORES
-from milviewer.workflow.runs import open_study, trained
+from milviewer.workflow.runs import open_pipeline
 from milviewer.workflow.storage.projects import Place, save_project
 
 SMALL = {"clusters": 6, "pattern_length": 2, "folds": 2}
@@ -32,31 +30,32 @@ def write_pictures(target):
                 Image.open(path).resize((96, 96)).save(target / folder.name / path.name)
 
 
-def corrected_study(pictures):
-    progress = Progress()
-    study = open_study(pictures, None, None, None, {"features": "classic", **SMALL}, progress)
-    study = trained(study, progress, ALL_CORES)
+def corrected_pipeline(pictures):
+    pipeline = open_pipeline(pictures, settings={"features": "classic", **SMALL})
+    study = pipeline.clustered(Progress())
     names, classes = study.dataset.names, study.labelling.classes
     kinds = [study.kinds.from_rows(np.flatnonzero(study.clusters.labels == c)) for c in range(3)]
     edits = (
         Edits()
         .relabel({names[-1]: classes[0]})
         .exclude([names[0]])
-        .rename_class(classes[1], "café")
+        .rename_class(classes[1], "café", classes)
+        .accept({names[-2]: classes[2]})
         .add_class("spare")
         .name_kind(replace(kinds[0], name="named"))
         .ignore(kinds[1])
         .switch_off((kinds[2],))
     )
-    return evaluated(trained(study.changed(study.settings, edits), progress, ALL_CORES), progress)
+    return pipeline.changed(edits=edits)
 
 
 def main(folder):
     write_pictures(pictures := folder / "pictures")
-    study = corrected_study(pictures)
+    pipeline = corrected_pipeline(pictures)
+    study = pipeline.completed(Progress())
     # The sample must not record where it was made.
     Place.of = classmethod(lambda cls, path, project: cls("/pictures", "pictures"))
-    save_project(study, folder / "demo.milproject", Progress())
+    save_project(pipeline, folder / "demo.milproject", Progress())
     models = {"classic": with_example_crops(study, Progress()), "dinov2": train(pictures, **SMALL)}
     expected = {"confusion": study.evaluation.confusion.tolist()}
     for name, model in models.items():

@@ -8,14 +8,10 @@ import pytest
 
 from milviewer import Progress, load_model
 from milviewer.vision.regions.regions import Regions
-from milviewer.workflow.inference import model
-from milviewer.workflow.pipeline.stages import evaluated
-from milviewer.workflow.pipeline.workers import ALL_CORES
-from milviewer.workflow.runs import trained
 from milviewer.workflow.storage import projects
 
 FORMAT_1 = Path(__file__).parent / "format-1"
-NEWEST = max(model.FORMAT_VERSION, projects.FORMAT_VERSION)
+NEWEST = 1
 
 
 @pytest.fixture(params=range(1, NEWEST + 1))
@@ -83,10 +79,9 @@ def test_a_dinov2_model_gives_its_clear_answers_from_the_pictures(sample, backbo
 
 
 def test_a_project_gives_its_edits_model_and_results_without_training(sample, monkeypatch):
-    monkeypatch.setattr("milviewer.workflow.pipeline.problem.fit_model", None)
+    monkeypatch.setattr("milviewer.workflow.pipeline.training_data.fit_model", None)
     monkeypatch.setattr("milviewer.workflow.evaluation.cross_validation.fit_and_test", None)
-    study = projects.open_project(sample / "demo.milproject", Progress())
-    study = evaluated(trained(study, Progress(), ALL_CORES), Progress())
+    study = projects.open_project(sample / "demo.milproject", Progress()).completed(Progress())
     assert list(study.labelling.counts.items()) == [
         ("cat and coffee", 5),
         ("café", 5),

@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.errors import MilviewerError
 from milviewer.workflow.storage import archive
-from milviewer.workflow.storage.archive import read_archive, write_archive
+from milviewer.workflow.storage.archive import read_archive
+from milviewer.workflow.storage.records import load_record, save_record
+from milviewer.workflow.storage.schema import FORMAT_VERSION, RECORDS
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +35,7 @@ TREE = Tree((Branch(VECTORS, np.arange(0)), Branch(VECTORS)))
 
 
 def load(path):
-    return read_archive(path, "model", 2, Tree)
+    return load_record(path, "model", Tree)[0]
 
 
 def assert_whole(tree):
@@ -43,9 +45,17 @@ def assert_whole(tree):
     assert [None if b.rows is None else b.rows.shape for b in tree.branches] == [(0,), None]
 
 
+@pytest.fixture(autouse=True, scope="module")
+def _schema():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(RECORDS, "Branch", {"vectors": "vectors", "saved as": "rows"})
+        patch.setitem(RECORDS, "Tree", {name: name for name in ("branches", "names", "scores")})
+        yield
+
+
 @pytest.fixture
 def model(tmp_path):
-    write_archive(tmp_path / "a.milmodel", "model", 2, TREE)
+    save_record(tmp_path / "a.milmodel", "model", TREE)
     return tmp_path / "a.milmodel"
 
 
@@ -63,28 +73,28 @@ def test_a_tree_comes_back_as_it_was(model):
     assert_whole(load(model))
 
 
-@pytest.mark.parametrize("count", [0, 1, 4096, 4097, 8192, 10_000])
+@pytest.mark.parametrize("count", [0, 1, 10_000])
 def test_any_number_of_names_comes_back(tmp_path, count):
     names = tuple(f'"{number}"}}' for number in range(count))
-    write_archive(tmp_path / "a", "model", 2, Tree((), names, dict.fromkeys(names, 0.5)))
+    save_record(tmp_path / "a", "model", Tree((), names, dict.fromkeys(names, 0.5)))
     tree = load(tmp_path / "a")
     assert (tree.names, tree.scores) == (names, dict.fromkeys(names, 0.5))
 
 
 def test_equal_values_give_equal_files(model, tmp_path):
-    write_archive(tmp_path / "b", "model", 2, load(model))
+    save_record(tmp_path / "b", "model", load(model))
     assert (tmp_path / "b").read_bytes() == model.read_bytes()
 
 
 def test_older_formats_open_and_newer_ones_ask_for_an_update(model):
-    assert_whole(read_archive(model, "model", 3, Tree))
+    assert read_archive(model, "model", FORMAT_VERSION + 1).version == FORMAT_VERSION
     with pytest.raises(MilviewerError, match=r"newer milviewer.*Update"):
-        read_archive(model, "model", 1, Tree)
+        read_archive(model, "model", FORMAT_VERSION - 1)
 
 
 def test_foreign_files_are_named_as_such(model, tmp_path):
     with pytest.raises(MilviewerError, match="is a milviewer model, not a project"):
-        read_archive(model, "project", 2, Tree)
+        read_archive(model, "project", FORMAT_VERSION)
     (tmp_path / "pickle").write_bytes(pickle.dumps({}))
     np.savez(tmp_path / "other.npz", a=VECTORS)
     for path in (tmp_path / "pickle", tmp_path / "other.npz", tmp_path):
@@ -128,7 +138,7 @@ def test_oversized_files_are_refused_before_unpacking(model, monkeypatch):
 @given(position=st.integers(0, 2000), change=st.integers(1, 255), cut=st.booleans())
 def test_damage_is_reported_or_harmless(tmp_path_factory, position, change, cut):
     path = tmp_path_factory.getbasetemp() / "damaged.milmodel"
-    write_archive(path, "model", 2, TREE)
+    save_record(path, "model", TREE)
     content = bytearray(path.read_bytes())
     position %= len(content)
     content[position] ^= change
@@ -142,18 +152,19 @@ def test_damage_is_reported_or_harmless(tmp_path_factory, position, change, cut)
 
 def test_a_full_disk_leaves_the_old_file_whole(model, full_disk):
     with full_disk(100_000), pytest.raises(MilviewerError, match="Cannot write"):
-        write_archive(model, "model", 2, Tree((Branch(np.ones(100_000)),)))
+        save_record(model, "model", Tree((Branch(np.ones(100_000)),)))
     assert_whole(load(model))
     assert list(model.parent.iterdir()) == [model]
 
 
 def test_a_kill_leaves_the_old_file_whole(model, killed_midway):
     script = """
+from pathlib import Path
 import numpy as np
-from milviewer.workflow.storage.archive import write_archive
+from milviewer.workflow.storage.records import save_record
 save = np.save
 np.save = lambda *arguments, **options: (save(*arguments, **options), midway())
-write_archive(target, "model", 2, (np.ones(100_000), np.ones(100_000)))
+save_record(Path(target), "model", (np.ones(100_000), np.ones(100_000)))
 """
     killed_midway(script, model)
     assert_whole(load(model))

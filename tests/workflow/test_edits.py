@@ -20,7 +20,7 @@ def test_edits_give_the_labels_that_changing_a_list_would(steps):
         if kind == "rename":
             classes = Labelling.of(DATASET, edits).classes
             old = classes[number % len(classes)]
-            edits = edits.rename_class(old, name)
+            edits = edits.rename_class(old, name, DATASET.labels)
             labels = [name if label == old else label for label in labels]
         elif kind == "relabel":
             edits, labels[number] = edits.relabel({DATASET.names[number]: name}), name

@@ -9,9 +9,7 @@ from PIL import Image
 from sklearn import metrics
 
 from milviewer import MilviewerError, Progress, evaluate, read_bags, train
-from milviewer.workflow.pipeline.stages import evaluated
-from milviewer.workflow.pipeline.workers import ALL_CORES
-from milviewer.workflow.runs import open_study, trained
+from milviewer.workflow.runs import open_pipeline
 
 
 def noise(count, seed=0):
@@ -80,9 +78,9 @@ def test_a_group_is_never_on_both_sides_and_every_class_is_learned(sizes, holdou
 
 def test_splits_are_stratified():
     labels = np.repeat([0, 1], [40, 10])
-    for _, test in evaluate(noise(50), labels).design.splits:
+    for _, test in evaluate(noise(50), labels).plan.splits:
         assert np.bincount(labels[test]).tolist() == [8, 2]
-    ((_, test),) = evaluate(noise(50), labels, holdout=0.3).design.splits
+    ((_, test),) = evaluate(noise(50), labels, holdout=0.3).plan.splits
     assert np.bincount(labels[test]).tolist() == [12, 3]
 
 
@@ -141,9 +139,9 @@ def test_split_folders_are_used_unless_folds_are_asked_for(own_demo, tmp_path):
             target = root / ("train", "train", "val", "test")[number % 4] / folder.name
             target.mkdir(parents=True, exist_ok=True)
             shutil.copy(path, target)
-    ((training, test),) = evaluate(root, features="classic").design.splits
+    ((training, test),) = evaluate(root, features="classic").plan.splits
     assert (len(training), len(test)) == (36, 12)
-    assert len(evaluate(root, features="classic", folds=3).design.splits) == 3
+    assert len(evaluate(root, features="classic", folds=3).plan.splits) == 3
 
 
 def test_flipped_labels_head_the_suspects(bag_table):
@@ -183,12 +181,12 @@ def test_a_bright_test_image_does_not_change_how_training_images_are_read(tmp_pa
         pixels = blocks.repeat(8, 0).repeat(8, 1)
         pixels[0, 0] = 60_000 if number == 15 else 0
         tifffile.imwrite(path, (pixels >> 4).astype(np.uint8) if number < shallow else pixels)
-    opened = open_study(paths, labels, None, None, {"features": "classic", "folds": 3}, Progress())
-    study = evaluated(trained(opened, Progress(), ALL_CORES), Progress())
+    opened = open_pipeline(paths, labels, settings={"features": "classic", "folds": 3})
+    study = opened.completed(Progress())
     assert study.model.scale.integer_white == 65535
     whites = []
     for (training, test), fold in zip(
-        study.evaluation.design.splits, study.evaluation.folds, strict=True
+        study.evaluation.plan.splits, study.evaluation.folds, strict=True
     ):
         model = train([paths[image] for image in training], labels[training], features="classic")
         whites.append(model.scale.integer_white)

@@ -12,9 +12,8 @@ from milviewer.core.errors import Cancelled
 from milviewer.data.tables.csv_output import write_numbers
 from milviewer.workflow.export import tables as exports
 from milviewer.workflow.inputs.edits import Edits
-from milviewer.workflow.pipeline.stages import evaluated, prepared
-from milviewer.workflow.pipeline.workers import ALL_CORES
-from milviewer.workflow.runs import open_study, trained
+from milviewer.workflow.pipeline.pipeline import Pipeline
+from milviewer.workflow.runs import open_pipeline
 
 AWKWARD = [
     "=1+1",
@@ -33,11 +32,11 @@ AWKWARD = [
 
 
 def opened(data, labels=None, **settings):
-    return open_study(data, labels, None, None, settings, Progress())
+    return open_pipeline(data, labels, settings=settings).study
 
 
 def finished(study):
-    return evaluated(trained(study, Progress(), ALL_CORES), Progress())
+    return Pipeline(study).completed(Progress())
 
 
 def written(write, study, folder):
@@ -80,7 +79,7 @@ def test_predictions_give_back_the_confusion_matrix(study, tmp_path):
     classes, counts = study.evaluation.classes, np.zeros((4, 4), int)
     for row in rows:
         counts[classes.index(row["label"]), classes.index(row["predicted"])] += 1
-        tested = study.evaluation.design.splits[int(row["fold"]) - 1][1]
+        tested = study.evaluation.plan.splits[int(row["fold"]) - 1][1]
         assert study.dataset.names.index(row["bag"]) in tested
         assert row["confidence"] == row[f"p({row['predicted']})"]
     assert len(rows) == 2 * 58
@@ -170,8 +169,9 @@ def test_exported_bags_keep_their_groups(study, tmp_path):
 
 
 def test_the_bags_of_images_read_back(small_demo, tmp_path):
-    study = prepared(opened(small_demo, features="classic"), Progress())
-    study = replace(study, edits=Edits().rename_class(study.labelling.classes[0], '=a,"b"'))
+    study = Pipeline(opened(small_demo, features="classic")).prepared(Progress())
+    classes = study.labelling.classes
+    study = replace(study, edits=Edits().rename_class(classes[0], '=a,"b"', classes))
     exports.write_bags(study, tmp_path / "bags.csv", Progress())
     assert (tmp_path / "bags.csv").read_text().startswith("bag,label,f1,f2,")
     bags, labels = read_bags(tmp_path / "bags.csv")

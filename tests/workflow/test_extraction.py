@@ -9,9 +9,8 @@ from PIL import Image
 
 from milviewer import Progress, train
 from milviewer.core.errors import Cancelled
-from milviewer.workflow.pipeline.stages import prepared
 from milviewer.workflow.pipeline.workers import Workers
-from milviewer.workflow.runs import open_study
+from milviewer.workflow.runs import open_pipeline
 
 
 class Counting(ThreadPoolExecutor):
@@ -28,8 +27,8 @@ def _empty_cache(tmp_path, monkeypatch):
 
 
 def extracted(folder, executor=None, progress=None):
-    study = open_study(folder, None, None, None, {"features": "classic"}, Progress())
-    return prepared(study, progress or Progress(), Workers(executor=executor))
+    pipeline = open_pipeline(folder, settings={"features": "classic"})
+    return pipeline.prepared(progress or Progress(), Workers(executor=executor))
 
 
 def count_extracted(folder):

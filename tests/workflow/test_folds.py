@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from milviewer import Progress
-from milviewer.workflow.evaluation.splits import random_design
+from milviewer.workflow.evaluation.splits import random_plan
 from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
 from milviewer.workflow.settings import EvaluationSettings
 
@@ -10,7 +10,7 @@ from milviewer.workflow.settings import EvaluationSettings
 def folds_of(labels):
     labelling = Labelling(("a", "b", "c"), labels, np.zeros(len(labels), bool))
     groups = np.arange(len(labels))
-    design = random_design(EvaluationSettings(), 0, labelling, groups, "image", Progress())
+    design = random_plan(EvaluationSettings(), 0, labelling, groups, "image", Progress())
     folds = np.full(len(labels), -1)
     for number, (_, test) in enumerate(design.splits):
         folds[test] = number

@@ -8,8 +8,7 @@ import pytest
 
 from milviewer import MilviewerError, Progress, load_image, load_model, read_bags, train
 from milviewer.workflow.inference.classifying import classify
-from milviewer.workflow.pipeline.workers import ALL_CORES
-from milviewer.workflow.runs import open_study, trained
+from milviewer.workflow.runs import open_pipeline
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +44,7 @@ def test_dinov2_is_the_default_and_explains_exactly(backbone, small_demo, photo,
 
 
 def test_a_new_image_is_treated_as_the_datasets_own_are(backbone, small_demo, photo):
-    study = trained(open_study(small_demo, None, None, None, {}, Progress()), Progress(), ALL_CORES)
+    study = open_pipeline(small_demo).trained(Progress())
     within = study.explain(study.dataset.names.index(f"unlabelled/{photo.name}"))
     (verdict,) = classify(study.model, [photo], Progress())
     assert np.array_equal(study.model.explain(photo).evidence, within.evidence)

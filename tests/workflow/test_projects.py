@@ -7,15 +7,8 @@ from PIL import Image
 
 from milviewer import Progress, train
 from milviewer.workflow.inputs.edits import Edits
-from milviewer.workflow.pipeline.stages import evaluated
-from milviewer.workflow.pipeline.workers import ALL_CORES
-from milviewer.workflow.runs import open_study, trained
+from milviewer.workflow.runs import open_pipeline
 from milviewer.workflow.storage.projects import DatasetMissing, open_project, save_project
-
-
-def finished(study, progress=None):
-    progress = progress or Progress()
-    return evaluated(trained(study, progress, ALL_CORES), progress)
 
 
 def label_of(study, name):
@@ -23,9 +16,10 @@ def label_of(study, name):
 
 
 @pytest.fixture
-def study(own_demo):
+def pipeline(own_demo):
     """With one of each kind of edit."""
-    first = finished(open_study(own_demo, None, None, None, {"features": "classic"}, Progress()))
+    pipeline = open_pipeline(own_demo, settings={"features": "classic"})
+    first = pipeline.clustered(Progress())
     names, classes = first.dataset.names, first.labelling.classes
     largest = np.argsort(-np.bincount(first.clusters.labels))[:3]
     kinds = [first.kinds.from_rows(np.flatnonzero(first.clusters.labels == c)) for c in largest]
@@ -33,28 +27,34 @@ def study(own_demo):
         Edits()
         .relabel({names[0]: classes[1]})
         .exclude([names[1]])
-        .rename_class(classes[2], "<b>x</b>")
+        .rename_class(classes[2], "<b>x</b>", classes)
+        .accept({names[-1]: classes[0]})
         .name_kind(replace(kinds[0], name="whiskers"))
         .ignore(kinds[1])
         .switch_off((kinds[2],))
     )
-    return finished(first.changed(first.settings, edits))
+    return pipeline.changed(edits=edits)
 
 
 @pytest.fixture
-def project(study, tmp_path):
+def study(pipeline):
+    return pipeline.completed(Progress())
+
+
+@pytest.fixture
+def project(pipeline, study, tmp_path):
     (tmp_path / "projects").mkdir()
-    save_project(study, path := tmp_path / "projects" / "p.milproject", Progress())
+    save_project(pipeline, path := tmp_path / "projects" / "p.milproject", Progress())
     return path
 
 
 def test_a_project_reopens_whole_without_training_even_with_no_cache(study, project, monkeypatch):
     monkeypatch.setenv("MILVIEWER_CACHE", str(project.parent / "empty cache"))
     opened = open_project(project, Progress())
-    again = finished(opened)
+    saved, again = opened.results(), opened.completed(Progress())
     assert (again.edits, again.settings, again.news) == (study.edits, study.settings, ())
-    assert again.model.learner is opened.earlier.learner
-    assert again.evaluation is opened.earlier.evaluation
+    assert again.model.learner is saved.learner
+    assert again.evaluation is saved.evaluation
     assert "whiskers" in again.model.cluster_names
     assert np.array_equal(again.evaluation.confusion, study.evaluation.confusion)
     assert np.array_equal(again.explain(5).evidence, study.explain(5).evidence)
@@ -70,7 +70,7 @@ def test_a_project_moves_together_with_its_images(study, project, own_demo, tmp_
     for folder in (own_demo, project.parent):
         shutil.move(folder, tmp_path / "elsewhere")
     opened = open_project(tmp_path / "elsewhere" / "projects" / project.name, Progress())
-    assert opened.dataset.names == study.dataset.names
+    assert opened.study.dataset.names == study.dataset.names
 
 
 def test_moved_images_are_matched_by_content_and_changes_are_told(study, project, own_demo, demo):
@@ -86,7 +86,8 @@ def test_moved_images_are_matched_by_content_and_changes_are_told(study, project
     Image.open(moved / names[4]).rotate(90).save(moved / names[4])
     shutil.copy(max((demo / folder.name).iterdir()), folder / "new.jpg")
 
-    opened = open_project(project, Progress(), {missing.value.place: moved})
+    pipeline = open_project(project, Progress(), {missing.value.place: moved})
+    opened = pipeline.study
     assert label_of(opened, names[2]) == label_of(study, names[0])
     assert label_of(opened, names[0]) == folder.name
     assert opened.edits.excluded == (names[1],)
@@ -94,14 +95,12 @@ def test_moved_images_are_matched_by_content_and_changes_are_told(study, project
     assert f"1 image added: {folder.name}/new.jpg" in news
     assert f"1 image changed: {names[4]}" in news
     assert f"1 image missing: {names[3]}" in news
-    assert finished(opened).model.learner is not opened.earlier.learner
+    assert pipeline.results().learner is None
 
 
-def test_a_name_and_an_ignored_kind_survive_clustering_again(study):
+def test_a_name_and_an_ignored_kind_survive_clustering_again(pipeline, study):
     named = np.isin(study.clusters.labels, np.flatnonzero(study.clusters.names))
-    other = trained(
-        study.changed(study.settings.changed({"seed": 5}), study.edits), Progress(), ALL_CORES
-    )
+    other = pipeline.changed(settings=study.settings.changed({"seed": 5})).trained(Progress())
     renamed = np.isin(other.clusters.labels, np.flatnonzero(other.clusters.names))
     assert (named & renamed).sum() > 0.4 * named.sum()
     examples = other.kinds.vectors(study.edits.ignored[0])
@@ -109,13 +108,21 @@ def test_a_name_and_an_ignored_kind_survive_clustering_again(study):
     assert all(fold.learner.ignored(examples).mean() > 0.8 for fold in study.evaluation.folds)
 
 
-def test_a_change_reruns_only_what_follows_it(study):
-    named = finished(study.changed(study.settings, replace(study.edits, named=())))
+def test_a_change_reruns_only_what_follows_it(pipeline, study):
+    named = pipeline.changed(edits=replace(study.edits, named=())).completed(Progress())
     assert named.model.learner is study.model.learner
     assert named.evaluation is study.evaluation
-    resplit = finished(study.changed(study.settings.changed({"folds": 3}), study.edits))
+    resplit = pipeline.changed(settings=study.settings.changed({"folds": 3})).completed(Progress())
     assert resplit.model.learner is study.model.learner
     assert len(resplit.evaluation.folds) == 3
-    reseeded = finished(study.changed(study.settings.changed({"seed": 1}), study.edits))
+    reseeded = pipeline.changed(settings=study.settings.changed({"seed": 1})).completed(Progress())
     assert reseeded.extraction is study.extraction
     assert reseeded.model.learner is not study.model.learner
+
+
+def test_results_from_before_the_last_edit_are_not_saved(pipeline, study, tmp_path):
+    edited = pipeline.changed(edits=study.edits.exclude([study.dataset.names[7]]))
+    save_project(edited, path := tmp_path / "p.milproject", Progress())
+    assert (
+        len(open_project(path, Progress()).trained(Progress()).training) == len(study.training) - 1
+    )

@@ -2,7 +2,6 @@ import base64
 import io
 import shlex
 import shutil
-from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -15,9 +14,7 @@ from milviewer.core.errors import Cancelled
 from milviewer.core.phrases import percent, span
 from milviewer.workflow.export.report.page import write_report
 from milviewer.workflow.inputs.edits import Edits
-from milviewer.workflow.pipeline.stages import evaluated
-from milviewer.workflow.pipeline.workers import ALL_CORES
-from milviewer.workflow.runs import open_study, trained
+from milviewer.workflow.runs import open_pipeline
 
 MARKUP = '<script>alert("x")</script> & {{ 7*7 }}'
 
@@ -46,9 +43,8 @@ class Page(HTMLParser):
 
 
 def finished(data, labels=None, test=None, edits=None, **settings):
-    study = open_study(data, labels, None, test, settings, Progress())
-    study = replace(study, edits=edits or Edits())
-    return evaluated(trained(study, Progress(), ALL_CORES), Progress())
+    pipeline = open_pipeline(data, labels, settings=settings, test=test)
+    return pipeline.changed(edits=edits or Edits()).completed(Progress())
 
 
 def report_of(study, folder):
@@ -69,7 +65,7 @@ def study(small_demo, tmp_path_factory):
     shutil.copy(sorted(folders[0].iterdir())[0], test / folders[0].name / "twin.jpg")
     shutil.move(sorted(folders[0].iterdir())[1], test / folders[2].name / "misplaced.jpg")
     (test / folders[0].name / "damaged.png").write_bytes(b"not a picture")
-    edits = Edits().rename_class(folders[0].name, MARKUP)
+    edits = Edits().rename_class(folders[0].name, MARKUP, [folders[0].name])
     return finished(training, test=test, edits=edits, features="classic", seed=3)
 
 
@@ -96,7 +92,7 @@ def test_it_names_files_without_their_place(page, study):
     assert str(study.dataset.source.parent.parent) not in page.source
     assert "later/cat and coffee/damaged.png" in page.text("data")
     assert "later/coins and horse/misplaced.jpg" in page.text("mistakes")
-    assert study.dataset.names[study.evaluation.design.shared[0]] in page.text("split")
+    assert study.dataset.names[study.evaluation.plan.shared[0]] in page.text("split")
 
 
 def test_it_gives_the_scores_and_the_whole_matrix(page, study):

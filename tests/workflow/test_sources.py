@@ -1,9 +1,11 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from milviewer import Progress
-from milviewer.workflow.runs import open_study
+from milviewer.workflow.pipeline.pipeline import Pipeline
+from milviewer.workflow.runs import open_pipeline
 from milviewer.workflow.storage.projects import DatasetMissing, open_project, save_project
 
 
@@ -17,7 +19,7 @@ def opened(tmp_path):
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_text(name)
         (root / "labels.csv").write_text("\n".join([header, *rows.split()]))
-        return open_study(root / data, root / "labels.csv", None, root / test, {}, Progress())
+        return open_pipeline(root / data, root / "labels.csv", test=root / test).study
 
     return open_
 
@@ -72,18 +74,18 @@ def test_one_table_labels_the_bags_of_a_test_table(tmp_path):
     for name, text in texts.items():
         (tmp_path / f"{name}.csv").write_text(text)
     data, test, labels = (tmp_path / f"{name}.csv" for name in texts)
-    study = open_study(data, labels, None, test, {}, Progress())
+    study = open_pipeline(data, labels, test=test).study
     assert study.dataset.labels == ("x", "y", "y", "x")
 
 
 def test_a_project_moves_with_its_test_folder(opened, tmp_path):
     study = opened(APART, "1,a 2,b 3,b 4,a")
-    study = study.changed(study.settings, study.edits.relabel({study.dataset.names[2]: "c"}))
-    save_project(study, tmp_path / "data" / "p.milproject", Progress())
+    study = replace(study, edits=study.edits.relabel({study.dataset.names[2]: "c"}))
+    save_project(Pipeline(study), tmp_path / "data" / "p.milproject", Progress())
     moved = (tmp_path / "data").rename(tmp_path / "moved")
-    assert open_project(moved / "p.milproject", Progress()).news == ()
+    assert open_project(moved / "p.milproject", Progress()).study.news == ()
     (moved / "test" / "3.jpg").write_text("retouched")
-    again = open_project(moved / "p.milproject", Progress())
+    again = open_project(moved / "p.milproject", Progress()).study
     assert [again.labelling.class_of(image) for image in range(4)] == ["a", "b", "c", "a"]
     assert [note.split(": ")[0] for note in again.news] == [
         "Since the project was saved, 1 image changed"
@@ -93,14 +95,17 @@ def test_a_project_moves_with_its_test_folder(opened, tmp_path):
 def test_a_project_moves_with_its_test_table(bag_table, tmp_path):
     (folder := tmp_path / "data").mkdir()
     data, test = (shutil.copy(bag_table, folder / name) for name in ("a.csv", "b.csv"))
-    study = open_study(data, None, None, folder / ".." / "data" / test.name, {}, Progress())
-    save_project(study, folder / "p.milproject", Progress())
-    assert open_project(folder.rename(tmp_path / "moved") / "p.milproject", Progress()).news == ()
+    study = open_pipeline(data, None, test=folder / ".." / "data" / test.name).study
+    save_project(Pipeline(study), folder / "p.milproject", Progress())
+    assert (
+        open_project(folder.rename(tmp_path / "moved") / "p.milproject", Progress()).study.news
+        == ()
+    )
 
 
 def test_each_place_that_has_gone_is_asked_for_in_turn(opened, tmp_path):
     study = opened(APART, "1,a 2,b 3,b 4,a")
-    save_project(study, project := tmp_path / "p.milproject", Progress())
+    save_project(Pipeline(study), project := tmp_path / "p.milproject", Progress())
     moved_to = {}
     for name in ("test", "labels.csv", "train"):
         (elsewhere := tmp_path / f"new {name}").mkdir()
@@ -109,12 +114,12 @@ def test_each_place_that_has_gone_is_asked_for_in_turn(opened, tmp_path):
             open_project(project, Progress(), moved_to)
         assert missing.value.is_table == name.endswith(".csv")
         moved_to[missing.value.place] = now
-    again = open_project(project, Progress(), moved_to)
+    again = open_project(project, Progress(), moved_to).study
     assert (again.dataset.labels, again.news) == (study.dataset.labels, ())
 
 
 def test_a_note_on_how_the_test_table_was_read_is_kept(bag_table, tmp_path):
     test = tmp_path / "later.csv"
     test.write_bytes(bag_table.read_text().replace("b1,", "forêt d'été,").encode("cp1252"))
-    notes = open_study(bag_table, None, None, test, {}, Progress()).dataset.notes
+    notes = open_pipeline(bag_table, None, test=test).study.dataset.notes
     assert any(note.startswith("Test data: later.csv was read as Western") for note in notes)

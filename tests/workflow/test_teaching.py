@@ -7,12 +7,12 @@ from milviewer.learning.inspection.overview import longest_first
 from milviewer.learning.inspection.replay import Replay
 from milviewer.learning.inspection.tracing import prototype_problem
 from milviewer.workflow.demo.teaching import teaching_study
-from milviewer.workflow.pipeline.stages import advance, evaluated
+from milviewer.workflow.pipeline.pipeline import Pipeline
 
 
 @pytest.fixture(scope="module")
 def study():
-    return list(advance(teaching_study(Progress()), Progress()))[-1]
+    return Pipeline(teaching_study(Progress())).completed(Progress())
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +48,7 @@ def test_each_class_has_the_pattern_that_its_name_promises(study):
         if len(patterns.prototypes_of(pattern)) == 2
     }
     assert pairs == {name: set(name.split(" and ")) for name in model.classes}
-    assert np.trace(evaluated(study, Progress()).evaluation.confusion) == 30
+    assert np.trace(study.evaluation.confusion) == 30
 
 
 def test_a_cache_that_cannot_be_written_gets_a_message(tmp_path, monkeypatch):

@@ -1,20 +1,16 @@
 """Every command of the window, as one table. It feeds the menus, shortcuts, tooltips and help."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from milviewer.gui.app import about, prompts
 from milviewer.gui.app.exports import export
 from milviewer.gui.app.theme import MODES
+from milviewer.gui.app.workspace import Workspace
 from milviewer.gui.state import corrections
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.widgets.plots.plot_files import SavePlot
-
-if TYPE_CHECKING:
-    from milviewer.gui.app.window import Window
+from milviewer.workflow.pipeline.stages import Prepared, Trained
 
 PAGES = ("Images", "Clusters", "Patterns", "Prototypes", "Results", "Classify")
 
@@ -25,9 +21,9 @@ class Command:
     text: str
     shortcut: str
     hint: str
-    run: Callable[[Window], object]
-    enabled: Callable[[Window], object] = lambda window: True
-    checked: Callable[[Window], bool] | None = None
+    run: Callable[[Workspace], object]
+    enabled: Callable[[Workspace], object] = lambda window: True
+    checked: Callable[[Workspace], bool] | None = None
 
 
 @dataclass(frozen=True)
@@ -35,55 +31,57 @@ class Menu:
     """None is a separator. A menu with a ``key`` is filled as it opens."""
 
     title: str
-    items: tuple[Command | Menu | None, ...] = ()
+    items: tuple["Command | Menu | None", ...] = ()
     key: str = ""
 
 
-def _data(window: Window) -> bool:
-    return window.session.study is not None
+def _data(window: Workspace) -> bool:
+    return window.session.training.study is not None
 
 
-def _images(window: Window) -> bool:
-    return _data(window) and window.session.noun == "image"
+def _images(window: Workspace) -> bool:
+    return _data(window) and window.session.kind.has_pictures
 
 
-def _anything(window: Window) -> bool:
+def _anything(window: Workspace) -> bool:
     return _data(window) or window.session.model is not None
 
 
-def _regions(window: Window) -> object:
-    return window.session.study and window.session.study.extraction is not None
+def _regions(window: Workspace) -> object:
+    return window.session.training.reached(Prepared)
 
 
-def _model(window: Window) -> object:
-    return window.session.study and window.session.study.model is not None
+def _model(window: Workspace) -> object:
+    return window.session.training.reached(Trained)
 
 
-def _results(window: Window) -> object:
-    return window.session.study and window.session.study.evaluation is not None
+def _results(window: Workspace) -> object:
+    return window.session.training.completed
 
 
-def _marked(window: Window) -> bool:
-    return _data(window) and bool(window.session.selection.marked)
+def _marked(window: Workspace) -> bool:
+    return _data(window) and bool(window.session.selection.current.marked)
 
 
-def _cluster(window: Window) -> bool:
-    return window.session.selection.cluster is not None
+def _cluster(window: Workspace) -> bool:
+    return window.session.selection.current.cluster is not None
 
 
-def _plots(window: Window) -> object:
+def _plots(window: Workspace) -> object:
     return _regions(window) and window.tabs.currentWidget().findChild(SavePlot)
 
 
-def _uses(role: str) -> Callable[[Window], object]:
-    return lambda window: window.session.study and getattr(window.session.study.source, role)
+def _uses(role: str) -> Callable[[Workspace], object]:
+    return lambda window: (
+        window.session.training.study and getattr(window.session.training.study.source, role)
+    )
 
 
-def _replay(window: Window) -> object:
+def _replay(window: Workspace) -> object:
     return _model(window) and window.prototypes.isVisible()
 
 
-def _export(key: str, text: str, hint: str, enabled: Callable[[Window], object]) -> Command:
+def _export(key: str, text: str, hint: str, enabled: Callable[[Workspace], object]) -> Command:
     shortcut = "Ctrl+E" if key == "report" else ""
     return Command(key, text, shortcut, hint, lambda w: export(w, w.session, key), enabled)
 
@@ -99,9 +97,9 @@ def _overlay(number: int, overlay: Overlay) -> Command:
         overlay.value,
         f"Alt+{number}",
         "Choose what is drawn on the selected image",
-        lambda w: w.session.select(overlay=overlay),
+        lambda w: w.session.selection.select(overlay=overlay),
         _anything,
-        lambda w: w.session.selection.overlay is overlay,
+        lambda w: w.session.selection.current.overlay is overlay,
     )
 
 
@@ -121,31 +119,31 @@ MENUS = (
     Menu("&File", (
         Command("open_folder", "Open folder…", "Ctrl+O",
                 "Open a folder that holds a folder of pictures for each class",
-                lambda w: w.documents.choose_folder()),
+                lambda w: w.files.choose_folder()),
         Command("open_file", "Open project, model or table…", "Ctrl+Shift+O",
                 "Open saved work, a saved model, or a table of bags",
-                lambda w: w.documents.choose_file()),
+                lambda w: w.files.choose_file()),
         Menu("Open recent", key="recent"),
         None,
         Command("label_table", "Use a table of labels…", "",
                 "Take the classes from a table of file name, label and optional group",
-                lambda w: w.documents.choose_labels(), _images),
+                lambda w: w.files.choose_labels(), _images),
         Command("no_label_table", "Stop using the table", "",
                 "Take the classes from the folders again. Your edits stay",
-                lambda w: w.documents.reload(labels=None), _uses("labels")),
+                lambda w: w.files.reload(labels=None), _uses("labels")),
         Command("reload", "Look for new images", "F5",
                 "Read the data again. Your edits stay",
-                lambda w: w.documents.reload(), _data),
+                lambda w: w.files.reload(), _data),
         None,
         Command("save", "Save project", "Ctrl+S",
                 "Keep your edits, settings, model and results in one file",
-                lambda w: w.documents.save(), _data),
+                lambda w: w.files.save(), _data),
         Command("save_as", "Save project as…", "Ctrl+Shift+S",
                 "Save the project under another name",
-                lambda w: w.documents.save(ask_where=True), _data),
+                lambda w: w.files.save(ask_where=True), _data),
         Command("save_model", "Save model…", "Ctrl+Shift+M",
                 "Save the model alone, to classify with or to pass on",
-                lambda w: w.documents.save_model(), _model),
+                lambda w: w.files.save_model(), _model),
         Menu("Export", (
             _export("report", "Report…", "One HTML page to send to a colleague", _results),
             _export("predictions", "Predictions…", "Each image's prediction, as CSV", _results),
@@ -166,14 +164,14 @@ MENUS = (
         Command("cache", "Cache…", "", "See how large the cache of regions is, or clear it",
                 lambda w: prompts.show_cache(w, w.session)),
         Command("close", "Close", "Ctrl+W", "Go back to the start",
-                lambda w: w.documents.close_dataset(), _anything),
+                lambda w: w.files.close_dataset(), _anything),
         Command("quit", "Quit", "Ctrl+Q", "Close the window", lambda w: w.close()),
     )),
     Menu("&Edit", (
         Command("undo", "Undo", "Ctrl+Z", "Take back the last correction",
-                lambda w: w.session.undo_stack.undo(), lambda w: w.session.undo_stack.canUndo()),
+                lambda w: w.session.document.undo(), lambda w: w.session.document.undo_steps),
         Command("redo", "Redo", "Ctrl+Shift+Z", "Make the undone correction again",
-                lambda w: w.session.undo_stack.redo(), lambda w: w.session.undo_stack.canRedo()),
+                lambda w: w.session.document.redo(), lambda w: w.session.document.redo_steps),
         None,
         Menu("Change class to", key="classes"),
         Command("exclude", "Exclude or include", "Del",
@@ -198,8 +196,8 @@ MENUS = (
                 lambda w: w.clusters.chosen_clusters()),
         Command("switch_off", "Switch off the pattern", "", "Learn without the selected pattern",
                 lambda w: corrections.switch_off_pattern(
-                    w.session, w.session.selection.pattern or 0),
-                lambda w: _model(w) and w.session.selection.pattern is not None),
+                    w.session, w.session.selection.current.pattern or 0),
+                lambda w: _model(w) and w.session.selection.current.pattern is not None),
     )),
     Menu("&View", (
         *(_page(number, title) for number, title in enumerate(PAGES, 1)),
@@ -219,14 +217,14 @@ MENUS = (
     Menu("&Learn", (
         Command("train", "Train and evaluate", "Ctrl+T",
                 "Learn with the present settings, and test on images that were kept aside",
-                lambda w: w.session.train(), _data),
+                lambda w: w.session.document.apply_draft(), _data),
         Command("cancel", "Cancel", "Esc", "Stop the running job. Earlier results stay",
                 lambda w: w.session.jobs.cancel_shown(), lambda w: w.session.jobs.status),
         Command("test_data", "Test on separate data…", "",
                 "Score the model on a second folder or table, instead of cross-validating",
-                lambda w: w.documents.choose_test(), _data),
+                lambda w: w.files.choose_test(), _data),
         Command("no_test_data", "Stop testing on separate data", "", "Cross-validate again",
-                lambda w: w.documents.reload(test=None), _uses("test")),
+                lambda w: w.files.reload(test=None), _uses("test")),
         None,
         Command("classify", "Classify images…", "Ctrl+I", "Choose new images to classify",
                 lambda w: w.choose_images(), _anything),
@@ -235,15 +233,15 @@ MENUS = (
     )),
     Menu("&Help", (
         Command("demo", "Try the demo", "", "Open a small set of pictures to explore",
-                lambda w: w.documents.open_demo()),
+                lambda w: w.files.open_demo()),
         Command("teaching", "A 2-D example for teaching", "",
                 "Open a few bags of points, in which what looks nearest is nearest",
-                lambda w: w.documents.open_teaching_set()),
+                lambda w: w.files.open_teaching_set()),
         None,
         Command("method", "How it works", "F1", "The method and its words, in brief",
                 lambda w: about.show_method(w)),
         Command("shortcuts", "Keyboard shortcuts", "Ctrl+/", "List every shortcut",
-                lambda w: about.show_shortcuts(w, w.menus.actions.values())),
+                lambda w: about.show_shortcuts(w, w.commands.values())),
         Command("about", "About milviewer", "", "The version and the credits",
                 lambda w: about.show_about(w)),
     )),

@@ -40,7 +40,7 @@ class Failures(QObject):
                 "Classic features need no download, but are less accurate. Or fetch this file on "
                 f"another computer, and choose it here:\n{WEIGHTS_ADDRESS}"
             )
-            choices = (_CLASSIC, _WEIGHTS, _RETRY) if self._session.study else (_WEIGHTS,)
+            choices = (_CLASSIC, _WEIGHTS, _RETRY) if self._session.training.study else (_WEIGHTS,)
             details = str(error)
         elif isinstance(error, MilviewerError):
             text, more = str(error), ""
@@ -58,17 +58,18 @@ class Failures(QObject):
 
     def _answered(self) -> None:
         box, self._box, session = self._box, None, self._session
-        assert box is not None
+        if box is None:
+            return
         box.deleteLater()
         clicked: QAbstractButton | None = box.clickedButton()
         choice = clicked.text() if clicked else ""
         if choice == _COPY:
             QGuiApplication.clipboard().setText(box.detailedText())
         elif choice == _CLASSIC:
-            session.set_draft(session.draft.changed({"features": "classic"}))
-            session.train()
+            session.document.set_draft(session.document.draft.changed({"features": "classic"}))
+            session.document.apply_draft()
         elif choice == _RETRY:
-            session.train()
+            session.training.restart()
         elif choice == _WEIGHTS:
             self._choose_weights()
 
@@ -77,6 +78,6 @@ class Failures(QObject):
         if path is not None:
             self._session.jobs.start(
                 lambda progress: install_backbone(progress, path),
-                lambda _: self._session.train(),
+                lambda _: self._session.training.restart(),
                 title="Preparing DINOv2",
             )

@@ -40,9 +40,9 @@ def launch(
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()
     if demo:
-        window.documents.open_demo(settings)
+        window.files.open_demo(settings)
     elif path is not None:
-        window.documents.open_path(path, labels, settings)
+        window.files.open_path(path, labels, settings)
     return app.exec()
 
 

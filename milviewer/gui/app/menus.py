@@ -1,10 +1,7 @@
 """Turns the table of commands into a menu bar, and keeps it up to date."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QIcon, QKeySequence
@@ -12,31 +9,29 @@ from PySide6.QtWidgets import QMenu, QPushButton
 
 from milviewer.gui.app import prompts
 from milviewer.gui.app.actions import MENUS, Command, Menu
+from milviewer.gui.app.workspace import Workspace
 from milviewer.gui.state import corrections
 from milviewer.gui.state.recent import recent_paths
 from milviewer.gui.widgets.controls import button
 from milviewer.gui.widgets.painting import class_icon
 from milviewer.gui.widgets.text import unmnemonic
 
-if TYPE_CHECKING:
-    from milviewer.gui.app.window import Window
-
 _Entry = tuple[QIcon, str, Callable[[], object]]
 
 
 class Menus(QObject):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: Workspace) -> None:
         super().__init__(window)
         self._window = window
         self._commands: dict[str, Command] = {}
-        self.actions: dict[str, QAction] = {}
+        self._actions = window.commands
         self._listed: dict[str, QMenu] = {}
         for menu in MENUS:
             self._fill(window.menuBar().addMenu(menu.title), menu)
 
     def button(self, key: str, text: str, role: str = "") -> QPushButton:
         """A button for a command, with the command's tooltip and shortcut."""
-        action = self.actions[key]
+        action = self._actions[key]
         shortcut = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         hint = f"{action.statusTip()} ({shortcut})" if shortcut else action.statusTip()
         made = button(text, action.trigger, hint, role)
@@ -45,14 +40,15 @@ class Menus(QObject):
 
     def update(self) -> None:
         for key, command in self._commands.items():
-            self.actions[key].setEnabled(bool(command.enabled(self._window)))
+            self._actions[key].setEnabled(bool(command.enabled(self._window)))
             if command.checked is not None:
-                self.actions[key].setChecked(command.checked(self._window))
+                self._actions[key].setChecked(command.checked(self._window))
         for key in self._listed.keys() - {"recent"}:
             self._listed[key].menuAction().setEnabled(bool(self._classes(key)))
-        stack = self._window.session.undo_stack
-        self.actions["undo"].setText(unmnemonic(f"Undo {stack.undoText()}".strip()))
-        self.actions["redo"].setText(unmnemonic(f"Redo {stack.redoText()}".strip()))
+        document = self._window.session.document
+        for key, steps in (("undo", document.undo_steps), ("redo", document.redo_steps)):
+            text = f"{key.capitalize()} {steps[-1].text}" if steps else key.capitalize()
+            self._actions[key].setText(unmnemonic(text))
 
     def _fill(self, made: QMenu, menu: Menu) -> None:
         if menu.key:
@@ -69,7 +65,7 @@ class Menus(QObject):
                 action.setStatusTip(item.hint)
                 action.triggered.connect(partial(self._run, item))
                 made.addAction(action)
-                self._commands[item.key], self.actions[item.key] = item, action
+                self._commands[item.key], self._actions[item.key] = item, action
 
     def _run(self, command: Command, _checked: bool = False) -> None:
         if command.enabled(self._window):
@@ -86,7 +82,7 @@ class Menus(QObject):
     def _entries(self, key: str) -> list[_Entry]:
         window, session = self._window, self._window.session
         if key == "recent":
-            open_path = window.documents.open_path
+            open_path = window.files.open_path
             return [(QIcon(), str(path), partial(open_path, path)) for path in recent_paths()]
         act: Callable[[str], None] = partial(prompts.rename_class, window, session)
         if key == "classes":
@@ -96,6 +92,8 @@ class Menus(QObject):
     def _classes(self, key: str) -> tuple[str, ...]:
         """Those that a menu of classes can act on."""
         session = self._window.session
-        if session.labelling is None or (key == "classes" and not session.selection.marked):
+        if session.training.labelling is None or (
+            key == "classes" and not session.selection.current.marked
+        ):
             return ()
-        return session.labelling.classes
+        return session.training.labelling.classes

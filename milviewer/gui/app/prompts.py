@@ -12,33 +12,35 @@ from milviewer.gui.state import corrections
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.dialogs import ask, ask_text
 from milviewer.gui.widgets.plots.plot_files import SavePlot
+from milviewer.workflow.pipeline.stages import Clustered
 
 
 def add_class(parent: QWidget, session: Session, images: Sequence[int] = ()) -> None:
     """The images move into it, unless they were numbered anew while the dialog was open."""
-    before = session.study
+    before = session.training.study
     name = ask_text(parent, "New class", "Name of the new class:")
-    if name and name.strip() and before is not None and session.study is not None:
-        same = session.study.dataset.names == before.dataset.names
+    if name and name.strip() and before is not None and session.training.study is not None:
+        same = session.training.study.dataset.names == before.dataset.names
         corrections.add_class(session, name.strip(), images if same else ())
 
 
 def rename_class(parent: QWidget, session: Session, old: str) -> None:
     prompt = f"New name for {old}.\nThe name of another class merges the two."
     name = ask_text(parent, "Rename or merge", prompt, old)
-    if name and name.strip() and session.study is not None:
+    if name and name.strip() and session.training.study is not None:
         corrections.rename_class(session, old, name)
 
 
 def name_cluster(parent: QWidget, session: Session, cluster: int | None = None) -> None:
     """By default, the selected one."""
-    study, cluster = session.study, session.selection.cluster if cluster is None else cluster
-    if study is None or study.clusters is None or cluster is None:
+    study = session.training.reached(Clustered)
+    cluster = session.selection.current.cluster if cluster is None else cluster
+    if study is None or cluster is None:
         return
     prompt = f"What is {study.clusters.name(cluster)}?"
     name = ask_text(parent, "Name the cluster", prompt, study.clusters.names[cluster])
     if name is not None:
-        corrections.name_cluster(session, cluster, name, study)
+        corrections.name_cluster(session, study, cluster, name)
 
 
 def save_plot(window: QWidget, session: Session) -> None:

@@ -7,7 +7,8 @@ from milviewer.core.progress import Status
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import described, panel, row
 from milviewer.gui.widgets.text import ElidedLabel, label
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inputs.study import Study
+from milviewer.workflow.pipeline.stages import Clustered, Prepared, Trained
 
 _MESSAGE_MS = 6000
 _PRIVATE = "No picture leaves this computer."
@@ -29,10 +30,10 @@ class StatusBar(QStatusBar):
         self._job.hide()
         session.jobs.status_changed.connect(self._show_status)
         session.announced.connect(self._announce)
-        session.changed.connect(self._summarise)
+        session.training.study_changed.connect(self._summarise)
 
     def _summarise(self) -> None:
-        study = self._session.study
+        study = self._session.training.study
         self._summary.setText(_PRIVATE if study is None else "  ›  ".join(_counts(study)))
 
     def _show_status(self, status: Status | None) -> None:
@@ -58,12 +59,11 @@ class StatusBar(QStatusBar):
 def _counts(study: Study) -> list[str]:
     """What each step of the method has made, in the order of the pages."""
     counts = [count_of(len(study.dataset), study.noun)]
-    if study.extraction is not None:
-        part = "region" if study.dataset.table is None else "instance"
-        counts.append(count_of(len(study.extraction.bags.instances), part))
-    if study.clusters is not None:
+    if isinstance(study, Prepared):
+        counts.append(count_of(len(study.extraction.bags.instances), study.kind.instance))
+    if isinstance(study, Clustered):
         counts.append(count_of(len(study.clusters.clustering.centres), "cluster"))
-    if study.model is not None:
+    if isinstance(study, Trained):
         learner = study.model.learner
         counts.append(count_of(len(learner.patterns.classes), "pattern"))
         counts.append(count_of(len(learner.prototypes.classes), "prototype"))

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QShowEvent
 from PySide6.QtWidgets import QLabel, QWidget
 
+from milviewer.gui.app.files import Files
 from milviewer.gui.app.menus import Menus
-from milviewer.gui.state.documents import Documents
 from milviewer.gui.state.recent import recent_paths
 from milviewer.gui.widgets.controls import button, column, described, panel, row
 from milviewer.gui.widgets.text import ElidedLabel, label, unmnemonic
@@ -18,7 +18,7 @@ _NAME_WIDTH = 260
 
 
 class Welcome(QWidget):
-    def __init__(self, documents: Documents, menus: Menus, icon: QIcon) -> None:
+    def __init__(self, documents: Files, menus: Menus, icon: QIcon) -> None:
         super().__init__()
         self._documents = documents
         self.setProperty("role", "page")

@@ -1,8 +1,8 @@
 """The main window: it lays out the parts, and routes drops to them."""
 
-from PySide6.QtCore import QByteArray, QMimeData, QSettings, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
-from PySide6.QtWidgets import QAbstractScrollArea, QMainWindow, QStackedWidget, QTabWidget
+from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtWidgets import QAbstractScrollArea, QStackedWidget
 
 from milviewer.data.tables.bags.reading import is_bag_table
 from milviewer.gui.app.failures import Failures
@@ -10,19 +10,11 @@ from milviewer.gui.app.menus import Menus
 from milviewer.gui.app.status import StatusBar
 from milviewer.gui.app.theme import ART
 from milviewer.gui.app.welcome import Welcome
+from milviewer.gui.app.workspace import Workspace
 from milviewer.gui.inspector.inspector import Inspector
 from milviewer.gui.inspector.viewer import Viewer
-from milviewer.gui.pages.base import Page
-from milviewer.gui.pages.classify.page import ClassifyPage
 from milviewer.gui.pages.classify.pasting import files_in
-from milviewer.gui.pages.clusters.page import ClustersPage
-from milviewer.gui.pages.images.page import ImagesPage
-from milviewer.gui.pages.patterns.page import PatternsPage
-from milviewer.gui.pages.prototypes.page import PrototypesPage
-from milviewer.gui.pages.results.page import ResultsPage
 from milviewer.gui.sidebar.sidebar import Sidebar
-from milviewer.gui.state.documents import Documents
-from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import splitter
 from milviewer.gui.widgets.dialogs import ask
 from milviewer.gui.widgets.focus_ring import FocusRing
@@ -32,45 +24,23 @@ from milviewer.workflow.storage.suffixes import MODEL_SUFFIX, PROJECT_SUFFIX
 _FIRST_SIZE = (1440, 860)
 
 
-class Window(QMainWindow):
-    # What the commands in actions.py act on.
-    session: Session
-    documents: Documents
-    menus: Menus
-    sidebar: Sidebar
-    tabs: QTabWidget
-    images: ImagesPage
-    clusters: ClustersPage
-    prototypes: PrototypesPage
-    classify: ClassifyPage
-
+class Window(Workspace):
     def __init__(self, workers: Workers = ALL_CORES) -> None:
-        super().__init__()
-        session = self.session = Session(self, workers)
-        session.theme.choose(str(QSettings().value("theme", "system")))
+        super().__init__(workers)
+        session = self.session
         self._may_close = False
         self.setWindowIcon(QIcon(str(ART / "icon.svg")))
         self.setAcceptDrops(True)
         self.failures = Failures(session, self)
-        self.documents = Documents(session, self)
         self.menus = Menus(self)
         self.setStatusBar(StatusBar(session, self.menus.button("cancel", "Cancel")))
 
-        self.prototypes, self.classify = PrototypesPage(session), ClassifyPage(session)
-        self.images, self.clusters = ImagesPage(session), ClustersPage(session)
-        first = (self.images, self.clusters, PatternsPage(session))
-        pages = (*first, self.prototypes, ResultsPage(session), self.classify)
-        self.pages: dict[str, Page] = {page.title: page for page in pages}
-        self.tabs = QTabWidget()
-        self.tabs.setAccessibleName("Pages")
-        for page in pages:
-            self.tabs.addTab(page, page.title)
-        self.sidebar, self.inspector = Sidebar(session, self.menus), Inspector(session)
+        self.sidebar, self.inspector = Sidebar(session, self.menus.button), Inspector(session)
         parts = ((self.sidebar, 1), (self.tabs, 1), (self.inspector, 1))
         self._panes = splitter(Qt.Orientation.Horizontal, *parts)
         for pane, stretch in enumerate((0, 5, 2)):
             self._panes.setStretchFactor(pane, stretch)
-        self.welcome = Welcome(self.documents, self.menus, self.windowIcon())
+        self.welcome = Welcome(self.files, self.menus, self.windowIcon())
         self._views = QStackedWidget()
         self._views.addWidget(self.welcome)
         self._views.addWidget(self._panes)
@@ -78,36 +48,19 @@ class Window(QMainWindow):
         FocusRing(self, (QAbstractScrollArea, Viewer))
         self._restore_geometry()
 
-        session.page_requested.connect(self.show_page)
-        session.opened.connect(self._start_at_images)
-        self.documents.changed.connect(self._follow)
+        session.document.opened.connect(self._start_at_images)
+        self.files.changed.connect(self._follow)
         for signal in (
-            session.selection_changed,
+            session.selection.changed,
             session.jobs.status_changed,
-            session.undo_stack.indexChanged,
+            session.training.study_changed,
+            session.training.results_changed,
+            session.theme.changed,
             self.tabs.currentChanged,
         ):
             signal.connect(self.menus.update)
         self._follow()
         QTimer.singleShot(0, self, self._offer_unsaved)
-
-    def show_page(self, title: str) -> None:
-        self.tabs.setCurrentWidget(self.pages[title])
-
-    def choose_theme(self, mode: str) -> None:
-        QSettings().setValue("theme", mode)
-        self.session.theme.choose(mode)
-
-    def choose_images(self) -> None:
-        self.show_page("Classify")
-        self.classify.choose_files()
-
-    def paste(self) -> None:
-        # An empty clipboard may have no data object at all.
-        if self.classify.add_mime(QGuiApplication.clipboard().mimeData() or QMimeData()):
-            self.show_page("Classify")
-        else:
-            self.session.announced.emit("The clipboard holds no image and no file.")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if files_in(event.mimeData()) or event.mimeData().hasImage():
@@ -121,30 +74,30 @@ class Window(QMainWindow):
         own = [path for path in paths if path.suffix.lower() in (MODEL_SUFFIX, PROJECT_SUFFIX)]
         data = [path for path in paths if path.is_dir() or is_bag_table(path)]
         if own:
-            self.documents.open_path(own[0])
+            self.files.open_path(own[0])
         elif data and not self.classify.isVisible():
             # Several folders side by side are the classes of the folder that holds them.
             siblings = len(data) > 1 and all(
                 p.is_dir() and p.parent == data[0].parent for p in data
             )
-            self.documents.open_path(data[0].parent if siblings else data[0])
+            self.files.open_path(data[0].parent if siblings else data[0])
         elif self.welcome.isVisible():
             self.session.announced.emit("To classify pictures, first open a folder or a model.")
         elif self.classify.add_mime(event.mimeData()):
             self.show_page("Classify")
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.documents.modified and not self._may_close:
+        if self.files.modified and not self._may_close:
             event.ignore()
-            self.documents.when_saved(self._close_anyway)
+            self.files.when_saved(self._close_anyway)
             return
         settings = QSettings()
         settings.setValue("geometry", self.saveGeometry())
         if self._panes.isVisible():
             settings.setValue("panes", self._panes.saveState())
         self.hide()
-        self.session.close()
-        self.documents.close()
+        self.session.jobs.close()
+        self.files.close()
         event.accept()
 
     def _close_anyway(self) -> None:
@@ -163,7 +116,7 @@ class Window(QMainWindow):
         self.show_page("Images")
 
     def _follow(self) -> None:
-        title = self.documents.title
+        title = self.files.title
         if title and self._views.currentWidget() is self.welcome:
             self._views.setCurrentWidget(self._panes)
             self.tabs.setFocus()
@@ -172,16 +125,16 @@ class Window(QMainWindow):
         self.setWindowTitle(
             f"{title.replace('[*]', '[*][*]')}[*] – milviewer" if title else "milviewer[*]"
         )
-        self.setWindowModified(self.documents.modified)
+        self.setWindowModified(self.files.modified)
         self.menus.update()
 
     def _offer_unsaved(self) -> None:
-        for unsaved in self.documents.abandoned():
+        for unsaved in self.files.abandoned():
             question = f"Restore your unsaved changes to {unsaved.title}?"
             more = "milviewer stopped before they were saved. Cancel keeps them for next time."
             choice = ask(self, question, more, ["Restore", "Discard"])
             if choice == "Restore":
-                self.documents.restore(unsaved)
+                self.files.restore(unsaved)
             if choice != "Discard":
                 return
             unsaved.discard()

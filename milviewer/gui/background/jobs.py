@@ -184,7 +184,10 @@ def _run(
 
 
 class Latest(Generic[T]):
-    """Background work of which only the newest request matters: older answers are dropped."""
+    """A value that is computed in the background, and again whenever its key changes.
+
+    Only the newest request matters: older answers are dropped.
+    """
 
     def __init__(
         self,
@@ -195,15 +198,19 @@ class Latest(Generic[T]):
         self._jobs, self._done, self._failed = jobs, done, failed
         self._job: Job | None = None
         self._next: Callable[[Progress], T] | None = None
+        self._key: object = None
 
-    def request(self, work: Callable[[Progress], T]) -> None:
+    def request(self, work: Callable[[Progress], T], key: object = None) -> None:
+        """With the ``key`` of the last request, nothing is done."""
+        if key is not None and key == self._key:
+            return
         self.cancel()
-        self._next = work
+        self._next, self._key = work, key
         if self._job is None:
             self._start_next()
 
     def cancel(self) -> None:
-        self._next = None
+        self._next = self._key = None
         if self._job is not None:
             self._job.cancel()
 

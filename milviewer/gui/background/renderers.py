@@ -1,7 +1,9 @@
 """Recipes for the pictures that the window shows. They use no Qt, and run in any thread."""
 
+import weakref
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +20,11 @@ from milviewer.vision.drawing.overlays import (
     tint_regions,
 )
 from milviewer.vision.drawing.palette import cluster_colour
-from milviewer.workflow.inference.bag_previews import bag_pixels, instance_pixels
-from milviewer.workflow.inference.model import Model
-from milviewer.workflow.inference.previews import row_crop, shown_pixels
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inference.bag_previews import bag_pixels
+from milviewer.workflow.inference.named_learner import NamedLearner
+from milviewer.workflow.inference.previews import shown_pixels
+from milviewer.workflow.inputs.study import Study
+from milviewer.workflow.pipeline.stages import Clustered, Completed, Prepared, Trained
 
 Colour = tuple[int, int, int]
 Paint = Callable[[Pixels, Ints, float], Pixels]
@@ -40,7 +43,7 @@ _MATCH_COLOURS: tuple[Colour, ...] = (
 @dataclass(frozen=True, eq=False)
 class Picture:
     key: Hashable
-    """Equal for equal pictures. It holds names and numbers only, so that it keeps nothing alive."""
+    """Equal for equal pictures. It must keep no study alive."""
     draw: Callable[[], Pixels]
 
 
@@ -59,54 +62,53 @@ def thumbnail(
     fold: int | None = None,
 ) -> Picture:
     """An image with as much of the overlay as the study can give yet; a bag as rows of colour."""
+    made_by = (overlay, tuple(prototypes), cluster, fold, _versions(study, overlay))
     if (table := study.dataset.table) is not None:
         key = (study.dataset.source, image, side)
-        if overlay is Overlay.MATCHES and study.model is not None and len(prototypes):
-            shown = (key, tuple(prototypes), study.learned.key)
-            return Picture(shown, lambda: _matched_instances(study, table, image, side, prototypes))
-        return Picture(key, lambda: bag_pixels(table[image], table, side))
-    scale = study.extraction.scale if study.extraction else PixelScale()
-    plain = photo(study.dataset.path(image), side, scale)
-    if overlay is Overlay.NONE or (extraction := study.extraction) is None:
+        if overlay is not Overlay.MATCHES or not isinstance(study, Trained) or not len(prototypes):
+            return Picture(key, lambda: bag_pixels(table[image], table, side))
+        return Picture((key, made_by), partial(_matched_instances, study, image, side, prototypes))
+    plain = photo(study.dataset.path(image), side, scale_of(study))
+    if overlay is Overlay.NONE or not isinstance(study, Prepared):
         return plain
 
     def draw() -> Pixels:
-        pixels, regions = plain.draw(), extraction.region_map(image)
-        assert regions is not None
-        paint = overlay_paint(study, image, overlay, prototypes, cluster, fold)
-        return paint(pixels, fit_outlines(regions, pixels), 1.0)
+        pixels, regions = plain.draw(), study.extraction.region_map(image)
+        paint = _overlay_paint(study, image, overlay, prototypes, cluster, fold)
+        return pixels if regions is None else paint(pixels, fit_outlines(regions, pixels), 1.0)
 
-    learned = study.learned
-    stages = (learned.key, study.clusters is None, study.model is None, study.evaluation is None)
-    made_by = (study.lesson and study.lesson.fingerprint, study.settings, stages)
-    if overlay is Overlay.REGIONS:
-        return Picture((plain.key, extraction.describer), draw)
-    return Picture((plain.key, overlay, tuple(prototypes), cluster, fold, made_by), draw)
+    return Picture((plain.key, made_by), draw)
 
 
-def _matched_instances(
-    study: Study, table: Bags, bag: int, side: int, prototypes: Sequence[int]
-) -> Pixels:
-    rows = (np.arange(side) * table.sizes[bag] // side)[:, None].repeat(side, axis=1)
-    paint = overlay_paint(study, bag, Overlay.MATCHES, prototypes)
-    return paint(bag_pixels(table[bag], table, side), rows, 1.0)
+def scale_of(study: Study) -> PixelScale:
+    return study.extraction.scale if isinstance(study, Prepared) else PixelScale()
 
 
-def crop(study: Study, row: int, side: int) -> Picture:
+def _versions(study: Study, overlay: Overlay) -> Hashable:
+    """Weak references to the results that an overlay is drawn from."""
+    results: list[object] = [study.extraction] if isinstance(study, Prepared) else []
+    if overlay is not Overlay.REGIONS:
+        results += [study.clusters.clustering] if isinstance(study, Clustered) else []
+        results += [study.model.learner] if isinstance(study, Trained) else []
+        results += [study.evaluation] if isinstance(study, Completed) else []
+    return tuple(map(weakref.ref, results))
+
+
+def _matched_instances(study: Trained, bag: int, side: int, prototypes: Sequence[int]) -> Pixels:
+    bags = study.extraction.bags
+    rows = (np.arange(side) * bags.sizes[bag] // side)[:, None].repeat(side, axis=1)
+    paint = _overlay_paint(study, bag, Overlay.MATCHES, prototypes)
+    return paint(bag_pixels(bags[bag], bags, side), rows, 1.0)
+
+
+def crop(study: Prepared, row: int, side: int) -> Picture:
     """A square picture of one region; for a table's instance, a bar for each feature."""
     extraction = study.extraction
-    assert extraction is not None
-    if extraction.describer is None:
-        bags = extraction.bags
-        key: Hashable = ("instance", study.dataset.source, row, side)
-        return Picture(key, lambda: instance_pixels(bags.instances[row], bags, side))
-    image, region = extraction.locate(row)
-    key = ("crop", extraction.describer, extraction.digests[image], region, side)
-    return Picture(key, lambda: row_crop(extraction, row, side))
+    return Picture((weakref.ref(extraction), row, side), partial(extraction.crop, row, side))
 
 
-def overlay_paint(
-    study: Study,
+def _overlay_paint(
+    study: Prepared,
     image: int,
     overlay: Overlay,
     prototypes: Sequence[int] = (),
@@ -114,18 +116,17 @@ def overlay_paint(
     fold: int | None = None,
 ) -> Paint:
     """How to draw an overlay on one of the study's images. Slow: not for the window's thread."""
-    assert study.extraction is not None
     bag = study.extraction.bags.take([image])
-    if overlay is Overlay.CLUSTERS and study.clusters is not None:
+    if overlay is Overlay.CLUSTERS and isinstance(study, Clustered):
         return clusters_paint(study.clusters.labels[bag.rows], cluster)
-    if overlay is Overlay.MATCHES and study.model is not None and len(prototypes):
+    if overlay is Overlay.MATCHES and isinstance(study, Trained) and len(prototypes):
         return regions_paint(matched_regions(study.model, bag, prototypes))
-    if overlay is Overlay.EVIDENCE and study.model is not None:
+    if overlay is Overlay.EVIDENCE and isinstance(study, Trained):
         return evidence_paint(study.explain(image, fold).evidence_for())
     return draw_outlines
 
 
-def selected_prototypes(model: Model | None, selection: Selection) -> tuple[int, ...]:
+def selected_prototypes(model: NamedLearner | None, selection: Selection) -> tuple[int, ...]:
     """Those whose matches are shown: the selected one alone, or all of the selected pattern."""
     if selection.prototype is not None:
         return (selection.prototype,)
@@ -139,7 +140,7 @@ def match_colour(place: int) -> Colour:
     return _MATCH_COLOURS[place % len(_MATCH_COLOURS)]
 
 
-def matched_regions(model: Model, bag: Bags, prototypes: Sequence[int]) -> dict[int, Colour]:
+def matched_regions(model: NamedLearner, bag: Bags, prototypes: Sequence[int]) -> dict[int, Colour]:
     """The region where each prototype is found, in its colour. Too far a match is none."""
     matches = model.learner.match(bag, np.array(prototypes))
     regions = (matches.rows[0] - bag.starts[0]).tolist()

@@ -16,7 +16,9 @@ def start_saving(
     then: Callable[[], object] | None = None,
 ) -> None:
     """``then`` follows only a save that worked. A file that the data is read from is refused."""
-    inputs = [] if session.study is None else list(vars(session.study.source).values())
+    inputs = (
+        [] if session.training.study is None else list(vars(session.training.study.source).values())
+    )
 
     def work(progress: Progress) -> None:
         if path.resolve() in [place.resolve() for place in inputs if place is not None]:

@@ -11,8 +11,8 @@ from milviewer.gui.inspector.findings import Findings
 from milviewer.gui.inspector.original import Original
 from milviewer.workflow.inference.bag_previews import instance_pixels
 from milviewer.workflow.inference.examples import prototype_examples
-from milviewer.workflow.inference.model import Model
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inference.named_learner import NamedLearner
+from milviewer.workflow.pipeline.stages import Trained
 
 
 def region_picture(
@@ -27,10 +27,11 @@ def region_picture(
     return Picture(key, partial(original.crop, found.regions, region, side))
 
 
-def prototype_picture(found: Findings, prototype: int, side: int) -> Picture | None:
+def prototype_picture(
+    found: Findings, model: NamedLearner, prototype: int, side: int
+) -> Picture | None:
     """A training region like the explaining model's prototype, if any is at hand."""
-    assert found.explanation is not None
-    model, study = found.explanation.model, teacher_of(found)
+    study = found.subject.explainer
     key = ("expected", hash(model.learner.prototypes.vectors[prototype].tobytes()), side)
     if (crops := model.crops) is not None:
         return Picture(key, lambda: np.asarray(crops[prototype]))
@@ -43,10 +44,5 @@ def prototype_picture(found: Findings, prototype: int, side: int) -> Picture | N
     return Picture(key, draw)
 
 
-def teacher_of(found: Findings) -> Study | None:
-    """The study that the explaining model learned from. A model file has none."""
-    return found.subject.tested or found.subject.study
-
-
-def example_row(study: Study, model: Model, prototype: int, progress: Progress) -> int:
+def example_row(study: Trained, model: NamedLearner, prototype: int, progress: Progress) -> int:
     return int(prototype_examples(study, model, 1, progress, prototype)[prototype, 0])

@@ -10,7 +10,7 @@ from milviewer.core.errors import UnreadableImage
 from milviewer.data.images.depth import PixelScale
 from milviewer.gui.background.jobs import Jobs, Latest
 from milviewer.gui.background.renderers import Paint
-from milviewer.gui.inspector.original import Original, Sheet
+from milviewer.gui.inspector.original import Original, Rendering
 from milviewer.gui.inspector.viewer import Namer, Viewer
 
 _SIDES = (384, 900)
@@ -30,8 +30,8 @@ class Feed(QObject):
         self._paint: Paint | None = None
         self._name_of: Namer | None = None
         self._asked = self._showing = self._current = False
-        self._whole: Latest[Sheet] = Latest(jobs, self._show_whole, self._failed)
-        self._close: Latest[Sheet] = Latest(jobs, viewer.show_close_up, self._failed)
+        self._whole: Latest[Rendering] = Latest(jobs, self._show_whole, self._failed)
+        self._close: Latest[Rendering] = Latest(jobs, viewer.show_close_up, self._failed)
         self._patience = QTimer(self, interval=PATIENCE_MS, singleShot=True)
         self._patience.timeout.connect(self._stop_waiting)
         self._settled = QTimer(self, interval=_SETTLE_MS, singleShot=True)
@@ -71,9 +71,9 @@ class Feed(QObject):
         if not self._asked:
             self.draw(None, None, None)
 
-    def _show_whole(self, sheet: Sheet) -> None:
+    def _show_whole(self, rendering: Rendering) -> None:
         self._patience.stop()
-        self._viewer.show_whole(sheet, self._name_of, self._showing)
+        self._viewer.show_whole(rendering, self._name_of, self._showing)
         self._showing = self._current = True
 
     def _sharpen(self) -> None:

@@ -8,21 +8,23 @@ from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.data.images.depth import PixelScale
-from milviewer.gui.pages.classify.inbox import with_regions
+from milviewer.gui.background.renderers import scale_of
+from milviewer.gui.pages.classify.inbox import bag_and_regions
 from milviewer.gui.state.session import Session
 from milviewer.vision.backbones.weights import backbone_on_machine
 from milviewer.vision.regions.settings import RegionSettings
-from milviewer.workflow.inference.classifying import Verdict
+from milviewer.workflow.inference.classifying import Classification
 from milviewer.workflow.inference.explanation import Explanation
 from milviewer.workflow.inference.model import Model
+from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.describing import Describer
 from milviewer.workflow.pipeline.kinds import cluster_name
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Clustered, Prepared, Trained
 
 
 @dataclass(frozen=True)
 class Subject:
-    """One of a study's images, or a verdict. Equal subjects give equal findings."""
+    """One of a study's images, or a classification. Equal subjects give equal findings."""
 
     name: str
     path: Path | None
@@ -32,37 +34,37 @@ class Subject:
     """The shown study, where its cluster and pattern numbers hold for this subject."""
     model: Model | None
     image: int | None = None
-    tested: Study | None = None
+    explainer: Trained | None = None
     """The study whose folds explain ``image``."""
     fold: int | None = None
-    verdict: Verdict | None = None
+    classification: Classification | None = None
     preview: RegionSettings | None = None
     """Settings that have not been applied yet."""
 
     @property
     def title(self) -> str:
-        if self.path is None and self.verdict is None:
+        if self.path is None and self.classification is None:
             return f"Bag {self.name}"
         return PurePath(self.name).name
 
     @classmethod
     def selected_in(cls, session: Session) -> "Subject | None":
-        selection, study = session.selection, session.study
-        if (verdict := selection.verdict) is not None:
+        selection, training = session.selection.current, session.training
+        study, trained = training.study, training.reached(Trained)
+        if (new := selection.classification) is not None:
             model = session.model
             scale = model.scale if model else PixelScale()
-            own = study if study is not None and study.model is model else None
-            return cls(verdict.name, verdict.path, scale, own, model, verdict=verdict)
+            own = trained if trained and trained.model is model else None
+            return cls(new.name, new.path, scale, own, model, explainer=own, classification=new)
         if study is None or (image := selection.image) is None:
             return None
-        path = study.dataset.path(image) if study.dataset.table is None else None
-        scale = study.extraction.scale if study.extraction else PixelScale()
-        tested = session.explaining
-        fold = selection.fold if tested is session.tested else None
-        drafted = session.draft.regions
+        path = study.dataset.path(image) if study.kind.has_pictures else None
+        fold = selection.fold if training.explainer is training.completed else None
+        drafted = session.document.draft.regions
         preview = drafted if path is not None and drafted != study.settings.regions else None
-        name = study.dataset.names[image]
-        return cls(name, path, scale, study, study.model, image, tested, fold, preview=preview)
+        name, model = study.dataset.names[image], trained.model if trained else None
+        scale, explainer = scale_of(study), training.explainer
+        return cls(name, path, scale, study, model, image, explainer, fold, preview=preview)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,47 +96,44 @@ class Findings:
 
 def examine(subject: Subject, progress: Progress) -> Findings:
     try:
-        if subject.verdict is not None:
-            return _of_verdict(subject, subject.verdict)
+        if subject.classification is not None:
+            return _of_classification(subject, subject.classification)
         return _with_preview(_of_image(subject), progress)
     except MilviewerError as error:
         return Findings(subject, problem=str(error))
 
 
-def _of_verdict(subject: Subject, verdict: Verdict) -> Findings:
-    if verdict.problem is not None:
-        return Findings(subject, problem=f"Not classified: {verdict.problem}")
+def _of_classification(subject: Subject, classification: Classification) -> Findings:
+    if classification.problem is not None:
+        return Findings(subject, problem=f"Not classified: {classification.problem}")
     if (model := subject.model) is None:
         return Findings(subject)
-    verdict = with_regions(model, verdict)
-    assert verdict.bag is not None
-    clusters = model.learner.clustering.assign(verdict.bag[0])
-    explanation = model.explain_bag(verdict.bag, verdict.regions)
-    return Findings(
-        subject, verdict.bag, verdict.regions, clusters, model.cluster_names, explanation
-    )
+    bag, regions = bag_and_regions(model, classification)
+    clusters, why = model.learner.clustering.assign(bag[0]), model.explain_bag(bag, regions)
+    return Findings(subject, bag, regions, clusters, model.cluster_names, why)
 
 
 def _of_image(subject: Subject) -> Findings:
-    study, image, tested = subject.study, subject.image, subject.tested
-    assert study is not None
-    assert image is not None
-    if study.extraction is None:
+    study, image = subject.study, subject.image
+    if study is None or image is None:
+        return Findings(subject)
+    if not isinstance(study, Prepared):
         table = study.dataset.table
         return Findings(subject, None if table is None else table.take([image]))
     bag = study.extraction.bags.take([image])
     found = Findings(subject, bag, study.extraction.region_map(image))
-    if (clusters := study.clusters) is not None:
+    if isinstance(study, Clustered):
+        clusters = study.clusters
         found = replace(found, clusters=clusters.labels[bag.rows], cluster_names=clusters.names)
-    if tested is None or tested.model is None:
+    if subject.explainer is None:
         return found
-    return replace(found, explanation=tested.explain(image, subject.fold))
+    return replace(found, explanation=subject.explainer.explain(image, subject.fold))
 
 
 def _with_preview(found: Findings, progress: Progress) -> Findings:
     settings, path = found.subject.preview, found.subject.path
     # Only Train may start the download, since it says so first.
-    if not (settings and path) or (settings.features == "dinov2" and not backbone_on_machine()):
+    if not (settings and path) or (settings.uses_backbone and not backbone_on_machine()):
         return found
     described = Describer(settings, found.subject.scale).describe(path, progress)
     return replace(found, preview=described.regions.map)

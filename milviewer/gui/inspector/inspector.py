@@ -10,7 +10,7 @@ from milviewer.gui.background.jobs import Latest
 from milviewer.gui.inspector.feed import PATIENCE_MS
 from milviewer.gui.inspector.findings import Findings, Subject, examine
 from milviewer.gui.inspector.layers import Question
-from milviewer.gui.inspector.stage import Stage
+from milviewer.gui.inspector.picture_panel import PicturePanel
 from milviewer.gui.inspector.story import StoryView
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
@@ -32,8 +32,8 @@ class Inspector(QWidget):
         self._subject: Subject | None = None
         self._question = Question()
         self._reason: Reason | None = None
-        self._chosen = (session.selection.pattern, session.selection.prototype)
-        self._drafted = session.draft.regions
+        self._chosen = (session.selection.current.pattern, session.selection.current.prototype)
+        self._drafted = session.document.draft.regions
         self._examining: Latest[Findings] = Latest(session.jobs, self._arrive)
         self._patience = QTimer(self, interval=PATIENCE_MS, singleShot=True)
         self._patience.timeout.connect(self._drop_last_story)
@@ -41,7 +41,7 @@ class Inspector(QWidget):
         self.name = ElidedLabel(role="heading")
         hint = "The class that this one is labelled with. Click to change it."
         self.label = class_button(session, "Its class", hint, only_current=True)
-        self.stage = Stage(session)
+        self.picture = PicturePanel(session)
         self.story = StoryView(session)
         self.story.asked.connect(self._ask)
         self.story.reason_chosen.connect(self._show_reason)
@@ -49,14 +49,25 @@ class Inspector(QWidget):
         scroll.setAccessibleName("Explanation")
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(self.story)
-        self.stage.setContentsMargins(0, 0, 0, 4)
+        self.picture.setContentsMargins(0, 0, 0, 4)
         self.story.setContentsMargins(0, 8, 0, 0)
-        halves = splitter(Qt.Orientation.Vertical, (self.stage, 1), (scroll, 1))
+        halves = splitter(Qt.Orientation.Vertical, (self.picture, 1), (scroll, 1))
         self.setLayout(column(row((self.name, 1), self.label), (halves, 1), margin=10, spacing=6))
         self._turn_to(None)
-        session.opened.connect(self._let_go)
-        session.changed.connect(self._catch_up)
-        session.selection_changed.connect(self._catch_up)
+        session.training.reset.connect(self._let_go)
+        document, training = session.document, session.training
+        document.draft_changed.connect(self._preview_regions)
+        for signal in (
+            session.selection.changed,
+            session.theme.changed,
+            document.draft_changed,
+            document.model_loaded,
+            training.study_changed,
+            training.labels_changed,
+            training.results_changed,
+            training.status_changed,
+        ):
+            signal.connect(self._catch_up)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -71,21 +82,26 @@ class Inspector(QWidget):
         session, subject = self.session, Subject.selected_in(self.session)
         if subject != self._subject:
             self._turn_to(subject)
-        if (chosen := (session.selection.pattern, session.selection.prototype)) != self._chosen:
+        if (
+            chosen := (session.selection.current.pattern, session.selection.current.prototype)
+        ) != self._chosen:
             self._chosen, self._reason = chosen, None
         self._show_heading()
         self._show_findings()
-        if session.draft.regions != self._drafted:
-            self._drafted = session.draft.regions
+
+    def _preview_regions(self) -> None:
+        session = self.session
+        if session.document.draft.regions != self._drafted:
+            self._drafted, subject = session.document.draft.regions, Subject.selected_in(session)
             if subject is not None and subject.preview is not None:
-                session.select(overlay=Overlay.REGIONS)
+                session.selection.select(overlay=Overlay.REGIONS)
 
     def _turn_to(self, subject: Subject | None) -> None:
         if subject is None or self._subject is None or subject.name != self._subject.name:
             self._question = Question()
             self._patience.start()
         self._subject, self.found, self._reason = subject, None, None
-        self.stage.turn_to(subject)
+        self.picture.turn_to(subject)
         if subject is None:
             self._examining.cancel()
             self.story.show_waiting("")
@@ -96,7 +112,7 @@ class Inspector(QWidget):
         """It must not stand for long beside another picture."""
         if self.found is None and self._subject is not None:
             self.story.show_waiting("Working it out…")
-            self.stage.instances.clear()
+            self.picture.instances.clear()
 
     def _arrive(self, found: Findings) -> None:
         # While the panel is hidden, the session moves on without it.
@@ -109,7 +125,7 @@ class Inspector(QWidget):
         self._show_findings()
 
     def _show_heading(self) -> None:
-        subject, labelling = self._subject, self.session.labelling
+        subject, labelling = self._subject, self.session.training.labelling
         self.name.setText("" if subject is None else subject.title)
         self.name.setToolTip("" if subject is None else tip(subject.name))
         self.label.setVisible(subject is not None and subject.image is not None)
@@ -126,26 +142,30 @@ class Inspector(QWidget):
     def _show_findings(self) -> None:
         if (found := self.found) is None:
             return
-        self.stage.draw(found, self._question, self._reason)
+        self.picture.draw(found, self._question, self._reason)
         if found.explanation is not None:
-            self.story.tell(found, self._question, self.stage.feed.original)
+            self.story.tell(found, found.explanation, self._question, self.picture.feed.original)
         else:
             self.story.show_waiting(found.problem or self._awaited())
 
     def _awaited(self) -> str:
         session = self.session
-        if session.learning:
+        if session.training.running:
             return "Its class, and the reasons for it, will appear here in a moment."
-        obstacle = session.study.obstacle if session.study else None
-        return session.problem or obstacle or "Its class will appear here once there is a model."
+        obstacle = session.training.study.obstacle if session.training.study else None
+        return (
+            session.training.error
+            or obstacle
+            or "Its class will appear here once there is a model."
+        )
 
     def _ask(self, question: Question) -> None:
         self._question, self._reason = question, None
-        self.session.select(overlay=Overlay.EVIDENCE)
+        self.session.selection.select(overlay=Overlay.EVIDENCE)
         self._show_findings()
 
     def _show_reason(self, reason: Reason) -> None:
         if self.found is not None:
             self._reason = reason
-            self.session.select(overlay=Overlay.MATCHES, region=None)
+            self.session.selection.select(overlay=Overlay.MATCHES, region=None)
             self._show_findings()

@@ -19,6 +19,7 @@ from milviewer.gui.state.selection import Overlay, Selection
 from milviewer.vision.drawing.overlays import AGAINST_COLOUR, FOR_COLOUR, draw_outlines
 from milviewer.vision.drawing.palette import cluster_colour
 from milviewer.workflow.inference.explanation import Reason
+from milviewer.workflow.inference.named_learner import NamedLearner
 
 OF_FOLD = " (in its fold)"
 """Marks cluster numbers that are not those of the other pages."""
@@ -77,9 +78,9 @@ def layer_of(
 def matches_layer(
     found: Findings, selection: Selection, question: Question, reason: Reason | None
 ) -> Layer:
-    model, why = found.subject.model, found.explanation
-    assert why is not None
-    assert found.bag is not None
+    model: NamedLearner | None = found.subject.model
+    if (why := found.explanation) is None or found.bag is None:
+        return Layer(found.regions)
     prototypes = selected_prototypes(model, selection) if found.subject.study else ()
     if model is None or reason is not None or not prototypes:
         reason = reason or next(iter(why.story(question.label, question.against).found), None)

@@ -1,4 +1,4 @@
-"""One picture file, from which the viewer's sheets are drawn. It uses no Qt, and is slow."""
+"""One picture file, from which the viewer's renderings are drawn. It uses no Qt, and is slow."""
 
 import math
 import threading
@@ -25,7 +25,7 @@ _LARGEST_CLOSE_UP = 1800
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class Rendering:
     """The whole picture or a part of it, with and without its overlay."""
 
     box: Box
@@ -46,21 +46,21 @@ class Original:
         self._fitted: tuple[Ints, Ints] | None = None
         self._finest: Pixels | None = None
 
-    def whole(self, regions: Ints | None, paint: Paint | None, progress: Progress) -> Sheet:
+    def whole(self, regions: Ints | None, paint: Paint | None, progress: Progress) -> Rendering:
         photo, shape = self._photo()
         progress.check()
         fitted = None if regions is None else self._fit(regions, photo)
-        return _sheet((0, 0, 1, 1), shape, photo, fitted, paint)
+        return _rendering((0, 0, 1, 1), shape, photo, fitted, paint)
 
     def crop(self, regions: Ints, region: int, side: int) -> Pixels:
         photo, _ = self._photo()
         return crop_region(photo, self._fit(regions, photo), region, side)
 
     def close_up(
-        self, whole: Sheet, box: Box, times: float, paint: Paint | None, progress: Progress
-    ) -> Sheet:
+        self, whole: Rendering, box: Box, times: float, paint: Paint | None, progress: Progress
+    ) -> Rendering:
         """At least ``box``, with ``times`` as many pixels along a side as ``whole`` has there."""
-        # Cut along the whole sheet's pixels, so that its map and the new photo line up.
+        # Cut along the whole rendering's pixels, so that its map and the new photo line up.
         size = np.array(whole.photo.shape[1::-1])
         first = np.maximum(np.floor(box[:2] * size) - 2, 0).astype(int)
         last = np.minimum(np.ceil(box[2:] * size) + 2, size).astype(int)
@@ -73,7 +73,7 @@ class Original:
         fitted = whole.regions
         if fitted is not None:
             fitted = fit_outlines(fitted[first[1] : last[1], first[0] : last[0]], photo)
-        return _sheet((left, top, right, bottom), whole.full_shape, photo, fitted, paint)
+        return _rendering((left, top, right, bottom), whole.full_shape, photo, fitted, paint)
 
     def _photo(self) -> tuple[Pixels, tuple[int, int]]:
         with self._lock:
@@ -99,11 +99,11 @@ class Original:
         return self._finest[step // 2 :: step, step // 2 :: step]
 
 
-def _sheet(
+def _rendering(
     box: Box, shape: tuple[int, int], photo: Pixels, regions: Ints | None, paint: Paint | None
-) -> Sheet:
+) -> Rendering:
     drawn = None if paint is None or regions is None else paint(photo, regions, 1.0)
-    return Sheet(box, shape, photo, drawn, regions)
+    return Rendering(box, shape, photo, drawn, regions)
 
 
 def _resampled(source: Pixels, box: Box, width: int, height: int) -> Pixels:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QButtonGroup, QComboBox, QWidget
 
 from milviewer.core.phrases import percent
 from milviewer.gui.background.jobs import Latest
-from milviewer.gui.inspector.crops import example_row, prototype_picture, region_picture, teacher_of
+from milviewer.gui.inspector.crops import example_row, prototype_picture, region_picture
 from milviewer.gui.inspector.findings import Findings
 from milviewer.gui.inspector.layers import OF_FOLD, Question
 from milviewer.gui.inspector.original import Original
@@ -17,7 +17,7 @@ from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import chooser, column, panel, row
 from milviewer.gui.widgets.text import label, set_role
 from milviewer.workflow.inference.explanation import Explanation, Reason
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Trained
 
 _MOST_REASONS = 4
 
@@ -33,7 +33,7 @@ class StoryView(QWidget):
         self._found: Findings | None = None
         self._reasons: list[Reason] = []
         self._example: Latest[int] = Latest(session.jobs, self._show_example)
-        self._example_from: Study | None = None
+        self._example_from: Trained | None = None
         self.answer = label(role="title", wrap=True)
         self.judgement = label(wrap=True)
         warning = "Unfamiliar: this is unlike anything in training, so its class means little."
@@ -79,9 +79,9 @@ class StoryView(QWidget):
         self.waiting.setText(text)
         self.waiting.show()
 
-    def tell(self, found: Findings, question: Question, original: Original | None) -> None:
-        why = found.explanation
-        assert why is not None
+    def tell(
+        self, found: Findings, why: Explanation, question: Question, original: Original | None
+    ) -> None:
         self._found, own = found, self._own_class(found)
         self.answer.setText(f"{why.label} {percent(why.confidence)}")
         self.judgement.setVisible(own is not None)
@@ -99,7 +99,7 @@ class StoryView(QWidget):
         self._reasons = [*story.found, *filter(None, [story.missing])][:_MOST_REASONS]
         for number, button in enumerate(self.reasons):
             if number < len(self._reasons):
-                self._show_reason(button, self._reasons[number], why, original)
+                self._show_reason(button, self._reasons[number], found, why, original)
                 self._cards.setStretch(number, button.sizeHint().width())
             else:
                 button.put_away()
@@ -108,21 +108,25 @@ class StoryView(QWidget):
         self._told.show()
 
     def _own_class(self, found: Findings) -> str | None:
-        labelling, image = self._session.labelling, found.subject.image
+        labelling, image = self._session.training.labelling, found.subject.image
         return None if labelling is None or image is None else labelling.class_of(image)
 
     def _show_reason(
-        self, button: ReasonButton, reason: Reason, why: Explanation, original: Original | None
+        self,
+        button: ReasonButton,
+        reason: Reason,
+        found: Findings,
+        why: Explanation,
+        original: Original | None,
     ) -> None:
-        assert self._found is not None
         side = round(CROP_SIDE * self.devicePixelRatioF())
         if reason.regions:
-            crops = [region_picture(self._found, original, r, side) for r in reason.regions]
+            crops = [region_picture(found, original, r, side) for r in reason.regions]
             heading = _place(why, reason.regions)
         else:
-            crops = [prototype_picture(self._found, p, side) for p in reason.prototypes]
+            crops = [prototype_picture(found, why.model, p, side) for p in reason.prototypes]
             heading = "missing"
-        lines = (heading, why.model.pattern_name(reason.pattern) + OF_FOLD * self._found.by_fold)
+        lines = (heading, why.model.pattern_name(reason.pattern) + OF_FOLD * found.by_fold)
         button.show_reason(list(filter(None, crops)), lines, bool(reason.regions))
 
     def _ask(self) -> None:
@@ -137,7 +141,7 @@ class StoryView(QWidget):
         found = self._found
         if found is None or found.explanation is None:
             return
-        reason, study, why = self._reasons[number], teacher_of(found), found.explanation
+        reason, study, why = self._reasons[number], found.subject.explainer, found.explanation
         if reason.regions:
             self.reason_chosen.emit(reason)
         elif study is not None:
@@ -146,9 +150,13 @@ class StoryView(QWidget):
             self._example.request(partial(example_row, study, why.model, absent))
 
     def _show_example(self, row: int) -> None:
-        study, asked, self._example_from = self._session.study, self._example_from, None
+        study, asked, self._example_from = (
+            self._session.training.reached(Trained),
+            self._example_from,
+            None,
+        )
         if study is not None and asked is not None and study.extraction is asked.extraction:
-            self._session.select_row(row)
+            self._session.selection.select_row(row)
 
 
 def _offer(box: QComboBox, names: list[str | None], current: str | None) -> None:

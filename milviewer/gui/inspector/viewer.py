@@ -22,7 +22,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from milviewer.core.phrases import percent
 from milviewer.gui.background.pixmaps import as_pixmap
-from milviewer.gui.inspector.original import Sheet
+from milviewer.gui.inspector.original import Rendering
 from milviewer.gui.inspector.viewport import Viewport
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import described
@@ -44,16 +44,16 @@ _HINT = (
 
 
 class _Layer:
-    """A sheet, ready to paint."""
+    """A rendering, ready to paint."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        self.sheet, self.photo = sheet, as_pixmap(sheet.photo)
-        self.drawn = None if sheet.drawn is None else as_pixmap(sheet.drawn)
+    def __init__(self, rendering: Rendering) -> None:
+        self.rendering, self.photo = rendering, as_pixmap(rendering.photo)
+        self.drawn = None if rendering.drawn is None else as_pixmap(rendering.drawn)
         self._marked: tuple[int | None, int | None] = (None, None)
         self._marks: QPixmap | None = None
 
     def marks(self, hovered: int | None, selected: int | None) -> QPixmap | None:
-        if (hovered, selected) != self._marked and (regions := self.sheet.regions) is not None:
+        if (hovered, selected) != self._marked and (regions := self.rendering.regions) is not None:
             marks = (regions == (-1 if hovered is None else hovered)).astype(np.uint8, order="C")
             if selected is not None:
                 line = borders(regions == selected)
@@ -91,12 +91,12 @@ class Viewer(QWidget):
         self.setMinimumSize(120, 110)
 
     @property
-    def whole(self) -> Sheet | None:
-        return None if self._whole is None else self._whole.sheet
+    def whole(self) -> Rendering | None:
+        return None if self._whole is None else self._whole.rendering
 
     @property
-    def close_up(self) -> Sheet | None:
-        return None if self._close is None else self._close.sheet
+    def close_up(self) -> Rendering | None:
+        return None if self._close is None else self._close.rendering
 
     @property
     def caption(self) -> str:
@@ -109,16 +109,16 @@ class Viewer(QWidget):
         self.message = message
         self.update()
 
-    def show_whole(self, sheet: Sheet, name_of: Namer | None, same_picture: bool) -> None:
+    def show_whole(self, rendering: Rendering, name_of: Namer | None, same_picture: bool) -> None:
         """Without names, the regions cannot be pointed at."""
-        self._whole, self._close, self._hovered, self.message = _Layer(sheet), None, None, ""
+        self._whole, self._close, self._hovered, self.message = _Layer(rendering), None, None, ""
         self._name_of = name_of
-        fitted = Viewport(QSizeF(self.size()), QSizeF(*sheet.full_shape[::-1]))
+        fitted = Viewport(QSizeF(self.size()), QSizeF(*rendering.full_shape[::-1]))
         kept = same_picture and fitted.picture == self.viewport.picture
         self._move(self.viewport if kept else fitted)
 
-    def show_close_up(self, sheet: Sheet) -> None:
-        self._close = _Layer(sheet)
+    def show_close_up(self, rendering: Rendering) -> None:
+        self._close = _Layer(rendering)
         self.update()
 
     def mark(self, region: int | None) -> None:
@@ -137,12 +137,12 @@ class Viewer(QWidget):
     def region_at(self, point: QPointF) -> int | None:
         if self._name_of is None:
             return None
-        for sheet in (self.close_up, self.whole):
-            if sheet is not None and sheet.regions is not None:
-                rect, (rows, columns) = self.viewport.place(sheet.box), sheet.regions.shape
+        for rendering in (self.close_up, self.whole):
+            if rendering is not None and rendering.regions is not None:
+                rect, (rows, columns) = self.viewport.place(rendering.box), rendering.regions.shape
                 x, y = (point.x() - rect.x()) / rect.width(), (point.y() - rect.y()) / rect.height()
                 if 0 <= x < 1 and 0 <= y < 1:
-                    return int(sheet.regions[int(y * rows), int(x * columns)])
+                    return int(rendering.regions[int(y * rows), int(x * columns)])
         return None
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -226,5 +226,5 @@ class Viewer(QWidget):
         for pixmap, opacity in ((layer.photo, 1.0), (layer.drawn, self._opacity), (marks, 1.0)):
             if pixmap is not None:
                 painter.setOpacity(opacity)
-                painter.drawPixmap(self.viewport.place(layer.sheet.box), pixmap, pixmap.rect())
+                painter.drawPixmap(self.viewport.place(layer.rendering.box), pixmap, pixmap.rect())
         painter.setOpacity(1)

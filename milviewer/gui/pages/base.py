@@ -1,6 +1,6 @@
 """What every page has: its sentence, what it waits for, and a mark when it is out of date."""
 
-from typing import ClassVar
+from typing import ClassVar, Generic, TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
@@ -9,13 +9,15 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, panel, row
 from milviewer.gui.widgets.text import ElidedLabel, label
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inputs.study import Study
+
+K = TypeVar("K")
 
 
-class Page(QWidget):
-    """A subclass lays out ``body``, and draws in `refresh` and `show_selection`.
+class Page(QWidget, Generic[K]):
+    """A subclass lays out ``body``, and draws in `draw` whenever its `key` has changed.
 
-    Both are called only while the page is in sight, and only once `shown_study` gives a study.
+    Nothing is drawn while the page is out of sight, and drawing never changes the selection.
     """
 
     title: ClassVar[str]
@@ -26,6 +28,7 @@ class Page(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
+        self._drawn: object = None
         self.setAccessibleName(self.title)
         self.setProperty("role", "page")
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
@@ -37,57 +40,74 @@ class Page(QWidget):
         self._stack.addWidget(self.body)
         self._updating = label(role="muted")
         self._outdated = label(wrap=True)
-        self._train = button("Train", session.train, "Learn with the present settings")
+        document, training = session.document, session.training
+        self._train = button("Train", document.apply_draft, "Learn with the present settings")
         self.notice = panel(row((self._outdated, 1), self._train, margin=6), "notice")
         self.notice.hide()
         top = row((ElidedLabel(self.sentence, "muted"), 1), self._updating)
         self.setLayout(column(top, self.notice, (self._stack, 1), margin=12))
-        session.changed.connect(self._catch_up)
-        session.selection_changed.connect(self._follow_selection)
+        training.reset.connect(self._reset)
+        for signal in (training.status_changed, document.draft_changed):
+            signal.connect(self._show_status)
+        for signal in (training.study_changed, session.selection.changed, session.theme.changed):
+            signal.connect(self.refresh)
+
+    def key(self) -> K | None:
+        """All that the page draws from, or None while learning has not come far enough."""
+        raise NotImplementedError
+
+    def draw(self, key: K) -> None:
+        raise NotImplementedError
+
+    def show_selection(self, key: K) -> None:
+        """Follow the selection. Also called after each `draw`."""
+
+    def forget(self) -> None:
+        """Let go of all that came from the last dataset."""
 
     def shown_study(self) -> Study | None:
-        """The study that this page draws, or None while it has not come far enough."""
-        raise NotImplementedError
+        """The study whose settings and edits the page shows."""
+        return self.session.training.study
 
-    def refresh(self) -> None:
-        """Draw from the session. It is called often: skip what has not changed."""
-        raise NotImplementedError
-
-    def show_selection(self) -> None:
-        """Follow ``session.selection``. Also called after each `refresh`."""
-
-    def waits_for(self) -> str | None:
-        """Why there is nothing to show, or None if there is something."""
-        session = self.session
-        if self.shown_study() is not None:
-            return None
-        if session.study is None:
+    def waits_for(self) -> str:
+        """Why there is nothing to show."""
+        training = self.session.training
+        if training.study is None:
             return f"{self.awaited} will appear here once you open a folder of pictures."
-        if session.learning:
+        if training.running:
             return f"{self.awaited} will appear here in a moment: learning is under way."
         stopped = f"{self.awaited} will appear here once you press Train."
-        return session.problem or session.study.obstacle or stopped
+        return training.error or training.study.obstacle or stopped
+
+    def refresh(self) -> None:
+        """Connect it to the signal of whatever else the key holds."""
+        if not self.isVisible():
+            return
+        self._show_status()
+        if (key := self.key()) is None:
+            return
+        if (drawn := (key, self.session.theme.colours)) != self._drawn:
+            self._drawn = drawn
+            self.draw(key)
+        self.show_selection(key)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self._catch_up()
+        self.refresh()
 
-    def _catch_up(self) -> None:
+    def _reset(self) -> None:
+        self._drawn = None
+        self.forget()
+
+    def _show_status(self) -> None:
         if not self.isVisible():
             return
-        session, study, reason = self.session, self.shown_study(), self.waits_for()
-        outdated = study is not None and session.is_outdated(study)
-        self._updating.setText("Updating…" if outdated and session.learning else "")
-        self._outdated.setText(session.problem or "This no longer matches the settings or edits.")
+        training, study, ready = self.session.training, self.shown_study(), self.key() is not None
+        outdated = ready and study is not None and training.is_outdated(study)
+        self._updating.setText("Updating…" if outdated and training.running else "")
+        self._outdated.setText(training.error or "This no longer matches the settings or edits.")
         self.notice.setVisible(
-            reason is None and (outdated or bool(session.problem)) and not session.learning
+            ready and (outdated or bool(training.error)) and not training.running
         )
-        self.waiting.setText(reason or "")
-        self._stack.setCurrentWidget(self.body if reason is None else self.waiting)
-        if reason is None:
-            self.refresh()
-            self.show_selection()
-
-    def _follow_selection(self) -> None:
-        if self.isVisible() and self.waits_for() is None:
-            self.show_selection()
+        self.waiting.setText("" if ready else self.waits_for())
+        self._stack.setCurrentWidget(self.body if ready else self.waiting)

@@ -21,7 +21,6 @@ class ClassList(QTreeWidget):
         self.setHeaderHidden(True)
         self.setRootIsDecorated(False)
         self._session = session
-        self._shown: object = None
         self.setAccessibleName("Classes")
         self.setProperty("role", "plain")
         self.setUniformRowHeights(True)
@@ -33,9 +32,12 @@ class ClassList(QTreeWidget):
         self.customContextMenuRequested.connect(self._offer_menu)
         self.itemClicked.connect(self._open)
         self.itemActivated.connect(self._open)
+        session.training.labels_changed.connect(self._refresh)
+        session.document.model_loaded.connect(self._refresh)
+        session.theme.changed.connect(self._refresh)
 
-    def refresh(self) -> None:
-        session, labelling = self._session, self._session.labelling
+    def _refresh(self) -> None:
+        session, labelling = self._session, self._session.training.labelling
         counts: dict[str | None, int] = {}
         if labelling is not None:
             counts.update(labelling.counts.items())
@@ -43,9 +45,7 @@ class ClassList(QTreeWidget):
                 counts[None] = unlabelled
         elif session.model is not None:
             counts = dict.fromkeys(session.model.classes, -1)
-        if (shown := (list(counts.items()), session.theme.colours)) == self._shown:
-            return
-        self._shown, current = shown, self.currentIndex().row()
+        current = self.currentIndex().row()
         self.clear()
         for name, count in counts.items():
             item = QTreeWidgetItem(self, [name or "No class", f"{count:,}" if count >= 0 else ""])
@@ -58,14 +58,14 @@ class ClassList(QTreeWidget):
         self.setFixedHeight(min(len(counts), _ROWS_SHOWN) * max(0, self.sizeHintForRow(0)) + 2)
 
     def _open(self, item: QTreeWidgetItem) -> None:
-        name, labelling = item.data(0, _CLASS), self._session.labelling
+        name, labelling = item.data(0, _CLASS), self._session.training.labelling
         self.clearSelection()
         if labelling is not None:
             number = UNLABELLED if name is None else labelling.classes.index(name)
             self._session.show_images(item.text(0), np.flatnonzero(labelling.labels == number))
 
     def _offer_menu(self, at: QPoint) -> None:
-        if self._session.study is None:
+        if self._session.training.study is None:
             return
         item, session = self.itemAt(at), self._session
         menu = QMenu(self)

@@ -19,9 +19,11 @@ class LeftOut(QWidget):
         self._rows: list[QWidget] = []
         self._layout = column(label("Left out", "heading"), spacing=0)
         self.setLayout(self._layout)
+        self.hide()
+        session.training.labels_changed.connect(self._refresh)
 
-    def refresh(self) -> None:
-        session, edits = self._session, self._session.edits
+    def _refresh(self) -> None:
+        session, edits = self._session, self._session.document.edits
         self.setVisible(bool(edits.ignored or edits.switched_off))
         if (shown := (edits.ignored, edits.switched_off)) == self._shown:
             return

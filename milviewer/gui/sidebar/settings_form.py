@@ -5,15 +5,16 @@ from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QWidget
 
 from milviewer.core.options import Option
-from milviewer.core.progress import Progress
 from milviewer.gui.background.jobs import Latest
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, chooser, column, described, row
 from milviewer.gui.widgets.text import ElidedLabel, label
 from milviewer.workflow.export.summaries import detail_cost
+from milviewer.workflow.pipeline.stages import Prepared
 from milviewer.workflow.settings import SECTIONS
 
 _TITLES = {"regions": "Regions", "learning": "Learning", "evaluation": "Testing"}
@@ -93,7 +94,6 @@ class SettingsForm(QWidget):
         self.fields: dict[str, _Field] = {}
         self.cost = label(role="muted", wrap=True)
         self._costing: Latest[str] = Latest(session.jobs, self.cost.setText, lambda _: None)
-        self._costed: object = None
         self._sections: dict[str, QWidget] = {}
         layout = column(spacing=6)
         for section, options in SECTIONS.items():
@@ -106,37 +106,39 @@ class SettingsForm(QWidget):
                 if key == "detail":
                     layout.addWidget(self.cost)
         self.setLayout(layout)
+        session.document.draft_changed.connect(self._refresh)
+        session.training.study_changed.connect(self._refresh)
 
-    def refresh(self) -> None:
-        session, draft = self._session, self._session.draft
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        session, draft = self._session, self._session.document.draft
         for key, value in draft.flat().items():
             self.fields[key].show_value(value)
-        pictures = session.noun == "image"
+        pictures = session.kind.has_pictures
         for widget in (self._sections["regions"], self.cost):
             widget.setVisible(pictures)
         for key in SECTIONS["regions"]:
-            applies = key != "segmentation" or draft.regions.features == "classic"
+            applies = key != "segmentation" or not draft.regions.uses_backbone
             self.fields[key].setVisible(pictures and applies)
         # Either would pool separate test data with the rest. One that is set can still be reset.
-        asked, apart = draft.evaluation, bool(session.study and session.study.source.test)
+        asked, apart = (
+            draft.evaluation,
+            bool(session.training.study and session.training.study.source.test),
+        )
         self.fields["folds"].setEnabled(not asked.holdout and (not apart or bool(asked.folds)))
         self.fields["holdout"].setEnabled(not apart or bool(asked.holdout))
         self._show_cost()
 
     def _choose(self, key: str, value: object) -> None:
-        self._session.set_draft(self._session.draft.changed({key: value}))
+        self._session.document.set_draft(self._session.document.draft.changed({key: value}))
 
     def _show_cost(self) -> None:
-        session, study = self._session, self._session.study
-        if study is None or session.noun != "image" or not self.isVisible():
-            return
-        regions, workers = session.draft.regions, session.workers
-        wanted = (study.source, regions, study.extraction is None)
-        if wanted != self._costed:
-            self._costed = wanted
-
-            def cost(progress: Progress) -> str:
-                return detail_cost(study, regions, workers)
-
-            self.cost.setText("")
-            self._costing.request(cost)
+        session, study = self._session, self._session.training.study
+        if study is not None and study.kind.has_pictures:
+            regions, workers = session.document.draft.regions, session.workers
+            key = (study.source, regions, isinstance(study, Prepared))
+            self._costing.request(lambda _: detail_cost(study, regions, workers), key)

@@ -1,12 +1,12 @@
 """Puts the left panel together."""
 
+from collections.abc import Callable
 from html import escape
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QLayout, QPushButton, QScrollArea, QWidget
 
 from milviewer.core.phrases import count_of, percent
-from milviewer.gui.app.menus import Menus
 from milviewer.gui.sidebar.class_list import ClassList
 from milviewer.gui.sidebar.left_out import LeftOut
 from milviewer.gui.sidebar.settings_form import SettingsForm
@@ -16,12 +16,15 @@ from milviewer.gui.widgets.gains import show_gain
 from milviewer.gui.widgets.reading import show_reading
 from milviewer.gui.widgets.text import ElidedLabel, label, set_role
 from milviewer.workflow.inputs.checking import account_of
+from milviewer.workflow.pipeline.stages import Prepared
 
 _SKIPPED_SHOWN = 500
 
 
 class Sidebar(QWidget):
-    def __init__(self, session: Session, menus: Menus) -> None:
+    def __init__(
+        self, session: Session, command_button: Callable[[str, str, str], QPushButton]
+    ) -> None:
         super().__init__()
         self._session = session
         self._name, self._size = ElidedLabel(role="title"), ElidedLabel(role="muted")
@@ -29,7 +32,7 @@ class Sidebar(QWidget):
         self.account = button("About the data", self._show_account, role="link")
         self._news = label(wrap=True)
         self._news_box = panel(column(self._news, margin=8), "notice")
-        self._toggle = menus.button("settings", "Settings", "link")
+        self._toggle = command_button("settings", "Settings", "link")
         self.form = SettingsForm(session)
         self.form.hide()
         self.score, self.change = label(role="figure"), label(wrap=True)
@@ -37,7 +40,7 @@ class Sidebar(QWidget):
         self._score_card = panel(
             column(self.score, self._score_words, self.change, margin=10, spacing=0), "card"
         )
-        self.train = menus.button("train", "Train", "primary")
+        self.train = command_button("train", "Train", "primary")
 
         parts = (
             self.classes,
@@ -58,73 +61,77 @@ class Sidebar(QWidget):
             column((scroll, 1), column(self._score_card, self.train, margin=12), spacing=0)
         )
         self.setMinimumWidth(200)
-        session.changed.connect(self._refresh)
+        document, training, theme = session.document, session.training, session.theme
+        for signal in (training.study_changed, training.labels_changed, document.model_loaded):
+            signal.connect(self._show_dataset)
+        for signal in (training.results_changed, training.status_changed, document.draft_changed):
+            signal.connect(self._show_score)
+        theme.changed.connect(self._show_toggle)
+        self._show_toggle()
 
     def toggle_settings(self) -> None:
         self.form.setVisible(self.form.isHidden())
-        self._refresh()
+        self._show_toggle()
 
-    def _refresh(self) -> None:
-        session, study = self._session, self._session.study
+    def _show_toggle(self) -> None:
+        arrow = "chevron-right" if self.form.isHidden() else "chevron-down"
+        self._toggle.setIcon(icon(arrow, self._session.theme.colours.accent))
+
+    def _show_dataset(self) -> None:
+        session, study = self._session, self._session.training.study
         for widget in (self.account, self._toggle, self.train):
             widget.setVisible(study is not None)
-        self._toggle.setIcon(
-            icon(
-                "chevron-right" if self.form.isHidden() else "chevron-down",
-                session.theme.colours.accent,
-            )
-        )
-        self.classes.refresh()
-        self._left_out.refresh()
-        self._show_score()
         self._news.setText("\n".join(study.news) if study else "")
         self._news_box.setVisible(bool(self._news.text()))
         if study is None:
             self.form.hide()
+            self._show_toggle()
             self._name.setText(session.model.title if session.model else "")
             self._size.setText("A saved model")
             return
         self._name.setText(study.dataset.source.name)
-        excluded = int(session.labelling.excluded.sum()) if session.labelling else 0
-        size = count_of(len(study.dataset), session.noun)
+        excluded = (
+            int(session.training.labelling.excluded.sum()) if session.training.labelling else 0
+        )
+        size = count_of(len(study.dataset), session.kind.bag)
         self._size.setText(f"{size} · {excluded:,} excluded" if excluded else size)
         skipped = len(study.dataset.skipped)
         self.account.setText(
             f"{count_of(skipped, 'file')} skipped" if skipped else "About the data"
         )
-        if not self.form.isHidden():
-            self.form.refresh()
 
     def _show_score(self) -> None:
-        session, tested = self._session, self._session.tested
+        session, tested = self._session, self._session.training.completed
         self._score_card.setVisible(tested is not None)
-        if tested is None or tested.evaluation is None:
+        if tested is None:
             return
-        now, before = tested.evaluation, session.before
+        now, before = tested.evaluation, session.training.previous
         self.score.setText(percent(now.accuracy, 1))
-        words = f"right on unseen {session.noun}s"
+        words = f"right on unseen {session.kind.bag}s"
         if not now.beats_guessing:
             words += ": no better than guessing"
         self._score_words.setText(words)
-        outdated = session.is_outdated(tested)
+        outdated = session.training.is_outdated(tested)
         self.change.setVisible(outdated or before is not None)
         if outdated:
             set_role(self.change, "muted")
-            self.change.setText("Updating…" if session.learning else "Out of date: press Train")
+            self.change.setText(
+                "Updating…" if session.training.running else "Out of date: press Train"
+            )
         elif before is not None:
             show_gain(self.change, now.accuracy, before.accuracy)
 
     def _show_account(self) -> None:
-        study = self._session.study
+        study = self._session.training.study
         if study is None:
             return
         account = account_of(study)
-        notes = (*account.notes, *(study.grouping.notes if study.grouping else ()))
+        notes = (*account.notes, *(study.grouping.notes if isinstance(study, Prepared) else ()))
         classes = count_of(len(account.classes), "class")
-        size = f"{count_of(account.images, self._session.noun)} in {classes}"
+        size = f"{count_of(account.images, self._session.kind.bag)} in {classes}"
         html = f"<h3>{size}</h3><p>{escape(str(study.dataset.source))}</p>"
         if study.source.test is not None:
-            tested = count_of(account.splits.get("test", 0), self._session.noun)
+            tested = count_of(account.splits.get("test", 0), self._session.kind.bag)
             notes = (f"Of these, {tested} in {study.source.test} are for testing.", *notes)
         html += "".join(f"<p>{escape(note)}</p>" for note in notes)
         rows = "".join(

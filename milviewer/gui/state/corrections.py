@@ -6,53 +6,52 @@ from functools import reduce
 import numpy as np
 
 from milviewer.core.phrases import count_of, listing
-from milviewer.core.progress import Progress
+from milviewer.gui.state.document import Document
 from milviewer.gui.state.session import Session
 from milviewer.workflow.inputs.edits import Edits, Kind
-from milviewer.workflow.inputs.labelling import Labelling
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inputs.study import Study
+from milviewer.workflow.pipeline.stages import Clustered, Trained
 
 _MOST_AT_ONCE = 5000
 """A correction of more images than this is worked out in the background."""
 
 
 def relabel(session: Session, images: Sequence[int], label: str | None) -> None:
-    what = count_of(len(images), session.noun)
+    what = count_of(len(images), session.kind.bag)
     text = f"take the class from {what}" if label is None else f"label {what} as {label}"
     _with_names(session, text, images, lambda old, names: old.relabel(dict.fromkeys(names, label)))
 
 
 def exclude(session: Session, images: Sequence[int], excluded: bool) -> None:
-    text = f"{'exclude' if excluded else 'include'} {count_of(len(images), session.noun)}"
+    text = f"{'exclude' if excluded else 'include'} {count_of(len(images), session.kind.bag)}"
     _with_names(session, text, images, lambda old, names: old.exclude(names, excluded))
 
 
 def toggle_excluded(session: Session, images: Sequence[int]) -> None:
     """Exclude the images or, if all of them are excluded, take them back."""
-    assert session.labelling is not None
-    exclude(session, images, not session.labelling.excluded[np.array(images, np.int64)].all())
+    if (labelling := session.training.labelling) is not None:
+        exclude(session, images, not labelling.excluded[np.array(images, np.int64)].all())
 
 
-def follow_table(session: Session, excluded_before: Iterable[str]) -> None:
+def follow_table(document: Document, was: Iterable[str], now: Iterable[str]) -> None:
     """Exclude what the table of labels newly excludes, and take back what it no longer does."""
-    assert session.study is not None
-    before, now = set(excluded_before), set(session.study.dataset.excluded)
-    edits = session.edits.exclude(now - before).exclude(before - now, False)
-    session.edit("exclude as the table says", edits)
+    was, now = set(was), set(now)
+    edits = document.edits.exclude(now - was).exclude(was - now, False)
+    document.edit("exclude as the table says", edits)
 
 
 def accept_predictions(session: Session, images: Sequence[int]) -> None:
     """Give these images the classes that were predicted for them, where those still exist."""
-    if (answers := session.answers) is None or session.labelling is None:
+    answers, labelling = session.training.predictions, session.training.labelling
+    if answers is None or labelling is None:
         return
-    classes = session.labelling.classes
-    still_there = np.array([*(name in classes for name in answers.classes), False])
+    still_there = np.array([*(name in labelling.classes for name in answers.classes), False])
     chosen = np.array(images, np.int64)
     chosen = chosen[still_there[answers.predicted[chosen]]]
 
     def accepted(old: Edits, names: list[str]) -> Edits:
         labels = (answers.classes[index] for index in answers.predicted[chosen].tolist())
-        return old.relabel(dict(zip(names, labels, strict=True)))
+        return old.accept(dict(zip(names, labels, strict=True)))
 
     _with_names(session, f"accept {count_of(len(chosen), 'prediction')}", chosen.tolist(), accepted)
 
@@ -66,21 +65,21 @@ def add_class(session: Session, name: str, images: Sequence[int] = ()) -> None:
 
 
 def rename_class(session: Session, old: str, new: str) -> None:
-    merging = session.labelling is not None and new.strip() in session.labelling.classes
-    text = f"merge {old} into {new}" if merging else f"rename {old} to {new}"
-    if new.strip() != old:
-        session.edit(text, session.edits.rename_class(old, new))
+    document, labelling = session.document, session.training.labelling
+    if document.pipeline is None or labelling is None or new.strip() == old:
+        return
+    text = (
+        f"merge {old} into {new}" if new.strip() in labelling.classes else f"rename {old} to {new}"
+    )
+    as_read, _ = document.pipeline.study.dataset.coded_labels
+    document.edit(text, document.edits.rename_class(old, new, as_read))
 
 
-def name_cluster(session: Session, cluster: int, name: str, study: Study | None = None) -> None:
+def name_cluster(session: Session, study: Clustered, cluster: int, name: str) -> None:
     """An empty name gives the cluster its number back.
 
-    Give ``study`` after a dialog: the session may have numbered its clusters anew meanwhile.
+    ``cluster`` is one of ``study``'s: the clusters may be numbered anew while a dialog is open.
     """
-    study = study or session.study
-    assert study is not None
-    assert study.clusters is not None
-    assert study.kinds is not None
     kinds, clustering = study.kinds, study.clusters.clustering
 
     def named(edits: Edits, new: tuple[Kind, ...]) -> Edits:
@@ -91,43 +90,38 @@ def name_cluster(session: Session, cluster: int, name: str, study: Study | None 
 
 
 def ignore_cluster(session: Session, *clusters: int) -> None:
-    assert session.study is not None
-    assert session.study.clusters is not None
-    text = f"ignore {listing([session.study.clusters.name(one) for one in clusters], 3)}"
-    _with_kinds(
-        session, session.study, text, clusters, lambda edits, new: reduce(Edits.ignore, new, edits)
-    )
+    if study := session.training.reached(Clustered):
+        text = f"ignore {listing([study.clusters.name(one) for one in clusters], 3)}"
+        _with_kinds(session, study, text, clusters, lambda old, new: reduce(Edits.ignore, new, old))
 
 
 def stop_ignoring(session: Session, kind: Kind) -> None:
-    session.edit(f"stop ignoring {kind.name}", session.edits.ignore(kind, False))
+    session.document.edit(f"stop ignoring {kind.name}", session.document.edits.ignore(kind, False))
 
 
 def switch_off_pattern(session: Session, pattern: int) -> None:
-    assert session.study is not None
-    model = session.study.model
-    assert model is not None
-    clusters = model.learner.prototypes.clusters[model.learner.patterns.prototypes_of(pattern)]
-    text = f"switch off {model.pattern_name(pattern)}"
-    _with_kinds(session, session.study, text, clusters.tolist(), Edits.switch_off)
+    if study := session.training.reached(Trained):
+        learner, text = study.model.learner, f"switch off {study.model.pattern_name(pattern)}"
+        clusters = learner.prototypes.clusters[learner.patterns.prototypes_of(pattern)]
+        _with_kinds(session, study, text, clusters.tolist(), Edits.switch_off)
 
 
 def switch_on_pattern(session: Session, pattern: tuple[Kind, ...]) -> None:
     text = f"switch on {' + '.join(kind.name for kind in pattern)}"
-    session.edit(text, session.edits.switch_off(pattern, False))
+    session.document.edit(text, session.document.edits.switch_off(pattern, False))
 
 
 def _with_names(
     session: Session, text: str, images: Sequence[int], change: Callable[[Edits, list[str]], Edits]
 ) -> None:
-    study = session.study
-    assert study is not None
+    if (study := session.training.study) is None:
+        return
 
     def changed(edits: Edits) -> Edits:
         return change(edits, [study.dataset.names[image] for image in images])
 
     if len(images) <= _MOST_AT_ONCE:
-        session.edit(text, changed(session.edits))
+        session.document.edit(text, changed(session.document.edits))
     else:
         _in_background(session, study, text, changed)
 
@@ -136,27 +130,25 @@ def _in_background(
     session: Session, study: Study, text: str, change: Callable[[Edits], Edits]
 ) -> None:
     """If another edit comes first, it starts again from that, so that neither is lost."""
-    old = session.edits
+    old = session.document.edits
 
     def apply(new: Edits) -> None:
-        if session.study is None or session.study.source.path != study.source.path:
+        if (
+            session.training.study is None
+            or session.training.study.source.path != study.source.path
+        ):
             return
-        if session.edits is old:
-            session.edit(text, new)
+        if session.document.edits is old:
+            session.document.edit(text, new)
         else:
             _in_background(session, study, text, change)
 
-    def work(progress: Progress) -> Edits:
-        new = change(old)
-        Labelling.of(study.dataset, new)  # It is kept, and the window asks for it next.
-        return new
-
-    session.jobs.start(work, apply)
+    session.jobs.start(lambda _: change(old), apply)
 
 
 def _with_kinds(
     session: Session,
-    study: Study,
+    study: Clustered,
     text: str,
     clusters: Sequence[int],
     change: Callable[[Edits, tuple[Kind, ...]], Edits],
@@ -169,8 +161,6 @@ def _with_kinds(
     _in_background(session, study, text, changed)
 
 
-def _kind_of(study: Study, cluster: int) -> Kind:
-    assert study.clusters is not None
-    assert study.kinds is not None
+def _kind_of(study: Clustered, cluster: int) -> Kind:
     rows = np.flatnonzero(study.clusters.labels == cluster)
     return study.kinds.from_rows(rows, study.clusters.name(cluster))

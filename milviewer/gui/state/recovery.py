@@ -9,9 +9,7 @@ from PySide6.QtCore import QLockFile, QSettings
 
 from milviewer.core.progress import Progress
 from milviewer.gui.background.jobs import Jobs, Latest
-from milviewer.workflow.inputs.edits import Edits
-from milviewer.workflow.pipeline.study import Study
-from milviewer.workflow.settings import Settings
+from milviewer.workflow.pipeline.pipeline import Pipeline
 from milviewer.workflow.storage.projects import save_project
 from milviewer.workflow.storage.suffixes import PROJECT_SUFFIX
 
@@ -20,12 +18,32 @@ _PAUSE_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
+class ProjectFile:
+    """A project's file as a window last read or wrote it."""
+
+    path: Path
+    stamp: str
+    """Changes whenever the file is written. Empty if there is no file."""
+
+    @classmethod
+    def as_it_is(cls, path: Path) -> "ProjectFile":
+        try:
+            found = path.stat()
+        except OSError:
+            return cls(path, "")
+        return cls(path, f"{found.st_mtime_ns}:{found.st_size}")
+
+    def was_replaced(self) -> bool:
+        return self.as_it_is(self.path).stamp not in ("", self.stamp)
+
+
+@dataclass(frozen=True)
 class Unsaved:
     """The edits of a window that did not close."""
 
     path: Path
     title: str
-    project: Path | None
+    project: ProjectFile | None
     """Where that window would have saved."""
 
     def discard(self) -> None:
@@ -42,23 +60,20 @@ class Recovery:
         self._lock = _lock_of(self._path)
         self._writer: Latest[None] = Latest(jobs, lambda _: None)
 
-    def keep(
-        self, shown: Study, edits: Edits, settings: Settings, title: str, project: Path | None
-    ) -> None:
-        """With no results. The extraction only spares reading the images for their digests."""
+    def keep(self, pipeline: Pipeline, title: str, project: ProjectFile | None) -> None:
         path = self._path
-        light = Study(shown.source, shown.dataset, settings, edits, extraction=shown.extraction)
 
         def write(progress: Progress) -> None:
             time.sleep(_PAUSE_SECONDS)
             progress.check()
-            save_project(light, path, progress)
+            save_project(pipeline, path, progress, with_results=False)
 
         self._folder.mkdir(parents=True, exist_ok=True)
         self._lock.tryLock(0)
         stored = QSettings()
         stored.setValue(f"{_key(path)}/title", title)
-        stored.setValue(f"{_key(path)}/project", str(project or ""))
+        stored.setValue(f"{_key(path)}/project", str(project.path) if project else "")
+        stored.setValue(f"{_key(path)}/stamp", project.stamp if project else "")
         stored.sync()
         self._writer.request(write)
 
@@ -87,7 +102,9 @@ class Recovery:
                 lock.unlock()
                 title = str(settings.value(f"{_key(path)}/title", "a dataset"))
                 project = str(settings.value(f"{_key(path)}/project", ""))
-                found.append(Unsaved(path, title, Path(project) if project else None))
+                stamp = str(settings.value(f"{_key(path)}/stamp", ""))
+                file = ProjectFile(Path(project), stamp) if project else None
+                found.append(Unsaved(path, title, file))
         return found
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from milviewer.core.arrays import Ints
-from milviewer.workflow.inference.classifying import Verdict
+from milviewer.workflow.inference.classifying import Classification
 
 
 class Overlay(Enum):
@@ -25,10 +25,10 @@ class Selection:
     marked: tuple[int, ...] = ()
     """All the images that a correction would apply to; ``image`` is one of them."""
     region: int | None = None
-    """Within ``image`` or ``verdict``."""
+    """Within ``image`` or ``classification``."""
     fold: int | None = None
     """Whose prediction of ``image`` was clicked, where there are several."""
-    verdict: Verdict | None = None
+    classification: Classification | None = None
     """A new image from the Classify page, in place of ``image``."""
     cluster: int | None = None
     pattern: int | None = None

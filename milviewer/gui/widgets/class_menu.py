@@ -24,7 +24,7 @@ class ClassMenu(QMenu):
 
     def _fill(self) -> None:
         self.clear()
-        labelling = self._session.labelling
+        labelling = self._session.training.labelling
         for name in (*(labelling.classes if labelling else ()), None):
             text = "No class" if name is None else unmnemonic(name)
             self.addAction(class_icon(self._session, name), text).setData(name)
@@ -34,9 +34,9 @@ class ClassMenu(QMenu):
     def _apply(self, action: QAction) -> None:
         session, parent = self._session, self.parentWidget()
         assert parent is not None
-        if (image := session.selection.image) is None:
+        if (image := session.selection.current.image) is None:
             return
-        images = (image,) if self._only_current else session.selection.marked
+        images = (image,) if self._only_current else session.selection.current.marked
         if action is self._new_class:
             prompts.add_class(parent, session, images)
         else:

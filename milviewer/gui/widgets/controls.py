@@ -37,7 +37,7 @@ def described(widget: W, name: str, hint: str = "") -> W:
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:
-    """A Material Design icon, by default in the present theme's text colour."""
+    """A Material SplitPlan icon, by default in the present theme's text colour."""
     made: QIcon = qtawesome.icon(
         f"mdi6.{name}", color=colour or QApplication.palette().text().color()
     )

@@ -227,7 +227,9 @@ class Gallery(QListView):
             paint_caption(painter, line, tile.detail, self._rows)
 
     def _fit_cells(self) -> None:
-        if self._names_classes and (named := self._session.labelling or self._session.model):
+        if self._names_classes and (
+            named := self._session.training.labelling or self._session.model
+        ):
             longest = max(named.classes, key=len, default="")
             self._rows = rows_needed(longest, self.font(), self._side - SYMBOL_INDENT)
         if self.gridSize() != self.cell_size():

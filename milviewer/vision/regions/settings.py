@@ -35,3 +35,7 @@ class RegionSettings(Checked):
         "Reads a photo as this many tiles along its longer side, to see small things. Slower.",
         bounds=(1, 12),
     )
+
+    @property
+    def uses_backbone(self) -> bool:
+        return self.features == "dinov2"

@@ -14,7 +14,7 @@ from milviewer.core.progress import Progress
 from milviewer.data.tables.csv_output import write_csv
 from milviewer.workflow.inputs.edits import Edits, Example, Kind
 from milviewer.workflow.inputs.sources import Source
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.settings import Settings
 
 # An equilateral triangle: both features get the same spread, so scaling them distorts nothing.

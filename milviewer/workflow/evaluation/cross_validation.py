@@ -13,8 +13,9 @@ from milviewer.core.progress import Progress
 from milviewer.learning.classification.baselines import fit_and_test
 from milviewer.learning.model import PatternModel
 from milviewer.workflow.evaluation.metrics import ClassScores, Score, Trials
-from milviewer.workflow.evaluation.splits import Design, Split
-from milviewer.workflow.pipeline.problem import Lesson
+from milviewer.workflow.evaluation.splits import Split, SplitPlan
+from milviewer.workflow.inputs.labelling import Labelling
+from milviewer.workflow.pipeline.training_data import TrainingData
 from milviewer.workflow.pipeline.workers import Workers, awaited
 
 BASELINES = {
@@ -27,6 +28,7 @@ BASELINE_HINTS = {
     "probe": "A linear classifier on each {noun} as a whole, with no regions or patterns.",
     "patterns": "The patterns, with no help from the {noun} as a whole.",
 }
+_LEAST_BAR = 0.8
 _MODELS_KEPT = 10
 """Later folds' models are fitted again when asked for, which gives the same ones."""
 _SIDE_BY_SIDE_BYTES = 200e6
@@ -45,12 +47,11 @@ class Fold:
 class Evaluation:
     """Out-of-fold predictions, and the scores that follow from them."""
 
-    key: str
     classes: tuple[str, ...]
     labels: Ints
     """(images,)"""
     groups: Ints
-    design: Design
+    plan: SplitPlan
     folds: tuple[Fold, ...]
     noun: str
     """What was tested: "image" or "bag"."""
@@ -67,7 +68,7 @@ class Evaluation:
 
     @cached_property
     def trials(self) -> Trials:
-        images = np.concatenate([test for _, test in self.design.splits])
+        images = np.concatenate([test for _, test in self.plan.splits])
         predicted = self.probabilities.argmax(axis=1)
         return Trials(images, self.groups[images], self.labels[images], predicted)
 
@@ -136,7 +137,7 @@ class Evaluation:
         score = self.scores["accuracy"]
         said = (
             f"Right on {percent(score.value, 1)} of {self.noun}s that it had not seen "
-            f"({span(score.low, score.high)}), by {self.design.method}."
+            f"({span(score.low, score.high)}), by {self.plan.method}."
         )
         return said if self.beats_guessing else f"This model is no better than guessing. {said}"
 
@@ -167,9 +168,23 @@ class Evaluation:
         means = np.bincount(image_of, margins - logs.max(axis=1)) / np.bincount(image_of)
         return images[np.argsort(means, kind="stable")]
 
+    @cached_property
+    def probably_mislabelled(self) -> Ints:
+        """The suspects that the model gives another class with conviction, the worst first.
+
+        As in confident learning (Northcutt et al. 2021), the bar for a class is the mean
+        probability that its own images get. It is never so low that a weak model accuses many.
+        """
+        truth, predicted, count = self.trials.truth, self.trials.predicted, len(self.classes)
+        own = self.probabilities[np.arange(len(truth)), truth]
+        usual = np.bincount(truth, own, count) / np.maximum(np.bincount(truth, None, count), 1)
+        convinced = self.probabilities.max(axis=1) >= np.maximum(usual, _LEAST_BAR)[predicted]
+        accused = self.trials.images[(predicted != truth) & convinced]
+        return self.suspects[np.isin(self.suspects, accused)]
+
     def fold_scores(self) -> list[dict[str, Any]]:
         rows = []
-        for (training, test), fold in zip(self.design.splits, self.folds, strict=True):
+        for (training, test), fold in zip(self.plan.splits, self.folds, strict=True):
             predicted = fold.probabilities.argmax(axis=1)
             scores = _scores(Trials(test, self.groups[test], self.labels[test], predicted))
             values = {name: score.value for name, score in scores.items()}
@@ -182,18 +197,19 @@ def _scores(trials: Trials) -> dict[str, Score]:
 
 
 def run_folds(
-    key: str,
-    lessons: Sequence[Lesson],
-    design: Design,
+    data: Sequence[TrainingData],
+    groups: Ints,
+    truth: Labelling,
+    plan: SplitPlan,
     noun: str,
     workers: Workers,
     progress: Progress,
 ) -> Evaluation:
-    """``lessons`` has one for each split. They differ at most in how deep images were scaled."""
-    lesson = lessons[0]
-    progress.start("Evaluating", len(design.splits))
-    small = lesson.bags.instances.nbytes < _SIDE_BY_SIDE_BYTES
-    count, at_once = len(design.splits), workers.cores if small else 1
+    """``data`` has one for each split. They differ at most in the scale of brightness."""
+    classes, labels = truth.classes, truth.labels
+    progress.start("Evaluating", len(plan.splits))
+    small = data[0].bags.instances.nbytes < _SIDE_BY_SIDE_BYTES
+    count, at_once = len(plan.splits), workers.cores if small else 1
     # The folds that are left over share all the cores, so that none stands idle.
     filling = count - count % at_once
     folds = []
@@ -201,7 +217,12 @@ def run_folds(
         with workers.threads(min(at_once, len(numbers))) as pool:
             running = [
                 pool.submit(
-                    _run_fold, lessons[n], design.splits[n], n < _MODELS_KEPT, progress.quiet()
+                    _run_fold,
+                    data[n],
+                    len(classes),
+                    plan.splits[n],
+                    n < _MODELS_KEPT,
+                    progress.quiet(),
                 )
                 for n in numbers
             ]
@@ -209,25 +230,23 @@ def run_folds(
                 folds.append(awaited(future, progress))
                 progress.advance()
     unseen = {
-        lesson.classes[index]
-        for training, test in design.splits
-        for index in np.setdiff1d(lesson.labels[test], lesson.labels[training])
+        classes[index]
+        for training, test in plan.splits
+        for index in np.setdiff1d(labels[test], labels[training])
     }
-    notes = design.notes
+    notes = plan.notes
     if unseen:
         notes += (f"Tested with no training {noun}, and so never found: {listed(sorted(unseen))}.",)
-    assert lesson.bags.groups is not None
-    return Evaluation(
-        key, lesson.classes, lesson.labels, lesson.bags.groups, design, tuple(folds), noun, notes
-    )
+    return Evaluation(classes, labels, groups, plan, tuple(folds), noun, notes)
 
 
-def _run_fold(lesson: Lesson, split: Split, keep: bool, progress: Progress) -> Fold:
+def _run_fold(
+    data: TrainingData, classes: int, split: Split, keep: bool, progress: Progress
+) -> Fold:
     training, test = split
-    present, labels = lesson.present(training)
-    taught, unseen = lesson.bags.take(training), lesson.bags.take(test)
-    tested = fit_and_test(taught, labels, unseen, lesson.settings, lesson.corrections, progress)
-    probabilities = np.zeros((len(test), len(lesson.classes)), np.float32)
+    present, unseen = np.unique(data.labels[training]), data.bags.take(test)
+    tested = fit_and_test(*data.take(training), unseen, data.settings, data.corrections, progress)
+    probabilities = np.zeros((len(test), classes), np.float32)
     probabilities[:, present] = tested.probabilities
     named = {name: present[predicted] for name, predicted in tested.baselines.items()}
     return Fold(probabilities, named, tested.model if keep else None)

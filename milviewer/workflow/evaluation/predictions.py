@@ -6,13 +6,14 @@ import numpy as np
 
 from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inputs.study import Study
+from milviewer.workflow.pipeline.stages import Evaluated, Trained
 
 UNANSWERED = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class ImagePredictions:
     classes: tuple[str, ...]
     predicted: Ints
     """(images,): an index into ``classes``, or `UNANSWERED` for a training image never tested."""
@@ -22,22 +23,24 @@ class Answers:
     """(images,): known only for images outside training."""
 
     @classmethod
-    def of(cls, study: Study) -> "Answers":
+    def of(cls, study: Study) -> "ImagePredictions":
         """Out-of-fold for the training images; the final model's for the rest."""
         classes, count = study.labelling.classes, len(study.dataset)
         predicted, confidence = np.full(count, UNANSWERED), np.full(count, np.nan)
         unfamiliar = np.zeros(count, bool)
-        if (evaluation := study.evaluation) is not None:
+        if isinstance(study, Evaluated):
+            evaluation = study.evaluation
             tested = np.flatnonzero(evaluation.first_trials >= 0)
             trials = evaluation.first_trials[tested]
             predicted[tested] = evaluation.trials.predicted[trials]
             confidence[tested] = evaluation.probabilities.max(axis=1)[trials]
-        if study.model is not None and study.guesses is not None:
+        if isinstance(study, Trained):
             numbers = np.array([classes.index(name) for name in study.model.classes])
             rest = predicted[study.untrained] == UNANSWERED
-            predicted[study.untrained[rest]] = numbers[study.guesses.scores.argmax(axis=1)][rest]
-            confidence[study.untrained[rest]] = study.guesses.probabilities.max(axis=1)[rest]
-            unfamiliar[study.untrained] = study.guesses.unfamiliar
+            shares = study.predictions.probabilities[rest]
+            predicted[study.untrained[rest]] = numbers[shares.argmax(axis=1)]
+            confidence[study.untrained[rest]] = shares.max(axis=1)
+            unfamiliar[study.untrained] = study.predictions.unfamiliar
         return cls(classes, predicted, confidence, unfamiliar)
 
     def class_of(self, image: int) -> str | None:

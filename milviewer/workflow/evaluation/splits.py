@@ -20,7 +20,7 @@ Split = tuple[Ints, Ints]
 
 
 @dataclass(frozen=True, eq=False)
-class Design:
+class SplitPlan:
     """The splits of an evaluation, and how they came about."""
 
     splits: tuple[Split, ...]
@@ -32,14 +32,14 @@ class Design:
     """The name of the file that gave the splits."""
 
 
-def given_design(
+def given_plan(
     splits: Sequence[Split],
     method: str,
     labelling: Labelling,
     grouping: Grouping,
     noun: str,
     comparable: bool = False,
-) -> Design:
+) -> SplitPlan:
     """The user's own splits. The test side stays as given; its copies leave the training side.
 
     Splits that are to stay ``comparable`` with other methods' keep their near-copies.
@@ -77,17 +77,17 @@ def given_design(
             f"test {noun}s, so any method's score on them is too high. Cross-validation keeps "
             "near-copies together."
         )
-    return Design(tuple(kept), method, tuple(notes), tuple(sorted(left_out | near_kept)))
+    return SplitPlan(tuple(kept), method, tuple(notes), tuple(sorted(left_out | near_kept)))
 
 
-def random_design(
+def random_plan(
     settings: EvaluationSettings,
     seed: int,
     labelling: Labelling,
     groups: Ints,
     noun: str,
     progress: Progress,
-) -> Design:
+) -> SplitPlan:
     """Stratified cross-validation or a hold-out, by whole groups."""
     usable = labelling.usable
     testable = testable_classes(groups, labelling)
@@ -116,8 +116,10 @@ def random_design(
     random = np.random.default_rng(seed)
     splits = []
     for _ in range(settings.repeats):
-        lots = random.random(len(groups))[free[firsts]]
-        parts = _steadied(_deal(counts, shares, lots, progress), counts, lots)[group_of]
+        keys = random.random(len(groups))[free[firsts]]
+        parts = _stable_assignment(
+            _stratified_assignment(counts, shares, keys, progress), counts, keys
+        )[group_of]
         tests = [free[parts == part] for part in tested]
         splits += [(usable[~np.isin(usable, test)], test) for test in tests if len(test)]
     notes = (
@@ -125,16 +127,18 @@ def random_design(
         if small
         else ()
     )
-    return Design(tuple(splits), method, notes)
+    return SplitPlan(tuple(splits), method, notes)
 
 
-def _deal(counts: np.ndarray, shares: np.ndarray, lots: Floats, progress: Progress) -> Ints:
+def _stratified_assignment(
+    counts: np.ndarray, shares: np.ndarray, keys: Floats, progress: Progress
+) -> Ints:
     """Give each group, largest first, to the part that is shortest of its classes.
 
     scikit-learn's splitters have no stratified hold-out by groups.
     """
     # Class by class, so that the parts left short by one are the first to get the next.
-    order = np.lexsort((lots, counts.argmax(axis=1), -counts.sum(axis=1)))
+    order = np.lexsort((keys, counts.argmax(axis=1), -counts.sum(axis=1)))
     portions = counts / np.maximum(counts.sum(axis=0), 1)
     held = np.zeros((len(shares), counts.shape[1]))
     parts = np.empty(len(counts), np.int64)
@@ -148,8 +152,8 @@ def _deal(counts: np.ndarray, shares: np.ndarray, lots: Floats, progress: Progre
     return parts
 
 
-def _steadied(parts: Ints, counts: np.ndarray, lots: Floats) -> Ints:
-    """Let groups of one class and size swap parts, so that the parts follow the order of the lots.
+def _stable_assignment(parts: Ints, counts: np.ndarray, keys: Floats) -> Ints:
+    """Assign groups of equal class and size to their parts in the order of their random keys.
 
     Otherwise one corrected label would move most images to other folds, and shake the score.
     """
@@ -157,5 +161,5 @@ def _steadied(parts: Ints, counts: np.ndarray, lots: Floats) -> Ints:
     mixed = counts.max(axis=1) < sizes
     kinds = np.where(mixed, -1 - np.arange(len(sizes)), sizes * counts.shape[1] + counts.argmax(1))
     steady = np.empty_like(parts)
-    steady[np.lexsort((lots, kinds))] = parts[np.lexsort((parts, kinds))]
+    steady[np.lexsort((keys, kinds))] = parts[np.lexsort((parts, kinds))]
     return steady

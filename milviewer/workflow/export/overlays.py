@@ -11,7 +11,7 @@ from milviewer.core.files import replacing
 from milviewer.core.phrases import percent
 from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.drawing.overlays import draw_evidence, with_legend
-from milviewer.workflow.inference.classifying import Verdict
+from milviewer.workflow.inference.classifying import Classification
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inference.previews import shown_pixels
 
@@ -20,10 +20,10 @@ _NAME_BYTES = 180
 
 
 class OverlayFolder:
-    """Saves each verdict's evidence under a name of its own, and never over another file."""
+    """Saves each classification's evidence under a name of its own, and never over another file."""
 
     def __init__(self, folder: Path, model: Model) -> None:
-        if model.extractor is None:
+        if not model.kind.has_pictures:
             raise MilviewerError("A bag table has no pictures to draw on: leave out --overlays.")
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -34,21 +34,23 @@ class OverlayFolder:
         self._folder, self._model = folder, model
         self._taken = {entry.name.casefold() for entry in folder.iterdir()}
 
-    def reserve(self, verdict: Verdict) -> Path:
-        stem = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", Path(verdict.name).stem).lstrip(".")
+    def reserve(self, classification: Classification) -> Path:
+        stem = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", Path(classification.name).stem).lstrip(".")
         stem = stem.encode(errors="replace")[:_NAME_BYTES].decode(errors="ignore")
         names = (f"{stem}-evidence{f'-{n}' if n > 1 else ''}.png" for n in itertools.count(1))
         name = next(name for name in names if name.casefold() not in self._taken)
         self._taken.add(name.casefold())
         return self._folder / name
 
-    def save(self, verdict: Verdict, target: Path) -> None:
-        assert verdict.path is not None
-        assert verdict.bag is not None
-        assert verdict.regions is not None
-        why = self._model.explain_bag(verdict.bag, verdict.regions)
-        pixels = shown_pixels(verdict.path, _SIDE, self._model.scale)
-        drawn = draw_evidence(pixels, fit_outlines(verdict.regions, pixels), why.evidence_for())
+    def save(self, classification: Classification, target: Path) -> None:
+        assert classification.path is not None
+        assert classification.bag is not None
+        assert classification.regions is not None
+        why = self._model.explain_bag(classification.bag, classification.regions)
+        pixels = shown_pixels(classification.path, _SIDE, self._model.scale)
+        drawn = draw_evidence(
+            pixels, fit_outlines(classification.regions, pixels), why.evidence_for()
+        )
         title = f"{why.label} {percent(why.confidence)}{' (unfamiliar)' if why.unfamiliar else ''}"
         drawn = with_legend(drawn, title, f"for {why.label}", "against")
         with replacing(target) as file:

@@ -4,8 +4,6 @@ import time
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from milviewer.core.phrases import count_of, duration, percent
 from milviewer.data.images.depth import PixelScale
 from milviewer.vision.backbones.weights import DOWNLOAD_MEGABYTES, backbone_on_machine
@@ -14,8 +12,9 @@ from milviewer.vision.regions.settings import RegionSettings
 from milviewer.workflow.evaluation.cross_validation import BASELINE_HINTS, BASELINES, Evaluation
 from milviewer.workflow.evaluation.metrics import Score
 from milviewer.workflow.inputs.checking import account_of
+from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.describing import Describer
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Evaluated, Prepared
 from milviewer.workflow.pipeline.workers import Workers
 
 _POOR_SCORE = 0.8
@@ -28,9 +27,8 @@ class Method:
     scores: dict[str, Score]
 
 
-def methods_of(study: Study) -> list[Method]:
+def methods_of(study: Evaluated) -> list[Method]:
     """The model, and then its baselines."""
-    assert study.evaluation is not None
     return [Method("This model", "With the present settings.", study.evaluation.scores)] + [
         Method(BASELINES[name], BASELINE_HINTS[name].format(noun=study.noun), scores)
         for name, scores in study.evaluation.baselines.items()
@@ -52,19 +50,10 @@ def comparison(evaluation: Evaluation) -> str:
     return said + (", though their intervals overlap." if overlap and round(lead, 1) else ".")
 
 
-def typical_shape(study: Study) -> tuple[int, int] | None:
-    """The height and width of an image of middling area."""
-    if study.extraction is None or study.extraction.shapes is None:
-        return None
-    shapes = study.extraction.shapes
-    rows, columns = shapes[np.argsort(shapes.prod(axis=1))[len(shapes) // 2]].tolist()
-    return rows, columns
-
-
-def detail_to_try(study: Study) -> int | None:
+def detail_to_try(study: Evaluated) -> int | None:
     """A higher detail, where large photos scored poorly."""
-    shape, evaluation = typical_shape(study), study.evaluation
-    if shape is None or evaluation is None or evaluation.balanced_accuracy >= _POOR_SCORE:
+    shape = study.extraction.typical_shape
+    if shape is None or study.evaluation.balanced_accuracy >= _POOR_SCORE:
         return None
     detail = suggested_detail(shape)
     return detail if detail > study.settings.regions.detail else None
@@ -74,10 +63,12 @@ def detail_cost(study: Study, settings: RegionSettings, workers: Workers) -> str
     """What a detail setting can see and how long it will take, from timing one image."""
     path = study.dataset.path(len(study.dataset) // 2)
     whole = Describer(replace(settings, detail=1), PixelScale())
-    if settings.features == "dinov2" and not backbone_on_machine():
+    if settings.uses_backbone and not backbone_on_machine():
         return f"The first use downloads {DOWNLOAD_MEGABYTES} MB."
     shape = whole.describe(path).shape  # The first call also loads the extractor.
-    shape, started = typical_shape(study) or shape, time.thread_time()
+    if isinstance(study, Prepared):
+        shape = study.extraction.typical_shape or shape
+    started = time.thread_time()
     whole.describe(path)
     each = (time.thread_time() - started) * tile_count(shape, settings.detail)
     return (
@@ -86,27 +77,28 @@ def detail_cost(study: Study, settings: RegionSettings, workers: Workers) -> str
     )
 
 
-def result_notes(study: Study) -> tuple[str, ...]:
+def result_notes(study: Evaluated) -> tuple[str, ...]:
     """How the images were kept apart, what could not be tested, and what to try next."""
-    assert study.evaluation is not None
-    assert study.grouping is not None
     notes = [*study.grouping.notes, *study.evaluation.notes]
-    if study.settings.evaluation.repeats > 1 and (
-        study.evaluation.design.file or study.tested_split
-    ):
+    if accepted := int((study.labelling.labels != study.labelling.true_labels).sum()):
+        notes.append(
+            f"{count_of(accepted, 'label')} came from accepted predictions. The final model learns "
+            "from those, but the test goes by the labels that people gave, and by no others."
+        )
+    if study.settings.evaluation.repeats > 1 and (study.evaluation.plan.file or study.tested_split):
         notes.append(
             "The test side is fixed, so it was not repeated: repeats need folds or holdout."
         )
     return tuple(filter(None, [*notes, detail_advice(study)]))
 
 
-def run_notes(study: Study) -> tuple[str, ...]:
+def run_notes(study: Evaluated) -> tuple[str, ...]:
     """How the data was read, and then `result_notes`."""
     return (*study.news, *study.dataset.notes, *result_notes(study))
 
 
-def detail_advice(study: Study) -> str | None:
-    shape, detail = typical_shape(study), detail_to_try(study)
+def detail_advice(study: Evaluated) -> str | None:
+    shape, detail = study.extraction.typical_shape, detail_to_try(study)
     if shape is None or detail is None:
         return None
     smallest = smallest_visible(shape, study.settings.regions)
@@ -116,14 +108,13 @@ def detail_advice(study: Study) -> str | None:
     )
 
 
-def split_account(study: Study) -> str:
+def split_account(study: Evaluated) -> str:
     """How the data was divided for testing."""
-    assert study.evaluation is not None
-    design, noun = study.evaluation.design, study.noun
+    plan, noun = study.evaluation.plan, study.noun
     tested = int((study.evaluation.first_trials >= 0).sum())
     said = (
-        f"{count_of(tested, noun)} tested, by {design.method}. Clusters, patterns and classifier "
-        f"were learned anew {'in each fold' if len(design.splits) > 1 else 'for the test'}, "
+        f"{count_of(tested, noun)} tested, by {plan.method}. Clusters, patterns and classifier "
+        f"were learned anew {'in each fold' if len(plan.splits) > 1 else 'for the test'}, "
         f"so no model saw the {noun}s that it was tested on."
     )
     if groups := len(set(study.dataset.groups or ()) - {None}):
@@ -131,17 +122,15 @@ def split_account(study: Study) -> str:
     return said
 
 
-def results_as_data(study: Study) -> dict[str, Any]:
+def results_as_data(study: Evaluated) -> dict[str, Any]:
     """An evaluation in the form that ``evaluate --json`` prints."""
     evaluation, grouping, names = study.evaluation, study.grouping, study.dataset.names
-    assert evaluation is not None
-    assert grouping is not None
     account = account_of(study)
     return {
         **{name: score.value for name, score in evaluation.scores.items()},
         "intervals": {name: [s.low, s.high] for name, s in evaluation.scores.items()},
         "beats_guessing": evaluation.beats_guessing,
-        "method": evaluation.design.method,
+        "method": evaluation.plan.method,
         "images": account.images,
         "classes": evaluation.classes,
         "confusion": evaluation.confusion.tolist(),
@@ -153,7 +142,7 @@ def results_as_data(study: Study) -> dict[str, Any]:
         },
         "copies": [[names[image] for image in images] for images in grouping.copies],
         "conflicting_copies": [[names[image] for image in images] for images in grouping.conflicts],
-        "shared_with_test": [names[image] for image in evaluation.design.shared],
+        "shared_with_test": [names[image] for image in evaluation.plan.shared],
         "skipped": [asdict(skipped) for skipped in account.skipped],
         "notes": run_notes(study),
         "settings": study.settings.flat(),

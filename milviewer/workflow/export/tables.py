@@ -10,13 +10,14 @@ from milviewer.core.progress import Progress
 from milviewer.data.tables.csv_output import write_csv, write_numbers
 from milviewer.learning.inspection.ranking import distinct_patterns
 from milviewer.workflow.inference.model import Model
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inputs.study import Study
+from milviewer.workflow.pipeline.stages import Completed, Prepared, Trained
 
 _ROWS_AT_ONCE = 4096
 _DECIMALS = 6
 
 
-def write_predictions(study: Study, path: Path, progress: Progress) -> None:
+def write_predictions(study: Completed, path: Path, progress: Progress) -> None:
     """A row for each test, by the model of its fold; and one by the final model, with no fold,
     for each image that was neither learned from nor tested. No model judges what it has seen.
     """
@@ -43,10 +44,9 @@ def write_labels(study: Study, path: Path, progress: Progress) -> None:
     write_csv(path, [_name_heading(study), "label", *columns, "excluded"], rows)
 
 
-def write_patterns(study: Study, path: Path, progress: Progress) -> None:
+def write_patterns(study: Trained, path: Path, progress: Progress) -> None:
     """Each class's patterns, best first. ``pattern`` is its number in `write_features`."""
     model = study.model
-    assert model is not None
     patterns, weights = model.learner.patterns, model.learner.pattern_weights
     rows = (
         [
@@ -64,11 +64,9 @@ def write_patterns(study: Study, path: Path, progress: Progress) -> None:
     write_csv(path, [*header, "support_inside", "support_outside", "weight"], rows)
 
 
-def write_features(study: Study, path: Path, progress: Progress) -> None:
+def write_features(study: Trained, path: Path, progress: Progress) -> None:
     """Each image's distance to each pattern of the final model."""
     model, extraction = study.model, study.extraction
-    assert model is not None
-    assert extraction is not None
     names = [_feature_name(model, pattern) for pattern in range(len(model.learner.patterns))]
     trained = np.isin(np.arange(len(study.dataset)), study.training)
 
@@ -82,9 +80,8 @@ def write_features(study: Study, path: Path, progress: Progress) -> None:
     write_numbers(path, [_name_heading(study), "label", "learned_from", *names], blocks())
 
 
-def write_bags(study: Study, path: Path, progress: Progress) -> None:
+def write_bags(study: Prepared, path: Path, progress: Progress) -> None:
     """A row for each instance, as `read_bags` reads them. Excluded images are left out."""
-    assert study.extraction is not None
     bags = study.extraction.bags
     names = study.dataset.feature_names or [f"f{n + 1}" for n in range(bags.n_features)]
     kept = np.flatnonzero(~study.labelling.excluded).tolist()
@@ -96,18 +93,16 @@ def write_bags(study: Study, path: Path, progress: Progress) -> None:
     write_numbers(path, ["bag", "label", *(["group"] if groups else []), *names], blocks)
 
 
-def _prediction_rows(study: Study, progress: Progress) -> Iterator[list[object]]:
-    evaluation, model, guesses = study.evaluation, study.model, study.guesses
-    assert evaluation is not None
-    assert model is not None
+def _prediction_rows(study: Completed, progress: Progress) -> Iterator[list[object]]:
+    evaluation, model, predictions = study.evaluation, study.model, study.predictions
     classes = study.labelling.classes
     known = [classes.index(name) for name in model.classes]
     trials = np.argsort(evaluation.trials.images, kind="stable")
     starts = np.searchsorted(evaluation.trials.images[trials], np.arange(len(study.dataset) + 1))
-    guess_of = {image: number for number, image in enumerate(study.untrained.tolist())}
+    untrained = {image: number for number, image in enumerate(study.untrained.tolist())}
 
     def row(image: int, shares: Floats, fold: int | None) -> list[object]:
-        odd = _truth(guesses.unfamiliar[guess_of[image]]) if guesses and image in guess_of else None
+        odd = _truth(predictions.unfamiliar[untrained[image]]) if image in untrained else None
         # In plain Python: many small calls of numpy would starve the window of the GIL.
         exact = shares.tolist()
         best, rounded = exact.index(max(exact)), _rounded(exact)
@@ -116,16 +111,16 @@ def _prediction_rows(study: Study, progress: Progress) -> Iterator[list[object]]
     for image in progress.track("Writing the predictions", range(len(study.dataset))):
         for trial in (own := trials[starts[image] : starts[image + 1]]):
             yield row(image, evaluation.probabilities[trial], evaluation.trial_folds[trial] + 1)
-        if not len(own) and guesses is not None and image in guess_of:
+        if not len(own) and image in untrained:
             shares = np.zeros(len(classes))
-            shares[known] = guesses.probabilities[guess_of[image]]
+            shares[known] = predictions.probabilities[untrained[image]]
             yield row(image, shares, None)
         elif not len(own):
             yield [*_identity(study, image), *[None] * (len(classes) + 4)]
 
 
 def _name_heading(study: Study) -> str:
-    return "path" if study.dataset.table is None else "bag"
+    return "path" if study.kind.has_pictures else "bag"
 
 
 def _identity(study: Study, image: int) -> list[object]:

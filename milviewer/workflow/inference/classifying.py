@@ -14,14 +14,14 @@ from milviewer.data.folders.reading import scan_folder
 from milviewer.data.tables.bags.reading import is_bag_table, read_bag_table
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.sources import in_feature_order
-from milviewer.workflow.pipeline.describing import Description
+from milviewer.workflow.pipeline.describing import ImageDescriptor
 from milviewer.workflow.pipeline.workers import ALL_CORES, Workers
 
 _BATCH = 16
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class Classification:
     """One input's class, or the ``problem`` that kept it from having one."""
 
     name: str
@@ -44,22 +44,22 @@ class Verdict:
 
 def classify(
     model: Model, inputs: Sequence[Path], progress: Progress, workers: Workers = ALL_CORES
-) -> Iterator[Verdict]:
-    """Yield verdicts as they come, for image files, folders of them, or bag tables."""
-    if model.extractor is None:
+) -> Iterator[Classification]:
+    """Yield classifications as they come, for image files, folders of them, or bag tables."""
+    if not model.kind.has_pictures:
         for path in inputs:
             yield from classify_table(model, path, progress, named=len(inputs) > 1)
         return
-    listed = [verdict for path in inputs for verdict in list_images(path, progress)]
+    listed = [classification for path in inputs for classification in list_images(path, progress)]
     if not listed:
         raise MilviewerError(f"There are no images in {inputs[0]}: choose a folder of pictures.")
     yield from judge_images(model, listed, progress, workers)
 
 
 def judge_images(
-    model: Model, listed: Sequence[Verdict], progress: Progress, workers: Workers
-) -> Iterator[Verdict]:
-    """Fill in the blank verdicts that `list_images` gave."""
+    model: Model, listed: Sequence[Classification], progress: Progress, workers: Workers
+) -> Iterator[Classification]:
+    """Fill in the blank classifications that `list_images` gave."""
     paths = [one.path for one in listed if one.path is not None and one.problem is None]
     digests = [one.digest for one in listed if one.problem is None]
     answers = model.describer().describe_all(paths, digests, workers, progress)
@@ -69,16 +69,17 @@ def judge_images(
     next(answers, None)  # Lets the stage count its last image, and end.
 
 
-def list_images(path: Path, progress: Progress) -> list[Verdict]:
-    """A blank verdict for a file, or for each file in a folder."""
+def list_images(path: Path, progress: Progress) -> list[Classification]:
+    """A blank classification for a file, or for each file in a folder."""
     if not is_folder(path):
         problem = "a table, but this model takes images" if is_bag_table(path) else None
-        return [Verdict(str(path), path, problem=problem)]
+        return [Classification(str(path), path, problem=problem)]
     found = scan_folder(path, progress)
     inside = [(found.path(image), None) for image in range(len(found))]
     passed = [(found.source / skipped.path, skipped.reason) for skipped in found.skipped]
     return [
-        Verdict(_as_typed(file, path), file, problem=problem) for file, problem in inside + passed
+        Classification(_as_typed(file, path), file, problem=problem)
+        for file, problem in inside + passed
     ]
 
 
@@ -90,20 +91,26 @@ def _as_typed(file: Path, folder: Path) -> str:
     return str(file)
 
 
-def _with_bag(model: Model, verdict: Verdict, answer: Description | UnreadableImage) -> Verdict:
+def _with_bag(
+    model: Model, classification: Classification, answer: ImageDescriptor | UnreadableImage
+) -> Classification:
     if isinstance(answer, UnreadableImage):
-        return replace(verdict, problem=answer.reason)
-    return replace(verdict, bag=model.bag_of(answer.regions), regions=answer.regions.map)
+        return replace(classification, problem=answer.reason)
+    return replace(classification, bag=model.bag_of(answer.regions), regions=answer.regions.map)
 
 
-def _judged(model: Model, verdicts: Sequence[Verdict]) -> Iterator[Verdict]:
-    bags = [verdict.bag for verdict in verdicts if verdict.bag is not None]
+def _judged(model: Model, classifications: Sequence[Classification]) -> Iterator[Classification]:
+    bags = [
+        classification.bag for classification in classifications if classification.bag is not None
+    ]
     answers = _answers(model, Bags.joined(bags), Progress()) if bags else iter(())
-    for verdict in verdicts:
-        if verdict.bag is not None:
+    for classification in classifications:
+        if classification.bag is not None:
             label, probabilities, odd = next(answers)
-            verdict = replace(verdict, label=label, probabilities=probabilities, unfamiliar=odd)
-        yield verdict
+            classification = replace(
+                classification, label=label, probabilities=probabilities, unfamiliar=odd
+            )
+        yield classification
 
 
 def _answers(model: Model, bags: Bags, progress: Progress) -> Iterator[tuple[str, Floats, bool]]:
@@ -112,7 +119,9 @@ def _answers(model: Model, bags: Bags, progress: Progress) -> Iterator[tuple[str
     return zip(labels, predicted.probabilities, predicted.unfamiliar.tolist(), strict=True)
 
 
-def classify_table(model: Model, path: Path, progress: Progress, named: bool) -> Iterator[Verdict]:
+def classify_table(
+    model: Model, path: Path, progress: Progress, named: bool
+) -> Iterator[Classification]:
     if not is_bag_table(path):
         raise MilviewerError(
             f"This model learned from a bag table, and {path} is none: give a table."
@@ -121,19 +130,21 @@ def classify_table(model: Model, path: Path, progress: Progress, named: bool) ->
     bags = in_feature_order(table, model.feature_names, model.n_features)
     for index, answer in enumerate(_answers(model, bags, progress)):
         name = f"{path}:{table.names[index]}" if named else table.names[index]
-        yield Verdict(name, None, *answer, bag=bags.take([index]))
+        yield Classification(name, None, *answer, bag=bags.take([index]))
 
 
-def verdict_header(model: Model) -> list[str]:
+def classification_header(model: Model) -> list[str]:
     probabilities = [f"p({name})" for name in model.classes]
     return ["path", "label", "confidence", *probabilities, "unfamiliar", "error"]
 
 
-def verdict_rows(model: Model, verdicts: Iterable[Verdict]) -> Iterator[list[object]]:
-    for verdict in verdicts:
-        if verdict.probabilities is None:
-            yield [verdict.name, *[""] * (len(model.classes) + 3), verdict.problem]
+def classification_rows(
+    model: Model, classifications: Iterable[Classification]
+) -> Iterator[list[object]]:
+    for classification in classifications:
+        if classification.probabilities is None:
+            yield [classification.name, *[""] * (len(model.classes) + 3), classification.problem]
         else:
-            shares = [round(float(p), 6) for p in verdict.probabilities]
-            flag = str(verdict.unfamiliar).lower()
-            yield [verdict.name, verdict.label, max(shares), *shares, flag, ""]
+            shares = [round(float(p), 6) for p in classification.probabilities]
+            flag = str(classification.unfamiliar).lower()
+            yield [classification.name, classification.label, max(shares), *shares, flag, ""]

@@ -7,8 +7,8 @@ import numpy as np
 from milviewer.core.arrays import Ints
 from milviewer.core.progress import Progress
 from milviewer.workflow.inference.model import Model
-from milviewer.workflow.inference.previews import row_crop
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inference.named_learner import NamedLearner
+from milviewer.workflow.pipeline.stages import Prepared, Trained
 from milviewer.workflow.pipeline.workers import ALL_CORES, Workers, awaited
 
 _CROP_SIDE = 72
@@ -17,14 +17,13 @@ _CANDIDATES = 400
 
 
 def prototype_examples(
-    study: Study, model: Model, count: int, progress: Progress, only: int | None = None
+    study: Prepared, model: NamedLearner, count: int, progress: Progress, only: int | None = None
 ) -> Ints:
     """(prototypes, count): rows of the nearest regions, one an image of the prototype's class.
 
     A class with fewer images than ``count`` repeats them. With ``only``, that one prototype's
     row is filled in.
     """
-    assert study.extraction is not None
     prototypes = model.learner.prototypes
     rows = np.zeros((len(prototypes.classes), count), np.int64)
     for index, name in enumerate(model.classes):
@@ -44,16 +43,12 @@ def prototype_examples(
     return rows
 
 
-def with_example_crops(study: Study, progress: Progress, workers: Workers = ALL_CORES) -> Model:
+def with_example_crops(study: Trained, progress: Progress, workers: Workers = ALL_CORES) -> Model:
     """The study's model, with a crop of a training picture for each prototype."""
-    assert study.model is not None
-    assert study.extraction is not None
-    rows, which = np.unique(
-        prototype_examples(study, study.model, 1, progress), return_inverse=True
-    )
-    if study.extraction.describer is None or not len(rows):
+    rows, which = np.unique(study.examples[:, 0], return_inverse=True)
+    if not study.kind.has_pictures or not len(rows):
         return study.model
     with workers.threads() as pool:
-        coming = [pool.submit(row_crop, study.extraction, row, _CROP_SIDE) for row in rows]
+        coming = [pool.submit(study.extraction.crop, row, _CROP_SIDE) for row in rows]
         crops = [awaited(one, progress) for one in progress.track("Cropping examples", coming)]
     return replace(study.model, crops=np.stack(crops)[which.ravel()])

@@ -1,20 +1,15 @@
 """Why a model gave one image its class: in numbers, and in words."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import listing, percent
+from milviewer.learning.classification.evidence import Evidence
 from milviewer.learning.inspection.ranking import typicality
-
-if TYPE_CHECKING:
-    from milviewer.learning.classification.evidence import Evidence
-    from milviewer.workflow.inference.model import Model
+from milviewer.workflow.inference.named_learner import NamedLearner
 
 _REASONS = 3
 _PLACES = (
@@ -47,7 +42,7 @@ class Story:
 class Explanation:
     """``scores == baseline + unplaced + evidence.sum(axis=0)``, to rounding."""
 
-    model: Model
+    model: NamedLearner
     detail: Evidence
     regions: Ints | None
     """A map of the whole upright image whose values index ``evidence``; None for a table's bag."""
@@ -123,10 +118,10 @@ class Explanation:
             said += " It is unlike anything in training, so do not rely on this."
         return Story(found, missing, said)
 
-    def laid_on(self, regions: Ints | None) -> Explanation:
+    def laid_on(self, regions: Ints | None) -> "Explanation":
         """The same evidence, shared out by area among other regions of the same picture."""
-        assert self.regions is not None
-        assert regions is not None
+        if self.regions is None or regions is None:
+            return self
         shares = np.zeros((len(self.evidence), int(regions.max()) + 1))
         np.add.at(shares, (self.regions, regions), 1)
         shares /= shares.sum(axis=1, keepdims=True)

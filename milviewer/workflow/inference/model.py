@@ -7,51 +7,47 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
-from milviewer.core.arrays import Ints, Pixels
+from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError
 from milviewer.core.files import as_path
+from milviewer.core.input_kinds import IMAGES, TABLE, InputKind
 from milviewer.core.progress import Progress
 from milviewer.data.images.depth import PixelScale
 from milviewer.data.images.loading import read_reduced
-from milviewer.learning.model import PatternModel
 from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.regions.extractor import make_extractor
 from milviewer.vision.regions.regions import Regions
 from milviewer.workflow.inference.explanation import Explanation
+from milviewer.workflow.inference.named_learner import NamedLearner
 from milviewer.workflow.pipeline.describing import Describer
-from milviewer.workflow.pipeline.kinds import cluster_name
 from milviewer.workflow.settings import Settings
-from milviewer.workflow.storage.archive import damaged, read_archive, write_archive
-from milviewer.workflow.storage.validation import is_sound_learner
+from milviewer.workflow.storage.archive import damaged
+from milviewer.workflow.storage.records import load_record, save_record
+from milviewer.workflow.storage.validation import is_valid_learner
 
-FORMAT_VERSION = 1
 _OUTLINE_SIDE = 224
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Model:
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Model(NamedLearner):
     """It holds no training picture and no path, unless ``crops`` were asked for."""
 
-    classes: tuple[str, ...]
-    learner: PatternModel
     settings: Settings
-    cluster_names: tuple[str, ...]
-    """The user's name for each cluster, or an empty one."""
     extractor: str | None = None
     """What made the training vectors; None where they came from a table."""
     scale: PixelScale = field(default_factory=PixelScale)
     feature_names: tuple[str, ...] = ()
-    title: str = "the trained model"
-    """Cluster and pattern numbers mean something only with the model that this names."""
-    crops: Pixels | None = None
-    """(prototypes, side, side, 3): a training region for each prototype."""
 
     def __repr__(self) -> str:
         return f"<Model of {list(self.classes)} with {len(self.learner.patterns)} patterns>"
 
     def save(self, path: Path | str) -> None:
-        write_archive(as_path(path), "model", FORMAT_VERSION, self)
+        save_record(as_path(path), "model", self)
+
+    @property
+    def kind(self) -> InputKind:
+        return TABLE if self.extractor is None else IMAGES
 
     @property
     def n_features(self) -> int:
@@ -104,27 +100,21 @@ class Model:
         return bags
 
     def _refuse_if_of_images(self) -> None:
-        if self.extractor is not None:
+        if self.kind.has_pictures:
             raise MilviewerError("This model learned from images: give it image files, not arrays.")
-
-    def prototype_name(self, prototype: int) -> str:
-        return cluster_name(self.cluster_names, int(self.learner.prototypes.clusters[prototype]))
-
-    def pattern_name(self, pattern: int) -> str:
-        return " + ".join(map(self.prototype_name, self.learner.patterns.prototypes_of(pattern)))
 
 
 def load_model(path: Path | str) -> Model:
     """Read a model file. Nothing in it is ever run."""
-    model = read_archive(as_path(path), "model", FORMAT_VERSION, Model)
-    if not _is_sound(model):
-        raise damaged(path, "model")
+    model, _ = load_record(as_path(path), "model", Model)
+    if not _is_valid(model):
+        raise damaged(Path(path), "model")
     return replace(model, title=Path(path).name)
 
 
-def _is_sound(model: Model) -> bool:
+def _is_valid(model: Model) -> bool:
     learner, crops = model.learner, model.crops
-    if not is_sound_learner(learner):
+    if not is_valid_learner(learner):
         return False
     count = len(learner.prototypes)
     return (

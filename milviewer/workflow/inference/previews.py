@@ -12,7 +12,6 @@ from milviewer.data.images.loading import read_reduced
 from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.drawing.overlays import crop_region
 from milviewer.workflow.pipeline.describing import Describer
-from milviewer.workflow.pipeline.extraction import Extraction
 
 _CROP_SOURCE_SIDE = 320
 
@@ -29,12 +28,8 @@ def at_side(pixels: Pixels, side: int) -> Pixels:
     return np.asarray(picture.resize(size, Image.Resampling.BICUBIC))
 
 
-def row_crop(extraction: Extraction, row: int, side: int) -> Pixels:
-    """The crop of the region that a row of an image dataset's matrix describes."""
-    image, region = extraction.locate(row)
-    assert extraction.describer is not None
-    path, digest = extraction.dataset.path(image), extraction.digests[image]
-    return crop_region(*_recalled(extraction.describer, path, digest), region, side)
+def region_crop(describer: Describer, path: Path, digest: str, region: int, side: int) -> Pixels:
+    return crop_region(*_recalled(describer, path, digest), region, side)
 
 
 @lru_cache(maxsize=48)

@@ -9,9 +9,9 @@ from milviewer.core.progress import Progress
 from milviewer.data.dataset import Skipped
 from milviewer.data.images.loading import read_reduced
 from milviewer.workflow.inputs.labelling import UNLABELLED
+from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.extraction import without_unreadable
 from milviewer.workflow.pipeline.grouping import named_groups, testable_classes
-from milviewer.workflow.pipeline.study import Study
 from milviewer.workflow.pipeline.workers import Workers, awaited
 
 _BLOCK = 1024
@@ -33,7 +33,7 @@ class Account:
 def check(study: Study, workers: Workers, progress: Progress) -> Account:
     """Decode every image, as a run would."""
     dataset = study.dataset
-    if dataset.table is not None:
+    if not dataset.kind.has_pictures:
         return account_of(study)
     problems: list[str | None] = []
     progress.start("Reading images", len(dataset))

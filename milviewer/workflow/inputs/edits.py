@@ -1,10 +1,12 @@
 """The user's corrections. They lie over the dataset: no file of the user's is ever changed."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from milviewer.core.errors import MilviewerError
-from milviewer.core.sorting import sorted_in_pieces
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Edits:
 
     labels: dict[str, str | None] = field(default_factory=dict)
     """The class that the user gave an image, by the image's name."""
+    accepted: dict[str, str] = field(default_factory=dict)
+    """The predicted class that the user accepted for an image. It lies over ``labels``."""
     excluded: tuple[str, ...] = ()
     renamed: dict[str, str] = field(default_factory=dict)
     """Today's name of a class of the dataset. Two with one name are merged."""
@@ -46,23 +50,32 @@ class Edits:
     """Patterns, as a kind for each of their labels."""
 
     def relabel(self, labels: Mapping[str, str | None]) -> "Edits":
-        return replace(self, labels={**self.labels, **labels})
+        accepted = {image: label for image, label in self.accepted.items() if image not in labels}
+        return replace(self, labels={**self.labels, **labels}, accepted=accepted)
+
+    def accept(self, predictions: Mapping[str, str]) -> "Edits":
+        return replace(self, accepted={**self.accepted, **predictions})
 
     def exclude(self, images: Iterable[str], excluded: bool = True) -> "Edits":
         now = {*self.excluded, *images} if excluded else set(self.excluded).difference(images)
-        return replace(self, excluded=tuple(sorted_in_pieces(now)))
+        return replace(self, excluded=tuple(sorted(now)))
 
     def add_class(self, name: str) -> "Edits":
         return replace(self, added_classes=(*self.added_classes, _class_name(name)))
 
-    def rename_class(self, old: str, new: str) -> "Edits":
-        """Renaming a class to the name of another merges the two."""
+    def rename_class(self, old: str, new: str, as_read: Collection[str]) -> "Edits":
+        """Renaming a class to the name of another merges the two.
+
+        Only a class of the dataset ``as_read`` is renamed for good: a later folder that happens
+        to have a name which was once in use is a class of its own.
+        """
         new = _class_name(new)
         renamed = {was: new if now == old else now for was, now in self.renamed.items()}
         return replace(
             self,
             labels={image: new if was == old else was for image, was in self.labels.items()},
-            renamed={old: new} | renamed,
+            accepted={image: new if was == old else was for image, was in self.accepted.items()},
+            renamed=({old: new} if old in as_read else {}) | renamed,
             added_classes=tuple(new if name == old else name for name in self.added_classes),
         )
 
@@ -83,12 +96,15 @@ class Edits:
     def moved(self, names: Mapping[str, str]) -> "Edits":
         """The same edits, after images were given new names."""
         taken = set(names.values()) - names.keys()
+
+        def followed(labels: dict[str, T]) -> dict[str, T]:
+            return {names.get(old, old): to for old, to in labels.items() if old not in taken}
+
         return replace(
             self,
-            labels={names.get(old, old): to for old, to in self.labels.items() if old not in taken},
-            excluded=tuple(
-                sorted_in_pieces(names.get(old, old) for old in set(self.excluded) - taken)
-            ),
+            labels=followed(self.labels),
+            accepted=followed(self.accepted),
+            excluded=tuple(sorted(names.get(old, old) for old in set(self.excluded) - taken)),
             named=tuple(kind.moved(names) for kind in self.named),
             ignored=tuple(kind.moved(names) for kind in self.ignored),
             switched_off=tuple(

@@ -1,9 +1,8 @@
 """Each image's class, once the user's edits lie over the dataset."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,8 +12,6 @@ from milviewer.workflow.inputs.edits import Edits
 
 UNLABELLED = -1
 
-_RECENT: WeakKeyDictionary[Dataset, tuple[tuple[Edits, "Labelling"], ...]] = WeakKeyDictionary()
-
 
 @dataclass(frozen=True, eq=False)
 class Labelling:
@@ -23,31 +20,36 @@ class Labelling:
     labels: Ints
     """(images,): an index into ``classes``, or `UNLABELLED`."""
     excluded: Bools
+    true_labels: Ints
+    """``labels`` as people gave them, before any prediction was accepted."""
 
     @classmethod
     def of(cls, dataset: Dataset, edits: Edits) -> "Labelling":
-        """Each stage of a study asks for it, and so does undoing, so the last two are kept."""
-        recent = _RECENT.get(dataset, ())
-        labelling = next((made for known, made in recent if known is edits), None)
-        if labelling is None:
-            labelling = cls._worked_out(dataset, edits)
-            _RECENT[dataset] = (*recent[-1:], (edits, labelling))
-        return labelling
-
-    @classmethod
-    def _worked_out(cls, dataset: Dataset, edits: Edits) -> "Labelling":
         found, codes = dataset.coded_labels
         now = [edits.renamed.get(label, label) for label in found]
-        given = [label for label in dict.fromkeys(edits.labels.values()) if label is not None]
-        classes = tuple(dict.fromkeys([*now, *edits.added_classes, *given]))
+        given = dict.fromkeys([*edits.labels.values(), *edits.accepted.values()])
+        classes = tuple(dict.fromkeys([*now, *edits.added_classes, *filter(None, given)]))
         number = {None: UNLABELLED} | {name: index for index, name in enumerate(classes)}
-        labels = np.array([*(number[name] for name in now), UNLABELLED], np.int64)[codes]
-        edited, left_out = _places(edits.labels, dataset), _places(edits.excluded, dataset)
-        numbers = np.fromiter(map(number.get, edits.labels.values()), np.int64, len(edited))
-        labels[edited[edited >= 0]] = numbers[edited >= 0]
-        excluded = np.zeros(len(dataset), bool)
-        excluded[left_out[left_out >= 0]] = True
-        return cls(classes, labels, excluded)
+
+        def overlaid(labels: Ints, changes: Mapping[str, str | None]) -> Ints:
+            images, labels = _positions(changes, dataset), labels.copy()
+            numbers = np.fromiter(map(number.get, changes.values()), np.int64, len(images))
+            labels[images[images >= 0]] = numbers[images >= 0]
+            return labels
+
+        as_read = np.array([*(number[name] for name in now), UNLABELLED], np.int64)[codes]
+        truth = overlaid(as_read, edits.labels)
+        excluded = np.isin(np.arange(len(dataset)), _positions(edits.excluded, dataset))
+        return cls(classes, overlaid(truth, edits.accepted), excluded, truth)
+
+    @cached_property
+    def ground_truth(self) -> "Labelling":
+        """What an evaluation trains and tests on.
+
+        An accepted prediction is no truth to test against. Nor may a fold learn from one: it came
+        from a model that had seen the fold's test images.
+        """
+        return replace(self, labels=self.true_labels)
 
     @cached_property
     def usable(self) -> Ints:
@@ -60,11 +62,14 @@ class Labelling:
         counts = np.bincount(self.labels[self.usable], minlength=len(self.classes))
         return dict(zip(self.classes, counts.tolist(), strict=True))
 
+    def classes_of(self, images: Ints) -> tuple[str, ...]:
+        """The classes that these images have."""
+        return tuple(self.classes[index] for index in np.unique(self.labels[images]))
+
     def class_of(self, image: int) -> str | None:
         return None if self.labels[image] == UNLABELLED else self.classes[self.labels[image]]
 
 
-def _places(names: Collection[str], dataset: Dataset) -> Ints:
+def _positions(names: Collection[str], dataset: Dataset) -> Ints:
     """Each name's image, or -1 if it has gone."""
-    positions = dataset.positions
-    return np.array([positions.get(name, -1) for name in names], np.int64)
+    return np.array([dataset.positions.get(name, -1) for name in names], np.int64)

@@ -30,7 +30,7 @@ _STORE_EVERY = 32
 
 
 @dataclass(frozen=True, eq=False)
-class Description:
+class ImageDescriptor:
     """All that is kept of one image."""
 
     regions: Regions
@@ -38,7 +38,7 @@ class Description:
     shape: tuple[int, int]
 
     @classmethod
-    def from_entry(cls, entry: dict[str, NDArray[Any]]) -> "Description":
+    def from_entry(cls, entry: dict[str, NDArray[Any]]) -> "ImageDescriptor":
         rows, columns = entry["shape"].tolist()
         regions = Regions(
             entry["vectors"], entry["map"], entry.get("context"), entry.get("weights")
@@ -61,17 +61,17 @@ class Describer:
     def identity(self) -> str:
         return make_extractor(self.settings).identity
 
-    def describe(self, path: Path, progress: Progress | None = None) -> Description:
+    def describe(self, path: Path, progress: Progress | None = None) -> ImageDescriptor:
         extractor = make_extractor(self.settings)
         reduced = read_reduced(path, extractor.read_side, self.scale)
         with single_threaded_blas():
             regions = extractor.extract(reduced.pixels, progress)
-            return Description(regions, signature(reduced.pixels), reduced.full_shape)
+            return ImageDescriptor(regions, signature(reduced.pixels), reduced.full_shape)
 
-    def recall(self, path: Path, digest: str) -> Description:
+    def recall(self, path: Path, digest: str) -> ImageDescriptor:
         """One image's description, from the cache if it is still there."""
         (entry,) = Cache().get_many([self._key(digest)])
-        return self.describe(path) if entry is None else Description.from_entry(entry)
+        return self.describe(path) if entry is None else ImageDescriptor.from_entry(entry)
 
     def describe_all(
         self,
@@ -79,11 +79,11 @@ class Describer:
         digests: Sequence[str | None],
         workers: Workers,
         progress: Progress,
-    ) -> Iterator[Description | UnreadableImage]:
+    ) -> Iterator[ImageDescriptor | UnreadableImage]:
         """Yield an answer for each path, in order. Those with no digest pass the cache by."""
         make_extractor(self.settings).prepare(progress)
         progress.start("Finding regions", len(paths))
-        waiting: deque[tuple[str, Description | Future[Description]]] = deque()
+        waiting: deque[tuple[str, ImageDescriptor | Future[ImageDescriptor]]] = deque()
         fresh: dict[str, dict[str, NDArray[Any]]] = {}
         # A progress cannot travel to another process.
         describe = partial(self.describe, progress=None if workers.executor else progress.quiet())
@@ -95,11 +95,11 @@ class Describer:
                         keys = [self._key(digest) for digest in digests[first : first + _BLOCK]]
                         block = paths[first : first + _BLOCK]
                         for key, path, hit in zip(keys, block, cache.get_many(keys), strict=True):
-                            known = Description.from_entry(hit) if hit else None
+                            known = ImageDescriptor.from_entry(hit) if hit else None
                             waiting.append((key, known or pool.submit(describe, path)))
                     key, coming = waiting.popleft()
                     answer = _settled(coming, progress)
-                    if key and answer is not coming and isinstance(answer, Description):
+                    if key and answer is not coming and isinstance(answer, ImageDescriptor):
                         fresh[key] = answer.entry()
                     if len(fresh) >= _STORE_EVERY:
                         cache.put_many(fresh)
@@ -117,9 +117,9 @@ class Describer:
 
 
 def _settled(
-    coming: Description | Future[Description], progress: Progress
-) -> Description | UnreadableImage:
+    coming: ImageDescriptor | Future[ImageDescriptor], progress: Progress
+) -> ImageDescriptor | UnreadableImage:
     try:
-        return coming if isinstance(coming, Description) else awaited(coming, progress)
+        return coming if isinstance(coming, ImageDescriptor) else awaited(coming, progress)
     except UnreadableImage as error:
         return error

@@ -1,7 +1,7 @@
 """The stage that turns a dataset into bags."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from milviewer.core.arrays import Floats, Ints
+from milviewer.core.arrays import Floats, Ints, Pixels
 from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError, UnreadableImage
 from milviewer.core.progress import Progress
@@ -20,6 +20,8 @@ from milviewer.data.images.survey import Survey, survey
 from milviewer.vision.copies.search import near_copies
 from milviewer.vision.regions.extractor import make_extractor
 from milviewer.vision.regions.settings import RegionSettings
+from milviewer.workflow.inference.bag_previews import instance_pixels
+from milviewer.workflow.inference.previews import region_crop
 from milviewer.workflow.pipeline.describing import Describer
 from milviewer.workflow.pipeline.workers import Workers
 
@@ -29,58 +31,96 @@ _NO_PAIRS = np.empty((0, 2), np.int64)
 
 @dataclass(frozen=True, eq=False)
 class Extraction:
-    """Bag ``i`` is image ``i`` of ``dataset``, and ``bags.owners[row]`` is a region's image."""
+    """A dataset as bags. This class serves a bag table, and `ImageExtraction` pictures.
+
+    Bag ``i`` is item ``i`` of ``dataset``, and ``bags.owners[row]`` is an instance's bag.
+    """
 
     dataset: Dataset
     """Without the files that proved unreadable, which have joined its ``skipped``."""
     bags: Bags
     digests: tuple[str, ...]
     """Equal for equal content."""
+    unreadable: Mapping[str, str | None]
+    """The digest of each file that left ``dataset``, by its name."""
     near_copies: Ints
     """(pairs, 2)"""
-    describer: Describer | None = None
-    """None for a bag table."""
-    shapes: Ints | None = None
-    """(images, 2): full height and width."""
-    extents: Floats | None = None
-    """(images, 3): what `PixelScale.covering` takes."""
-    _rescaled: dict[PixelScale, "Extraction"] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def identity(self) -> str | None:
+        """What made the vectors, if milviewer did."""
+        return None
 
     @property
     def scale(self) -> PixelScale:
-        return PixelScale() if self.describer is None else self.describer.scale
+        return PixelScale()
+
+    @property
+    def typical_shape(self) -> tuple[int, int] | None:
+        """The height and width of a picture of middling area."""
+        return None
 
     @cached_property
     def exact_copies(self) -> Ints:
         return pairs_of_equal(self.digests)
 
-    @cached_property
-    def content(self) -> bytes:
-        """The digests, as a fingerprint takes them."""
-        return ascii(self.digests).encode()
-
     def scale_of(self, images: Ints) -> PixelScale:
-        """The scale that these images would have on their own."""
-        return self.scale if self.extents is None else PixelScale.covering(self.extents[images])
+        """The scale of brightness that these images would have on their own."""
+        return self.scale
 
     def at_scale(self, scale: PixelScale, workers: Workers, progress: Progress) -> "Extraction":
-        """The same images, with the deep ones described at this scale."""
-        if scale == self.scale:
-            return self
-        if scale not in self._rescaled:
-            self._rescaled[scale] = _rescaled(self, scale, workers, progress)
-        return self._rescaled[scale]
+        """The same images, with those of high bit depth described at this scale."""
+        return self
 
     def region_map(self, image: int) -> Ints | None:
-        """Where an image's regions lie. Maps stay in the cache, so that memory stays small."""
-        if self.describer is None:
-            return None
-        return self.describer.recall(self.dataset.path(image), self.digests[image]).regions.map
+        """Where a picture's regions lie."""
+        return None
+
+    def crop(self, row: int, side: int) -> Pixels:
+        """A square picture of the instance in a row of the matrix."""
+        return instance_pixels(self.bags.instances[row], self.bags, side)
 
     def locate(self, row: int) -> tuple[int, int]:
         """The image that a row of the matrix belongs to, and which of its regions it is."""
         image = int(np.searchsorted(self.bags.starts, row, side="right")) - 1
         return image, int(row - self.bags.starts[image])
+
+
+@dataclass(frozen=True, eq=False)
+class ImageExtraction(Extraction):
+    describer: Describer
+    shapes: Ints
+    """(images, 2): full height and width."""
+    extents: Floats
+    """(images, 3): what `PixelScale.covering` takes."""
+
+    @property
+    def identity(self) -> str:
+        return self.describer.identity
+
+    @property
+    def scale(self) -> PixelScale:
+        return self.describer.scale
+
+    @property
+    def typical_shape(self) -> tuple[int, int]:
+        rows, columns = self.shapes[np.argsort(self.shapes.prod(axis=1))[len(self.shapes) // 2]]
+        return int(rows), int(columns)
+
+    def scale_of(self, images: Ints) -> PixelScale:
+        return PixelScale.covering(self.extents[images])
+
+    def at_scale(self, scale: PixelScale, workers: Workers, progress: Progress) -> Extraction:
+        return _rescaled(self, scale, workers, progress)
+
+    def region_map(self, image: int) -> Ints:
+        # Maps stay in the cache, so that memory stays small.
+        return self.describer.recall(self.dataset.path(image), self.digests[image]).regions.map
+
+    def crop(self, row: int, side: int) -> Pixels:
+        image, region = self.locate(row)
+        path, digest = self.dataset.path(image), self.digests[image]
+        return region_crop(self.describer, path, digest, region, side)
 
 
 class _Stack:
@@ -132,7 +172,7 @@ def extract(
 
 def _described(
     dataset: Dataset, found: Survey, describer: Describer, workers: Workers, progress: Progress
-) -> tuple[Extraction, Ints]:
+) -> tuple[ImageExtraction, Ints]:
     """The extraction with no near-copies yet, and the signatures to look for them in."""
     paths, digests = dataset.paths, found.digests
     vectors, weights, contexts, signatures = _Stack(), _Stack(), _Stack(), _Stack()
@@ -150,6 +190,7 @@ def _described(
             weights.add(answer.regions.weights)
         if answer.regions.context is not None:
             contexts.add(answer.regions.context[None])
+    unreadable = {dataset.names[image]: digests[image] for image in problems}
     dataset = without_unreadable(dataset, problems)
     if not read:
         first = dataset.skipped[-1:]
@@ -163,17 +204,22 @@ def _described(
         standardised=make_extractor(describer.settings).standardised,
     )
     known = tuple(digests[image] or paths[image].as_posix() for image in read)
-    made = Extraction(
-        dataset, bags, known, _NO_PAIRS, describer, np.array(shapes), found.extents[read]
+    made = ImageExtraction(
+        dataset,
+        bags,
+        known,
+        unreadable,
+        _NO_PAIRS,
+        describer,
+        np.array(shapes),
+        found.extents[read],
     )
     return made, signatures.joined()
 
 
 def _rescaled(
-    old: Extraction, scale: PixelScale, workers: Workers, progress: Progress
+    old: ImageExtraction, scale: PixelScale, workers: Workers, progress: Progress
 ) -> Extraction:
-    assert old.describer is not None
-    assert old.extents is not None
     deep, count = np.flatnonzero(~np.isnan(old.extents[:, 0])), len(old.dataset)
     found = Survey(tuple(old.digests[image] for image in deep), old.extents[deep])
     describer = replace(old.describer, scale=scale)
@@ -203,10 +249,17 @@ def without_unreadable(dataset: Dataset, problems: Mapping[int, str]) -> Dataset
 def _from_table(dataset: Dataset, table: Bags) -> Extraction:
     if not np.array_equal(table.rows, np.arange(len(table.instances))):
         table = Bags.joined([table])
-    return Extraction(dataset, table, bag_digests(table), _NO_PAIRS)
+    return Extraction(dataset, table, _bag_digests(table), {}, _NO_PAIRS)
 
 
-def bag_digests(bags: Bags) -> tuple[str, ...]:
+def content_digests(dataset: Dataset, progress: Progress) -> tuple[str | None, ...]:
+    """The digests that an extraction would have, for far less work."""
+    if dataset.table is not None:
+        return _bag_digests(dataset.table)
+    return survey(dataset.paths, Cache(), progress).digests
+
+
+def _bag_digests(bags: Bags) -> tuple[str, ...]:
     """Equal for bags that hold the same instances, in whatever order."""
     return tuple(
         xxhash.xxh3_128_hexdigest(b"".join(sorted(instance.tobytes() for instance in bag)))

@@ -1,28 +1,31 @@
 """A project file: the dataset's place, the edits, the settings, the model and the results."""
 
+import json
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import xxhash
+
 from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import count_of, listing
 from milviewer.core.progress import Progress
-from milviewer.core.sorting import sorted_in_pieces
-from milviewer.data.cache import Cache
 from milviewer.data.dataset import Dataset, outside_prefix
-from milviewer.data.images.survey import survey
 from milviewer.data.tables.bags.reading import is_bag_table
 from milviewer.workflow.inputs.edits import Edits
 from milviewer.workflow.inputs.sources import Source, read_dataset
-from milviewer.workflow.pipeline.extraction import bag_digests
-from milviewer.workflow.pipeline.study import Learned, Study
+from milviewer.workflow.inputs.study import Study
+from milviewer.workflow.pipeline.cache import Results
+from milviewer.workflow.pipeline.pipeline import Pipeline
 from milviewer.workflow.settings import Settings
-from milviewer.workflow.storage.archive import damaged, read_archive, write_archive
-from milviewer.workflow.storage.validation import is_sound_evaluation, is_sound_learner
+from milviewer.workflow.storage.archive import damaged
+from milviewer.workflow.storage.format_1_results import current_results
+from milviewer.workflow.storage.records import load_record, save_record
+from milviewer.workflow.storage.validation import is_valid_evaluation, is_valid_learner
 
-FORMAT_VERSION = 1
+_DAMAGED = "The project's saved results are damaged, so they are worked out again."
 
 
 class DatasetMissing(MilviewerError):
@@ -62,7 +65,9 @@ class Project:
     """Each image's content, by its name."""
     settings: Settings
     edits: Edits
-    learned: Learned
+    checksum: str
+    """Of the data that ``results`` were made from, with these settings and edits."""
+    results: Results
 
 
 @dataclass(frozen=True)
@@ -85,45 +90,80 @@ class Changes:
         )
 
 
-def save_project(study: Study, path: Path, progress: Progress) -> None:
-    places = {
-        role: Place.of(place, path)
-        for role, place in vars(study.source).items()
-        if place is not None
-    }
-    digests = study.extraction.digests if study.extraction else _digests(study.dataset, progress)
-    known = {
-        name: digest for name, digest in zip(study.dataset.names, digests, strict=True) if digest
-    }
-    known |= dict.fromkeys((skipped.path for skipped in study.dataset.skipped), "")
-    project = Project(places, known, study.settings, study.edits, study.learned)
-    write_archive(path, "project", FORMAT_VERSION, project)
+def save_project(
+    pipeline: Pipeline, path: Path, progress: Progress, with_results: bool = True
+) -> None:
+    study = pipeline.study
+    places = {role: Place.of(place, path) for role, place in vars(study.source).items() if place}
+    results = pipeline.results() if with_results else Results()
+    digests = pipeline.digests(progress)
+    checksum, named = _checksum(study.dataset, digests), _by_name(study.dataset, digests)
+    save_record(
+        path, "project", Project(places, named, study.settings, study.edits, checksum, results)
+    )
 
 
 def open_project(
     path: Path, progress: Progress, moved_to: Mapping[str, Path | None] | None = None
-) -> Study:
-    """The saved study, which advances without training again unless its images have changed.
+) -> Pipeline:
+    """The saved study, with its results unless its data has changed.
 
     ``moved_to`` says where the ``place`` of each `DatasetMissing` so far lies now. None
     leaves a dispensable one out.
     """
-    project = read_archive(path, "project", FORMAT_VERSION, Project)
+    project, archive = load_record(path, "project", Project)
     source = _located(project, path, moved_to or {})
     dataset = read_dataset(source, progress)
-    project = _following_test_data(project, source, dataset.table is not None)
-    changes = _compared(project.digests, dataset.names, _digests(dataset, progress))
-    edits = project.edits.moved(changes.moved)
-    learned, news = project.learned, changes.notes(dataset.noun)
-    if not _is_sound(learned):
-        learned = Learned()
-        news += ("The project's saved results are damaged, so they are worked out again.",)
-    return Study(source, dataset, project.settings, edits, learned, news)
+    project = _following_test_data(project, source, not dataset.kind.has_pictures)
+    pipeline = Pipeline(Study(source, dataset, project.settings))
+    digests = pipeline.digests(progress)
+    changes = _compared(project.digests, dataset.names, digests)
+    results, news = project.results, changes.notes(dataset.noun)
+    if not _is_valid(results):
+        results, news = Results(), (*news, _DAMAGED)
+    pipeline = pipeline.changed(edits=project.edits.moved(changes.moved), news=news)
+    if archive.version == 1 and results.learner is not None:
+        study = pipeline.prepared(progress)
+        pipeline.restore(current_results(archive.content, results, study, progress))
+    elif project.checksum == _checksum(dataset, digests):
+        pipeline.restore(results)
+    return pipeline
 
 
-def _is_sound(learned: Learned) -> bool:
-    return (learned.learner is None or is_sound_learner(learned.learner)) and (
-        learned.evaluation is None or is_sound_evaluation(learned.evaluation)
+def reread(
+    old: Pipeline, source: Source, settings: Settings, progress: Progress
+) -> tuple[Pipeline, dict[str, str]]:
+    """The study with its data read again, and the new name of each image that has moved.
+
+    Edits follow their images, and results stay, just as when a saved project is opened.
+    """
+    before, was = old.study.dataset, old.digests(progress)
+    dataset = read_dataset(source, progress)
+    pipeline = Pipeline(Study(source, dataset, settings))
+    digests = pipeline.digests(progress)
+    moved = _compared(_by_name(before, was), dataset.names, digests).moved
+    pipeline = pipeline.changed(edits=old.study.edits.moved(moved))
+    same = settings == old.study.settings and source.test == old.study.source.test
+    if same and _checksum(dataset, digests) == _checksum(before, was):
+        pipeline.restore(old.results())
+    return pipeline, moved
+
+
+def _by_name(dataset: Dataset, digests: Sequence[str | None]) -> dict[str, str]:
+    """A file that could not be read has an empty digest."""
+    named = {name: digest or "" for name, digest in zip(dataset.names, digests, strict=True)}
+    return named | dict.fromkeys((skipped.path for skipped in dataset.skipped), "")
+
+
+def _checksum(dataset: Dataset, digests: Sequence[str | None]) -> str:
+    """Of all in a dataset that results depend on. The files' names and places are not."""
+    columns = [digests, dataset.labels, dataset.groups, dataset.splits]
+    return xxhash.xxh3_128_hexdigest(json.dumps(columns).encode())
+
+
+def _is_valid(results: Results) -> bool:
+    return (results.learner is None or is_valid_learner(results.learner)) and (
+        results.evaluation is None or is_valid_evaluation(results.evaluation)
     )
 
 
@@ -154,16 +194,11 @@ def _following_test_data(project: Project, source: Source, is_table: bool) -> Pr
         return project
     old = outside_prefix(Path(project.places["test"].absolute), is_table)
     new = outside_prefix(source.test.resolve(), is_table)
-    known = (*project.digests, *project.edits.labels, *project.edits.excluded)
+    edits = project.edits
+    known = (*project.digests, *edits.labels, *edits.accepted, *edits.excluded)
     names = {name: new + name.removeprefix(old) for name in known if name.startswith(old)}
     digests = {names.get(name, name): digest for name, digest in project.digests.items()}
-    return replace(project, digests=digests, edits=project.edits.moved(names))
-
-
-def _digests(dataset: Dataset, progress: Progress) -> Sequence[str | None]:
-    if dataset.table is not None:
-        return bag_digests(dataset.table)
-    return survey(dataset.paths, Cache(), progress).digests
+    return replace(project, digests=digests, edits=edits.moved(names))
 
 
 def _compared(
@@ -185,7 +220,7 @@ def _compared(
                 lost.append(name)
     new = {name for same in unmatched.values() for name in same}
     return Changes(
-        added=tuple(sorted_in_pieces(new.difference(lost))),
+        added=tuple(sorted(new.difference(lost))),
         changed=tuple(name for name in lost if name in new),
         missing=tuple(name for name in lost if name not in new),
         moved=moved,

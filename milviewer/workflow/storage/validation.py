@@ -1,4 +1,4 @@
-"""Whether the parts of a loaded file fit together, so that damage shows now and not in use."""
+"""Validation: whether the parts of a loaded file fit together, so that damage shows at once."""
 
 from collections.abc import Iterator
 from dataclasses import fields, is_dataclass
@@ -13,7 +13,7 @@ from milviewer.learning.model import PatternModel
 from milviewer.workflow.evaluation.cross_validation import BASELINES, Evaluation
 
 
-def is_sound_learner(learner: PatternModel) -> bool:
+def is_valid_learner(learner: PatternModel) -> bool:
     """It explains a bag, and each of its numbers for a class, cluster or prototype exists."""
     prototypes, patterns = learner.prototypes, learner.patterns
     try:
@@ -33,9 +33,9 @@ def is_sound_learner(learner: PatternModel) -> bool:
         return False
 
 
-def is_sound_evaluation(evaluation: Evaluation) -> bool:
+def is_valid_evaluation(evaluation: Evaluation) -> bool:
     """Each fold answers for its test images, and each image's number exists."""
-    labels, classes, splits = evaluation.labels, len(evaluation.classes), evaluation.design.splits
+    labels, classes, splits = evaluation.labels, len(evaluation.classes), evaluation.plan.splits
     return (
         labels.shape == evaluation.groups.shape
         and _index(labels + 1, classes + 1)
@@ -47,7 +47,7 @@ def is_sound_evaluation(evaluation: Evaluation) -> bool:
             and np.isfinite(fold.probabilities).all()
             and fold.baselines.keys() == BASELINES.keys()
             and all(a.shape == test.shape and _index(a, classes) for a in fold.baselines.values())
-            and (fold.learner is None or is_sound_learner(fold.learner))
+            and (fold.learner is None or is_valid_learner(fold.learner))
             for (_, test), fold in zip(splits, evaluation.folds, strict=True)
         )
     )

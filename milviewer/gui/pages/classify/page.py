@@ -16,28 +16,30 @@ from milviewer.gui.pages.base import Page
 from milviewer.gui.pages.classify import saving
 from milviewer.gui.pages.classify.invitation import Invitation
 from milviewer.gui.pages.classify.pasting import image_in, paths_in, save_pasted
-from milviewer.gui.pages.classify.tiles import verdict_tile
-from milviewer.gui.pages.classify.tray import Tray
+from milviewer.gui.pages.classify.queue import ClassificationQueue
+from milviewer.gui.pages.classify.tiles import classification_tile
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, described, panel, row
 from milviewer.gui.widgets.dialogs import TABLES, ask_folder, ask_open_paths
 from milviewer.gui.widgets.gallery import Gallery
 from milviewer.gui.widgets.text import ElidedLabel
+from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.labelling import UNLABELLED
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inputs.study import Study
+from milviewer.workflow.pipeline.stages import Trained
 
 _TILE_SIDE = 156
 
 
-class ClassifyPage(Page):
+class ClassifyPage(Page[tuple[Model | None]]):
     title = "Classify"
     sentence = "Give the model something new, and see what it makes of it and why."
     awaited = "The answers"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.tray = Tray(session, self)
+        self.queue = ClassificationQueue(session, self)
         self._pasted: QTemporaryDir | None = None
         self._paste_numbers = itertools.count(1)
         self.model_note = ElidedLabel()
@@ -48,7 +50,7 @@ class ClassifyPage(Page):
         )
         self.gallery = Gallery(session, "Answers", _TILE_SIDE, lines=2)
         self.summary = ElidedLabel(role="muted")
-        self.resume = button("Continue", self.tray.restart, "Classify the rest")
+        self.resume = button("Continue", self.queue.restart, "Classify the rest")
         hint = "Orange speaks for the class, and striped blue against it"
         self.evidence = described(QCheckBox("Evidence"), "Evidence on thumbnails", hint)
         self.evidence.setChecked(True)
@@ -70,31 +72,40 @@ class ClassifyPage(Page):
         self.body.setLayout(column(row((self.model_note, 1), self.use_trained), (self._faces, 1)))
         self.evidence.toggled.connect(self._show_answers)
         self.gallery.chosen.connect(self._select)
-        self.tray.changed.connect(self._show_answers)
-        self.tray.first_answered.connect(self._show_first)
+        self.queue.changed.connect(self._show_answers)
+        self.queue.first_answered.connect(self._show_first)
+        session.document.opened.connect(self.queue.clear)
+        session.document.model_loaded.connect(self.refresh)
+        session.training.labels_changed.connect(self._show_answers)
+        session.training.status_changed.connect(self._show_model)
 
     def shown_study(self) -> Study | None:
-        return self.session.study if self.session.loaded_model is None else None
+        return self.session.training.study if self.session.document.loaded_model is None else None
 
-    def waits_for(self) -> str | None:
-        return None
+    def key(self) -> tuple[Model | None]:
+        return (self.session.model,)
 
-    def refresh(self) -> None:
-        self.tray.catch_up()
-        session = self.session
-        self.model_note.setText(self._model_in_words())
-        has_own = session.study is not None and session.study.model is not None
-        self.use_trained.setVisible(session.loaded_model is not None and has_own)
+    def draw(self, key: tuple[Model | None]) -> None:
+        self.queue.catch_up()
         self._show_answers()
 
-    def show_selection(self) -> None:
-        position = self.tray.position_of(self.session.selection.verdict)
+    def show_selection(self, key: tuple[Model | None]) -> None:
+        self._show_model()
+        self._mark()
+
+    def _show_model(self) -> None:
+        document, training = self.session.document, self.session.training
+        self.model_note.setText(self._model_in_words())
+        self.use_trained.setVisible(bool(document.loaded_model and training.reached(Trained)))
+
+    def _mark(self) -> None:
+        position = self.queue.position_of(self.session.selection.current.classification)
         if self.gallery.currentIndex().row() != (-1 if position is None else position):
             self.gallery.set_current(position)
 
     def add_paths(self, paths: Sequence[Path]) -> None:
         if paths:
-            self.tray.add([path.absolute() for path in paths])
+            self.queue.add([path.absolute() for path in paths])
 
     def add_mime(self, mime: QMimeData) -> bool:
         """Take the files or the picture that a drop or the clipboard holds, if there are any."""
@@ -113,8 +124,8 @@ class ClassifyPage(Page):
         self.add_paths(ask_open_paths(self, "Choose what to classify", *kind))
 
     def export_answers(self) -> None:
-        if self.tray.inputs and self.session.model is not None:
-            saving.export_table(self, self.session, self.tray)
+        if self.queue.inputs and self.session.model is not None:
+            saving.export_table(self, self.session, self.queue)
         else:
             self.session.announced.emit("There are no answers yet: drop something on Classify.")
 
@@ -125,55 +136,65 @@ class ClassifyPage(Page):
 
     def _takes_tables(self) -> bool:
         model = self.session.model
-        return self.session.noun == "bag" if model is None else model.extractor is None
+        return not (model or self.session).kind.has_pictures
 
     def _model_in_words(self) -> str:
-        session, model, study = self.session, self.session.model, self.session.study
+        session, model, study = self.session, self.session.model, self.session.training.study
         if model is not None:
             classes = f"{count_of(len(model.classes), 'class')}: {', '.join(model.classes[:20])}"
-            if session.loaded_model is not None or study is None:
+            if session.document.loaded_model is not None or study is None:
                 return f"Using the model file {model.title}, with {classes}."
             return f"Using the model learned from {study.dataset.source.name}, with {classes}."
-        if session.learning:
+        if session.training.running:
             return "The model is still being learned."
-        reason = session.problem or (study.obstacle if study else None)
+        reason = session.training.error or (study.obstacle if study else None)
         return reason or "There is no model yet: press Train, or open a model file."
 
     def _unlabelled_images(self) -> Ints:
-        labelling = self.session.labelling
-        if labelling is None or self._takes_tables() or self.session.noun == "bag":
+        labelling = self.session.training.labelling
+        if labelling is None or self._takes_tables() or not self.session.kind.has_pictures:
             return np.empty(0, np.int64)
         return np.flatnonzero((labelling.labels == UNLABELLED) & ~labelling.excluded)
 
     def _show_answers(self) -> None:
-        tray, tables, unlabelled = self.tray, self._takes_tables(), len(self._unlabelled_images())
-        if tray.model is None or not tray.inputs:
+        queue, tables, unlabelled = self.queue, self._takes_tables(), len(self._unlabelled_images())
+        if queue.model is None or not queue.inputs:
             self.gallery.clear()
-            self.invitation.invite(tables, len(tray.inputs), unlabelled)
+            self.invitation.invite(tables, len(queue.inputs), unlabelled)
             self._faces.setCurrentWidget(self.invitation)
             return
         evidence = self.evidence.isChecked()
-        make = partial(verdict_tile, tray.model, tray.verdicts, tray.edition, evidence)
-        self.gallery.show_tiles(len(tray.verdicts), make, "Classifying…" if tray.busy else "")
-        self.summary.setText(_summary(tray.tally, "bag" if tables else "picture"))
-        self.resume.setVisible(tray.stopped_short)
+        make = partial(
+            classification_tile, queue.model, queue.classifications, queue.edition, evidence
+        )
+        self.gallery.show_tiles(
+            len(queue.classifications), make, "Classifying…" if queue.busy else ""
+        )
+        self.summary.setText(_summary(queue.tally, "bag" if tables else "picture"))
+        self.resume.setVisible(queue.stopped_short)
         self.evidence.setVisible(not tables)
         self._unlabelled.setVisible(unlabelled > 0)
         for action in self._image_actions:
             action.setVisible(not tables)
         self._faces.setCurrentWidget(self._results)
-        self.show_selection()
+        self._mark()
 
     def _select(self, position: int) -> None:
-        self.session.select(verdict=self.tray.verdicts[position], **self._first_overlay())
+        self.session.selection.select(
+            classification=self.queue.classifications[position], **self._first_overlay()
+        )
 
     def _first_overlay(self) -> dict[str, Overlay]:
         """Coming from the dataset, the inspector turns to the evidence; after that it stays."""
-        return {"overlay": Overlay.EVIDENCE} if self.session.selection.verdict is None else {}
+        return (
+            {"overlay": Overlay.EVIDENCE}
+            if self.session.selection.current.classification is None
+            else {}
+        )
 
     def _show_first(self, position: int) -> None:
         """The user may have gone on to another page, whose selection must then stay."""
-        if self.isVisible() or self.session.selection.verdict is not None:
+        if self.isVisible() or self.session.selection.current.classification is not None:
             self._select(position)
 
     def _add_pasted(self, path: Path) -> None:
@@ -184,22 +205,22 @@ class ClassifyPage(Page):
             self.add_paths([folder])
 
     def _add_unlabelled(self) -> None:
-        if (study := self.session.study) is not None:
+        if (study := self.session.training.study) is not None:
             dataset, images = study.dataset, self._unlabelled_images()
             self.session.jobs.start(
-                lambda _: dict.fromkeys(map(dataset.path, images)), self.tray.add
+                lambda _: dict.fromkeys(map(dataset.path, images)), self.queue.add
             )
 
     def _export_overlays(self) -> None:
-        saving.export_overlays(self, self.session, self.tray)
+        saving.export_overlays(self, self.session, self.queue)
 
     def _use_trained(self) -> None:
-        self.session.use_model(None)
+        self.session.document.use_model(None)
 
     def _clear(self) -> None:
-        self.tray.clear()
-        if self.session.selection.verdict is not None:
-            self.session.select(image=None)
+        self.queue.clear()
+        if self.session.selection.current.classification is not None:
+            self.session.selection.select(image=None)
 
 
 def _summary(tally: dict[str, int], noun: str) -> str:

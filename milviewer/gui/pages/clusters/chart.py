@@ -9,13 +9,15 @@ from milviewer.core.phrases import percent
 from milviewer.core.progress import Progress
 from milviewer.gui.pages.clusters.profiles import Profiles
 from milviewer.learning.inspection.projection import RegionMap, map_regions
+from milviewer.workflow.inference.model import Model
+from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.extraction import Extraction
-from milviewer.workflow.pipeline.study import Clusters, Study
+from milviewer.workflow.pipeline.stages import Clustered, Clusters, Trained
 
 
 @dataclass(frozen=True, eq=False)
 class Chart:
-    study: Study
+    study: Clustered
     extraction: Extraction
     clusters: Clusters
     profiles: Profiles
@@ -24,34 +26,36 @@ class Chart:
     """(prototypes, 2): their places on the map."""
 
     @classmethod
-    def of(cls, study: Study, earlier: "Chart | None", progress: Progress) -> "Chart":
+    def of(cls, study: Clustered, earlier: "Chart | None", progress: Progress) -> "Chart":
         extraction, clusters = study.extraction, study.clusters
-        assert extraction is not None
-        assert clusters is not None
         if earlier is not None and earlier.fits(study):
             laid_out = earlier.map
         else:
             instances = extraction.bags.instances
             laid_out = map_regions(clusters.clustering, instances, clusters.labels, progress)
         places: Floats = np.empty((0, 2))
-        if study.model is not None:
+        if isinstance(study, Trained):
             prototypes = study.model.learner.prototypes
             places = laid_out.discs.place(prototypes.vectors, prototypes.clusters)
         return cls(study, extraction, clusters, Profiles.of(study, progress), laid_out, places)
 
     def fits(self, study: Study | None) -> bool:
         """Whether its rows and clusters are numbered as that study's."""
-        if study is None or study.clusters is None or study.extraction is not self.extraction:
+        if not isinstance(study, Clustered) or study.extraction is not self.extraction:
             return False
         return np.array_equal(study.clusters.clustering.centres, self.clusters.clustering.centres)
 
     @property
+    def model(self) -> Model | None:
+        return self.study.model if isinstance(self.study, Trained) else None
+
+    @property
     def part(self) -> str:
-        return "instance" if self.extraction.describer is None else "region"
+        return self.study.kind.instance
 
     @property
     def whole(self) -> str:
-        return "bag" if self.extraction.describer is None else "image"
+        return self.study.kind.bag
 
     def title(self, cluster: int) -> str:
         ignored = cluster in self.profiles.ignored_by

@@ -110,7 +110,11 @@ class Crops(QWidget):
 
     def _current(self) -> Shown | None:
         """What is shown, unless the clusters have since been numbered anew."""
-        return self.shown if self.shown and self.shown.chart.fits(self._session.study) else None
+        return (
+            self.shown
+            if self.shown and self.shown.chart.fits(self._session.training.study)
+            else None
+        )
 
     def _ask_name(self) -> None:
         if (shown := self._current()) and shown.cluster is not None:
@@ -130,7 +134,7 @@ class Crops(QWidget):
             self._session.jobs.start(lambda _: shown.chart.images_of(shown.rows), send)
 
     def _send_images(self, shown: Shown, images: Ints) -> None:
-        if shown.chart.fits(self._session.study):
+        if shown.chart.fits(self._session.training.study):
             self._session.show_images(f"With {shown.title}", images)
 
 
@@ -145,4 +149,4 @@ def _tile(shown: Shown, position: int, side: int) -> Tile:
 
 
 def _short(chart: Chart, name: str) -> str:
-    return PurePosixPath(name).stem if chart.study.dataset.table is None else name
+    return PurePosixPath(name).stem if chart.study.kind.has_pictures else name

@@ -101,7 +101,7 @@ class MapPlot(PlanePlot):
         return Style(by_class, rgb, (*symbols, "o", "x"))
 
     def _mark_prototypes(self, chart: Chart) -> None:
-        if (model := chart.study.model) is None:
+        if (model := chart.model) is None:
             self.marks.clear()
             return
         classes = model.learner.prototypes.classes
@@ -154,7 +154,7 @@ class MapPlot(PlanePlot):
             pos=layer.points, brush=brushes[layer.styles], symbol=symbols, pen=None, size=size
         )
         self.marks.setSize(1.5 * size + 1)
-        if (model := self.chart.study.model) is not None:
+        if (model := self.chart.model) is not None:
             # In a small disc, several marks would only hide its regions: one stands for them all.
             clusters = model.learner.prototypes.clusters
             shown = 2 * pixels * discs.radii[clusters] >= _PIXELS_FOR_ALL_MARKS

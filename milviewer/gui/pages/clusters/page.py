@@ -12,6 +12,7 @@ from milviewer.core.phrases import percent
 from milviewer.core.progress import Progress
 from milviewer.gui.background.jobs import Latest
 from milviewer.gui.pages.base import Page
+from milviewer.gui.pages.classify.inbox import bag_and_regions
 from milviewer.gui.pages.clusters.chart import Chart
 from milviewer.gui.pages.clusters.crops import Crops, Shown
 from milviewer.gui.pages.clusters.layers import enclosed_rows
@@ -32,12 +33,12 @@ from milviewer.gui.widgets.controls import (
 )
 from milviewer.gui.widgets.plots.matrix import HeatMap
 from milviewer.gui.widgets.text import ElidedLabel, label
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Clustered, Trained
 
 _SIMILAR = (24, 200)
 
 
-class ClustersPage(Page):
+class ClustersPage(Page[Clustered]):
     title = "Clusters"
     sentence = "Regions that look alike form a cluster: a disc on the map, with a dot for each."
     awaited = "The clusters"
@@ -45,7 +46,6 @@ class ClustersPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._chart: Chart | None = None
-        self._asked: tuple[object, ...] = ()
         self._followed: tuple[int | None, ...] = ()
         self._charts = Latest(session.jobs, self._show_chart)
         self._searches = Latest(session.jobs, self._show_found)
@@ -91,32 +91,26 @@ class ClustersPage(Page):
         self.listing.table.several_chosen.connect(self._gather)
         self.heat_map.cell_chosen.connect(self._choose_cell)
         self.crops.gallery.chosen.connect(self._choose_crop)
-        self.session.opened.connect(self._forget)
         self.session.theme.changed.connect(self._recolour)
 
-    def shown_study(self) -> Study | None:
-        study = self.session.study
-        return study if study is not None and study.clusters is not None else None
+    def key(self) -> Clustered | None:
+        return self.session.training.reached(Clustered)
 
-    def refresh(self) -> None:
-        study = self.shown_study()
-        assert study is not None
-        if self._chart is not None and self._chart.extraction is not study.extraction:
-            self._forget()
-        if self._asked != (study.clusters, study.model):
-            self._asked = (study.clusters, study.model)
-            self._charts.request(partial(Chart.of, study, self._chart))
+    def draw(self, key: Clustered) -> None:
+        if self._chart is not None and self._chart.extraction is not key.extraction:
+            self.forget()
+        self._charts.request(partial(Chart.of, key, self._chart), key)
 
-    def show_selection(self) -> None:
+    def show_selection(self, key: Clustered) -> None:
         if (chart := self._current()) is None:
             return
-        selection, picked = self.session.selection, self._picked_row(chart)
+        selection, picked = self.session.selection.current, self._picked_row(chart)
         before, self._followed = self._followed, (selection.cluster, selection.prototype, picked)
         cluster = None
         if before[:2] != self._followed[:2]:
             cluster = selection.cluster
-            if cluster is None and selection.prototype is not None and chart.study.model:
-                cluster = int(chart.study.model.learner.prototypes.clusters[selection.prototype])
+            if cluster is None and selection.prototype is not None and chart.model:
+                cluster = int(chart.model.learner.prototypes.clusters[selection.prototype])
         if cluster is None and picked is not None and before[2:] != (picked,):
             cluster = int(chart.clusters.labels[picked])
         if cluster is not None:
@@ -125,19 +119,21 @@ class ClustersPage(Page):
 
     def chosen_clusters(self) -> list[int]:
         """Those that a command applies to: the selected one, or several in the list in sight."""
-        shown, selected = self.crops.shown, self.session.selection.cluster
+        shown, selected = self.crops.shown, self.session.selection.current.cluster
         if self.isVisible() and self._current() and shown is not None and shown.gathered:
             return shown.ignorable
         return [] if selected is None else [selected]
 
     def _current(self) -> Chart | None:
         """The chart, unless the clusters have been numbered anew and its successor is coming."""
-        return self._chart if self._chart and self._chart.fits(self.session.study) else None
+        return (
+            self._chart if self._chart and self._chart.fits(self.session.training.study) else None
+        )
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
         self._charts.cancel()
         self._searches.cancel()
-        self._chart, self._asked = None, ()
+        self._chart = None
         self.crops.forget()
         self.listing.forget()
         self.heat_map.clear()
@@ -149,7 +145,7 @@ class ClustersPage(Page):
         self._content.setCurrentIndex(1)
         self._find.setText(f"Find {chart.part}s like this one")
         self._colour_by.setEnabled(bool(profiles.classes))
-        self._marks.setEnabled(chart.study.model is not None)
+        self._marks.setEnabled(chart.model is not None)
         self.views.setTabVisible(1, bool(profiles.classes))
         self.map.show_chart(chart)
         self.listing.show_chart(chart)
@@ -162,7 +158,7 @@ class ClustersPage(Page):
             self._show(Shown.of_cluster(chart, last.cluster))
         else:
             self._search(chart, lambda _: last.rows, last.how)
-        self.show_selection()
+        self.refresh()
 
     def _fill_heat_map(self, chart: Chart) -> None:
         order, shares = chart.profiles.by_class, chart.profiles.inside
@@ -185,23 +181,23 @@ class ClustersPage(Page):
             self._mark(chart)
 
     def _picked_row(self, chart: Chart) -> int | None:
-        image, region = self.session.selection.image, self.session.selection.region
+        image, region = self.session.selection.current.image, self.session.selection.current.region
         return None if image is None or region is None else chart.row_of(image, region)
 
-    def _picked_vector(self, chart: Chart) -> Floats | None:
-        """The selected region's, in the dataset or in a new image; or else the first crop's."""
-        selection, instances = self.session.selection, chart.extraction.bags.instances
-        if (picked := self._picked_row(chart)) is not None:
-            return np.asarray(instances[picked])
-        bag = selection.verdict.bag if selection.verdict else None
-        if (
-            bag is not None
-            and selection.region is not None
-            and bag.n_features == instances.shape[1]
-        ):
-            return np.asarray(bag[0][selection.region])
-        shown = self.crops.shown
-        return np.asarray(instances[shown.rows[0]]) if shown and len(shown.rows) else None
+    def _picked_vector(self, chart: Chart) -> Callable[[], Floats] | None:
+        """What gives the selected region's, in the dataset or a new image; or the first crop's."""
+        selection, instances = self.session.selection.current, chart.extraction.bags.instances
+        new, region, model = selection.classification, selection.region, self.session.model
+        if new is not None and region is not None:
+            # A model from a file may describe regions in another way than the study does.
+            own = (chart.extraction.identity, instances.shape[1])
+            if model is None or (model.extractor, model.n_features) != own:
+                return None
+            return lambda: np.asarray(bag_and_regions(model, new)[0][0][region])
+        shown, row = self.crops.shown, self._picked_row(chart)
+        if row is None and shown and len(shown.rows):
+            row = int(shown.rows[0])
+        return None if row is None else lambda: np.asarray(instances[row])
 
     def _show(self, shown: Shown) -> None:
         self._searches.cancel()
@@ -224,7 +220,9 @@ class ClustersPage(Page):
         self._followed = (cluster, prototype, picked)
         self._show(shown)
         overlay = Overlay.CLUSTERS if prototype is None else Overlay.MATCHES
-        self.session.select_row(picked, cluster=cluster, prototype=prototype, overlay=overlay)
+        self.session.selection.select_row(
+            picked, cluster=cluster, prototype=prototype, overlay=overlay
+        )
         self._mark(shown.chart)
 
     def _choose_cluster(self, cluster: int, class_index: int | None = None) -> None:
@@ -247,9 +245,9 @@ class ClustersPage(Page):
             self._select(shown, picked, prototype)
 
     def _choose_prototype(self, prototype: int) -> None:
-        chart, study, examples = self._current(), self.session.study, self.session.examples
-        if chart and study and chart.study.model is study.model and examples is not None:
-            self._choose_row(int(examples[prototype, 0]), prototype)
+        study = self.session.training.reached(Trained)
+        if (chart := self._current()) and study is not None and chart.study is study:
+            self._choose_row(int(study.examples[prototype, 0]), prototype)
 
     def _choose_crop(self, position: int) -> None:
         if self._current() and (shown := self.crops.shown):
@@ -262,8 +260,8 @@ class ClustersPage(Page):
     def _find_similar(self) -> None:
         if (chart := self._current()) and (vector := self._picked_vector(chart)) is not None:
             count = int(np.clip(len(chart.map.points) // 20, *_SIMILAR))
-            find = partial(similar_rows, chart.study, vector, count)
-            self._search(chart, find, "most like this one")
+            how = "most like this one"
+            self._search(chart, lambda p: similar_rows(chart.study, vector(), count, p), how)
 
     def _search(self, chart: Chart, find: Callable[[Progress], Ints], how: str) -> None:
         self._searches.request(lambda progress: Shown.of_rows(chart, find(progress), how))

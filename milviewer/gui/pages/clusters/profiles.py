@@ -10,7 +10,7 @@ from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
 from milviewer.learning.geometry import nearest, run_offsets, spans, squared_norms
 from milviewer.workflow.inputs.edits import Kind
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Clustered, Trained
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,9 +29,7 @@ class Profiles:
     """For each cluster that is mostly ignored, the correction that does it."""
 
     @classmethod
-    def of(cls, study: Study, progress: Progress) -> "Profiles":
-        assert study.extraction is not None
-        assert study.clusters is not None
+    def of(cls, study: Clustered, progress: Progress) -> "Profiles":
         labels, labelling = study.clusters.labels, study.labelling
         sizes = np.bincount(labels, minlength=len(study.clusters.clustering.centres))
         present, own = np.unique(labelling.labels[labelling.usable], return_inverse=True)
@@ -88,10 +86,8 @@ class Profiles:
         return order[np.argsort(self.inside[order].argmax(axis=1), kind="stable")]
 
 
-def similar_rows(study: Study, vector: Floats, count: int, progress: Progress) -> Ints:
+def similar_rows(study: Clustered, vector: Floats, count: int, progress: Progress) -> Ints:
     """The regions nearest to a raw vector, nearest first."""
-    assert study.extraction is not None
-    assert study.clusters is not None
     instances, scaled = study.extraction.bags.instances, study.clusters.clustering.scaled
     distances, target = np.empty(len(instances), np.float32), scaled(vector[None])
     for span in spans(*instances.shape):
@@ -102,13 +98,10 @@ def similar_rows(study: Study, vector: Floats, count: int, progress: Progress) -
 
 
 @single_threaded_blas()
-def _ignored_rows(study: Study, progress: Progress) -> Bools:
-    assert study.extraction is not None
-    assert study.clusters is not None
-    assert study.kinds is not None
+def _ignored_rows(study: Clustered, progress: Progress) -> Bools:
     instances = study.extraction.bags.instances
     ignored = np.zeros(len(instances), bool)
-    if study.model is None:
+    if not isinstance(study, Trained):
         for kind in study.edits.ignored:
             clusters = study.kinds.clusters(kind, study.clusters.clustering)
             ignored |= np.isin(study.clusters.labels, clusters)
@@ -119,9 +112,7 @@ def _ignored_rows(study: Study, progress: Progress) -> Bools:
     return ignored
 
 
-def _nearest_kinds(study: Study, clusters: Ints) -> dict[int, Kind]:
-    assert study.clusters is not None
-    assert study.kinds is not None
+def _nearest_kinds(study: Clustered, clusters: Ints) -> dict[int, Kind]:
     kinds = [kind for kind in study.edits.ignored if len(study.kinds.rows(kind))]
     if not kinds:
         return {}

@@ -113,7 +113,7 @@ class RegionMapView(MapPlot):
         if (chart := self.chart) is None or (row := self._row_at(pixel)) is None:
             self.card.hide()
             return
-        label, model = chart.class_of(row), chart.study.model
+        label, model = chart.class_of(row), chart.model
         detail = label or "no class"
         if model is not None and (prototype := self._prototype_at(pixel)) is not None:
             label, detail = model.classes[model.learner.prototypes.classes[prototype]], "prototype"

@@ -8,15 +8,15 @@ import numpy as np
 from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.core.progress import Progress
 from milviewer.workflow.evaluation.cross_validation import Evaluation
-from milviewer.workflow.evaluation.predictions import Answers
+from milviewer.workflow.evaluation.predictions import ImagePredictions
 from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inputs.study import Study
+from milviewer.workflow.pipeline.stages import Clustered, Prepared, Trained
 
-_SUSPECT_SHARE = 0.1
 _ROWS_AT_ONCE = 32_768
 
 
-class View(Enum):
+class Subset(Enum):
     ALL = "Everything"
     MISJUDGED = "Misjudged"
     SUSPECTS = "Probably mislabelled"
@@ -37,21 +37,21 @@ class Order(Enum):
 
 
 USUAL_ORDERS = {
-    View.ALL: Order.NAME,
-    View.MISJUDGED: Order.SURE,
-    View.SUSPECTS: Order.GIVEN,
-    View.UNLABELLED: Order.UNSURE,
-    View.EXCLUDED: Order.NAME,
-    View.COPIES: Order.GIVEN,
-    View.CONFLICTS: Order.GIVEN,
-    View.CLUSTER: Order.MATCH,
-    View.PATTERN: Order.MATCH,
+    Subset.ALL: Order.NAME,
+    Subset.MISJUDGED: Order.SURE,
+    Subset.SUSPECTS: Order.GIVEN,
+    Subset.UNLABELLED: Order.UNSURE,
+    Subset.EXCLUDED: Order.NAME,
+    Subset.COPIES: Order.GIVEN,
+    Subset.CONFLICTS: Order.GIVEN,
+    Subset.CLUSTER: Order.MATCH,
+    Subset.PATTERN: Order.MATCH,
 }
 
 
 @dataclass(frozen=True)
 class Query:
-    view: View = View.ALL
+    view: Subset = Subset.ALL
     order: Order = Order.NAME
     label: str | None = None
     """Only this class."""
@@ -59,43 +59,43 @@ class Query:
     """Each of them is in the name, in upper or lower case."""
     cluster: int | None = None
     prototypes: tuple[int, ...] = ()
-    """A pattern's, or one alone. They are what "match" means, except in `View.CLUSTER`."""
+    """A pattern's, or one alone. They are what "match" means, except in `Subset.CLUSTER`."""
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ImageData:
     """A study with the newest of what is known about its images."""
 
     study: Study
     labelling: Labelling
-    answers: Answers
+    answers: ImagePredictions
     evaluation: Evaluation | None
 
 
 @dataclass(frozen=True, eq=False)
 class Arrangement:
-    shelf: Shelf
+    data: ImageData
     query: Query
     images: Ints
     misjudged: Bools
     """(all images,)"""
     groups: Ints | None
     """(all images,): each one's set of copies, in the views that show those."""
-    counts: dict[View, int]
+    counts: dict[Subset, int]
     """How many images each view has before any filter, where that is known."""
 
 
-def arrange(shelf: Shelf, query: Query, among: Ints | None, progress: Progress) -> Arrangement:
+def arrange(data: ImageData, query: Query, among: Ints | None, progress: Progress) -> Arrangement:
     """With ``among``, only those images are shown, and theirs is the given order."""
-    study, labelling = shelf.study, shelf.labelling
-    misjudged = shelf.answers.misjudged(labelling)
-    views = _plain_views(shelf, misjudged)
+    study, labelling = data.study, data.labelling
+    misjudged = data.answers.misjudged(labelling)
+    views = _plain_views(data, misjudged)
     distances = None
     images: Ints
-    if query.view is View.CLUSTER:
+    if query.view is Subset.CLUSTER:
         distances = _cluster_distances(study, query.cluster, progress)
         images = np.flatnonzero(np.isfinite(distances))
-    elif query.view is View.PATTERN:
+    elif query.view is Subset.PATTERN:
         distances, found = _pattern_distances(study, query.prototypes, progress)
         images = np.flatnonzero(found)
     else:
@@ -111,41 +111,43 @@ def arrange(shelf: Shelf, query: Query, among: Ints | None, progress: Progress) 
         distances, _ = _pattern_distances(study, query.prototypes, progress)
     keys = {
         Order.NAME: np.arange(len(study.dataset)),
-        Order.UNSURE: shelf.answers.confidence,
-        Order.SURE: -shelf.answers.confidence,
+        Order.UNSURE: data.answers.confidence,
+        Order.SURE: -data.answers.confidence,
         Order.MATCH: distances,
     }.get(query.order)
     if keys is not None:
         images = images[np.argsort(keys[images], kind="stable")]
     counts = {view: len(members) for view, members in views.items()}
-    return Arrangement(shelf, query, images, misjudged, _groups(study, query.view), counts)
+    return Arrangement(data, query, images, misjudged, _groups(study, query.view), counts)
 
 
-def _plain_views(shelf: Shelf, misjudged: Bools) -> dict[View, Ints]:
+def _plain_views(data: ImageData, misjudged: Bools) -> dict[Subset, Ints]:
     """Those that need no cluster or pattern, as far as learning has come."""
-    labelling, grouping = shelf.labelling, shelf.study.grouping
-    views: dict[View, Ints] = {
-        View.ALL: np.arange(len(labelling.labels)),
-        View.UNLABELLED: np.flatnonzero((labelling.labels == UNLABELLED) & ~labelling.excluded),
-        View.EXCLUDED: np.flatnonzero(labelling.excluded),
+    labelling = data.labelling
+    views: dict[Subset, Ints] = {
+        Subset.ALL: np.arange(len(labelling.labels)),
+        Subset.UNLABELLED: np.flatnonzero((labelling.labels == UNLABELLED) & ~labelling.excluded),
+        Subset.EXCLUDED: np.flatnonzero(labelling.excluded),
     }
-    if shelf.evaluation is not None:
-        ranked = shelf.evaluation.suspects
-        ranked = ranked[np.isin(ranked, labelling.usable)]
-        views[View.MISJUDGED] = np.flatnonzero(misjudged)
-        count = max(int(misjudged.sum()), int(np.ceil(_SUSPECT_SHARE * len(ranked))))
-        views[View.SUSPECTS] = ranked[:count]
-    if grouping is not None:
-        for view, sets in ((View.COPIES, grouping.copies), (View.CONFLICTS, grouping.conflicts)):
+    if data.evaluation is not None:
+        suspects = data.evaluation.probably_mislabelled
+        views[Subset.MISJUDGED] = np.flatnonzero(misjudged)
+        views[Subset.SUSPECTS] = suspects[misjudged[suspects]]
+    if isinstance(data.study, Prepared):
+        grouping = data.study.grouping
+        for view, sets in (
+            (Subset.COPIES, grouping.copies),
+            (Subset.CONFLICTS, grouping.conflicts),
+        ):
             views[view] = np.concatenate([np.empty(0, np.int64), *sets])
     return views
 
 
-def _groups(study: Study, view: View) -> Ints | None:
-    if study.grouping is None or view not in (View.COPIES, View.CONFLICTS):
+def _groups(study: Study, view: Subset) -> Ints | None:
+    if not isinstance(study, Prepared) or view not in (Subset.COPIES, Subset.CONFLICTS):
         return None
     groups = np.full(len(study.dataset), -1)
-    sets = study.grouping.copies if view is View.COPIES else study.grouping.conflicts
+    sets = study.grouping.copies if view is Subset.COPIES else study.grouping.conflicts
     for number, images in enumerate(sets):
         groups[images] = number
     return groups
@@ -154,7 +156,7 @@ def _groups(study: Study, view: View) -> Ints | None:
 def _cluster_distances(study: Study, cluster: int | None, progress: Progress) -> Floats:
     """(images,): from the cluster's centre to each image's nearest member, or infinity."""
     distances = np.full(len(study.dataset), np.inf)
-    if cluster is None or study.clusters is None or study.extraction is None:
+    if cluster is None or not isinstance(study, Clustered):
         return distances
     bags, clustering = study.extraction.bags, study.clusters.clustering
     members = np.flatnonzero(study.clusters.labels == cluster)
@@ -173,7 +175,7 @@ def _pattern_distances(
 ) -> tuple[Floats, Bools]:
     """(images,): the distance to these prototypes, and whether all of them are found."""
     distances, found = np.zeros(len(study.dataset)), np.zeros(len(study.dataset), bool)
-    if prototypes and study.model is not None and study.extraction is not None:
+    if prototypes and isinstance(study, Trained):
         learner, chosen = study.model.learner, np.array(prototypes)
         for span, bags in study.extraction.bags.chunks(_ROWS_AT_ONCE):
             progress.check()

@@ -4,18 +4,18 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QStandardItemModel
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSlider, QToolButton, QWidget
 
-from milviewer.gui.pages.images.browsing import USUAL_ORDERS, Order, Query, View
+from milviewer.gui.pages.images.browsing import USUAL_ORDERS, Order, Query, Subset
 from milviewer.gui.pages.images.picker import Picker
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.class_box import offer_classes
 from milviewer.gui.widgets.controls import chooser, column, described, row
 from milviewer.gui.widgets.text import label
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inputs.study import Study
 
 _SIDE_STEP = 16
-_USUAL_OVERLAYS = {View.CLUSTER: Overlay.CLUSTERS, View.PATTERN: Overlay.MATCHES}
-_VIEWS, _ORDERS, _OVERLAYS = list(View), list(Order), list(Overlay)
+_USUAL_OVERLAYS = {Subset.CLUSTER: Overlay.CLUSTERS, Subset.PATTERN: Overlay.MATCHES}
+_VIEWS, _ORDERS, _OVERLAYS = list(Subset), list(Order), list(Overlay)
 
 
 class Filters(QWidget):
@@ -29,7 +29,7 @@ class Filters(QWidget):
         self._classes: tuple[str, ...] = ()
         self._overlay_by_hand = Overlay.NONE
         self.views = chooser("Show", "Which ones to show", 12)
-        self.views.addItems([view.value for view in View])
+        self.views.addItems([view.value for view in Subset])
         self.classes = chooser("Class", "Show one class only", 9)
         self.classes.addItem("All classes")
         self.words = described(QLineEdit(), "Find by name", "Words in the file or folder name")
@@ -59,7 +59,7 @@ class Filters(QWidget):
         self.setLayout(column(finding, looks, spacing=6))
 
     @property
-    def chosen_view(self) -> View:
+    def chosen_view(self) -> Subset:
         return _VIEWS[self.views.currentIndex()]
 
     @property
@@ -74,15 +74,17 @@ class Filters(QWidget):
         """What the controls ask of this study. The picker shows only while it has a say."""
         view, order = self.chosen_view, _ORDERS[self.orders.currentIndex()]
         self._offer_classes()
-        self.overlays.setVisible(study.dataset.table is None)
-        by_cluster = view is View.CLUSTER
+        self.overlays.setVisible(study.kind.has_pictures)
+        by_cluster = view is Subset.CLUSTER
         by_pattern = not by_cluster and (
-            view is View.PATTERN or order is Order.MATCH or self.overlay is Overlay.MATCHES
+            view is Subset.PATTERN or order is Order.MATCH or self.overlay is Overlay.MATCHES
         )
         self.picker.follow(study)
         self.picker.setVisible(by_cluster or by_pattern)
         if by_cluster or by_pattern:
             self.picker.offer(study, by_cluster)
+        else:
+            self.picker.forget()
         return Query(
             view,
             order,
@@ -92,9 +94,9 @@ class Filters(QWidget):
             self.picker.prototypes if by_pattern else (),
         )
 
-    def show_counts(self, counts: dict[View, int]) -> None:
-        for index, view in enumerate(View):
-            counted = view in counts and view is not View.ALL
+    def show_counts(self, counts: dict[Subset, int]) -> None:
+        for index, view in enumerate(Subset):
+            counted = view in counts and view is not Subset.ALL
             self.views.setItemText(index, view.value + (f" ({counts[view]:,})" if counted else ""))
         _fit_popup(self.views)
 
@@ -108,7 +110,7 @@ class Filters(QWidget):
             self._rank(order)
 
     def _offer_classes(self) -> None:
-        labelling = self._session.labelling
+        labelling = self._session.training.labelling
         if labelling is not None and labelling.classes != self._classes:
             self._classes = labelling.classes
             offer_classes(self.classes, self._session, labelling.classes, "All classes")

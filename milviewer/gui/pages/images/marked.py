@@ -34,8 +34,8 @@ class MarkedBar(QWidget):
 
     def follow(self, marked: Ints) -> None:
         """``marked`` are the selected images."""
-        session, labelling = self._session, self._session.labelling
-        summary = f"{count_of(len(marked), session.noun)} selected"
+        session, labelling = self._session, self._session.training.labelling
+        summary = f"{count_of(len(marked), session.kind.bag)} selected"
         self.summary.setText(summary if len(marked) > 1 else "Ctrl or Shift selects several")
         self.relabel.setEnabled(len(marked) > 0)
         self.exclude.setEnabled(len(marked) > 0)
@@ -54,14 +54,14 @@ class MarkedBar(QWidget):
 
     def _has_news(self, marked: Ints) -> bool:
         """Whether accepting would change any label."""
-        answers, labelling = self._session.answers, self._session.labelling
+        answers, labelling = self._session.training.predictions, self._session.training.labelling
         if answers is None or labelling is None:
             return False
         fresh = (labelling.labels == UNLABELLED) & (answers.predicted != UNANSWERED)
         return bool(np.any((fresh | answers.misjudged(labelling))[marked]))
 
     def _accept(self) -> None:
-        corrections.accept_predictions(self._session, self._session.selection.marked)
+        corrections.accept_predictions(self._session, self._session.selection.current.marked)
 
     def _toggle_excluded(self) -> None:
-        corrections.toggle_excluded(self._session, self._session.selection.marked)
+        corrections.toggle_excluded(self._session, self._session.selection.current.marked)

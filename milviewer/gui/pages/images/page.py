@@ -9,7 +9,13 @@ from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of
 from milviewer.gui.background.jobs import Latest
 from milviewer.gui.pages.base import Page
-from milviewer.gui.pages.images.browsing import Arrangement, Order, Query, Shelf, View, arrange
+from milviewer.gui.pages.images.browsing import (
+    Arrangement,
+    ImageData,
+    Order,
+    Subset,
+    arrange,
+)
 from milviewer.gui.pages.images.filters import Filters
 from milviewer.gui.pages.images.grid import Grid
 from milviewer.gui.pages.images.marked import MarkedBar
@@ -21,18 +27,18 @@ from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, panel, row
 from milviewer.gui.widgets.text import label
 from milviewer.workflow.evaluation.predictions import UNANSWERED
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inputs.study import Study
 
 _TELLING_OVERLAYS = {
-    View.MISJUDGED: Overlay.EVIDENCE,
-    View.CLUSTER: Overlay.CLUSTERS,
-    View.PATTERN: Overlay.MATCHES,
+    Subset.MISJUDGED: Overlay.EVIDENCE,
+    Subset.CLUSTER: Overlay.CLUSTERS,
+    Subset.PATTERN: Overlay.MATCHES,
 }
 """What the inspector turns to with each view."""
 _IN_SIGHT = 12
 
 
-class ImagesPage(Page):
+class ImagesPage(Page[ImageData]):
     title = "Images"
     sentence = "Everything in your data. Select one to see why it gets its class."
     awaited = "Your pictures"
@@ -40,7 +46,6 @@ class ImagesPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.shown: Arrangement | None = None
-        self._asked: tuple[Shelf, Query, ImageSet | None] | None = None
         self._sent: ImageSet | None = None
         self._names: tuple[str, ...] | None = None
         """Those of the dataset that the numbers in ``shown`` and ``_sent`` are for."""
@@ -66,39 +71,38 @@ class ImagesPage(Page):
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.grid.customContextMenuRequested.connect(self._show_menu)
         session.images_requested.connect(self._show_set)
-        session.opened.connect(self._forget)
+        session.training.labels_changed.connect(self.refresh)
+        session.training.results_changed.connect(self.refresh)
 
-    def shown_study(self) -> Study | None:
-        return self.session.study
+    def key(self) -> ImageData | None:
+        training = self.session.training
+        if training.study is None or training.labelling is None or training.predictions is None:
+            return None
+        evaluation = training.completed.evaluation if training.completed else None
+        return ImageData(training.study, training.labelling, training.predictions, evaluation)
 
-    def refresh(self) -> None:
-        session, study = self.session, self.session.study
-        if study is None or session.labelling is None or session.answers is None:
-            return
-        self._drop_old_numbers(study)
-        query = self.filters.query(study)
-        evaluation = session.tested.evaluation if session.tested else None
-        asked = (Shelf(study, session.labelling, session.answers, evaluation), query, self._sent)
-        if asked != self._asked:
-            self._asked, among = asked, None if self._sent is None else self._sent.images
-            self._arranging.request(partial(arrange, asked[0], query, among))
+    def draw(self, key: ImageData) -> None:
+        self._drop_old_numbers(key.study)
 
-    def show_selection(self) -> None:
-        self.refresh()
-        selection, images = self.session.selection, self._images()
+    def show_selection(self, key: ImageData) -> None:
+        # The query holds the selected cluster or pattern.
+        query, among = self.filters.query(key.study), self._sent.images if self._sent else None
+        self._arranging.request(partial(arrange, key, query, among), (key, query, self._sent))
+        self._show_marked()
+
+    def _show_marked(self) -> bool:
+        """Whether all of several selected images are seen to be so."""
+        selection, images = self.session.selection.current, self._images()
         marked = selection.marked_array
         positions = np.flatnonzero(np.isin(images, marked))
         current = np.flatnonzero(images == selection.image)
         fits = self.grid.mark(positions, int(current[0]) if len(current) else None)
         self.bar.follow(marked)
-        up_to_date = self.shown is not None and self._asked is not None and len(marked) > 1
-        if up_to_date and not (fits and len(positions) == len(marked)):
-            # A correction must never reach images that the user cannot see to be selected.
-            self.session.select(image=selection.image)
+        return len(marked) <= 1 or (fits and len(positions) == len(marked))
 
     def chosen_images(self) -> tuple[int, ...]:
         """Those that a command applies to. On other pages, only the inspected one is seen."""
-        selection = self.session.selection
+        selection = self.session.selection.current
         return (
             selection.marked if self.isVisible() or selection.image is None else (selection.image,)
         )
@@ -116,15 +120,15 @@ class ImagesPage(Page):
         if self._sent is not None:
             self.filters.reset(Order.NAME)
         self._arranging.cancel()
-        self.shown = self._asked = self._sent = self._names = None
+        self.shown = self._sent = self._names = None
         self.grid.clear()
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
         self._clear()
         self.filters.reset(Order.NAME)
 
     def _show_set(self, images: ImageSet) -> None:
-        if (study := self.session.study) is not None:
+        if (study := self.session.training.study) is not None:
             self._drop_old_numbers(study)
             self.filters.reset(Order.GIVEN)
             self._sent = images
@@ -138,48 +142,52 @@ class ImagesPage(Page):
     def _enter_view(self) -> None:
         self._sent = None
         if overlay := _TELLING_OVERLAYS.get(self.filters.chosen_view):
-            self.session.select(overlay=overlay)
+            self.session.selection.select(overlay=overlay)
 
     def _filter_anew(self) -> None:
-        self._start_at_top, self._asked = True, None
-        if self.isVisible():
-            self.refresh()
+        self._start_at_top = True
+        self._arranging.cancel()
+        self.refresh()
 
     def _arrive(self, shown: Arrangement) -> None:
-        if shown.shelf.study is not self.session.study:
+        if shown.data.study is not self.session.training.study:
             return
         before, self.shown = self._images(), shown
         overlay = self.filters.overlay
-        drawn_from = self.session.explaining if overlay is Overlay.EVIDENCE else None
-        make = partial(image_tile, shown, drawn_from or shown.shelf.study, overlay)
+        drawn_from = self.session.training.explainer if overlay is Overlay.EVIDENCE else None
+        make = partial(image_tile, shown, drawn_from or shown.data.study, overlay)
         self.grid.show_tiles(len(shown.images), make, why_empty(shown))
         self._describe(shown)
         if self.isVisible():
             self._keep_place(before, shown.images)
-            self.show_selection()
+        # A correction must never reach images that the user cannot see to be selected.
+        if not self._show_marked():
+            self.session.selection.select(image=self.session.selection.current.image)
 
     def _keep_place(self, before: Ints, now: Ints) -> None:
         """A new filter starts at its top; a corrected image gives way to the next."""
-        image = self.session.selection.image
+        image = self.session.selection.current.image
         if self._start_at_top and len(now):
             self._start_at_top = False
             if moved := not np.array_equal(before, now):
                 self.grid.scrollToTop()
-            alone = len(self.session.selection.marked) == 1
+            alone = len(self.session.selection.current.marked) == 1
             if image is None or image not in (now[:_IN_SIGHT] if moved and alone else now):
-                self.session.select(image=int(now[0]))
+                self.session.selection.select(image=int(now[0]))
         elif len(now) and image is not None and image in before and image not in now:
             later = before[np.flatnonzero(before == image)[0] :]
-            self.session.select(image=int(np.append(later[np.isin(later, now)], now[-1])[0]))
+            self.session.selection.select(
+                image=int(np.append(later[np.isin(later, now)], now[-1])[0])
+            )
 
     def _describe(self, shown: Arrangement) -> None:
-        total, count = len(shown.shelf.study.dataset), len(shown.images)
+        total, count = len(shown.data.study.dataset), len(shown.images)
         self.filters.show_counts(shown.counts)
-        of_all = count_of(total, self.session.noun)
+        of_all = count_of(total, self.session.kind.bag)
         self.filters.count.setText(of_all if count == total else f"{count:,} of {of_all}")
         note = NOTES.get(shown.query.view, "") if self._sent is None else self._sent.title
         self.show_all.setVisible(bool(note) or self._sent is not None)
-        note = note or (BAG_NOTE if shown.shelf.study.dataset.table is not None else "")
+        note = note or ("" if shown.data.study.kind.has_pictures else BAG_NOTE)
         self.note.setText(note)
         self._noted.setVisible(self._sent is not None or bool(note and count))
         acceptable = len(self._acceptable())
@@ -187,9 +195,9 @@ class ImagesPage(Page):
         self.accept_all.setText(f"Accept {count_of(acceptable, 'prediction')}")
 
     def _acceptable(self) -> Ints:
-        if self.shown is None or self.shown.query.view is not View.UNLABELLED:
+        if self.shown is None or self.shown.query.view is not Subset.UNLABELLED:
             return np.empty(0, np.int64)
-        answers, images = self.shown.shelf.answers, self.shown.images
+        answers, images = self.shown.data.answers, self.shown.images
         trusted = (answers.predicted != UNANSWERED) & ~answers.unfamiliar
         return np.compress(trusted[images], images)
 
@@ -202,11 +210,13 @@ class ImagesPage(Page):
     def _mark(self) -> None:
         positions, current = self.grid.positions(), self.grid.currentIndex().row()
         if not len(positions):
-            self.session.select(image=None)
+            self.session.selection.select(image=None)
             return
         images = self._images()
         image = images[current if current in positions else positions[0]]
-        self.session.select(image=int(image), marked=tuple(images[positions].tolist()))
+        self.session.selection.select(image=int(image), marked=tuple(images[positions].tolist()))
+        if not self._show_marked():
+            self.session.selection.select(image=int(image))
 
     def _show_menu(self, at: QPoint) -> None:
         self.bar.show_menu(self.grid.viewport().mapToGlobal(at))

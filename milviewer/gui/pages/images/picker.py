@@ -17,7 +17,8 @@ from milviewer.gui.widgets.controls import described
 from milviewer.gui.widgets.gallery import Index
 from milviewer.gui.widgets.painting import paint_picture
 from milviewer.learning.inspection.ranking import distinct_patterns
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inputs.study import Study
+from milviewer.workflow.pipeline.stages import Clustered, Trained
 
 _CROPS, _SIDE = 2, 26
 _ROWS_SEARCHED = 200_000
@@ -25,38 +26,33 @@ _ROWS_SEARCHED = 200_000
 
 @dataclass(frozen=True, eq=False)
 class _Choices:
-    study: Study
+    study: Clustered
     are_clusters: bool
     numbers: list[int]
+    texts: list[str]
     rows: Ints
     """(choices, crops): the regions that stand for each, padded with -1."""
 
-    def text(self, position: int) -> str:
-        number, clusters, model = self.numbers[position], self.study.clusters, self.study.model
-        if self.are_clusters and clusters is not None:
-            return clusters.name(number)
-        assert model is not None
-        owner = model.classes[model.learner.patterns.classes[number]]
-        return f"{owner}: {model.pattern_name(number)}"
 
-
-def _choices(study: Study, examples: Ints | None, clusters: bool, progress: Progress) -> _Choices:
-    if clusters and study.clusters is not None:
-        labels = study.clusters.labels
+def _choices(study: Study, clusters: bool, progress: Progress) -> _Choices | None:
+    if clusters and isinstance(study, Clustered):
+        labels, numbers = study.clusters.labels, list(range(len(study.clusters.names)))
         step = -(-len(labels) // _ROWS_SEARCHED)
-        rows = np.full((len(study.clusters.names), _CROPS), -1)
-        for cluster in range(len(rows)):
+        rows = np.full((len(numbers), _CROPS), -1)
+        for cluster in numbers:
             members = step * np.flatnonzero(labels[::step] == cluster)
             members = members[len(members) // 4 :: max(1, len(members) // _CROPS)][:_CROPS]
             rows[cluster, : len(members)] = members
-        return _Choices(study, True, list(range(len(rows))), rows)
-    if clusters or study.model is None or examples is None:
-        return _Choices(study, clusters, [], np.empty((0, _CROPS), np.int64))
-    learner, classes = study.model.learner, range(len(study.model.classes))
-    ranked = [distinct_patterns(learner, index) for index in progress.track("Ranking", classes)]
-    prototypes = learner.patterns.members[np.concatenate(ranked), :_CROPS]
-    rows = np.where(prototypes < 0, -1, examples[prototypes, 0])
-    return _Choices(study, False, np.concatenate(ranked).tolist(), rows)
+        return _Choices(study, True, numbers, list(map(study.clusters.name, numbers)), rows)
+    if not isinstance(study, Trained):
+        return None
+    model, classes = study.model, progress.track("Ranking", range(len(study.model.classes)))
+    numbers = np.concatenate([distinct_patterns(model.learner, own) for own in classes]).tolist()
+    owners = model.learner.patterns.classes
+    texts = [f"{model.classes[owners[one]]}: {model.pattern_name(one)}" for one in numbers]
+    prototypes = model.learner.patterns.members[numbers, :_CROPS]
+    rows = np.where(prototypes < 0, -1, study.examples[prototypes, 0])
+    return _Choices(study, False, numbers, texts, rows)
 
 
 class _Entries(QAbstractListModel):
@@ -74,7 +70,7 @@ class _Entries(QAbstractListModel):
             return None
         if role == Qt.ItemDataRole.DecorationRole:
             return self._crops(self.choices, index.row())
-        return self.choices.text(index.row()) if role == Qt.ItemDataRole.DisplayRole else None
+        return self.choices.texts[index.row()] if role == Qt.ItemDataRole.DisplayRole else None
 
     def _crops(self, choices: _Choices, position: int) -> QPixmap:
         side = round(_SIDE * self.pixel_ratio)
@@ -100,8 +96,7 @@ class Picker(QComboBox):
         self._pattern: int | None = None
         self._clustering: object = None
         self._learner: object = None
-        self._wanted: tuple[Study, bool] | None = None
-        self._listing: Latest[_Choices] = Latest(session.jobs, self._offer)
+        self._listing: Latest[_Choices | None] = Latest(session.jobs, self._offer)
         described(self, "Cluster or pattern", "The cluster or the pattern to look for")
         self.setProperty("role", "long")
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -110,63 +105,65 @@ class Picker(QComboBox):
         self.setView(QListView(uniformItemSizes=True))
         self.setModel(self._entries)
         self.activated.connect(self._pick)
-        session.opened.connect(self._forget)
+        session.training.reset.connect(self.forget)
         session.pixmaps.arrived.connect(self._repaint)
 
     def follow(self, study: Study) -> None:
         """Take up the selection. Numbers of an earlier model are forgotten."""
-        selection = self._session.selection
-        clustering = study.clusters and study.clusters.clustering
-        learner = study.model and study.model.learner
+        selection = self._session.selection.current
+        clustering = study.clusters.clustering if isinstance(study, Clustered) else None
+        model = study.model if isinstance(study, Trained) else None
+        learner = model and model.learner
         if clustering is not self._clustering:
             self._clustering, self.cluster = clustering, None
         if learner is not self._learner:
             self._learner, self._pattern, self.prototypes = learner, None, ()
         if selection.cluster is not None:
             self.cluster = selection.cluster
-        if prototypes := selected_prototypes(study.model, selection):
+        if prototypes := selected_prototypes(model, selection):
             self.prototypes = prototypes
             self._pattern = selection.pattern if selection.prototype is None else None
 
     def offer(self, study: Study, clusters: bool) -> None:
         """List the study's clusters, or else its patterns."""
-        if (study, clusters) != self._wanted:
-            self._wanted = (study, clusters)
-            self._listing.request(partial(_choices, study, self._session.examples, clusters))
+        self._listing.request(partial(_choices, study, clusters), (study, clusters))
         self._show_current()
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
         self._listing.cancel()
-        self._wanted = None
         self._offer(None)
 
     def _offer(self, choices: _Choices | None) -> None:
+        if choices is self._entries.choices:
+            return
         self._entries.beginResetModel()
         self._entries.choices, self._entries.pixel_ratio = choices, self.devicePixelRatioF()
         self._entries.endResetModel()
-        self._show_current()
+        if choices and choices.numbers and not self._show_current():
+            self._pick(0)
 
     def _current_choices(self) -> _Choices | None:
-        choices, study = self._entries.choices, self._session.study
-        fits = choices is not None and (study, choices.are_clusters) == self._wanted
-        return choices if choices is not None and fits and choices.study is study else None
+        choices = self._entries.choices
+        return choices if choices and choices.study is self._session.training.study else None
 
-    def _show_current(self) -> None:
-        if (choices := self._current_choices()) is None or not self.isVisible():
-            return
-        number, model = self.cluster if choices.are_clusters else self._pattern, choices.study.model
-        if number is not None:
+    def _show_current(self) -> bool:
+        """Whether anything has been picked."""
+        if (choices := self._current_choices()) is None:
+            return False
+        if (number := self.cluster if choices.are_clusters else self._pattern) is not None:
             self.setCurrentIndex(choices.numbers.index(number))
-        elif self.prototypes and model is not None and not choices.are_clusters:
-            self.setPlaceholderText(f"One prototype: {model.prototype_name(self.prototypes[0])}")
+        elif self.prototypes and isinstance(choices.study, Trained) and not choices.are_clusters:
+            name = choices.study.model.prototype_name(self.prototypes[0])
+            self.setPlaceholderText(f"One prototype: {name}")
             self.setCurrentIndex(-1)
-        elif choices.numbers:
-            self._pick(0)
+        else:
+            return False
+        return True
 
     def _pick(self, position: int) -> None:
         if (choices := self._current_choices()) is not None:
             field = "cluster" if choices.are_clusters else "pattern"
-            self._session.select(**{field: choices.numbers[position]})
+            self._session.selection.select(**{field: choices.numbers[position]})
 
     def _repaint(self) -> None:
         self.update()

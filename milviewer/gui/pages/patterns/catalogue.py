@@ -15,30 +15,29 @@ from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.table import Cell, Column, Strip, Table
 from milviewer.learning.inspection.ranking import distinct_patterns
 from milviewer.workflow.inference.model import Model
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inputs.study import Study
+from milviewer.workflow.pipeline.stages import Trained
 
 
 @dataclass(frozen=True, eq=False)
 class Catalogue:
     model: Model
-    study: Study | None
+    study: Trained | None
     """None for a model from a file."""
-    examples: Ints | None
     orders: tuple[Ints, ...]
     """Each class's patterns, best first, without repeating an idea."""
     weights: Floats
 
     @classmethod
-    def of(
-        cls, model: Model, study: Study | None, examples: Ints | None, progress: Progress
-    ) -> "Catalogue":
+    def of(cls, source: Trained | Model, progress: Progress) -> "Catalogue":
+        model, study = (source.model, source) if isinstance(source, Trained) else (source, None)
         classes = progress.track("Ranking patterns", range(len(model.classes)))
         orders = tuple(distinct_patterns(model.learner, index) for index in classes)
-        return cls(model, study, examples, orders, model.learner.pattern_weights)
+        return cls(model, study, orders, model.learner.pattern_weights)
 
     def fits(self, study: Study | None) -> bool:
         """Whether its patterns and images are numbered as that study's."""
-        if self.study is None or study is None or study.model is None:
+        if self.study is None or not isinstance(study, Trained):
             return False
         return (
             study.model.learner is self.model.learner and study.extraction is self.study.extraction
@@ -46,7 +45,7 @@ class Catalogue:
 
     @property
     def noun(self) -> str:
-        return "bag" if self.model.extractor is None else "image"
+        return self.model.kind.bag
 
     def class_of(self, pattern: int) -> str:
         return self.model.classes[int(self.model.learner.patterns.classes[pattern])]
@@ -68,8 +67,8 @@ class Catalogue:
         )
 
     def pictures(self, prototype: int, side: int) -> list[Picture]:
-        if self.study is not None and self.examples is not None:
-            rows = dict.fromkeys(self.examples[prototype].tolist())
+        if self.study is not None:
+            rows = dict.fromkeys(self.study.examples[prototype].tolist())
             return [crop(self.study, row, side) for row in rows]
         if self.model.crops is None:
             return []
@@ -119,7 +118,7 @@ def pattern_columns(session: Session, catalogue: Catalogue, table: Table) -> lis
 def _crops(session: Session, catalogue: Catalogue, table: Table, pattern: int) -> Cell:
     """The chosen row is framed in the colours of the matches; a prototype alone has the first."""
     model, members = catalogue.model, catalogue.prototypes_of(pattern)
-    framed = [one for one in members if one == session.selection.prototype] or members
+    framed = [one for one in members if one == session.selection.current.prototype] or members
     frames = {
         one: QColor(*match_colour(n)) for n, one in enumerate(framed) if pattern == table.current
     }

@@ -8,7 +8,7 @@ from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
 from milviewer.learning.clustering.sampling import balanced_subset
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Trained
 
 _ROWS_AT_ONCE = 8192
 _BINS = 24
@@ -35,9 +35,7 @@ class Ranking:
 
     @classmethod
     @single_threaded_blas()
-    def of(cls, study: Study, prototypes: list[int], progress: Progress) -> "Ranking":
-        assert study.model is not None
-        assert study.extraction is not None
+    def of(cls, study: Trained, prototypes: list[int], progress: Progress) -> "Ranking":
         learner, labelling, chosen = study.model.learner, study.labelling, np.array(prototypes)
         parts = []
         for _, bags in study.extraction.bags.chunks(_ROWS_AT_ONCE):
@@ -85,9 +83,7 @@ class DistanceMatrix:
 
     @classmethod
     @single_threaded_blas()
-    def of(cls, study: Study, patterns: Ints, progress: Progress) -> "DistanceMatrix":
-        assert study.model is not None
-        assert study.extraction is not None
+    def of(cls, study: Trained, patterns: Ints, progress: Progress) -> "DistanceMatrix":
         labels, usable = study.labelling.labels, study.labelling.usable
         images = usable[balanced_subset(labels[usable], _MATRIX_IMAGES)]
         images = images[np.argsort(labels[images], kind="stable")]

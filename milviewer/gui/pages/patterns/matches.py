@@ -20,7 +20,7 @@ from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, chooser, column, row, splitter
 from milviewer.gui.widgets.gallery import MOST_TILES, Gallery, Tile
 from milviewer.gui.widgets.text import ElidedLabel, label, unmnemonic
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Trained
 
 _LEAST_SIDE = 80
 
@@ -65,8 +65,11 @@ class Matches(QWidget):
         session.theme.changed.connect(self._draw_histogram)
 
     def show_pattern(self, catalogue: Catalogue, pattern: int, prototype: int | None) -> None:
-        assert catalogue.study is not None
-        if (catalogue, pattern, prototype) != (self._catalogue, self._pattern, self._prototype):
+        if catalogue.study and (catalogue, pattern, prototype) != (
+            self._catalogue,
+            self._pattern,
+            self._prototype,
+        ):
             self.forget()
             self._catalogue, self._pattern, self._prototype = catalogue, pattern, prototype
             self._list_parts(catalogue)
@@ -94,7 +97,7 @@ class Matches(QWidget):
     def _current(self) -> Catalogue | None:
         """What is shown, unless the patterns have since been numbered anew."""
         catalogue = self._catalogue
-        return catalogue if catalogue and catalogue.fits(self._session.study) else None
+        return catalogue if catalogue and catalogue.fits(self._session.training.study) else None
 
     def _list_parts(self, catalogue: Catalogue) -> None:
         model, members = catalogue.model, catalogue.prototypes_of(self._pattern)
@@ -109,8 +112,8 @@ class Matches(QWidget):
 
     def _show_ranking(self, ranking: Ranking) -> None:
         catalogue, self._ranking = self._catalogue, ranking
-        assert catalogue is not None
-        assert catalogue.study is not None
+        if catalogue is None or catalogue.study is None:
+            return
         drawn = self._chosen_prototypes(catalogue)
         for gallery, images in ((self.best, ranking.inside), (self.others, ranking.outside)):
             make = partial(_tile, catalogue.study, ranking, drawn, images, gallery is self.others)
@@ -132,7 +135,7 @@ class Matches(QWidget):
     def _mark(self, scroll: bool = True) -> None:
         if (ranking := self._ranking) is None or not self._current():
             return
-        image = self._session.selection.image
+        image = self._session.selection.current.image
         self.histogram.mark(np.nan if image is None else float(ranking.distances[image]))
         for gallery, images in ((self.best, ranking.inside), (self.others, ranking.outside)):
             gallery.mark_among(images, image, scroll)
@@ -140,7 +143,7 @@ class Matches(QWidget):
     def _choose_part(self) -> None:
         if self._current():
             chosen = {"pattern": self._pattern, "prototype": self.part.currentData()}
-            self._session.select(**chosen, overlay=Overlay.MATCHES)
+            self._session.selection.select(**chosen, overlay=Overlay.MATCHES)
             self.lead_to_best()
 
     def _choose_best(self, position: int) -> None:
@@ -154,7 +157,7 @@ class Matches(QWidget):
     def _choose_first(self, images: Ints) -> None:
         if self._current() and len(images):
             chosen = {"pattern": self._pattern, "prototype": self._prototype}
-            self._session.select(image=int(images[0]), **chosen, overlay=Overlay.MATCHES)
+            self._session.selection.select(image=int(images[0]), **chosen, overlay=Overlay.MATCHES)
 
     def _show_span(self, low: float, high: float) -> None:
         if (catalogue := self._current()) and self._ranking is not None:
@@ -169,7 +172,7 @@ class Matches(QWidget):
         if catalogue := self._current():
             moves = catalogue.model.learner.prototypes.iterations
             longest = max(self._chosen_prototypes(catalogue), key=lambda one: int(moves[one]))
-            self._session.select(pattern=self._pattern, prototype=longest)
+            self._session.selection.select(pattern=self._pattern, prototype=longest)
             self._session.page_requested.emit("Prototypes")
 
     def _ask_name(self) -> None:
@@ -186,7 +189,7 @@ class Matches(QWidget):
         self._names.popup(self._name.mapToGlobal(self._name.rect().bottomLeft()))
 
     def _name_part(self, catalogue: Catalogue, prototype: int) -> None:
-        if catalogue.fits(self._session.study):
+        if catalogue.fits(self._session.training.study):
             cluster = int(catalogue.model.learner.prototypes.clusters[prototype])
             prompts.name_cluster(self, self._session, cluster)
 
@@ -202,7 +205,7 @@ def _swatch(place: int) -> QIcon:
 
 
 def _tile(
-    study: Study,
+    study: Trained,
     ranking: Ranking,
     drawn: list[int],
     images: Ints,

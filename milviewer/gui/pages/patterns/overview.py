@@ -28,8 +28,7 @@ class DistanceOverview(QWidget):
         self.setLayout(column((self.heat_map, 1), self._caption, spacing=2))
 
     def show_catalogue(self, catalogue: Catalogue) -> None:
-        assert catalogue.study is not None
-        if catalogue is not self._catalogue:
+        if catalogue.study and catalogue is not self._catalogue:
             self.forget()
             self._catalogue, patterns = catalogue, np.concatenate(catalogue.orders)
             self._matrices.request(partial(DistanceMatrix.of, catalogue.study, patterns))
@@ -43,8 +42,8 @@ class DistanceOverview(QWidget):
 
     def _show_matrix(self, matrix: DistanceMatrix) -> None:
         catalogue, self._matrix = self._catalogue, matrix
-        assert catalogue is not None
-        assert catalogue.study is not None
+        if catalogue is None or catalogue.study is None:
+            return
         labelling, names = catalogue.study.labelling, catalogue.study.dataset.names
 
         def hint(row: int, column: int) -> str:
@@ -75,12 +74,12 @@ class DistanceOverview(QWidget):
 
     def _mark(self) -> None:
         if (matrix := self._matrix) is not None:
-            rows = np.flatnonzero(matrix.images == self._session.selection.image)
-            columns = np.flatnonzero(matrix.patterns == self._session.selection.pattern)
+            rows = np.flatnonzero(matrix.images == self._session.selection.current.image)
+            columns = np.flatnonzero(matrix.patterns == self._session.selection.current.pattern)
             cell = (int(rows[0]), int(columns[0])) if len(rows) and len(columns) else (None, None)
             self.heat_map.set_current(*cell)
 
     def _choose(self, row: int, column: int) -> None:
-        if self._matrix and self._catalogue and self._catalogue.fits(self._session.study):
+        if self._matrix and self._catalogue and self._catalogue.fits(self._session.training.study):
             image, pattern = int(self._matrix.images[row]), int(self._matrix.patterns[column])
-            self._session.select(image=image, pattern=pattern, overlay=Overlay.MATCHES)
+            self._session.selection.select(image=image, pattern=pattern, overlay=Overlay.MATCHES)

@@ -18,13 +18,13 @@ from milviewer.gui.widgets.controls import button, column, row, splitter
 from milviewer.gui.widgets.table import Table
 from milviewer.gui.widgets.text import label
 from milviewer.workflow.inference.model import Model
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Trained
 
 _LEAST_SIDE = 54
 _NO_PATTERNS = "This class has no pattern: lower Rarest pattern in Settings, or ignore less."
 
 
-class PatternsPage(Page):
+class PatternsPage(Page[Trained | Model]):
     title = "Patterns"
     sentence = (
         "What marks each class: kinds of region that its images often hold, alone or together."
@@ -34,14 +34,13 @@ class PatternsPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._catalogue: Catalogue | None = None
-        self._asked: Model | None = None
         self._class: int | None = None
         self._catalogues = Latest(session.jobs, self._show_catalogue)
         self.classes = ClassPicker(session)
         self.table = Table(session, "Patterns", side=_LEAST_SIDE)
         self.matches, self.overview = Matches(session), DistanceOverview(session)
         hint = "Every image's distance to every pattern, as a heat map"
-        self._matrix = button("Distance matrix", self.show_selection, hint)
+        self._matrix = button("Distance matrix", self.refresh, hint)
         self._matrix.setCheckable(True)
         self._note = label(role="muted", wrap=True)
         self._views = QStackedWidget()
@@ -52,26 +51,17 @@ class PatternsPage(Page):
         self.body.setLayout(column(row((self.classes, 1), self._matrix), self._note, (sides, 1)))
         self.classes.chosen.connect(self._choose_class)
         self.table.chosen.connect(self._choose_pattern)
-        session.opened.connect(self._forget)
+        session.document.model_loaded.connect(self.refresh)
 
-    def shown_study(self) -> Study | None:
-        study = self.session.study
-        return study if study is not None and study.model is not None else None
+    def key(self) -> Trained | Model | None:
+        return self.session.training.reached(Trained) or self.session.document.loaded_model
 
-    def waits_for(self) -> str | None:
-        return None if self.session.loaded_model is not None else super().waits_for()
+    def draw(self, key: Trained | Model) -> None:
+        self._catalogues.request(partial(Catalogue.of, key), key)
 
-    def refresh(self) -> None:
-        study = self.shown_study()
-        model = self.session.loaded_model if study is None else study.model
-        assert model is not None
-        if model is not self._asked:
-            self._asked = model
-            self._catalogues.request(partial(Catalogue.of, model, study, self.session.examples))
-
-    def show_selection(self) -> None:
-        catalogue, selection = self._catalogue, self.session.selection
-        if catalogue is None or not catalogue.fits(self.session.study):
+    def show_selection(self, key: Trained | Model) -> None:
+        catalogue, selection = self._catalogue, self.session.selection.current
+        if catalogue is None or not catalogue.fits(self.session.training.study):
             return
         pattern, prototype = selection.pattern, selection.prototype
         if pattern is None and prototype is not None:
@@ -92,9 +82,9 @@ class PatternsPage(Page):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.table.set_side(_LEAST_SIDE if self.width() < 1100 else 80)
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
         self._catalogues.cancel()
-        self._catalogue = self._asked = self._class = None
+        self._catalogue = self._class = None
         self.table.clear()
         self.classes.show_classes(())
         self.matches.hide()
@@ -104,7 +94,7 @@ class PatternsPage(Page):
     def _show_catalogue(self, catalogue: Catalogue) -> None:
         model, last, index = catalogue.model, self._catalogue, self._class
         if last is None or index is None:
-            image, study = self.session.selection.image, self.session.study
+            image, study = self.session.selection.current.image, self.session.training.study
             name = study.labelling.class_of(image) if study and image is not None else None
         else:
             name = last.model.classes[index]
@@ -122,7 +112,7 @@ class PatternsPage(Page):
         said = f"From {model.title}. Open the {catalogue.noun}s it learned from to see matches."
         self._note.setText(said + (" It was saved without crops." if model.crops is None else ""))
         self._note.setVisible(catalogue.study is None)
-        self.show_selection()
+        self.refresh()
 
     def _show_class(self, catalogue: Catalogue, index: int) -> None:
         if index != self._class:
@@ -139,10 +129,10 @@ class PatternsPage(Page):
         if len(self.table.items):
             self._choose_pattern(int(self.table.items[0]))
         else:
-            self.session.select(pattern=None)
-            self.show_selection()
+            self.session.selection.select(pattern=None)
+            self.refresh()
 
     def _choose_pattern(self, pattern: int) -> None:
-        if self._catalogue is not None and self._catalogue.fits(self.session.study):
-            self.session.select(pattern=pattern, overlay=Overlay.MATCHES)
+        if self._catalogue is not None and self._catalogue.fits(self.session.training.study):
+            self.session.selection.select(pattern=pattern, overlay=Overlay.MATCHES)
             self.matches.lead_to_best()

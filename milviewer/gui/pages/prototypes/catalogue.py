@@ -14,7 +14,7 @@ from milviewer.gui.widgets.class_box import offer_classes
 from milviewer.gui.widgets.controls import chooser, column
 from milviewer.gui.widgets.gallery import Gallery, Tile
 from milviewer.learning.inspection.overview import longest_first
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Trained
 
 _SIDE = 90
 
@@ -25,7 +25,7 @@ class Catalogue(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._shown: tuple[Study, Ints] | None = None
+        self._shown: Trained | None = None
         self._listed: Ints = np.empty(0, np.int64)
         self._current: int | None = None
         self._classes = chooser("Class", "List the prototypes of one class", characters=4)
@@ -41,9 +41,8 @@ class Catalogue(QWidget):
         bar = self._gallery.verticalScrollBar().sizeHint().width()
         self.setFixedWidth(count * (_SIDE + 12) + bar + 2)
 
-    def show_prototypes(self, study: Study, examples: Ints) -> None:
-        assert study.model is not None
-        self._shown = (study, examples)
+    def show_prototypes(self, study: Trained) -> None:
+        self._shown = study
         offer_classes(self._classes, self._session, study.model.classes, "All classes")
         self._list()
 
@@ -59,14 +58,12 @@ class Catalogue(QWidget):
         self._mark()
 
     def _list(self) -> None:
-        if self._shown is None:
+        if (study := self._shown) is None:
             return
-        study, examples = self._shown
-        assert study.model is not None
         prototypes, wanted = study.model.learner.prototypes, self._classes.currentIndex() - 1
         order = longest_first(study.model.learner)
         self._listed = order if wanted < 0 else order[prototypes.classes[order] == wanted]
-        make = partial(_tile, study, examples, self._listed)
+        make = partial(_tile, study, self._listed)
         self._gallery.show_tiles(len(self._listed), make, "No prototypes")
         self._mark()
 
@@ -82,11 +79,10 @@ class Catalogue(QWidget):
         self.chosen.emit(int(self._listed[position]))
 
 
-def _tile(study: Study, examples: Ints, listed: Ints, position: int, side: int) -> Tile:
-    assert study.model is not None
+def _tile(study: Trained, listed: Ints, position: int, side: int) -> Tile:
     model, prototype = study.model, int(listed[position])
     name = model.prototype_name(prototype)
     label = model.classes[model.learner.prototypes.classes[prototype]]
     length = count_of(int(model.learner.prototypes.iterations[prototype]), "iteration")
-    picture = crop(study, int(examples[prototype, 0]), side)
+    picture = crop(study, int(study.examples[prototype, 0]), side)
     return Tile(picture, name, label, length, hint=f"{label}: {name}\n{length}")

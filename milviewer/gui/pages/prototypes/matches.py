@@ -52,7 +52,7 @@ class MatchStrip(Gallery):
         if self._shown is not None:
             playback, step = self._shown
             point = playback.replay.matches(step)[playback.replay.liveliest_bags[position]]
-            self._session.select_row(playback.row(point))
+            self._session.selection.select_row(playback.row(point))
 
 
 def _tile(playback: Playback, step: int, position: int, side: int) -> Tile:

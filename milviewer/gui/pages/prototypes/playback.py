@@ -8,7 +8,7 @@ from milviewer.core.phrases import count_of
 from milviewer.gui.background.renderers import Picture, crop
 from milviewer.gui.pages.prototypes.narration import PICTURES, TABLE, Nouns
 from milviewer.learning.inspection.replay import Replay
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Trained
 
 CHANGED = "#e8590c"
 """Marks a match that has just changed, in either theme."""
@@ -18,25 +18,23 @@ _MOST_NUMBERED_POINTS = 40
 
 @dataclass(frozen=True, eq=False)
 class Playback:
-    study: Study
+    study: Trained
     prototype: int
     replay: Replay
     font: QFont
 
     @property
     def nouns(self) -> Nouns:
-        return PICTURES if self.study.dataset.table is None else TABLE
+        return PICTURES if self.study.kind.has_pictures else TABLE
 
     @property
     def label(self) -> str:
         """The prototype's class."""
-        assert self.study.model is not None
         model = self.study.model
         return model.classes[int(model.learner.prototypes.classes[self.prototype])]
 
     @property
     def title(self) -> str:
-        assert self.study.model is not None
         return f"{self.label}: {self.study.model.prototype_name(self.prototype)}"
 
     @property

@@ -26,7 +26,7 @@ from milviewer.gui.widgets.dialogs import ask_save_path
 from milviewer.gui.widgets.text import ElidedLabel, label
 from milviewer.learning.inspection.replay import Replay
 from milviewer.learning.inspection.tracing import prototype_problem
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Trained
 
 _ROOMY_HEIGHT = 720
 
@@ -37,7 +37,7 @@ class Player(QWidget):
         super().__init__()
         self._session = session
         self.playback: Playback | None = None
-        self._wanted: tuple[Study, int] | None = None
+        self._wanted: tuple[Trained, int] | None = None
         self._runs: Latest[tuple[Replay, bool]] = Latest(session.jobs, self._arrive)
         self._previewing = False
         self._next_preview: Floats | None = None
@@ -73,11 +73,10 @@ class Player(QWidget):
             )
         )
 
-    def show_prototype(self, study: Study, prototype: int) -> None:
+    def show_prototype(self, study: Trained, prototype: int) -> None:
         """Replay a prototype. One that is already showing goes on, under its present names."""
-        assert study.model is not None
         old, self._wanted = self._wanted, (study, prototype)
-        if old and old[0].model and old[0].model.learner is study.model.learner:
+        if old and old[0].model.learner is study.model.learner:
             if old[1] == prototype:
                 if self.playback is not None and self.playback.prototype == prototype:
                     self._show(self.playback.replay)
@@ -142,7 +141,7 @@ class Player(QWidget):
     def _start_on(self, point: int) -> None:
         if playback := self._settled:
             self._request(partial(playback.replay.from_point, point))
-            self._session.select_row(playback.row(point))
+            self._session.selection.select_row(playback.row(point))
 
     def _request(self, run: Callable[[], Replay], play: bool = True) -> None:
         self._previewing, self._next_preview = not play, None
@@ -190,8 +189,7 @@ class Player(QWidget):
 
 
 @single_threaded_blas()
-def _own_run(study: Study, prototype: int) -> Replay:
-    assert study.model is not None
+def _own_run(study: Trained, prototype: int) -> Replay:
     return Replay.of(prototype_problem(study.model.learner, *study.training_bags(), prototype))
 
 

@@ -14,7 +14,7 @@ from milviewer.gui.widgets.controls import column
 from milviewer.gui.widgets.table import Cell, Column, Table
 from milviewer.gui.widgets.text import label
 from milviewer.workflow.export.summaries import comparison, methods_of
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Completed
 
 _SCORES = {"accuracy": "Accuracy", "balanced_accuracy": "Balanced accuracy"}
 _WIDTH = 200
@@ -38,9 +38,8 @@ class Baselines(QWidget):
         layout.setContentsMargins(0, 10, 0, 0)
         self.setLayout(layout)
 
-    def show_study(self, study: Study) -> None:
+    def show_study(self, study: Completed) -> None:
         evaluation, methods, theme = study.evaluation, methods_of(study), self._session.theme
-        assert evaluation is not None
 
         def scores(name: str) -> Column:
             def cell(row: int) -> Cell:

@@ -15,7 +15,7 @@ from milviewer.gui.widgets.controls import column, splitter
 from milviewer.gui.widgets.table import Cell, Column, Table
 from milviewer.workflow.evaluation.cross_validation import Evaluation
 from milviewer.workflow.evaluation.metrics import CLASS_SCORE_HINTS, ClassScores, Score
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Completed
 
 _WIDEST_NAMES = 170
 """Longer names share the spare room with the words."""
@@ -25,7 +25,7 @@ class Classes(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._study: Study | None = None
+        self._study: Completed | None = None
         self._chosen: str | None = None
         self.table = Table(session, "Scores of each class")
         self.table.chosen.connect(self._choose)
@@ -33,8 +33,7 @@ class Classes(QWidget):
         self.trials.setContentsMargins(0, 4, 0, 0)
         self.setLayout(column(splitter(Qt.Orientation.Vertical, (self.table, 1), (self.trials, 1))))
 
-    def show_study(self, study: Study) -> None:
-        assert study.evaluation is not None
+    def show_study(self, study: Completed) -> None:
         self._study, classes = study, study.evaluation.classes
         scores = study.evaluation.class_scores
         width = max(map(self.fontMetrics().horizontalAdvance, classes)) + 30
@@ -48,8 +47,8 @@ class Classes(QWidget):
         self.trials.clear()
 
     def _choose(self, index: int) -> None:
-        assert self._study is not None
-        assert self._study.evaluation is not None
+        if self._study is None:
+            return
         self._chosen = self._study.evaluation.classes[index]
         self.table.set_current(index)
         find = partial(Evaluation.mistakes, involving=index)

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
@@ -12,9 +11,8 @@ from milviewer.gui.widgets.controls import IconButton, button, chooser, column, 
 from milviewer.gui.widgets.plots.matrix import HeatMap
 from milviewer.workflow.evaluation.confusion import Cells
 from milviewer.workflow.evaluation.cross_validation import Evaluation
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Completed
 
-_SUSPECT_SHARE = 0.1
 _FEW_CLASSES = 6
 """These always fit, and need no zoom."""
 
@@ -23,7 +21,7 @@ class Confusion(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._study: Study | None = None
+        self._study: Completed | None = None
         self._chosen: tuple[str, str] | None = None
         """By name, so that it outlives a change to the classes."""
         self.matrix = HeatMap(session, "Confusion matrix")
@@ -48,8 +46,7 @@ class Confusion(QWidget):
         halves = splitter(Qt.Orientation.Horizontal, (panel(left), 3), (panel(right), 2))
         self.setLayout(column(halves))
 
-    def show_study(self, study: Study) -> None:
-        assert study.evaluation is not None
+    def show_study(self, study: Completed) -> None:
         self._study, classes = study, study.evaluation.classes
         shown = len(self.matrix.values)
         self._draw()
@@ -68,7 +65,7 @@ class Confusion(QWidget):
         self.trials.clear()
 
     def _draw(self) -> None:
-        if self._study is None or self._study.evaluation is None:
+        if self._study is None:
             return
         cells = Cells.of(self._study.evaluation, self._study.noun)
         self.matrix.show_matrix(
@@ -84,8 +81,8 @@ class Confusion(QWidget):
         )
 
     def _choose(self, truth: int, predicted: int) -> None:
-        assert self._study is not None
-        assert self._study.evaluation is not None
+        if self._study is None:
+            return
         classes = self._study.evaluation.classes
         own, called = self._chosen = (classes[truth], classes[predicted])
         title = f"{own}, rightly" if own == called else f"{own} taken for {called}"
@@ -95,15 +92,14 @@ class Confusion(QWidget):
         self.trials.show_trials(self._study, title, find)
 
     def _unchoose(self) -> None:
-        assert self._study is not None
+        if self._study is None:
+            return
         self._chosen = None
         self.matrix.set_current(None)
         self._back.hide()
         self.trials.show_trials(self._study, "Worst mistakes", Evaluation.mistakes)
 
     def _show_suspects(self) -> None:
-        assert self._study is not None
-        assert self._study.evaluation is not None
-        suspects = self._study.evaluation.suspects
-        count = int(np.ceil(_SUSPECT_SHARE * len(suspects)))
-        self._session.show_images("Probably mislabelled", suspects[:count])
+        if self._study is not None:
+            suspects = self._study.evaluation.probably_mislabelled
+            self._session.show_images("Probably mislabelled", suspects)

@@ -10,8 +10,8 @@ from milviewer.gui.widgets.text import ElidedLabel, label, set_role
 from milviewer.vision.regions.detail import tile_count
 from milviewer.workflow.evaluation.cross_validation import BASELINES, Evaluation
 from milviewer.workflow.evaluation.metrics import Score
-from milviewer.workflow.export.summaries import detail_advice, detail_to_try, typical_shape
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.export.summaries import detail_advice, detail_to_try
+from milviewer.workflow.pipeline.stages import Completed
 
 _INTERVAL = "The range is its 95 % interval."
 
@@ -36,9 +36,8 @@ class Headline(QWidget):
         figures = row((self.accuracy, 1), (self.balanced, 1), (self.baseline, 1))
         self.setLayout(column(self.verdict, figures, self._notice))
 
-    def show_study(self, study: Study) -> None:
-        evaluation, before = study.evaluation, self._session.before
-        assert evaluation is not None
+    def show_study(self, study: Completed) -> None:
+        evaluation, before = study.evaluation, self._session.training.previous
         self.verdict.setText(evaluation.verdict)
         set_role(self.verdict, "heading" if evaluation.beats_guessing else "bad")
         for card, name in ((self.accuracy, "accuracy"), (self.balanced, "balanced_accuracy")):
@@ -47,7 +46,7 @@ class Headline(QWidget):
             card.show_score(score, span(score.low, score.high), earlier)
         best = _best_baseline(evaluation)
         self.baseline.show_score(evaluation.baselines[best]["accuracy"], BASELINES[best])
-        self._detail, shape = detail_to_try(study), typical_shape(study)
+        self._detail, shape = detail_to_try(study), study.extraction.typical_shape
         if self._detail is not None and shape is not None:
             slower = tile_count(shape, self._detail) / tile_count(
                 shape, study.settings.regions.detail
@@ -56,12 +55,14 @@ class Headline(QWidget):
             self._advice.setText(f"{detail_advice(study)} {cost}")
 
     def show_advice(self) -> None:
-        applied = self._session.settings.regions.detail
+        applied = self._session.document.settings.regions.detail
         self._notice.setVisible(self._detail is not None and applied < self._detail)
 
     def _use_detail(self) -> None:
-        self._session.set_draft(self._session.draft.changed({"detail": self._detail}))
-        self._session.train()
+        self._session.document.set_draft(
+            self._session.document.draft.changed({"detail": self._detail})
+        )
+        self._session.document.apply_draft()
 
 
 class _Figure(QFrame):

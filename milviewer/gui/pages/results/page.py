@@ -11,10 +11,10 @@ from milviewer.gui.pages.results.splitting import Splitting
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import column
 from milviewer.gui.widgets.text import tip
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Completed
 
 
-class ResultsPage(Page):
+class ResultsPage(Page[Completed]):
     title = "Results"
     sentence = "How good the model is on what it has not seen, and where it goes wrong."
     awaited = "The results"
@@ -34,33 +34,24 @@ class ResultsPage(Page):
         ):
             self.views.setTabToolTip(self.views.addTab(view, name), tip(hint))
         self.body.setLayout(column(self.headline, (self.views, 1), spacing=4))
-        self._drawn: Study | None = None
-        session.opened.connect(self._forget)
+        session.training.results_changed.connect(self.refresh)
+        session.document.edited.connect(self.headline.show_advice)
 
-    def shown_study(self) -> Study | None:
-        return self.session.tested
+    def key(self) -> Completed | None:
+        return self.session.training.completed
 
-    def refresh(self) -> None:
-        study = self.session.tested
-        assert study is not None
-        if study is not self._drawn:
-            self._drawn = study
-            for part in (
-                self.headline,
-                self.confusion,
-                self.classes,
-                self.baselines,
-                self.splitting,
-            ):
-                part.show_study(study)
+    def shown_study(self) -> Completed | None:
+        return self.key()
+
+    def draw(self, key: Completed) -> None:
+        for part in (self.headline, self.confusion, self.classes, self.baselines, self.splitting):
+            part.show_study(key)
         self.headline.show_advice()
 
-    def show_selection(self) -> None:
+    def show_selection(self, key: Completed) -> None:
         self.confusion.trials.show_selection()
         self.classes.trials.show_selection()
 
-    def _forget(self) -> None:
-        """What was chosen in one dataset means nothing in the next, nor should it be kept alive."""
-        self._drawn = None
+    def forget(self) -> None:
         for part in (self.confusion, self.classes, self.splitting):
             part.clear()

@@ -15,7 +15,7 @@ from milviewer.gui.widgets.controls import button, column, row
 from milviewer.gui.widgets.table import Cell, Column, Strip, Table
 from milviewer.gui.widgets.text import label
 from milviewer.workflow.export.summaries import split_account
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Completed
 
 _SIDE = 56
 _PICTURES = 16
@@ -29,7 +29,7 @@ _HINTS = {
 
 @dataclass(frozen=True, eq=False)
 class _Findings:
-    study: Study
+    study: Completed
     text: str
     groups: tuple[Ints, ...]
     """Those with different classes come first."""
@@ -55,7 +55,7 @@ class Splitting(QWidget):
         layout.setContentsMargins(0, 10, 0, 0)
         self.setLayout(layout)
 
-    def show_study(self, study: Study) -> None:
+    def show_study(self, study: Completed) -> None:
         self._finding.request(lambda _: _findings_of(study))
 
     def clear(self) -> None:
@@ -83,25 +83,23 @@ class Splitting(QWidget):
             self._session.show_images(title, self._findings.images[title])
 
     def _select(self, group: int) -> None:
-        assert self._findings is not None
-        self._session.select(image=int(self._findings.groups[group][0]))
+        if self._findings is not None:
+            self._session.selection.select(image=int(self._findings.groups[group][0]))
 
     def _open_group(self) -> None:
         if self._findings is not None and (group := self.table.current) is not None:
             self._session.show_images("One group of copies", self._findings.groups[group])
 
 
-def _findings_of(study: Study) -> _Findings:
+def _findings_of(study: Completed) -> _Findings:
     grouping, evaluation = study.grouping, study.evaluation
-    assert grouping is not None
-    assert evaluation is not None
     conflicting = {int(images[0]) for images in grouping.conflicts}
     groups = tuple(sorted(grouping.copies, key=lambda images: images[0] not in conflicting))
     none = np.empty(0, np.int64)
     images = {
         _COPIES: np.concatenate([none, *groups]),
         _CONFLICTS: np.concatenate([none, *grouping.conflicts]),
-        _SHARED: np.array(evaluation.design.shared, np.int64),
+        _SHARED: np.array(evaluation.plan.shared, np.int64),
     }
     text = "\n".join([split_account(study), *grouping.notes, *evaluation.notes])
     return _Findings(study, text, groups, np.array([len(group) for group in groups]), images)
@@ -114,7 +112,7 @@ def _pictures(findings: _Findings, side: int, group: int) -> Cell:
     return Cell(strips=[strip], hint="Double-click to open this group in Images")
 
 
-def _classes(study: Study, images: Ints) -> Cell:
+def _classes(study: Completed, images: Ints) -> Cell:
     numbers = np.unique(study.labelling.labels[images])
     names = [study.labelling.classes[number] for number in numbers[numbers >= 0]]
     if len(names) == 1:

@@ -17,7 +17,7 @@ from milviewer.gui.widgets.controls import IconButton, column, row
 from milviewer.gui.widgets.gallery import Gallery, Tile
 from milviewer.gui.widgets.text import ElidedLabel, label
 from milviewer.workflow.evaluation.cross_validation import Evaluation
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Completed
 
 _SIDE = 112
 _LEGEND = "Orange: for the answer. Blue: against."
@@ -25,7 +25,7 @@ _LEGEND = "Orange: for the answer. Blue: against."
 
 @dataclass(frozen=True, eq=False)
 class _Listing:
-    study: Study
+    study: Completed
     title: str
     trials: Ints
     images: Ints
@@ -45,7 +45,7 @@ class TrialGallery(QWidget):
         self.tools = row((self.heading, 1), self._open, spacing=2)
         self.setLayout(column(self.tools, self._legend, (self.gallery, 1), spacing=2))
 
-    def show_trials(self, study: Study, title: str, find: Callable[[Evaluation], Ints]) -> None:
+    def show_trials(self, study: Completed, title: str, find: Callable[[Evaluation], Ints]) -> None:
         """``find`` runs in the background."""
         self._finding.request(lambda _: _listing_of(study, title, find))
 
@@ -58,7 +58,7 @@ class TrialGallery(QWidget):
     def show_selection(self) -> None:
         if self._listing is not None:
             # The surest stay in sight, whatever is selected.
-            image = self._session.selection.image
+            image = self._session.selection.current.image
             self.gallery.mark_among(self._listing.images, image, scroll=False)
 
     def _show(self, listing: _Listing) -> None:
@@ -66,25 +66,28 @@ class TrialGallery(QWidget):
             self.gallery.scrollToTop()
         self._listing, noun = listing, listing.study.noun
         self.heading.setText(f"{listing.title} · {count_of(len(listing.trials), noun)}")
-        self._legend.setText(_LEGEND if noun == "image" else "The surest answers come first.")
+        self._legend.setText(
+            _LEGEND if listing.study.kind.has_pictures else "The surest answers come first."
+        )
         self._open.setEnabled(len(listing.trials) > 0)
         self.gallery.show_tiles(len(listing.trials), partial(_tile, listing), "None.")
         self.show_selection()
 
     def _select(self, position: int) -> None:
         # Its numbers mean nothing once a newer evaluation has come.
-        if (listing := self._listing) is not None and listing.study is self._session.tested:
+        if (
+            listing := self._listing
+        ) is not None and listing.study is self._session.training.completed:
             image, fold = int(listing.images[position]), int(listing.folds[position])
-            self._session.select(image=image, fold=fold, overlay=Overlay.EVIDENCE)
+            self._session.selection.select(image=image, fold=fold, overlay=Overlay.EVIDENCE)
 
     def _open_images(self) -> None:
         if self._listing is not None:
             self._session.show_images(self._listing.title, self._listing.images)
 
 
-def _listing_of(study: Study, title: str, find: Callable[[Evaluation], Ints]) -> _Listing:
+def _listing_of(study: Completed, title: str, find: Callable[[Evaluation], Ints]) -> _Listing:
     evaluation = study.evaluation
-    assert evaluation is not None
     trials = find(evaluation)
     images, folds = evaluation.trials.images[trials], evaluation.trial_folds[trials]
     return _Listing(study, title, trials, images, folds)
@@ -92,7 +95,6 @@ def _listing_of(study: Study, title: str, find: Callable[[Evaluation], Ints]) ->
 
 def _tile(listing: _Listing, position: int, side: int) -> Tile:
     study, evaluation, trial = listing.study, listing.study.evaluation, listing.trials[position]
-    assert evaluation is not None
     image, fold = int(listing.images[position]), int(listing.folds[position])
     truth = evaluation.classes[evaluation.trials.truth[trial]]
     called = evaluation.classes[evaluation.trials.predicted[trial]]

@@ -8,7 +8,7 @@ import numpy as np
 from milviewer.core.arrays import Floats
 from milviewer.core.progress import Progress
 from milviewer.learning.inspection.overview import objective_curves
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Trained
 
 _MOST_CURVES = 1200
 _MOST_OF_A_CLASS = 40
@@ -26,9 +26,8 @@ class Curves:
     """The share of the starting objective at the bottom edge."""
 
 
-def class_curves(study: Study, classes: Sequence[int], progress: Progress) -> Curves:
+def class_curves(study: Trained, classes: Sequence[int], progress: Progress) -> Curves:
     model = study.model
-    assert model is not None
     curves = objective_curves(model.learner, *study.training_bags())
     progress.check()
     most = min(_MOST_OF_A_CLASS, _MOST_CURVES // len(classes))

@@ -14,12 +14,11 @@ from milviewer.core.progress import Progress
 from milviewer.learning.inspection.ranking import distinct_patterns
 from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.drawing.overlays import draw_evidence
-from milviewer.workflow.inference.bag_previews import instance_pixels
 from milviewer.workflow.inference.examples import prototype_examples
 from milviewer.workflow.inference.explanation import Explanation
-from milviewer.workflow.inference.previews import row_crop, shown_pixels
+from milviewer.workflow.inference.previews import shown_pixels
 from milviewer.workflow.pipeline.extraction import Extraction
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Completed
 from milviewer.workflow.pipeline.workers import Workers, awaited
 
 _CROP_SIDE, _PHOTO_SIDE = 128, 360
@@ -57,11 +56,9 @@ class Mistake:
 
 
 def class_patterns(
-    study: Study, classes: Sequence[int], workers: Workers, progress: Progress
+    study: Completed, classes: Sequence[int], workers: Workers, progress: Progress
 ) -> dict[str, list[Pattern]]:
     model, extraction = study.model, study.extraction
-    assert model is not None
-    assert extraction is not None
     learner, patterns = model.learner, model.learner.patterns
     count, examples = next(room[1:] for room in _ROOM if len(classes) <= room[0])
     best = {index: distinct_patterns(learner, index)[:count].tolist() for index in classes}
@@ -85,20 +82,19 @@ def class_patterns(
     return {model.classes[index]: list(map(pattern, own)) for index, own in best.items()}
 
 
-def worst_mistakes(study: Study, progress: Progress) -> list[Mistake]:
+def worst_mistakes(study: Completed, progress: Progress) -> list[Mistake]:
     """Each as its own fold's model saw it: why the wrong class, and not the true one."""
     evaluation = study.evaluation
-    assert evaluation is not None
     worst = evaluation.mistakes()[:_MISTAKES].tolist()
     return [_mistake(study, trial, progress) for trial in progress.track("Explaining", worst)]
 
 
-def _mistake(study: Study, trial: int, progress: Progress) -> Mistake:
+def _mistake(study: Completed, trial: int, progress: Progress) -> Mistake:
     evaluation = study.evaluation
-    assert evaluation is not None
     trials, image = evaluation.trials, int(evaluation.trials.images[trial])
     truth, called = (evaluation.classes[side[trial]] for side in (trials.truth, trials.predicted))
-    model, extraction = study.fold_model(int(evaluation.trial_folds[trial]), progress.quiet())
+    fold = int(evaluation.trial_folds[trial])
+    model, extraction = study.fold_model(fold, progress.quiet()), study.folds[fold].extraction
     try:
         regions = extraction.region_map(image)
     except UnreadableImage:
@@ -135,11 +131,9 @@ def _bars(evidence: Floats) -> list[float]:
 
 
 def _crop(extraction: Extraction, row: int) -> str:
-    bags = extraction.bags
-    if extraction.describer is None:
-        return _address(instance_pixels(bags.instances[row], bags, _CROP_SIDE), "png")
+    kind = "jpeg" if extraction.dataset.kind.has_pictures else "png"
     try:
-        return _address(row_crop(extraction, row, _CROP_SIDE))
+        return _address(extraction.crop(row, _CROP_SIDE), kind)
     except UnreadableImage:  # A file that has gone since training should not cost the report.
         return ""
 

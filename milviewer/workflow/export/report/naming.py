@@ -2,7 +2,7 @@
 
 from pathlib import Path, PurePath
 
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inputs.study import Study
 
 
 class Naming:

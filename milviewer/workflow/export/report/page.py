@@ -18,7 +18,7 @@ from milviewer.workflow.export.report.naming import Naming
 from milviewer.workflow.export.report.recipe import recipe_of
 from milviewer.workflow.export.summaries import comparison, methods_of, result_notes, split_account
 from milviewer.workflow.inputs.checking import account_of
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Completed
 from milviewer.workflow.pipeline.workers import ALL_CORES, Workers
 
 _MOST_CLASSES = 100
@@ -28,12 +28,10 @@ _MOST_LINES = 30
 
 
 def write_report(
-    study: Study, path: Path, progress: Progress, workers: Workers = ALL_CORES
+    study: Completed, path: Path, progress: Progress, workers: Workers = ALL_CORES
 ) -> None:
-    """Write it whole or not at all. The study needs its model and its evaluation."""
+    """Write it whole or not at all."""
     evaluation, model = study.evaluation, study.model
-    assert evaluation is not None
-    assert model is not None
     progress.start("Writing the report")
     naming, account = Naming(study), account_of(study)
     shown = range(min(len(model.classes), _MOST_CLASSES))

@@ -5,11 +5,12 @@ import shlex
 from dataclasses import dataclass
 from importlib.metadata import version
 
+import xxhash
+
 from milviewer import __version__
 from milviewer.core.options import AUTO
 from milviewer.core.phrases import count_of, listing
-from milviewer.workflow.pipeline.problem import fingerprint
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.pipeline.stages import Evaluated
 from milviewer.workflow.settings import OPTIONS, SECTIONS
 
 _LIBRARIES = ("numpy", "scipy", "scikit-learn", "scikit-image", "pillow", "onnxruntime")
@@ -25,34 +26,34 @@ class Recipe:
     versions: dict[str, str]
 
 
-def recipe_of(study: Study) -> Recipe:
-    assert study.extraction is not None
-    unused = () if study.dataset.table is None else SECTIONS["regions"]
+def recipe_of(study: Evaluated) -> Recipe:
+    unused = () if study.kind.has_pictures else SECTIONS["regions"]
     values = {key: value for key, value in study.settings.flat().items() if key not in unused}
     versions = {"milviewer": __version__, "Python": platform.python_version()}
     versions |= {name: version(name) for name in _LIBRARIES}
     versions["System"] = f"{platform.system()} {platform.machine()}"
-    if study.extraction.describer is not None:
-        versions["Regions"] = study.extraction.describer.identity
-    versions["Checksum of the data"] = fingerprint(study.extraction.digests)[:16]
+    if study.extraction.identity is not None:
+        versions["Regions"] = study.extraction.identity
+    versions["Checksum of the data"] = xxhash.xxh3_64_hexdigest(
+        "".join(study.extraction.digests).encode()
+    )
     settings = [(OPTIONS[key].label, key, _spelt(value)) for key, value in values.items()]
     return Recipe(_command(study, values), settings, _corrections(study), versions)
 
 
-def _command(study: Study, values: dict[str, object]) -> str:
-    assert study.evaluation is not None
+def _command(study: Evaluated, values: dict[str, object]) -> str:
     source = study.source
     files = {
         "--labels": source.labels and source.labels.name,
         "--test": source.test.resolve().name if source.test and not _pooled(study) else None,
-        "--splits": study.evaluation.design.file,
+        "--splits": study.evaluation.plan.file,
     }
     words = ["milviewer", "evaluate", study.dataset.source.name]
     words += [word for flag, name in files.items() if name for word in (flag, name)]
     words += ["--seed", str(values["seed"])]
     # The command takes one way to split, so those that had no effect are left out.
     passed = {"seed", "folds"} if values["holdout"] else {"seed"}
-    if study.evaluation.design.file:
+    if study.evaluation.plan.file:
         passed |= {"folds", "holdout"}
     for key, value in values.items():
         if key not in passed and value != OPTIONS[key].default:
@@ -60,10 +61,9 @@ def _command(study: Study, values: dict[str, object]) -> str:
     return shlex.join(words)
 
 
-def _pooled(study: Study) -> bool:
+def _pooled(study: Evaluated) -> bool:
     """Whether a second folder's images were split anew along with the rest."""
-    assert study.evaluation is not None
-    fixed = study.tested_split and not study.evaluation.design.file
+    fixed = study.tested_split and not study.evaluation.plan.file
     return study.source.test is not None and not fixed
 
 
@@ -71,13 +71,14 @@ def _spelt(value: object) -> str:
     return AUTO if value is None else str(value).lower()
 
 
-def _corrections(study: Study) -> list[str]:
+def _corrections(study: Evaluated) -> list[str]:
     edits = study.edits
     excluded = set(edits.excluded).symmetric_difference(study.dataset.excluded)
     renamed = [f"{old} to {new}" for old, new in edits.renamed.items() if old != new]
     patterns = [" + ".join(kind.name for kind in pattern) for pattern in edits.switched_off]
     said = (
         (edits.labels, f"Relabelled {count_of(len(edits.labels), study.noun)}."),
+        (edits.accepted, f"Accepted {count_of(len(edits.accepted), 'prediction')}."),
         (excluded, f"Excluded or took back {count_of(len(excluded), study.noun)}."),
         (_pooled(study), f"Added the {study.noun}s of the test data to the rest."),
         (renamed, f"Renamed {listing(renamed)}."),

@@ -6,9 +6,7 @@ import numpy as np
 import pytest
 
 from milviewer import MilviewerError, Progress, load_model, read_bags, train
-from milviewer.workflow.pipeline.stages import evaluated
-from milviewer.workflow.pipeline.workers import ALL_CORES
-from milviewer.workflow.runs import open_study, trained
+from milviewer.workflow.runs import open_pipeline
 from milviewer.workflow.storage.projects import open_project, save_project
 
 DOCUMENT = "milviewer.json"
@@ -93,14 +91,12 @@ def test_values_that_do_not_fit_are_damage(model, old, new, tmp_path):
 
 
 def test_a_project_with_damaged_results_keeps_its_edits_and_learns_again(bag_table, tmp_path):
-    def finished(study):
-        return evaluated(trained(study, Progress(), ALL_CORES), Progress())
-
-    study = open_study(bag_table, None, None, None, {"folds": 2}, Progress())
-    study = finished(study.changed(study.settings, study.edits.exclude(["b1"])))
-    save_project(study, path := tmp_path / "p.milproject", Progress())
+    pipeline = open_pipeline(bag_table, settings={"folds": 2})
+    pipeline = pipeline.changed(edits=pipeline.study.edits.exclude(["b1"]))
+    study = pipeline.completed(Progress())
+    save_project(pipeline, path := tmp_path / "p.milproject", Progress())
     members = members_of(path)
-    learned = json.loads(members[DOCUMENT])["content"]["learned"]
+    learned = json.loads(members[DOCUMENT])["content"]["results"]
     evaluation = learned["evaluation"]
     for name in (
         learned["learner"]["classifier"]["weights"],
@@ -108,5 +104,7 @@ def test_a_project_with_damaged_results_keeps_its_edits_and_learns_again(bag_tab
         evaluation["design"]["splits"][0][1],
     ):
         opened = open_project(zipped(path, harmed(members, name, HARMS["shorter"])), Progress())
-        assert (opened.edits.excluded, "damaged" in opened.news[0]) == (("b1",), True)
-        assert (finished(opened).evaluation.confusion == study.evaluation.confusion).all()
+        assert (opened.study.edits.excluded, "damaged" in opened.study.news[0]) == (("b1",), True)
+        assert (
+            opened.evaluated(Progress()).evaluation.confusion == study.evaluation.confusion
+        ).all()

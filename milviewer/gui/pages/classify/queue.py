@@ -9,9 +9,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from milviewer.gui.background.jobs import Job
-from milviewer.gui.pages.classify.inbox import is_blank, verdict_batches
+from milviewer.gui.pages.classify.inbox import classification_batches, is_blank
 from milviewer.gui.state.session import Session
-from milviewer.workflow.inference.classifying import Verdict
+from milviewer.workflow.inference.classifying import Classification
 from milviewer.workflow.inference.model import Model
 
 _EDITIONS = itertools.count()
@@ -24,10 +24,10 @@ class _Drop:
     first_failure: int | None = None
 
 
-class Tray(QObject):
+class ClassificationQueue(QObject):
     changed = Signal()
     first_answered = Signal(int)
-    """The position of the first answer to a drop, or of the new answer to the selected verdict."""
+    """The position of the first answer to a drop, or of a new answer to the selected one."""
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
@@ -35,16 +35,17 @@ class Tray(QObject):
         self.inputs: dict[Path, None] = {}
         """In the order that they came."""
         self.model: Model | None = None
-        """What gave the verdicts."""
+        """What gave the classifications."""
         self._jobs: list[Job] = []
         self._afterwards: list[Callable[[], object]] = []
         self._came_early = False
         self._forget_answers()
+        session.training.status_changed.connect(self._call_waiters)
 
     def _forget_answers(self) -> None:
         for job in self._jobs:
             job.cancel()
-        self.verdicts: list[Verdict] = []
+        self.classifications: list[Classification] = []
         self.edition = next(_EDITIONS)
         """Another number for each set of answers."""
         self.tally = dict.fromkeys(("waiting", "failed", "unfamiliar", "familiar"), 0)
@@ -56,11 +57,11 @@ class Tray(QObject):
 
     @property
     def stopped_short(self) -> bool:
-        unanswered = self.tally["waiting"] > 0 or not self.verdicts
+        unanswered = self.tally["waiting"] > 0 or not self.classifications
         return bool(self.inputs) and self.model is not None and unanswered and not self.busy
 
-    def position_of(self, verdict: Verdict | None) -> int | None:
-        return None if verdict is None else self._positions.get(verdict.name)
+    def position_of(self, classification: Classification | None) -> int | None:
+        return None if classification is None else self._positions.get(classification.name)
 
     def add(self, paths: Collection[Path]) -> None:
         """What is there already is read again, and keeps its place."""
@@ -85,8 +86,7 @@ class Tray(QObject):
         self.restart()
 
     def when_answered(self, then: Callable[[], object]) -> None:
-        """Call ``then`` once the present model has answered, or was stopped."""
-        self.catch_up()
+        """Call ``then`` once the model of the latest edits has answered, or was stopped."""
         self._afterwards.append(then)
         self._call_waiters()
 
@@ -99,7 +99,7 @@ class Tray(QObject):
     def _start(self, paths: Collection[Path], drop: _Drop) -> None:
         self._came_early = self.model is None and drop.unseen and bool(paths)
         if self.model is not None and paths:
-            work = partial(verdict_batches, self.model, list(paths), self._session.workers)
+            work = partial(classification_batches, self.model, list(paths), self._session.workers)
             job = self._session.jobs.stream(
                 work,
                 partial(self._take, drop),
@@ -109,19 +109,23 @@ class Tray(QObject):
             self._jobs.append(job)
         self.changed.emit()
 
-    def _take(self, drop: _Drop, batch: list[Verdict]) -> None:
-        selected, to_show = self._session.selection.verdict, None
-        for verdict in batch:
-            position = self._positions.setdefault(verdict.name, len(self.verdicts))
-            if position < len(self.verdicts):
-                self.tally[_state(self.verdicts[position])] -= 1
-            self.verdicts[position : position + 1] = [verdict]
-            self.tally[_state(verdict)] += 1
-            if verdict.problem is not None and drop.first_failure is None:
+    def _take(self, drop: _Drop, batch: list[Classification]) -> None:
+        selected, to_show = self._session.selection.current.classification, None
+        for classification in batch:
+            position = self._positions.setdefault(classification.name, len(self.classifications))
+            if position < len(self.classifications):
+                self.tally[_state(self.classifications[position])] -= 1
+            self.classifications[position : position + 1] = [classification]
+            self.tally[_state(classification)] += 1
+            if classification.problem is not None and drop.first_failure is None:
                 drop.first_failure = position
-            if drop.unseen and verdict.label is not None:
+            if drop.unseen and classification.label is not None:
                 drop.unseen, to_show, selected = False, position, None
-            elif selected is not None and selected.name == verdict.name and not is_blank(verdict):
+            elif (
+                selected is not None
+                and selected.name == classification.name
+                and not is_blank(classification)
+            ):
                 to_show = position
         self.changed.emit()
         if to_show is not None:
@@ -135,11 +139,14 @@ class Tray(QObject):
         self._call_waiters()
 
     def _call_waiters(self) -> None:
-        while self._afterwards and not self.busy:
+        learning = self._session.training.running and not self._session.document.loaded_model
+        if self._afterwards and not learning:
+            self.catch_up()
+        while self._afterwards and not learning and not self.busy:
             self._afterwards.pop(0)()
 
 
-def _state(verdict: Verdict) -> str:
-    if verdict.label is None:
-        return "waiting" if verdict.problem is None else "failed"
-    return "unfamiliar" if verdict.unfamiliar else "familiar"
+def _state(classification: Classification) -> str:
+    if classification.label is None:
+        return "waiting" if classification.problem is None else "failed"
+    return "unfamiliar" if classification.unfamiliar else "familiar"

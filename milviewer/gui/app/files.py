@@ -1,9 +1,9 @@
 """Opening and saving: folders, tables, projects and models, with no edit ever lost."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Literal, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -12,55 +12,57 @@ from milviewer.core.errors import MilviewerError
 from milviewer.core.files import cache_folder
 from milviewer.core.progress import Progress
 from milviewer.data.tables.bags.reading import BAG_TABLE_SUFFIXES
+from milviewer.gui.background.jobs import Job
 from milviewer.gui.background.saving import start_saving
 from milviewer.gui.state import corrections
 from milviewer.gui.state.recent import remember
-from milviewer.gui.state.recovery import Recovery, Unsaved
+from milviewer.gui.state.recovery import ProjectFile, Recovery, Unsaved
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.dialogs import TABLES, ask, ask_folder, ask_open_path, ask_save_path
 from milviewer.workflow.demo.teaching import teaching_study
 from milviewer.workflow.inference.examples import with_example_crops
 from milviewer.workflow.inference.model import Model, load_model
 from milviewer.workflow.inputs.edits import Edits
-from milviewer.workflow.inputs.sources import Source, read_dataset
-from milviewer.workflow.pipeline.study import Study
+from milviewer.workflow.inputs.sources import Source
+from milviewer.workflow.inputs.study import Study
+from milviewer.workflow.pipeline.pipeline import Pipeline
 from milviewer.workflow.settings import Settings
-from milviewer.workflow.storage.projects import DatasetMissing, open_project, save_project
+from milviewer.workflow.storage.projects import DatasetMissing, open_project, reread, save_project
 from milviewer.workflow.storage.suffixes import MODEL_SUFFIX, PROJECT_SUFFIX
 
+T = TypeVar("T")
 Then = Callable[[], object]
+_State = tuple[Edits, Settings, Source]
 _WITH_CROPS = "With example crops"
 _WITHOUT = "Open without it"
 
 
-class Documents(QObject):
+class Files(QObject):
     changed = Signal()
     """The title, or whether there is something to save."""
 
     def __init__(self, session: Session, window: QWidget) -> None:
         super().__init__(window)
-        self._session, self._window = session, window
+        self._session, self._document, self._window = session, session.document, window
         self._recovery = Recovery(session.jobs)
-        self.project: Path | None = None
-        self._saved: tuple[Edits, Settings, Source | None] = (Edits(), Settings(), None)
-        self._kept: tuple[Edits, Settings, Source] | None = None
-        session.changed.connect(self._keep_unsaved)
+        self._reading: Job | None = None
+        self.project: ProjectFile | None = None
+        self._saved: _State | None = None
+        self._document.edited.connect(self._keep_unsaved)
+        self._document.reread.connect(self._keep_unsaved)
+        self._document.model_loaded.connect(self.changed)
 
     @property
     def title(self) -> str:
-        study, model = self._session.study, self._session.loaded_model
-        if study is None:
+        pipeline, model = self._document.pipeline, self._document.loaded_model
+        if pipeline is None:
             return "" if model is None else model.title
-        return (self.project.stem if self.project else study.dataset.source.name) or "images"
+        name = self.project.path.stem if self.project else pipeline.study.dataset.source.name
+        return name or "images"
 
     @property
     def modified(self) -> bool:
-        """Settings alone are worth asking about only once there is a project."""
-        session, (edits, settings, source) = self._session, self._saved
-        if session.study is None:
-            return False
-        other = session.settings != settings or session.study.source != source
-        return session.edits != edits or (self.project is not None and other)
+        return _state(self._document.pipeline) not in (None, self._saved)
 
     def open_path(
         self, path: Path, labels: Path | None = None, settings: Mapping[str, object] | None = None
@@ -98,11 +100,11 @@ class Documents(QObject):
             self.reload(labels=path)
 
     def choose_test(self) -> None:
-        if self._session.noun == "image":
+        if self._session.kind.has_pictures:
             path = ask_folder(self._window, "Choose the folder of test images")
         else:
             path = ask_open_path(self._window, "Choose the test table", *TABLES)
-        if path is None or (study := self._session.study) is None:
+        if path is None or (study := self._session.training.study) is None:
             return
         if path.resolve() == study.source.path.resolve():
             said = f"The model learns from {path.name}: choose other data to test it on."
@@ -112,47 +114,49 @@ class Documents(QObject):
 
     def reload(self, **places: Path | None) -> None:
         """Read the data again, perhaps from other places too. The edits and settings stay."""
-        if (old := self._session.wanted()) is None:
+        if (old := self._document.pipeline) is None:
             return
-        source = Source(
-            old.source.path, **{"labels": old.source.labels, "test": old.source.test, **places}
-        )
-        settings, learned = old.settings, old.learned
+        was, settings = old.study.source, old.study.settings
+        source = Source(was.path, places.get("labels", was.labels), places.get("test", was.test))
         if places.get("test"):
             settings = settings.changed({"folds": None, "holdout": 0})
 
-        def read(progress: Progress) -> Study:
-            return Study(source, read_dataset(source, progress), settings, earlier=learned)
+        def adopt(read: tuple[Pipeline, dict[str, str]]) -> None:
+            pipeline, moved = read
+            if self._document.settings != old.study.settings:  # Train was pressed meanwhile.
+                self.reload(**places)
+                return
+            self._document.adopt_rereading(pipeline, moved)
+            excluded = [moved.get(name, name) for name in old.study.dataset.excluded]
+            corrections.follow_table(self._document, excluded, pipeline.study.dataset.excluded)
 
-        follow = partial(corrections.follow_table, self._session, old.dataset.excluded)
-        self._session.open(read, follow, keep_edits=True)
+        self._read(partial(reread, old, source, settings), adopt)
 
     def close_dataset(self) -> None:
         self.when_saved(self._close_dataset)
 
     def save(self, then: Then | None = None, ask_where: bool = False) -> None:
-        path, study = self.project, self._session.wanted()
-        if study is not None and (path is None or ask_where):
-            kinds = {"milviewer project": PROJECT_SUFFIX}
-            path = ask_save_path(self._window, "Save the project", self.title, kinds)
-            study = self._session.wanted()  # Learning went on while the dialog was open.
-        if path is None or study is None:
+        path = None if ask_where else self._path_to_save_over()
+        if path is False:
+            return
+        kinds = {"milviewer project": PROJECT_SUFFIX}
+        path = path or ask_save_path(self._window, "Save the project", self.title, kinds)
+        if path is None or (pipeline := self._document.pipeline) is None:
             return
 
         def saved() -> None:
             remember(path)
-            if self._session.study is not None and self._session.study.source is study.source:
-                self._mark_saved(path, study)
+            now = self._document.pipeline
+            if now is not None and now.study.source.path == pipeline.study.source.path:
+                self._mark_saved(ProjectFile.as_it_is(path), pipeline)
             if then is not None:
                 self.when_saved(then)
 
-        start_saving(self._session, "Saving", path, partial(save_project, study), saved)
+        start_saving(self._session, "Saving", path, partial(save_project, pipeline), saved)
 
     def save_model(self) -> None:
-        study, choice = self._session.study, None
-        if study is None or (model := study.model) is None:
-            return
-        if study.dataset.table is None:
+        choice, workers = None, self._session.workers
+        if self._session.kind.has_pictures:
             more = (
                 "Crops let others see its patterns, but they are parts of your training pictures."
             )
@@ -160,11 +164,14 @@ class Documents(QObject):
             if (choice := ask(self._window, "What should the model hold?", more, choices)) is None:
                 return
         kinds = {"milviewer model": MODEL_SUFFIX}
-        if (path := ask_save_path(self._window, "Save the model", self.title, kinds)) is None:
+        path = ask_save_path(self._window, "Save the model", self.title, kinds)
+        if path is None or (pipeline := self._document.pipeline) is None:
             return
 
         def write(path: Path, progress: Progress) -> None:
-            (with_example_crops(study, progress) if choice == _WITH_CROPS else model).save(path)
+            study = pipeline.trained(progress, workers)
+            crops = choice == _WITH_CROPS
+            (with_example_crops(study, progress, workers) if crops else study.model).save(path)
 
         start_saving(self._session, "Saving the model", path, write, partial(remember, path))
 
@@ -189,14 +196,54 @@ class Documents(QObject):
     def close(self) -> None:
         self._recovery.close()
 
+    def _path_to_save_over(self) -> Path | Literal[False] | None:
+        """The project's own file, None to ask for another, or False if the user gives up."""
+        if self.project is None or not self.project.was_replaced():
+            return self.project.path if self.project else None
+        question = f"{self.project.path.name} was saved by another window or program meanwhile."
+        more = "Replacing it loses the changes that were made there."
+        choice = ask(self._window, question, more, ["Save as…", "Replace"])
+        return self.project.path if choice == "Replace" else None if choice else False
+
+    def _read(
+        self,
+        read: Callable[[Progress], T],
+        done: Callable[[T], object],
+        failed: Callable[[Exception], object] | None = None,
+    ) -> None:
+        """If it fails, all stays as it was."""
+        if self._reading is not None:
+            self._reading.cancel()
+        self._reading = self._session.jobs.start(read, done, title="Opening", failed=failed)
+
+    def _replace_document(
+        self,
+        read: Callable[[Progress], Pipeline],
+        opened: Callable[[Pipeline], object],
+        failed: Callable[[Exception], object] | None = None,
+    ) -> None:
+        """Call it once the present changes are saved or given up. It asks about later ones."""
+        settled = _state(self._document.pipeline)
+
+        def replace_it(pipeline: Pipeline) -> None:
+            self._document.open(pipeline)
+            opened(pipeline)
+
+        def arrived(pipeline: Pipeline) -> None:
+            if _state(self._document.pipeline) == settled:
+                replace_it(pipeline)
+            else:
+                self.when_saved(partial(replace_it, pipeline))
+
+        self._read(partial(_warmed, read), arrived, failed)
+
     def _open(self, read: Callable[[Progress], Study], then: Then | None = None) -> None:
-        def opened() -> None:
-            self._session.use_model(None)
-            self._mark_saved(None, self._session.study)
+        def opened(pipeline: Pipeline) -> None:
+            self._mark_saved(None, pipeline)
             if then is not None:
                 then()
 
-        self.when_saved(partial(self._session.open, read, opened))
+        self.when_saved(partial(self._replace_document, lambda p: Pipeline(read(p)), opened))
 
     def _open_project(
         self,
@@ -205,19 +252,19 @@ class Documents(QObject):
         moved_to: Mapping[str, Path | None] | None = None,
         unsaved: Unsaved | None = None,
     ) -> None:
-        def read(progress: Progress) -> Study:
-            study = open_project(path, progress, moved_to)
-            return replace(study, settings=study.settings.changed(settings))
+        file = ProjectFile.as_it_is(path) if unsaved is None else unsaved.project
 
-        def opened() -> None:
-            self._session.use_model(None)
+        def read(progress: Progress) -> Pipeline:
+            pipeline = open_project(path, progress, moved_to)
+            return pipeline.changed(settings=pipeline.study.settings.changed(settings))
+
+        def opened(pipeline: Pipeline) -> None:
             if unsaved is not None:
                 self._recovery.adopt(unsaved)
             else:
                 remember(path)
-            # With no study as the saved one, what was restored or found again counts as unsaved.
-            as_saved = self._session.study if unsaved is None and moved_to is None else None
-            self._mark_saved(path if unsaved is None else unsaved.project, as_saved)
+            # What was restored, or found in a new place, counts as unsaved.
+            self._mark_saved(file, pipeline if unsaved is None and moved_to is None else None)
 
         def failed(error: Exception) -> None:
             if not isinstance(error, DatasetMissing):
@@ -225,7 +272,7 @@ class Documents(QObject):
             elif answer := self._ask_new_place(error):
                 self._open_project(path, settings, {**(moved_to or {}), **answer}, unsaved)
 
-        self._session.open(read, opened, failed)
+        self._replace_document(read, opened, failed)
 
     def _ask_new_place(self, error: DatasetMissing) -> dict[str, Path | None]:
         """What `open_project` takes as ``moved_to``. It is empty if the user gives up."""
@@ -242,32 +289,38 @@ class Documents(QObject):
 
     def _model_opened(self, path: Path, model: Model) -> None:
         remember(path)
-        self._session.use_model(model)
+        self._session.document.use_model(model)
         self._session.page_requested.emit("Classify")
 
     def _close_dataset(self) -> None:
-        self._session.close_dataset()
+        if self._reading is not None:
+            self._reading.cancel()
+        self._document.open(None)
         self._mark_saved(None, None)
 
-    def _mark_saved(self, project: Path | None, study: Study | None) -> None:
-        self.project = project
-        self._saved = (
-            (Edits(), Settings(), None)
-            if study is None
-            else (study.edits, study.settings, study.source)
-        )
-        self._keep_unsaved(again=True)
+    def _mark_saved(self, project: ProjectFile | None, pipeline: Pipeline | None) -> None:
+        self.project, self._saved = project, _state(pipeline)
+        self._keep_unsaved()
 
-    def _keep_unsaved(self, again: bool = False) -> None:
-        study, edits, settings = self._session.study, self._session.edits, self._session.settings
-        unsaved = (edits, settings, study.source) if study and self.modified else None
-        if again or unsaved != self._kept:
-            self._kept = unsaved
-            if unsaved is None or study is None:
-                self._recovery.clear()
-            else:
-                self._recovery.keep(study, edits, settings, self.title, self.project)
+    def _keep_unsaved(self) -> None:
+        if self.modified and (pipeline := self._document.pipeline) is not None:
+            self._recovery.keep(pipeline, self.title, self.project)
+        else:
+            self._recovery.clear()
         self.changed.emit()
+
+
+def _state(pipeline: Pipeline | None) -> _State | None:
+    """All that a user can change, and so lose."""
+    study = pipeline.study if pipeline else None
+    return (study.edits, study.settings, study.source) if study else None
+
+
+def _warmed(read: Callable[[Progress], Pipeline], progress: Progress) -> Pipeline:
+    """With the labels worked out, which for a large dataset would stall the window."""
+    pipeline = read(progress)
+    _ = pipeline.study.labelling.counts
+    return pipeline
 
 
 def _demo_study(settings: Mapping[str, object], progress: Progress) -> Study:

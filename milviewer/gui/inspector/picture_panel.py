@@ -42,7 +42,7 @@ _HINTS = {
 _SIDE_FOR_A_TILE = 128
 
 
-class Stage(QWidget):
+class PicturePanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
@@ -93,12 +93,14 @@ class Stage(QWidget):
                 self.instances.clear()
             self.preview.hide()
         else:
-            side = _SIDE_FOR_A_TILE * (subject.model or self._session).settings.regions.detail
-            digest = None if subject.verdict is None else subject.verdict.digest
+            side = (
+                _SIDE_FOR_A_TILE * (subject.model or self._session.document).settings.regions.detail
+            )
+            digest = None if subject.classification is None else subject.classification.digest
             self.feed.open(subject.path, subject.scale, digest, side)
 
     def draw(self, found: Findings, question: Question, reason: Reason | None) -> None:
-        selection = self._session.selection
+        selection = self._session.selection.current
         chosen = (selection.overlay, selection.cluster, selection.pattern, selection.prototype)
         if (found, question, reason, chosen) != self._drawn:
             self._found, self._drawn = found, (found, question, reason, chosen)
@@ -110,16 +112,13 @@ class Stage(QWidget):
             self.instances.set_current(selection.region)
 
     def _draw_bag(self, found: Findings, question: Question, reason: Reason | None) -> None:
-        layer = None
-        if found.explanation is not None:
-            layer = matches_layer(found, self._session.selection, question, reason)
-        matched = layer.matched if layer else {}
-        show_instances(self.instances, found, evidence_of(found, question), matched)
-        self.legend.show_keys(layer.keys if layer else ())
+        layer = matches_layer(found, self._session.selection.current, question, reason)
+        show_instances(self.instances, found, evidence_of(found, question), layer.matched)
+        self.legend.show_keys(layer.keys)
 
     def _draw_picture(self, found: Findings, question: Question, reason: Reason | None) -> None:
-        overlay = self._session.selection.overlay
-        layer = layer_of(found, self._session.selection, question, reason)
+        overlay = self._session.selection.current.overlay
+        layer = layer_of(found, self._session.selection.current, question, reason)
         namer = None if layer.is_preview else partial(region_caption, found, question)
         self.feed.draw(layer.regions, layer.paint, namer)
         self.legend.show_keys(layer.keys)
@@ -147,7 +146,7 @@ class Stage(QWidget):
         return buttons
 
     def _choose_overlay(self, number: int) -> None:
-        self._session.select(overlay=list(Overlay)[number])
+        self._session.selection.select(overlay=list(Overlay)[number])
 
     def _fade(self, percent: int) -> None:
         self.viewer.set_opacity(percent / 100)
@@ -157,7 +156,7 @@ class Stage(QWidget):
         if found is None or found.bag is None or (region or 0) >= len(found.bag[0]):
             return
         if found.clusters is None or found.subject.study is None:
-            self._session.select(region=region)
+            self._session.selection.select(region=region)
         else:
             cluster = None if region is None else int(found.clusters[region])
-            self._session.select(region=region, cluster=cluster)
+            self._session.selection.select(region=region, cluster=cluster)

@@ -1,0 +1,25 @@
+"""A learner with the names of its classes and clusters: all that an explanation needs."""
+
+from dataclasses import dataclass
+
+from milviewer.core.arrays import Pixels
+from milviewer.learning.model import PatternModel
+from milviewer.workflow.pipeline.kinds import cluster_name
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NamedLearner:
+    classes: tuple[str, ...]
+    learner: PatternModel
+    cluster_names: tuple[str, ...]
+    """The user's name for each cluster, or an empty one."""
+    title: str = "the trained model"
+    """Cluster and pattern numbers mean something only with the model that this names."""
+    crops: Pixels | None = None
+    """(prototypes, side, side, 3): a training region for each prototype."""
+
+    def prototype_name(self, prototype: int) -> str:
+        return cluster_name(self.cluster_names, int(self.learner.prototypes.clusters[prototype]))
+
+    def pattern_name(self, pattern: int) -> str:
+        return " + ".join(map(self.prototype_name, self.learner.patterns.prototypes_of(pattern)))

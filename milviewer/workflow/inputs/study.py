@@ -1,0 +1,90 @@
+"""A study: a dataset with the user's settings and edits. Every result follows from it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from milviewer.core.arrays import Ints
+from milviewer.core.errors import MilviewerError
+from milviewer.core.input_kinds import InputKind
+from milviewer.core.progress import Progress
+from milviewer.data.dataset import Dataset
+from milviewer.workflow.inputs.edits import Edits
+from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
+from milviewer.workflow.inputs.sources import Source, read_dataset
+from milviewer.workflow.settings import Settings
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """Images are indices into ``dataset``."""
+
+    source: Source
+    dataset: Dataset
+    settings: Settings = field(default_factory=Settings)
+    edits: Edits = field(default_factory=Edits)
+    news: tuple[str, ...] = ()
+    """What had happened to the images when this study's project was opened."""
+
+    @classmethod
+    def open(cls, source: Source, settings: Settings, progress: Progress) -> "Study":
+        dataset = read_dataset(source, progress)
+        return Study(source, dataset, settings, Edits().exclude(dataset.excluded))
+
+    @property
+    def kind(self) -> InputKind:
+        return self.dataset.kind
+
+    @property
+    def noun(self) -> str:
+        return self.kind.bag
+
+    @cached_property
+    def labelling(self) -> Labelling:
+        return Labelling.of(self.dataset, self.edits)
+
+    @cached_property
+    def tested_split(self) -> str | None:
+        """The dataset's own split that is tested on, unless the settings ask for new ones."""
+        asked, splits = self.settings.evaluation, self.dataset.splits
+        if splits is None or asked.folds is not None or asked.holdout:
+            return None
+        if self.source.test is not None:
+            return "test"
+        # A competition's test folder has no labels, and so cannot be tested on.
+        present = {splits[image] for image in self.labelling.ground_truth.usable}
+        return next((s for s in ("test", "val") if s in present and len(present) > 1), None)
+
+    @cached_property
+    def training(self) -> Ints:
+        """The images that the final model learns from: all usable ones outside a test folder."""
+        usable = self.labelling.usable
+        if self.tested_split != "test":
+            return usable
+        return np.setdiff1d(usable, np.flatnonzero(np.array(self.dataset.splits) == "test"))
+
+    @cached_property
+    def untrained(self) -> Ints:
+        return np.delete(np.arange(len(self.dataset)), self.training)
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why no model can be trained, with the remedy."""
+        present = np.flatnonzero(np.bincount(self.labelling.labels[self.training]))
+        if len(present) >= 2:
+            return None
+        labelled = self.labelling.labels[self.labelling.labels != UNLABELLED]
+        if np.count_nonzero(np.bincount(labelled)) >= 2 and self.labelling.excluded.any():
+            return f"So many {self.noun}s are excluded that no two classes are left: include some."
+        remedy = "give each bag its class in a column named label"
+        if self.kind.has_pictures:
+            remedy = "sort the images into a folder for each class, or give a table of labels"
+        if len(present) == 0:
+            return f"Nothing in {self.dataset.source.name} has a class: {remedy}."
+        only = self.labelling.classes[present[0]]
+        return f"There is only one class, {only}, and learning needs two or more: {remedy}."
+
+    def refuse_obstacle(self) -> None:
+        if self.obstacle is not None:
+            raise MilviewerError(self.obstacle)

@@ -1,0 +1,28 @@
+"""What each stage depends on. A change reruns only the stages whose keys it changes."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from milviewer.workflow.inputs.study import Study
+
+
+@dataclass(frozen=True)
+class StageKeys:
+    """They are never saved, and compare only within one reading of a dataset."""
+
+    extraction: Hashable
+    clustering: Hashable
+    model: Hashable
+    evaluation: Hashable
+
+    @classmethod
+    def of(cls, study: Study) -> "StageKeys":
+        settings, edits, labelling = study.settings, study.edits, study.labelling
+        extraction = settings.regions if study.kind.has_pictures else None
+        fit = (extraction, settings.learning, settings.evaluation.group_copies)
+        # Names and corrections have no say in the clustering, which so outlives them.
+        clustering = (fit, study.training.tobytes(), labelling.labels.tobytes())
+        corrections = (edits.ignored, edits.switched_off)
+        truth = (labelling.classes, labelling.true_labels.tobytes(), labelling.excluded.tobytes())
+        evaluation = (fit, corrections, truth, settings.evaluation)
+        return cls(extraction, clustering, (clustering, corrections), evaluation)

@@ -1,0 +1,26 @@
+"""Bringing an older file's content up to the present format, with its meaning unchanged.
+
+A migration changes the JSON tree in place. An array in it is its member's name, or else an array.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from milviewer.workflow.storage.archive import Archive
+
+
+def migrate(archive: Archive) -> None:
+    for version in range(archive.version, len(_MIGRATIONS) + 1):
+        _MIGRATIONS[version](archive)
+
+
+def _from_format_1(archive: Archive) -> None:
+    content: dict[str, Any] = archive.content
+    if archive.kind == "project":
+        content["edits"]["accepted"] = {}
+        # `format_1_results` checks them, by the fingerprints that stay under "learned".
+        content["results"], content["checksum"] = content["learned"], ""
+
+
+_MIGRATIONS: dict[int, Callable[[Archive], None]] = {1: _from_format_1}
+"""By the format that each starts from."""

@@ -1,0 +1,68 @@
+"""The saved formats: each record's fields, and the attribute that holds each in memory.
+
+The names here are the format, so code can be renamed freely: ``saved="attribute"`` follows it.
+To add or drop a saved name, raise `FORMAT_VERSION` and add a migration.
+"""
+
+FORMAT_VERSION = 2
+
+
+def _fields(*same: str, **renamed: str) -> dict[str, str]:
+    return {name: name for name in same} | renamed
+
+
+RECORDS: dict[str, dict[str, str]] = {
+    # A .milmodel.
+    "Model": _fields(
+        "classes",
+        "learner",
+        "settings",
+        "cluster_names",
+        "extractor",
+        "scale",
+        "feature_names",
+        "title",
+        "crops",
+    ),
+    "PixelScale": _fields("integer_black", "integer_white", "float_black", "float_white"),
+    # Settings.
+    "Settings": _fields("regions", "learning", "evaluation"),
+    "RegionSettings": _fields("features", "segmentation", "regions", "detail"),
+    "LearningSettings": _fields(
+        "clusters", "support", "pattern_length", "context", "classifier", "seed"
+    ),
+    "EvaluationSettings": _fields("folds", "holdout", "repeats", "group_copies"),
+    # The learner.
+    "PatternModel": _fields("embedding", "classifier", "familiarity"),
+    "Embedding": _fields(
+        "clustering", "ignored_kinds", "prototypes", "patterns", "context_scaling"
+    ),
+    "Clustering": _fields("scaling", "centres", "spreads"),
+    "Scaling": _fields("centre", "spread", "whitening", "directional"),
+    "IgnoredKinds": _fields("centres", "count", "traces"),
+    "Prototypes": _fields("vectors", "classes", "clusters", "radii", "iterations"),
+    "Patterns": _fields("classes", "members", "inside", "outside"),
+    "Classifier": _fields("features", "weights", "landmark_weights", "baseline"),
+    "Features": _fields("rates", "centre", "landmarks", "landmark_rate", "landmark_centre"),
+    "NoveltyDetector": _fields("known", "neighbours", "limit"),
+    # A .milproject.
+    "Project": _fields("places", "digests", "settings", "edits", "checksum", "results"),
+    "Place": _fields("absolute", "relative"),
+    "Edits": _fields(
+        "labels",
+        "accepted",
+        "excluded",
+        "renamed",
+        "added_classes",
+        "named",
+        "ignored",
+        "switched_off",
+    ),
+    "Kind": _fields("examples", "name"),
+    "Example": _fields("image", "instance", "point"),
+    "Results": _fields("learner", "evaluation"),
+    "Evaluation": _fields("classes", "labels", "groups", "folds", "noun", "notes", design="plan"),
+    "SplitPlan": _fields("splits", "method", "notes", "shared", "file"),
+    "Fold": _fields("probabilities", "baselines", "learner"),
+}
+"""By the name of the dataclass."""
