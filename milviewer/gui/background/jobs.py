@@ -24,7 +24,8 @@ T = TypeVar("T")
 
 _POLL_MS = 8
 _MOST_THREADS = 64
-_NICENESS = 10
+_NICENESS = 2
+"""Any more, and other programs on a busy machine would starve learning."""
 _SECONDS_PER_POLL = 0.008
 
 _Post = tuple[int, Literal["status", "item", "end"], Any]
