@@ -38,7 +38,7 @@ class Predictions:
 class PatternModel:
     embedding: Embedding
     classifier: Classifier
-    familiarity: NoveltyDetector
+    novelty: NoveltyDetector
 
     @property
     def clustering(self) -> Clustering:
@@ -92,7 +92,7 @@ class PatternModel:
 
     def predict(self, bags: Bags, progress: Progress | None = None) -> Predictions:
         def answers(embedded: EmbeddedBags) -> tuple[Floats, Bools]:
-            unfamiliar = self.familiarity.unfamiliar(embedded.global_features)
+            unfamiliar = self.novelty.unfamiliar(embedded.global_features)
             return self.classifier.scores(embedded), unfamiliar
 
         parts = self.embedding.map_embedded(answers, bags, progress)
@@ -116,5 +116,5 @@ class PatternModel:
             raise MilviewerError(f"{len(bag)} bags cannot be explained at once: give one.")
         (batch,) = self.embedding.map_batches(lambda batch: batch, bag)
         embedded = self.embedding.embed(bag)
-        unfamiliar = bool(self.familiarity.unfamiliar(embedded.global_features)[0])
+        unfamiliar = bool(self.novelty.unfamiliar(embedded.global_features)[0])
         return weigh_evidence(self.embedding, self.classifier, batch, embedded, unfamiliar)

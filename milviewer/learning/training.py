@@ -89,10 +89,10 @@ def fit_with_variants(
         factor = fit_inverse_temperature(scores, np.concatenate([labels[held] for held in folds]))
         # The inner models saw fewer bags and overfit more, so half the correction is applied.
         classifier = classifier.scaled(min(max(factor, _LEAST_FACTOR), 1) ** 0.5)
-    familiarity = fit_novelty_detector(
+    novelty = fit_novelty_detector(
         training.embedded.global_features, group_numbers(bags)[training.landmarks]
     )
-    return PatternModel(embedding, classifier, familiarity), [fitted[other][0] for other in others]
+    return PatternModel(embedding, classifier, novelty), [fitted[other][0] for other in others]
 
 
 def _calibration_folds(bags: Bags, labels: Ints, adjusted_accuracy: float) -> list[Bools]:

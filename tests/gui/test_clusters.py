@@ -136,6 +136,19 @@ def test_a_name_shows_as_typed_in_the_list_and_on_the_map(page):
     assert "<b>spot</b>" in written
 
 
+def test_the_sidebar_tells_of_a_name_that_has_no_cluster_now(page):
+    window, document = page.window(), page.session.document
+    click_row(page.listing.table, 0)
+    with answering("<b>spot</b>"):
+        click(control(page, "Name…"))
+    settle(window)
+    for clusters, told in ((2, True), (None, False)):
+        document.set_draft(document.draft.changed({"clusters": clusters}))
+        choose(window, "train")
+        settle(window)
+        assert ("“<b>spot</b>”: no cluster now" in texts(window.sidebar)) == told
+
+
 def test_an_ignored_cluster_looks_ignored_until_it_is_taken_back(page):
     click_row(page.listing.table, 0)
     press(page, "Ignore")

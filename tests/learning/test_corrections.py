@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from milviewer.core.bags import Bags
-from milviewer.learning.clustering.corrections import Corrections
+from milviewer.learning.clustering.clusters import fit_clustering
+from milviewer.learning.clustering.corrections import Corrections, ignored_kinds
+from milviewer.learning.geometry import nearest
 from milviewer.learning.inspection.tracing import prototype_problem, trace
+from milviewer.learning.patterns.prototypes import ClusteredInstances
 from milviewer.learning.settings import LearningSettings
 from milviewer.learning.training import fit_model
 from tests.learning.planted import PAIRS, THINGS, accuracy, fitted, planted, things_of
@@ -101,3 +104,51 @@ def test_an_embeddings_other_instances_lose_their_trace_of_an_ignored_kind():
     model = fit_model(bags, labels, LearningSettings(), corrections=Corrections(ignored=(marks,)))
 
     assert accuracy(model, unseen, truth) > 0.8
+
+
+def crowded_embedding():
+    """Unit vectors of 40 things in 24 features, all sharing a direction as DINOv2's do."""
+    random = np.random.default_rng(0)
+    things = random.normal(size=(40, 24)) + 2 * random.normal(size=(4, 24)).repeat(10, axis=0)
+    labels = np.arange(120) % 2
+    held = np.column_stack([labels, random.integers(2, 40, (120, 7))])
+    vectors = things[held.ravel()] + random.normal(0, 0.4, (held.size, 24))
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return Bags.packed(vectors, [8] * 120, standardised=True), labels
+
+
+def single_supports(model):
+    patterns = model.patterns.take((model.patterns.members >= 0).sum(axis=1) == 1)
+    clusters = model.prototypes.clusters[patterns.members[:, 0]]
+    return dict(zip(zip(patterns.classes, clusters, strict=True), patterns.inside, strict=True))
+
+
+@pytest.mark.parametrize("share", [0.5, 1])
+def test_ignoring_many_clusters_leaves_the_others_and_their_patterns_alone(share):
+    bags, labels = crowded_embedding()
+    settings = LearningSettings(clusters=40, support=0.05)
+    before = fit_model(bags, labels, settings)
+    clusters = before.clustering.assign(bags.instances)
+    background = np.setdiff1d(clusters, clusters[bags.starts])
+    ignored = background[: int(share * len(background))]
+    corrections = Corrections(tuple(bags.instances[clusters == one][:32] for one in ignored))
+
+    after = fit_model(bags, labels, settings, corrections=corrections)
+
+    assert np.array_equal(after.ignored(bags.instances), np.isin(clusters, ignored))
+    kept = {key: inside for key, inside in single_supports(before).items() if key[1] not in ignored}
+    assert single_supports(after) == kept
+    assert accuracy(after, bags, labels) > 0.95
+
+
+def test_training_is_replayed_with_the_clusters_that_format_1_found_after_projecting():
+    bags, labels = crowded_embedding()
+    clustering = fit_clustering(bags, labels, LearningSettings(clusters=40))
+    ignored = ignored_kinds((bags.instances[clustering.assign(bags.instances) == 0],), clustering)
+    old = replace(ignored, clusters_after_projection=True)
+
+    now, then = (ClusteredInstances.of(bags, labels, clustering, one) for one in (ignored, old))
+
+    assert np.array_equal(now.clusters, clustering.assign(bags.instances[now.counted]))
+    assert np.array_equal(then.clusters, nearest(then.batch.points[then.counted], then.centres))
+    assert not np.array_equal(now.clusters, then.clusters)

@@ -6,7 +6,7 @@ from html import escape
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QPushButton, QScrollArea, QWidget
 
-from milviewer.core.phrases import count_of, percent
+from milviewer.core.phrases import count_of, listed, percent
 from milviewer.gui.sidebar.class_list import ClassList
 from milviewer.gui.sidebar.left_out import LeftOut
 from milviewer.gui.sidebar.settings_form import SettingsForm
@@ -16,7 +16,8 @@ from milviewer.gui.widgets.gains import show_gain
 from milviewer.gui.widgets.reading import show_reading
 from milviewer.gui.widgets.text import ElidedLabel, label, set_role
 from milviewer.workflow.inputs.checking import account_of
-from milviewer.workflow.pipeline.stages import Prepared
+from milviewer.workflow.pipeline.kinds import names_without_cluster
+from milviewer.workflow.pipeline.stages import Clustered, Prepared
 
 _SKIPPED_SHOWN = 500
 
@@ -81,7 +82,15 @@ class Sidebar(QWidget):
         session, study = self._session, self._session.training.study
         for widget in (self.account, self._toggle, self.train):
             widget.setVisible(study is not None)
-        self._news.setText("\n".join(study.news) if study else "")
+        news = list(study.news) if study else []
+        if isinstance(study, Clustered):
+            lost = names_without_cluster(study.edits, study.clusters.names)
+            news += (
+                [f"{listed(lost)}: no cluster now. None is still mostly the same thing."]
+                if lost
+                else []
+            )
+        self._news.setText("\n".join(news))
         self._news_box.setVisible(bool(self._news.text()))
         if study is None:
             self.form.hide()

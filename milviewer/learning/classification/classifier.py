@@ -44,13 +44,13 @@ class Classifier:
     """(linear features, classes)"""
     landmark_weights: Floats
     """(landmarks, classes): on the RBF kernel. It has no rows where that is left out."""
-    baseline: Floats
+    intercept: Floats
     """(classes,)"""
 
     def scaled(self, factor: float) -> "Classifier":
         """This classifier with its scores multiplied: the same predictions, other probabilities."""
         weights, landmark_weights = factor * self.weights, factor * self.landmark_weights
-        return Classifier(self.features, weights, landmark_weights, factor * self.baseline)
+        return Classifier(self.features, weights, landmark_weights, factor * self.intercept)
 
     def parts(self, embedded: EmbeddedBags) -> Floats:
         """(3, bags, classes): the scores from the patterns, the mean instance and the whole bag."""
@@ -62,7 +62,7 @@ class Classifier:
 
     def scores(self, embedded: EmbeddedBags) -> Floats:
         """(bags, classes)"""
-        scores: Floats = self.baseline + self.parts(embedded).sum(axis=0)
+        scores: Floats = self.intercept + self.parts(embedded).sum(axis=0)
         return scores
 
 

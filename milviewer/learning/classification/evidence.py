@@ -70,13 +70,13 @@ def weigh_evidence(
     whole = parts[ends[1] if batch.shares.any() else ends[0] :].sum(axis=0) + rbf
     missing = (by_rate * ~above).sum(axis=(0, 1))
     # The same terms as the classifier adds, in double precision.
-    scores = classifier.baseline + parts.sum(axis=0) + rbf
+    scores = classifier.intercept + parts.sum(axis=0) + rbf
     return Evidence(
         scores=scores,
         probabilities=softmax(scores),
         unfamiliar=unfamiliar,
         evidence=evidence,
-        baseline=classifier.baseline,
+        baseline=classifier.intercept,
         missing=missing,
         whole=whole,
         by_pattern=by_rate.sum(axis=0),

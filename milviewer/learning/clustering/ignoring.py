@@ -15,8 +15,10 @@ class IgnoredKinds:
     centres: Floats
     """(any, features), in the scaled space."""
     count: int
-    traces: Floats
+    directions: Floats
     """(any, features): orthonormal directions in which the kinds show in other instances."""
+    clusters_after_projection: bool = False
+    """Whether training found the instances' clusters after projecting, as format 1 did."""
 
     def covers(self, points: Floats) -> Bools:
         steps = spans(len(points), len(self.centres))
@@ -24,4 +26,4 @@ class IgnoredKinds:
 
     def projected(self, points: Floats) -> Floats:
         """The points with the ignored directions projected out."""
-        return np.asarray(points - (points @ self.traces.T) @ self.traces)
+        return np.asarray(points - (points @ self.directions.T) @ self.directions)

@@ -11,7 +11,7 @@ _REPEAT_PENALTY = 0.1
 def typicality(model: PatternModel) -> Floats:
     """(patterns,): high for one that many of its class's bags hold, and few others."""
     inside, outside = model.patterns.inside, model.patterns.outside
-    precision = inside / (inside + (len(model.classifier.baseline) - 1) * outside)
+    precision = inside / (inside + (len(model.classifier.intercept) - 1) * outside)
     return np.asarray((np.maximum(inside - outside, 0) + 1e-3) * precision**2)
 
 

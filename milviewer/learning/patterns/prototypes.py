@@ -44,7 +44,15 @@ class ClusteredInstances:
         chosen = searched_bags(bags, labels)
         batch = Batch.of(bags.take(chosen), clustering.scaling, ignored, progress)
         counted, centres = batch.counted(), clustering.centres
-        clusters = nearest_of_many(batch.points, centres, progress or Progress())
+        points = batch.points
+        if (
+            ignored is not None
+            and len(ignored.directions)
+            and not ignored.clusters_after_projection
+        ):
+            # The centres are not projected: ignoring one cluster must not reshuffle the others.
+            points = Batch.of(batch.bags, clustering.scaling, progress=progress).points
+        clusters = nearest_of_many(points, centres, progress or Progress())
         return cls(batch, chosen, labels[chosen], counted, clusters[counted], centres)
 
     @property

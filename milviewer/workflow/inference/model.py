@@ -118,7 +118,7 @@ def _is_valid(model: Model) -> bool:
         return False
     count = len(learner.prototypes)
     return (
-        len(set(model.classes)) == len(model.classes) == len(learner.classifier.baseline)
+        len(set(model.classes)) == len(model.classes) == len(learner.classifier.intercept)
         and len(model.cluster_names) == len(learner.clustering.centres)
         and len(model.feature_names) in (0, model.n_features)
         and model.scale.is_rising

@@ -20,6 +20,16 @@ def _from_format_1(archive: Archive) -> None:
         content["edits"]["accepted"] = {}
         # `format_1_results` checks them, by the fingerprints that stay under "learned".
         content["results"], content["checksum"] = content["learned"], ""
+    for learner in _learners(content):
+        if ignored := learner["embedding"]["ignored_kinds"]:
+            ignored["clusters_after_projection"] = True
+
+
+def _learners(content: dict[str, Any]) -> list[dict[str, Any]]:
+    """A model's learner, or those of a project and its folds."""
+    results = content.get("results", content)
+    folds = (results.get("evaluation") or {}).get("folds", [])
+    return [holder["learner"] for holder in (results, *folds) if holder["learner"]]
 
 
 _MIGRATIONS: dict[int, Callable[[Archive], None]] = {1: _from_format_1}

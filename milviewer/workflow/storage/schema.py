@@ -33,18 +33,18 @@ RECORDS: dict[str, dict[str, str]] = {
     ),
     "EvaluationSettings": _fields("folds", "holdout", "repeats", "group_copies"),
     # The learner.
-    "PatternModel": _fields("embedding", "classifier", "familiarity"),
+    "PatternModel": _fields("embedding", "classifier", familiarity="novelty"),
     "Embedding": _fields(
         "clustering", "ignored_kinds", "prototypes", "patterns", "context_scaling"
     ),
     "Clustering": _fields("scaling", "centres", "spreads"),
     "Scaling": _fields("centre", "spread", "whitening", "directional"),
-    "IgnoredKinds": _fields("centres", "count", "traces"),
+    "IgnoredKinds": _fields("centres", "count", "clusters_after_projection", traces="directions"),
     "Prototypes": _fields("vectors", "classes", "clusters", "radii", "iterations"),
     "Patterns": _fields("classes", "members", "inside", "outside"),
-    "Classifier": _fields("features", "weights", "landmark_weights", "baseline"),
+    "Classifier": _fields("features", "weights", "landmark_weights", baseline="intercept"),
     "Features": _fields("rates", "centre", "landmarks", "landmark_rate", "landmark_centre"),
-    "NoveltyDetector": _fields("known", "neighbours", "limit"),
+    "NoveltyDetector": _fields("neighbours", known="references", limit="threshold"),
     # A .milproject.
     "Project": _fields("places", "digests", "settings", "edits", "checksum", "results"),
     "Place": _fields("absolute", "relative"),

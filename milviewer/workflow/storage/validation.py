@@ -17,7 +17,7 @@ def is_valid_learner(learner: PatternModel) -> bool:
     """It explains a bag, and each of its numbers for a class, cluster or prototype exists."""
     prototypes, patterns = learner.prototypes, learner.patterns
     try:
-        classes = len(learner.classifier.baseline)
+        classes = len(learner.classifier.intercept)
         with np.errstate(all="ignore"):
             return (
                 _shapes_agree(learner)
@@ -70,7 +70,7 @@ def _shapes_agree(learner: PatternModel) -> bool:
         ((columns,), [features.centre]),
         ((landmarks,), [features.landmark_centre]),
         ((landmarks, classes), [classifier.landmark_weights]),
-        ((classes,), [classifier.baseline]),
+        ((classes,), [classifier.intercept]),
     ]
     return all(a is None or a.shape == shape for shape, arrays in expected for a in arrays)
 
