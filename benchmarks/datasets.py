@@ -88,7 +88,7 @@ def _existing(data: Path) -> Path:
 
 def _read_set(data: Path, name: str) -> ImageSet:
     splits_file = data / "splits" / f"{name}.csv"
-    rows = list(csv.DictReader(splits_file.read_text(encoding="utf-8").splitlines()))
+    rows = list(csv.DictReader(splits_file.read_text(encoding="utf-8-sig").splitlines()))
     classes, labels = np.unique([row["label"] for row in rows], return_inverse=True)
     sides = [np.array([row[key] for row in rows]) for key in rows[0] if key.startswith("split")]
     return ImageSet(

@@ -64,7 +64,7 @@ def open_folder(pictures: Pictures, watch: Watch, scroll: bool = True) -> None:
         return session.training.study and session.training.study.extraction
 
     with watch.step(scan):
-        watch.window.files.open_path(pictures.folder, None, {"features": pictures.features})
+        watch.window.files.open_path(pictures.folder, (), {"features": pictures.features})
         watch.until(lambda: session.training.study)
     with watch.step(thumbnails):
         watch.until(lambda: _thumbnails_drawn(page))

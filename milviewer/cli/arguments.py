@@ -83,7 +83,7 @@ def _window_parser() -> _Parser:
 
 def _command_parser(command: str) -> _Parser:
     summary, example = COMMANDS[command]
-    settings = _settings_help() if command in ("train", "evaluate") else ""
+    settings = _settings_help() if command in ("check", "train", "evaluate") else ""
     parser = _Parser(
         f"milviewer {command}", f"{summary.capitalize()}.", f"{settings}example:\n  {example}"
     )
@@ -115,6 +115,8 @@ def _command_parser(command: str) -> _Parser:
             add("--clear", action="store_true", help="empty it; regions are found again as needed")
     if command in ("train", "evaluate"):
         _add_settings(parser)
+    if command == "check":
+        _add_set(parser)
     if command in ("train", "evaluate", "classify"):
         add("--weights", metavar="FILE", type=Path, help="DINOv2's weights, if you are offline")
     if command in ("check", "evaluate"):
@@ -126,7 +128,12 @@ def _command_parser(command: str) -> _Parser:
 
 def _add_labels(parser: _Parser) -> None:
     parser.add_argument(
-        "--labels", metavar="FILE", type=Path, help="a table of file name, label and optional group"
+        "--labels",
+        metavar="FILE",
+        type=Path,
+        action="append",
+        default=[],
+        help="a table of file name, label and optional group; repeatable",
     )
 
 
@@ -137,6 +144,10 @@ def _add_jobs(parser: _Parser) -> None:
 def _add_settings(parser: _Parser) -> None:
     parser.add_argument("--features", metavar="dinov2|classic", help="default: dinov2")
     parser.add_argument("--seed", metavar="N", help="default: 0")
+    _add_set(parser)
+
+
+def _add_set(parser: _Parser) -> None:
     parser.add_argument(
         "--set", metavar="KEY=VALUE", action="append", default=[], help="any setting; repeatable"
     )
@@ -144,7 +155,7 @@ def _add_settings(parser: _Parser) -> None:
 
 def _settings_help() -> str:
     lines = [
-        f"  {key:16}{described.label}: {described.allowed} "
+        f"  {key:20}{described.label}: {described.allowed} "
         f"[{AUTO if described.default is None else str(described.default).lower()}]"
         for key, described in OPTIONS.items()
     ]

@@ -36,15 +36,13 @@ from milviewer.workflow.inference.classifying import (
     classify,
 )
 from milviewer.workflow.inference.examples import with_example_crops
-from milviewer.workflow.inference.model import Model, load_model
+from milviewer.workflow.inference.model import load_model
 from milviewer.workflow.inputs.checking import account_of, check
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.pipeline import Pipeline
 from milviewer.workflow.pipeline.workers import Workers, awaited
 from milviewer.workflow.runs import open_pipeline, refuse_two_ways
 from milviewer.workflow.storage.suffixes import MODEL_SUFFIX
-
-_SKIPPED_SHOWN = 10
 
 
 def run(line: argparse.Namespace) -> None:
@@ -72,13 +70,13 @@ def _demo(line: argparse.Namespace, progress: Progress) -> str:
 
 
 def _check(line: argparse.Namespace, progress: Progress) -> str:
-    study = open_pipeline(line.data, line.labels, progress=progress).study
+    study = open_pipeline(line.data, line.labels, None, settings_of(line), progress).study
     account = check(study, Workers(line.jobs), progress)
     return json.dumps(asdict(account), indent=2) if line.json else account_text(account, study.noun)
 
 
 def _train(line: argparse.Namespace, progress: Progress) -> str:
-    refuse_bad_output(line.output, [MODEL_SUFFIX], line.data, line.labels)
+    refuse_bad_output(line.output, [MODEL_SUFFIX], line.data, *line.labels)
     workers = Workers(line.jobs)
     study = _opened(line, progress).trained(progress, workers)
     _tell_of_data(study, account_of(study).notes)
@@ -93,7 +91,7 @@ def _train(line: argparse.Namespace, progress: Progress) -> str:
 
 def _evaluate(line: argparse.Namespace, progress: Progress) -> str:
     refuse_two_ways(settings_of(line), line.test, line.splits)
-    refuse_bad_output(line.report, [], line.data, line.labels, line.test, line.splits)
+    refuse_bad_output(line.report, [], line.data, *line.labels, line.test, line.splits)
     workers = Workers(line.jobs)
     pipeline = _opened(line, progress, line.test, line.splits)
     study = pipeline.evaluated(progress, workers)
@@ -115,7 +113,8 @@ def _classify(line: argparse.Namespace, progress: Progress) -> str:
         _ready_backbone(model.settings.regions, line.weights, progress)
     classifications = classify(model, line.paths, progress, workers)
     if line.overlays is not None:
-        classifications = _drawing(classifications, line.overlays, model, workers, progress)
+        overlays = OverlayFolder(line.overlays, model, line.paths)
+        classifications = _drawing(classifications, overlays, workers, progress)
     rows = list(classification_rows(model, classifications))
     # Standard output waits until the progress bar, which may share its terminal, has gone.
     text = io.StringIO()
@@ -127,12 +126,10 @@ def _classify(line: argparse.Namespace, progress: Progress) -> str:
 
 def _drawing(
     classifications: Iterator[Classification],
-    folder: Path,
-    model: Model,
+    overlays: OverlayFolder,
     workers: Workers,
     progress: Progress,
 ) -> Iterator[Classification]:
-    overlays = OverlayFolder(folder, model)
     with workers.threads() as pool:
         saving: list[Future[None]] = []
         for classification in classifications:
@@ -181,7 +178,7 @@ def _tell_of_data(study: Study, notes: tuple[str, ...]) -> None:
     for note in notes:
         _tell(printable(note))
     if study.dataset.skipped:
-        _tell(skipped_text(study.dataset.skipped, _SKIPPED_SHOWN))
+        _tell(skipped_text(study.dataset.skipped))
 
 
 def _tell(text: str) -> None:

@@ -1,5 +1,7 @@
 """Results as text for people."""
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 from milviewer.cli.text import printable, table
@@ -11,23 +13,41 @@ from milviewer.workflow.inputs.checking import Account
 from milviewer.workflow.pipeline.stages import Evaluated
 
 _NAMED_COLUMNS = 6
+_CLASSES_SHOWN = 50
+_LINES_SHOWN = 20
+_EXAMPLES_SHOWN = 3
 
 
 def account_text(account: Account, noun: str) -> str:
-    classes = count_of(len(account.classes), "class")
+    counts = list(account.classes.items())
+    if len(counts) > _CLASSES_SHOWN:
+        rest = counts[_CLASSES_SHOWN - 1 :]
+        counts[_CLASSES_SHOWN - 1 :] = [(f"({len(rest):,} more)", sum(count for _, count in rest))]
     others = {"(no class)": account.unlabelled, "(excluded)": account.excluded}
-    counts = [*account.classes.items(), *(pair for pair in others.items() if pair[1])]
-    parts = [f"{count_of(account.images, noun)} in {classes}\n{table(counts)}"]
-    if account.skipped:
-        parts.append(skipped_text(account.skipped, len(account.skipped)))
-    return _paragraphs(parts, account.notes)
+    counts += [pair for pair in others.items() if pair[1]]
+    size = f"{count_of(account.images, noun)} in {count_of(len(account.classes), 'class')}"
+    notes = "\n".join(map(printable, account.notes))
+    skipped = skipped_text(account.skipped) if account.skipped else ""
+    return _paragraphs([notes, f"{size}\n{table(counts)}", skipped], ())
 
 
-def skipped_text(skipped: Sequence[Skipped], at_most: int) -> str:
-    lines = [f"  {printable(one.path)}: {printable(one.reason)}" for one in skipped[:at_most]]
-    if len(skipped) > at_most:
-        lines.append("  milviewer check lists them all.")
-    return "\n".join([f"Skipped {count_of(len(skipped), 'file')}:", *lines])
+def skipped_text(skipped: Sequence[Skipped]) -> str:
+    """A long list is summed up, with a few files for each of the commonest reasons."""
+    by_reason = defaultdict(list)
+    for one in skipped:
+        by_reason[re.sub(r"\d+", "", one.reason)].append(one)
+    shown, lines = 0, [f"Skipped {count_of(len(skipped), 'file')}:"]
+    at_most = _EXAMPLES_SHOWN if len(skipped) > _LINES_SHOWN else len(skipped)
+    for alike in sorted(by_reason.values(), key=len, reverse=True):
+        if len(lines) > _LINES_SHOWN:
+            break
+        lines += [f"  {printable(one.path)}: {printable(one.reason)}" for one in alike[:at_most]]
+        shown += len(alike[:at_most])
+        if len(alike) > at_most:
+            lines.append(f"    and {len(alike) - at_most:,} more like these")
+    if shown < len(skipped):
+        lines.append("  milviewer check --json lists them all.")
+    return "\n".join(lines)
 
 
 def evaluation_text(study: Evaluated) -> str:

@@ -1,7 +1,8 @@
 """What a folder or a bag table holds, before any image is opened."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import SupportsIndex, overload
@@ -43,6 +44,14 @@ class Dataset:
     """The names that a label table marks as excluded."""
     class_notes: tuple[str, ...] = ()
     """Those of ``notes`` that no longer hold once a label table gives the classes."""
+    masks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The mask files of each picture that has any, by its name. Read them with `mask_paths`."""
+    label_tables: tuple[str, ...] = ()
+    """The tables that lie among the pictures, and so may hold their labels."""
+    found_tables: tuple[Path, ...] = ()
+    """The tables that gave the labels unasked."""
+    label_faults: tuple[str, ...] = ()
+    """Those of ``notes`` that say why such a table could not be used."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -57,6 +66,11 @@ class Dataset:
 
     def path(self, index: int) -> Path:
         return self.source / self.names[index]
+
+    def mask_paths(self, index: int) -> list[Path]:
+        """A picture's masks: none, one, or one for each object. No training ever sees them."""
+        own = self.masks.get(self.names[index], ())
+        return [Path(os.path.normpath(self.source / name)) for name in own]
 
     @property
     def paths(self) -> Sequence[Path]:

@@ -12,6 +12,7 @@ from milviewer.core.errors import MilviewerError, wrong_type
 from milviewer.core.files import as_path
 from milviewer.core.phrases import count_of, listing
 from milviewer.core.progress import Progress
+from milviewer.data.tables.rows import LABEL_TABLE_SUFFIXES
 from milviewer.workflow.evaluation.cross_validation import Evaluation
 from milviewer.workflow.export.summaries import run_notes
 from milviewer.workflow.inference.model import Model
@@ -21,7 +22,7 @@ from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.pipeline import Pipeline
 from milviewer.workflow.pipeline.workers import Workers
 from milviewer.workflow.settings import Settings
-from milviewer.workflow.storage.projects import open_project, reread
+from milviewer.workflow.storage.projects import open_project, reread, with_settings
 from milviewer.workflow.storage.suffixes import PROJECT_SUFFIX
 
 PathLike = str | os.PathLike[str]
@@ -45,7 +46,7 @@ def train(
         An image folder, a bag table or a project; or a list of image paths, or of
         (instances, features) arrays.
     labels
-        For a list, a class for each item. For a folder, optionally a table of labels.
+        For a list, a class for each item. For a folder, optionally a table of labels, or several.
     groups
         For a list, optionally a group for each item, such as its patient.
     jobs
@@ -120,17 +121,17 @@ def open_pipeline(
             )
         dataset = listed_dataset(data, labels, groups)
         if test is not None:
-            dataset = with_test(dataset, read_dataset(Source(Path(test)), progress))
+            dataset = with_test(dataset, read_dataset(Source(Path(test)), progress, chosen.layout))
         pipeline = Pipeline(Study(Source(Path.cwd(), test=_path(test)), dataset, chosen))
-    elif groups is not None or not isinstance(labels, str | os.PathLike | None):
+    elif groups is not None or (tables := _tables(labels)) is None:
         raise MilviewerError("Lists of labels or groups go with a list of image paths or of bags.")
     elif Path(data).suffix.lower() != PROJECT_SUFFIX:
-        source = Source(Path(data), _path(labels), _path(test))
+        source = Source(Path(data), tables, _path(test))
         pipeline = Pipeline(Study.open(source, chosen, progress))
-    elif labels is None:
+    elif not tables:
         pipeline = _project_pipeline(Path(data), _path(test), settings, progress)
     else:
-        raise MilviewerError(f"A project has its own labels: leave out {labels}.")
+        raise MilviewerError(f"A project has its own labels: leave out {tables[0]}.")
     return pipeline if splits is None else pipeline.with_splits(as_path(splits), progress)
 
 
@@ -144,9 +145,22 @@ def _project_pipeline(
     cleared = {"folds": None, "holdout": 0.0} if asked else {}
     chosen = study.settings.changed({**cleared, **settings})
     if test is None:
-        return pipeline.changed(settings=chosen)
+        return with_settings(pipeline, chosen, progress)
     source = replace(study.source, test=test)
     return reread(pipeline, source, chosen, progress)[0].changed(news=study.news)
+
+
+def _tables(labels: object) -> tuple[Path, ...] | None:
+    """The label tables that an argument names; None if it holds the labels themselves."""
+    if isinstance(labels, str | os.PathLike | None):
+        return () if labels is None else (Path(labels),)
+    if isinstance(labels, list | tuple) and all(
+        isinstance(one, os.PathLike)
+        or (isinstance(one, str) and one.endswith(LABEL_TABLE_SUFFIXES))
+        for one in labels
+    ):
+        return tuple(map(Path, labels))
+    return None
 
 
 def _warn_of_skipped(study: Study) -> None:

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from milviewer.core.options import Checked, option, options_of, unknown_key
+from milviewer.data.layout_settings import LayoutSettings
 from milviewer.learning.settings import LearningSettings
 from milviewer.vision.regions.settings import RegionSettings
 
@@ -43,6 +44,7 @@ class Settings:
     regions: RegionSettings = field(default_factory=RegionSettings)
     learning: LearningSettings = field(default_factory=LearningSettings)
     evaluation: EvaluationSettings = field(default_factory=EvaluationSettings)
+    layout: LayoutSettings = field(default_factory=LayoutSettings)
 
     def flat(self) -> dict[str, Any]:
         """Each setting's value by its key."""

@@ -42,6 +42,38 @@ def test_check_accounts_for_every_file(run, own_demo):
     assert f"rare/broken.jpg: {account['skipped'][0]['reason']}" in run("check", own_demo)
 
 
+def test_check_says_first_how_it_read_and_sums_up_long_lists(run, own_demo, tmp_path):
+    first, second = sorted(own_demo.glob("c*/*"))[:2]
+    (tmp_path / "a.csv").write_text(
+        f"file,label\n{first},a\n" + "".join(f"x{n}.png,a\n" for n in range(500))
+    )
+    (tmp_path / "b.csv").write_text(f"file,label\n{second},b\n")
+    command = ("check", own_demo, "--labels", tmp_path / "a.csv", "--labels", tmp_path / "b.csv")
+    text, account = run(*command), json.loads(run(*command, "--json"))
+    assert text.startswith("The labels are from")
+    assert "and 497 more like these" in text
+    assert len(text.splitlines()) < 20
+    assert (account["classes"], len(account["skipped"])) == ({"a": 1, "b": 1}, 500)
+
+
+def test_check_counts_no_masks_unless_told_to(run, own_demo):
+    picture = min(own_demo.glob("c*/*"))
+    Image.new("1", Image.open(picture).size).save(picture.with_name(f"{picture.stem}_mask.png"))
+    accounts = [
+        json.loads(run("check", own_demo, "--json", "--set", f"find_masks={found}"))
+        for found in (True, False)
+    ]
+    assert [(one["images"], one["masks"]) for one in accounts] == [(52, 1), (53, 0)]
+
+
+def test_an_archive_and_a_faulty_table_among_the_pictures_are_named(run, tmp_path):
+    for name in ("set.zip", "1.png"):
+        (tmp_path / name).touch()
+    (tmp_path / "_classes.csv").write_text("filename,a,b\n1.png,1,1\n")
+    assert "unpack it first" in run("check", tmp_path / "set.zip", status=1)
+    assert "row 2: “1.png” has several labels" in run("evaluate", tmp_path, status=1)
+
+
 def test_check_meets_every_awkward_file(run, real_data):
     folder = real_data / "awkward"
     expected = rows_of((folder / "expected.csv").read_text("utf-8"))
@@ -102,7 +134,8 @@ def test_two_inputs_with_one_name_get_an_overlay_each(run, model_file, own_demo,
             "-o",
             tmp_path / "a.csv",
         )
-    overlays = sorted((tmp_path / "out").iterdir())
+    overlays = sorted((tmp_path / "out").glob("*/same-evidence*.png"))
+    assert {path.parent.name for path in overlays} == {path.parent.name for path in inputs}
     assert len(overlays) == 4
     assert len({path.read_bytes() for path in overlays}) == 2
 

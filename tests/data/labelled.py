@@ -1,7 +1,9 @@
 from milviewer.core.progress import Progress
 from milviewer.data.folders.reading import scan_folder
-from milviewer.data.tables.label_tables import apply_label_table
+from milviewer.data.layout_settings import LayoutSettings
+from milviewer.data.tables.labels.applying import apply_label_tables
 
 
-def labelled(folder, table):
-    return apply_label_table(table, [scan_folder(folder)], Progress())[0]
+def labelled(folder, *tables, **settings):
+    chosen = LayoutSettings(**settings)
+    return apply_label_tables(tables, [scan_folder(folder, None, chosen)], chosen, Progress())[0]

@@ -1,5 +1,6 @@
 import csv
 import io
+import struct
 
 import numpy as np
 import pytest
@@ -155,6 +156,95 @@ def test_relational_and_flat_arff_are_read(saved):
     attributes = "".join(f"@attribute {name} numeric\n" for name in ("bag", "a", "b", "class"))
     flat = f"{attributes}@data\n1,0.5,-2,1\n2,5,6,0\n1,3,4,1\n3,7,8,?\n"
     assert_the_bags(saved(flat, "a.arff"), ["1", "0", None])
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (",", "\t"),
+        (",1,{2}", ",1 {2}"),
+        ("', 0 % another", "' 0\t{0.5} % another"),
+        ('"7,8"', '"7,8,{3}"'),
+    ],
+)
+def test_arff_takes_white_space_and_weights(saved, old, new):
+    header, data = ARFF.split("@data")
+    assert_the_bags(saved(f"{header}@data{data.replace(old, new)}", "a.arff"))
+
+
+@pytest.mark.parametrize(
+    ("attributes", "row"),
+    [
+        ("bag numeric|class numeric|a real|b real", "{bag},{label},{0},{1}"),
+        ("bag string|a real|active {0,1}|b real", "{bag},{0},{label},{1}"),
+        ("class {0,1}|bag_id numeric|a real|b real", "{label},{bag},{0},{1}"),
+    ],
+)
+def test_the_class_of_flat_arff_need_not_be_last(saved, attributes, row):
+    lines = [*(f"@attribute {one}" for one in attributes.split("|")), "@data"]
+    for bag, (instances, label) in enumerate(zip(BAGS, "101", strict=True), 1):
+        lines += [row.format(*instance, bag=bag, label=label) for instance in instances]
+    assert_the_bags(saved("\n".join(lines), "a.arff"))
+
+
+def test_the_class_of_relational_arff_need_not_be_last(saved):
+    header = ARFF.split("@data")[0].replace("@attribute class {0,1}\n", "")
+    header = header.replace("@attribute bag", "@attribute class {0,1}\n@attribute bag")
+    rows = '1,1,"0.5,-2\\n3,4"\n2,0,"5,6"\n3,1,"7,8"'
+    assert_the_bags(saved(f"{header}@data\n{rows}", "a.arff"))
+
+
+@pytest.mark.parametrize(
+    ("counter", "label"),
+    [
+        ("ObjectNumber", "label"),
+        ("Number_Object_Number", "label"),
+        ("Parent_Nuclei", "Metadata_Treatment"),
+        ("Group_Index", "class"),
+        ("cell_id", "label"),
+    ],
+)
+def test_columns_that_number_objects_are_no_features(saved, counter, label):
+    rows = "1,1,1,0.5,-2\n1,2,1,3,4\n2,1,0,5,6\n3,1,1,7,8\n"
+    path = saved(f"ImageNumber,{counter},{label},Area,Intensity\n{rows}")
+    assert_the_bags(path)
+    assert read_bag_table(path).groups is None
+    assert "table_conventions=false" in read_bag_table(path).notes[-1]
+
+
+def test_an_object_number_can_be_a_feature_and_a_count_of_cells_is_one(saved):
+    table = "bag,label,{},area\n1,a,7,0.5\n1,a,7,3\n2,b,9,5\n"
+    assert read_bags(saved(table.format("ObjectNumber")), table_conventions=False)[0][0].shape == (
+        2,
+        2,
+    )
+    assert read_bag_table(saved(table.format("cell_number"))).feature_names == (
+        "cell_number",
+        "area",
+    )
+
+
+def with_matlab_string(path, name):
+    """Append a variable of class string, which SciPy cannot write."""
+
+    def element(kind, content):
+        return struct.pack("<II", kind, len(content)) + content + bytes(-len(content) % 8)
+
+    def matrix(matlab_class, *parts):
+        return element(14, element(6, struct.pack("<II", matlab_class, 0)) + b"".join(parts))
+
+    ids = matrix(13, element(5, struct.pack("<ii", 1, 1)), element(1, b""), element(6, bytes(4)))
+    with path.open("ab") as file:
+        file.write(matrix(17, *(element(1, text) for text in (name, b"MCOS", b"string")), ids))
+    return path
+
+
+def test_matlab_objects_matter_only_where_they_hold_the_bags(tmp_path):
+    scipy.io.savemat(path := tmp_path / "a.mat", MATLAB)
+    assert_the_bags(with_matlab_string(with_matlab_string(path, b"author"), b"notes"))
+    scipy.io.savemat(path, {name: MATLAB[name] for name in ("features", "bag_ids")})
+    with pytest.raises(MilviewerError, match=r"“labels” as a string.*cellstr"):
+        read_bag_table(with_matlab_string(path, b"labels"))
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from milviewer.core.errors import MilviewerError
-from milviewer.data.tables.csv_output import write_csv
+from milviewer.data.tables.csv_output import write_csv, write_numbers
 from tests.data.labelled import labelled
 
 
@@ -28,6 +28,15 @@ def test_other_text_and_numbers_stay_as_they_are():
     texts = ['a,"b"', "<b>x</b>", "-1", "+", "'tis", "two\rlines", "猫"]
     assert cells_of(*texts) == texts
     assert cells_of(-0.5, np.float32(-0.25), np.float64(2), None) == ["-0.5", "-0.25", "2.0", ""]
+
+
+def test_a_file_tells_excel_its_encoding_and_a_stream_is_plain(tmp_path):
+    write_csv(tmp_path / "a.csv", ["thé"], [])
+    write_numbers(tmp_path / "b.csv", ["thé"], [])
+    write_csv(stream := io.StringIO(), ["thé"], [])
+    for name in ("a.csv", "b.csv"):
+        assert (tmp_path / name).read_bytes() == b"\xef\xbb\xbfth\xc3\xa9\n"
+    assert stream.getvalue() == "thé\n"
 
 
 def test_a_semicolon_cannot_start_a_formula():

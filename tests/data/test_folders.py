@@ -85,7 +85,18 @@ def test_folders_that_both_splits_have_are_no_groups(scan):
         ("a/test/1 a/train/1 b/train/1", "a a b", "test train train"),
         ("test/1 train/1", "- -", "test train"),
         ("test/train/1 train/bus/1 train/train/1", "train bus train", "test train train"),
-        ("bus/1 test/1 train/1", "bus test train", ""),
+        ("bus/1 car/1 train/1", "bus car train", ""),
+        ("a/1 b/1 test/1", "a b -", ""),
+        ("a/1 b/1 Test_images/images/1", "a b -", ""),
+        ("data/a/1 data/b/1 test/1", "a b -", ""),
+        ("control/1 test/1", "control test", ""),
+        ("control/p1/1 control/p2/1 test/1", "control control test", ""),
+        ("blank/1 control/1 test1/1 test2/1", "blank control test1 test2", ""),
+        ("a/1 b/1 no_label/1 unsorted/1", "a b - -", ""),
+        ("data/a/1 data/b/1 no_label/1", "a b -", ""),
+        ("test/a/1 train/a/1 train/b/1 train/no_label/1", "a a b -", "test train train train"),
+        ("crooked_label/1 good/1 no_label/1", "crooked_label good no_label", ""),
+        ("good/1 no_label/1", "good no_label", ""),
         ("bus/x/1 train/y/1", "bus train", ""),
         ("train/a/1 train/b/1", "a b", ""),
         ("cover one/two/a/1 one/two/b/1", "- a b", ""),
@@ -150,7 +161,7 @@ def test_a_scan_can_be_cancelled(folder_of):
         scan_folder(folder_of("a/1.jpg"), progress=progress)
 
 
-FOLDERS = st.sampled_from(["a", "b", "train", "test", "val", "images", "unlabelled"])
+FOLDERS = st.sampled_from(["a", "b", "train", "test", "val", "images", "unlabelled", "no_label"])
 
 
 @given(trails=st.sets(st.lists(FOLDERS, max_size=4).map(tuple), max_size=7))

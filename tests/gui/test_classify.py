@@ -66,7 +66,7 @@ def test_what_cannot_be_read_keeps_a_tile_and_a_row(image_window, new_pictures, 
     with answering(tmp_path / "nothing"):
         take(control(page, "Export").menu(), "Evidence as pictures…")
     settle(window)
-    rows = list(csv.DictReader((tmp_path / "answers.csv").read_text().splitlines()))
+    rows = list(csv.DictReader((tmp_path / "answers.csv").read_text("utf-8-sig").splitlines()))
     assert [row["error"] for row in rows] == reasons
     assert rows[2]["label"] == tiles(window)[2].title
     saved = [path.name for path in (tmp_path / "nothing").iterdir()]

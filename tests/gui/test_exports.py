@@ -15,7 +15,7 @@ def export(window, key, path, *more):
 
 
 def rows_of(path):
-    return list(csv.DictReader(path.read_text().splitlines()))
+    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
 
 
 def test_every_export_writes_its_file(table_window, tmp_path):
@@ -30,7 +30,7 @@ def test_every_export_writes_its_file(table_window, tmp_path):
     for name, start in starts.items():
         key = name.partition(".")[0]
         export(table_window, key, tmp_path / key)
-        assert (tmp_path / name).read_text("utf-8").lstrip().startswith(start)
+        assert (tmp_path / name).read_text("utf-8-sig").lstrip().startswith(start)
 
 
 @pytest.mark.parametrize("key", ["labels", "predictions", "features", "bags"])

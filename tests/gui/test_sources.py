@@ -4,9 +4,10 @@ import shutil
 
 import numpy as np
 import pytest
-from PySide6.QtWidgets import QTextBrowser
+from PIL import Image
+from PySide6.QtWidgets import QCheckBox, QTextBrowser
 
-from tests.gui.person import answering, choose, click, drop, settle, texts
+from tests.gui.person import answering, choose, click, control, drop, settle, texts
 
 
 @pytest.fixture
@@ -39,6 +40,35 @@ def use_table(window, folder, marked=None):
     rows = [f"{name},{('sick', 'well')[n % 2]},{n == marked}" for n, name in enumerate(names)]
     (folder / "labels.csv").write_text("\n".join(["path,label,excluded", *rows]))
     use(window, "label_table", folder / "labels.csv")
+
+
+def test_a_guess_is_shown_and_a_setting_overrules_it_at_once(window, own_demo):
+    (own_demo / "unlabelled").rename(own_demo / "no_label")
+    window.files.open_path(own_demo, settings={"features": "classic", "folds": 2, "clusters": 6})
+    settle(window)
+    guess = (
+        "“no_label” are read as unlabelled: to make a class of them, turn off “Folder conventions”."
+    )
+    assert guess in window.sidebar.guesses.text()
+    choose(window, "settings")
+    control(window, "Folder conventions", QCheckBox).click()
+    settle(window)
+    assert not window.sidebar.guesses.isVisible()
+    assert "no_label" in window.session.model.classes
+
+
+def test_a_setting_under_which_the_data_cannot_be_read_is_taken_back(window, tmp_path):
+    for number in (1, 2):
+        Image.new("RGB", (9, 9), 90 * number).save(tmp_path / f"{number}.png")
+    (tmp_path / "a.csv").write_text("1.jpg,a\n2.jpg,a\n")
+    window.files.open_path(tmp_path, [tmp_path / "a.csv"], {"features": "classic"})
+    settle(window)
+    choose(window, "settings")
+    with answering("Close") as said:
+        (box := control(window, "Table conventions", QCheckBox)).click()
+        settle(window)
+    assert "No row" in said[0]
+    assert box.isChecked()
 
 
 def test_a_table_excludes_what_it_marks_and_can_be_put_away(opened, tmp_path):

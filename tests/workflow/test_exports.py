@@ -41,7 +41,7 @@ def finished(study):
 
 def written(write, study, folder):
     write(study, folder / "out.csv", Progress())
-    with (folder / "out.csv").open(newline="", encoding="utf-8") as file:
+    with (folder / "out.csv").open(newline="", encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
 
 
@@ -173,7 +173,7 @@ def test_the_bags_of_images_read_back(small_demo, tmp_path):
     classes = study.labelling.classes
     study = replace(study, edits=Edits().rename_class(classes[0], '=a,"b"', classes))
     exports.write_bags(study, tmp_path / "bags.csv", Progress())
-    assert (tmp_path / "bags.csv").read_text().startswith("bag,label,f1,f2,")
+    assert (tmp_path / "bags.csv").read_text("utf-8-sig").startswith("bag,label,f1,f2,")
     bags, labels = read_bags(tmp_path / "bags.csv")
     assert labels.tolist() == labelling_of(study)[1]
     for bag, own in zip(bags, study.extraction.bags, strict=True):

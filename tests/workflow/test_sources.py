@@ -52,6 +52,16 @@ def test_a_table_of_the_training_folder_leaves_namesakes_in_the_test_folder_alon
     assert "nothing in “test”" in " ".join(dataset.notes)
 
 
+def test_a_project_keeps_several_tables(tmp_path):
+    (tmp_path / "set").mkdir()
+    tables = [tmp_path / f"{name}.csv" for name in "ab"]
+    for table in tables:
+        (tmp_path / "set" / f"{table.stem}1.jpg").write_text(table.stem)
+        table.write_text(f"{table.stem}1.jpg,{table.stem}")
+    save_project(open_pipeline(tmp_path / "set", tables), tmp_path / "a.milproject", Progress())
+    assert open_project(tmp_path / "a.milproject", Progress()).study.dataset.labels == ("a", "b")
+
+
 def test_a_row_that_fits_both_folders_labels_neither(opened):
     dataset = opened(f"{APART} test/1.jpg", "1,a 2,b 3,b 4,a").dataset
     assert dataset.labels == (None, "b", None, "b", "a")

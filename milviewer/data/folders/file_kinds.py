@@ -9,6 +9,7 @@ def _suffixes(text: str) -> frozenset[str]:
 
 IMAGE_SUFFIXES = _suffixes("jpg jpeg jpe jfif png tif tiff btf bmp webp gif avif heic heif hif")
 
+_ARCHIVES = "7z bz2 gz rar tar tgz xz zip"
 _UNSUPPORTED = {
     "camera RAW files are not read: export it as JPEG or TIFF": (
         "3fr arw cr2 cr3 crw dng erf iiq nef nrw orf pef raf raw rw2 sr2 srw x3f"
@@ -28,7 +29,7 @@ _UNSUPPORTED = {
     "this image format is not read: convert it to PNG or TIFF": (
         "dds exr fit fits hdr ico j2k jp2 jxl jxr pbm pcx pgm pnm ppm qoi tga"
     ),
-    "archives are not opened: unpack it first": "7z bz2 gz rar tar tgz xz zip",
+    "archives are not opened: unpack it first": _ARCHIVES,
 }
 _REASONS = {suffix: reason for reason, text in _UNSUPPORTED.items() for suffix in _suffixes(text)}
 _COMPANION_SUFFIXES = _suffixes(
@@ -51,6 +52,10 @@ def suffix_of(name: str) -> str:
 def is_clutter(name: str) -> bool:
     """Whether a file or folder is hidden, or was left by a system rather than by the user."""
     return _CLUTTER.fullmatch(name) is not None
+
+
+def is_archive(name: str) -> bool:
+    return suffix_of(name) in _suffixes(_ARCHIVES)
 
 
 def reason_to_skip(name: str) -> str | None:

@@ -1,17 +1,29 @@
 """What the folders above each image mean: its split, its class and its group."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 from milviewer.core.phrases import encodable, listed, quoted
+from milviewer.data.layout_settings import overrule
 from milviewer.data.names import composed, natural_key, split_named
 
 Parts: TypeAlias = tuple[str, ...]
 """The components of a folder's path, from the root down."""
 
 _UNLABELLED = frozenset({"unlabelled", "unlabeled"})
+# CVAT and Datumaro write no_label, and Kaggle's sets have seg_pred and the like.
+_NO_CLASS = re.compile(
+    r"no[ _-]?(labels?|class)|(un|not[ _-])(sorted|classified|categori[sz]ed|annotated|labell?ed)"
+    r"([ _-](images|data|set))?|to[ _-]?(label|sort|classify|predict)"
+    r"|(seg_|single_)?pred(ict(ions?)?)?|inference",
+    re.IGNORECASE,
+)
+_GENERIC = ("images", "imgs", "img", "data", "unknown", "all")
+_BY_TABLE = "a label table overrules this"
+_BY_FOLDS = "set the number of folds (--folds) to pool them"
 # A rare class that lies in one group is no reason to let all the other classes leak.
 _SHARE_OF_CLASSES_TO_SPLIT = 0.9
 
@@ -24,24 +36,71 @@ class Layout:
     split_notes: tuple[str, ...]
     class_notes: tuple[str, ...]
 
+    @property
+    def classes(self) -> set[str]:
+        return set(filter(None, self.labels))
 
-def read_layout(names: Sequence[str]) -> Layout:
-    """Read the paths of all images together, since one path alone is ambiguous."""
+
+def read_layout(names: Sequence[str], conventions: bool) -> Layout:
+    """Read the paths of all images together, since one path alone is ambiguous.
+
+    With ``conventions``, folders whose names say that they are unlabelled are no classes.
+    """
     folders = [name.rpartition("/")[0] for name in names]
-    parts = {folder: _path(folder) for folder in dict.fromkeys(folders)}
+    paths = {folder: _parts(folder) for folder in dict.fromkeys(folders)}
+    layout = _layout(folders, paths)
+    for suspects in (_named_unlabelled, _flat_test) if conventions else ():
+        if found := suspects(paths, layout):
+            blanked = {key: _blanked(path, found) for key, path in paths.items()}
+            without = _layout(folders, blanked)
+            if without.labels != layout.labels and len(without.classes) >= 2:
+                note = (
+                    f"The images in {listed(sorted(found))} are read as unlabelled: to make a "
+                    f"class of them, {overrule('folder_conventions')}."
+                )
+                paths, layout = blanked, replace(without, class_notes=(note, *without.class_notes))
+    return layout
+
+
+def _named_unlabelled(paths: dict[str, Parts], layout: Layout) -> set[str]:
+    """Beside crooked_label, no_label is a fault of bottles."""
+    found = set(filter(_NO_CLASS.fullmatch, layout.classes))
+    return set() if any("label" in name.casefold() for name in layout.classes - found) else found
+
+
+def _flat_test(paths: dict[str, Parts], layout: Layout) -> set[str]:
+    """One test folder with no folders of classes in it. Beside control alone, it is a class."""
+    found = {name for name in layout.classes if split_named(name) == "test"}
+    others = layout.classes - found
+    if len(found) != 1 or layout.splits or (len(others) < 2 and not _is_dataset(*others)):
+        return set()
+    (test,) = found
+    inside = {part for path in paths.values() if test in path for part in path[path.index(test) :]}
+    return found if all(_is_wrapper(part, others) for part in inside) else set()
+
+
+def _is_dataset(name: str = "") -> bool:
+    return name.casefold() in (*_GENERIC, "dataset")
+
+
+def _blanked(path: Parts, unlabelled: set[str]) -> Parts:
+    return tuple("unlabelled" if part in unlabelled else part for part in path)
+
+
+def _layout(folders: Sequence[str], paths: dict[str, Parts]) -> Layout:
     split_notes: list[str] = []
     class_notes: list[str] = []
 
-    parts, wrappers = _unwrapped(parts)
+    paths, wrappers = _unwrapped(paths)
     if wrappers:
         class_notes.append(
-            f"{quoted('/'.join(wrappers))} only wraps other folders: it is no class."
+            f"{quoted('/'.join(wrappers))} only wraps other folders, and is no class: {_BY_TABLE}."
         )
-    splits, parts = _take_splits(parts, split_notes, class_notes)
-    parts = {folder: () if _is_unlabelled(path) else path for folder, path in parts.items()}
-    groups = _groups(parts, splits, Counter(folders), class_notes)
+    splits, paths = _take_splits(paths, split_notes, class_notes)
+    paths = {folder: () if _is_unlabelled(path) else path for folder, path in paths.items()}
+    groups = _groups(paths, splits, Counter(folders), class_notes)
 
-    labels = tuple(parts[folder][0] if parts[folder] else None for folder in folders)
+    labels = tuple(paths[folder][0] if paths[folder] else None for folder in folders)
     if 0 < (unlabelled := labels.count(None)) < len(labels):
         class_notes.append(f"Images in no class folder are unlabelled: {unlabelled:,}.")
     return Layout(
@@ -53,7 +112,7 @@ def read_layout(names: Sequence[str]) -> Layout:
     )
 
 
-def _path(folder: str) -> Parts:
+def _parts(folder: str) -> Parts:
     return tuple(composed(encodable(folder)).split("/")) if folder else ()
 
 
@@ -61,62 +120,68 @@ def _is_unlabelled(path: Parts) -> bool:
     return not path or path[0].casefold().strip("_ ") in _UNLABELLED
 
 
-def _tops(parts: Iterable[Parts]) -> set[str]:
-    return {path[0] for path in parts if not _is_unlabelled(path)}
+def _tops(paths: Iterable[Parts]) -> set[str]:
+    return {path[0] for path in paths if not _is_unlabelled(path)}
 
 
-def _unwrapped(parts: dict[str, Parts]) -> tuple[dict[str, Parts], list[str]]:
+def _unwrapped(paths: dict[str, Parts]) -> tuple[dict[str, Parts], list[str]]:
     """Drop each leading folder that is alone at its level and holds further folders."""
     wrappers: list[str] = []
-    while len(tops := _tops(parts.values())) == 1:
-        inner = {key: () if _is_unlabelled(path) else path[1:] for key, path in parts.items()}
+    while len(tops := _tops(paths.values())) == 1:
+        inner = {key: () if _is_unlabelled(path) else path[1:] for key, path in paths.items()}
         if not _tops(inner.values()):
             break
         wrappers += tops
-        parts = inner
-    return parts, wrappers
+        paths = inner
+    return paths, wrappers
 
 
 def _take_splits(
-    parts: dict[str, Parts], split_notes: list[str], class_notes: list[str]
+    paths: dict[str, Parts], split_notes: list[str], class_notes: list[str]
 ) -> tuple[dict[str, str], dict[str, Parts]]:
-    """Each folder's split, and the parts without it."""
-    tops = _tops(parts.values())
+    """Each folder's split, and the paths without it."""
+    tops = _tops(paths.values())
     named = {top: split for top in tops if (split := split_named(top))}
     others = sorted(tops - named.keys(), key=natural_key)
-    nested = any(len(path) > 1 and path[0] in named for path in parts.values())
-    inner = {top: _tops(t[1:] for t in parts.values() if t[:1] == (top,)) for top in named}
+    nested = any(len(path) > 1 and path[0] in named for path in paths.values())
+    inner = {top: _tops(t[1:] for t in paths.values() if t[:1] == (top,)) for top in named}
     held_out = named and "train" not in named.values()
     if held_out and all(inner[top].intersection(others) for top in named):
         split_notes.append(
             f"The class folders inside {listed(sorted(named))} are held out, and those beside "
-            "them are for training."
+            f"them are for training: {_BY_FOLDS}."
         )
-        splits = {key: named.get(t[0], "train") for key, t in parts.items() if t}
-        inside = {key: path[1:] for key, path in parts.items() if path and path[0] in named}
-        return splits, parts | inside
+        splits = {key: named.get(t[0], "train") for key, t in paths.items() if t}
+        inside = {key: path[1:] for key, path in paths.items() if path and path[0] in named}
+        return splits, paths | inside
     # Beside "car" and "bus", a folder of pictures named "train" is a class.
     if len(set(named.values())) > 1 and (nested or not others):
-        split_notes.append(f"The folders {listed(sorted(named))} are splits, not classes.")
+        split_notes.append(
+            f"The folders {listed(sorted(named))} are splits, not classes: {_BY_FOLDS}."
+        )
         if others:
-            class_notes.append(f"Images beside the splits, in {listed(others)}, are unlabelled.")
-        splits = {key: named[path[0]] for key, path in parts.items() if path and path[0] in named}
-        return splits, dict.fromkeys(parts, ()) | _inside_splits(parts, named)
+            class_notes.append(
+                f"Images beside the splits, in {listed(others)}, are unlabelled: {_BY_TABLE}."
+            )
+        splits = {key: named[path[0]] for key, path in paths.items() if path and path[0] in named}
+        return splits, dict.fromkeys(paths, ()) | _inside_splits(paths, named)
 
-    labelled = {key: path for key, path in parts.items() if not _is_unlabelled(path)}
+    labelled = {key: path for key, path in paths.items() if not _is_unlabelled(path)}
     splits = {key: s for key, path in labelled.items() if path[1:] and (s := split_named(path[1]))}
     if len(splits) == len(labelled) and len(set(splits.values())) > 1:
-        split_notes.append("The train, val and test folders inside the classes are splits.")
-        return splits, parts | {key: path[:1] + path[2:] for key, path in labelled.items()}
-    return {}, parts
+        split_notes.append(
+            f"The train, val and test folders inside the classes are splits: {_BY_FOLDS}."
+        )
+        return splits, paths | {key: path[:1] + path[2:] for key, path in labelled.items()}
+    return {}, paths
 
 
-def _inside_splits(parts: dict[str, Parts], named: dict[str, str]) -> dict[str, Parts]:
-    """The parts below the split folders, without wrappers as in train/train/ or test/images/."""
+def _inside_splits(paths: dict[str, Parts], named: dict[str, str]) -> dict[str, Parts]:
+    """The paths below the split folders, without wrappers as in train/train/ or test/images/."""
     result: dict[str, Parts] = {}
     classes: set[str] = set()
     for top in sorted(named, key=lambda top: (named[top] != "train", top)):
-        inside = {key: path[1:] for key, path in parts.items() if path[:1] == (top,)}
+        inside = {key: path[1:] for key, path in paths.items() if path[:1] == (top,)}
         while len(tops := _tops(inside.values())) == 1 and _is_wrapper(tops.pop(), classes):
             inside = {key: () if _is_unlabelled(t) else t[1:] for key, t in inside.items()}
         classes |= _tops(inside.values())
@@ -125,28 +190,27 @@ def _inside_splits(parts: dict[str, Parts], named: dict[str, str]) -> dict[str, 
 
 
 def _is_wrapper(name: str, classes: set[str]) -> bool:
-    generic = name.casefold() in ("images", "imgs", "img", "data", "unknown", "all")
-    return name not in classes and (generic or split_named(name) is not None)
+    return name not in classes and (name.casefold() in _GENERIC or split_named(name) is not None)
 
 
 def _groups(
-    parts: dict[str, Parts], splits: dict[str, str], sizes: Counter[str], notes: list[str]
+    paths: dict[str, Parts], splits: dict[str, str], sizes: Counter[str], notes: list[str]
 ) -> dict[str, str]:
     """Each deeper folder's group, at the first depth that leaves enough to split."""
-    deepest = max(map(len, parts.values()), default=0)
+    deepest = max(map(len, paths.values()), default=0)
     for depth in range(2, deepest + 1):
         # The class is no part of the name: one patient may have images in two classes.
-        groups = {key: "/".join(path[1:depth]) for key, path in parts.items() if path[1:]}
-        if _enough_to_split(parts, groups, sizes) and not _recur_across(splits, groups):
+        groups = {key: "/".join(path[1:depth]) for key, path in paths.items() if path[1:]}
+        if _enough_to_split(paths, groups, sizes) and not _recur_across(splits, groups):
             notes.append(
                 f"The folders inside the classes are read as {len(set(groups.values())):,} "
-                "groups: evaluation keeps each group's images on one side."
+                f"groups, each of which evaluation keeps on one side: {_BY_TABLE}."
             )
             return groups
-    if deepest > 1:
+    if any(part.casefold() not in _GENERIC for path in paths.values() for part in path[1:]):
         notes.append(
             "The folders inside the classes are not read as groups, since that would leave too "
-            "little to split: their images simply belong to the class."
+            f"little to split: {_BY_TABLE}."
         )
     return {}
 
@@ -158,14 +222,14 @@ def _recur_across(splits: dict[str, str], groups: dict[str, str]) -> bool:
     return 2 * len(trained & held_out) > len(trained) > 0
 
 
-def _enough_to_split(parts: dict[str, Parts], groups: dict[str, str], sizes: Counter[str]) -> bool:
+def _enough_to_split(paths: dict[str, Parts], groups: dict[str, str], sizes: Counter[str]) -> bool:
     named: defaultdict[str, set[str]] = defaultdict(set)
     loose: Counter[str] = Counter()
-    for key, path in parts.items():
+    for key, path in paths.items():
         if key in groups:
             named[path[0]].add(groups[key])
         elif path:
             loose[path[0]] += sizes[key]
-    classes = _tops(parts.values())
+    classes = _tops(paths.values())
     splittable = sum(len(named[name]) + loose[name] >= 2 for name in classes)
     return splittable >= _SHARE_OF_CLASSES_TO_SPLIT * len(classes)

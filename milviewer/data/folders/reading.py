@@ -3,38 +3,67 @@
 import os
 from pathlib import Path
 
-from milviewer.core.phrases import listed
+from milviewer.core.phrases import count_of, listed, quoted
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset
 from milviewer.data.folders.layout import read_layout
+from milviewer.data.folders.masks import Masks, find_masks
+from milviewer.data.folders.nested_copies import find_nested_copy
 from milviewer.data.folders.walking import Listing, list_files
-from milviewer.data.names import natural_key
+from milviewer.data.layout_settings import DEFAULT_LAYOUT, LayoutSettings, overrule
+from milviewer.data.names import natural_key, naturally_sorted
 
 
-def scan_folder(root: Path, progress: Progress | None = None) -> Dataset:
-    """List the images under ``root``, labelled by their folders.
+def scan_folder(
+    root: Path, progress: Progress | None = None, settings: LayoutSettings = DEFAULT_LAYOUT
+) -> Dataset:
+    """List the pictures under ``root``, labelled by their folders.
 
-    No image is opened, so a damaged one is found only when it is read. A folder with no
-    images gives an empty dataset, which still says what was skipped.
+    Only files that may be masks or copies are opened, so a damaged image is found when it is
+    read. A folder with no images gives an empty dataset, which still says what was skipped.
     """
     progress = progress or Progress()
     source = Path(os.path.realpath(root))
     listing = list_files(source, progress)
-    layout = read_layout(listing.images)
-    class_notes = (*layout.class_notes, *_hints(listing, set(layout.labels) - {None}))
+    names, notes = listing.images, []
+    copy = find_nested_copy(source, names, progress) if settings.folder_conventions else None
+    if copy:
+        names = [name for name in names if name not in copy.duplicates]
+        notes.append(
+            f"{quoted(copy.folder)} repeats the set, so {len(copy.duplicates):,} files in it are "
+            f"left out: to keep them, {overrule('folder_conventions')}."
+        )
+    masks = find_masks(source, names, progress) if settings.find_masks else Masks()
+    if masks.files:
+        names = [name for name in names if name not in masks.files]
+        notes.append(_masks_note(masks))
+    places = [copy.additions.get(name, name) for name in names] if copy else names
+    layout = read_layout(places, settings.folder_conventions)
+    class_notes = (*layout.class_notes, *_hints(listing, layout.classes))
     return Dataset(
         source,
-        tuple(listing.images),
+        tuple(names),
         layout.labels,
         layout.groups,
         layout.splits,
         tuple(listing.skipped),
-        notes=(*layout.split_notes, *class_notes),
+        notes=(*notes, *layout.split_notes, *class_notes),
         class_notes=class_notes,
+        masks=masks.of_picture,
+        label_tables=tuple(naturally_sorted(listing.tables)),
     )
 
 
-def _hints(listing: Listing, classes: set[str | None]) -> list[str]:
+def _masks_note(masks: Masks) -> str:
+    example = min(masks.files, key=lambda name: (name.startswith("../"), name))
+    off = overrule("find_masks")
+    found = f"{count_of(len(masks.files), 'mask')}, such as {quoted(example)}"
+    if example.startswith("../"):
+        return f"Beside the data, found {found}: to pass them over, {off}."
+    return f"Set aside {found}: to read masks as pictures, {off}."
+
+
+def _hints(listing: Listing, classes: set[str]) -> list[str]:
     hints = []
     used = {name.partition("/")[0] for name in listing.images}
     used |= {skipped.path for skipped in listing.skipped}

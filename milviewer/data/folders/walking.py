@@ -11,7 +11,7 @@ from milviewer.data.dataset import Skipped
 from milviewer.data.folders.file_kinds import IMAGE_SUFFIXES, is_clutter, reason_to_skip, suffix_of
 from milviewer.data.names import natural_key, naturally_sorted
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl")
 
 
 @dataclass

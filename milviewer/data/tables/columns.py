@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from milviewer.core.errors import MilviewerError
-from milviewer.core.phrases import listed, quoted
+from milviewer.core.phrases import count_of, listed, quoted
 from milviewer.data.names import composed
 from milviewer.data.tables.csv_output import unescape_formula
 from milviewer.data.tables.rows import Row
@@ -22,6 +22,9 @@ def _words(text: str) -> tuple[str, ...]:
 FILE_WORDS = _words(
     "path filepath imagepath imgpath relativepath file imagefile image img fname photo picture "
     "datei fichier archivo bild bag name id"
+)
+FOLDER_WORDS = _words(
+    "relativepath relpath folder subfolder directory dir subdir path ordner dossier"
 )
 LABEL_WORDS = _words(
     "baglabel label classlabel imagelabel truelabel correctedlabel bagclass class trueclass "
@@ -40,6 +43,8 @@ LABEL_HINTS = _words(
 """Headings that could also be a feature's, and so count only where no better one is found."""
 BAG_WORDS = _words("bag molecule")
 
+_TRUTHS = dict.fromkeys(("true", "yes", "y", "x", "1", "wahr", "vrai", "verdadero"), True)
+_TRUTHS |= dict.fromkeys(("false", "no", "n", "", "0", "falsch", "faux", "falso"), False)
 _INVISIBLE = " \0\u200b\ufeff"
 _FAILED_FORMULA = re.compile(r"#(N/A|NV|REF!|VALUE!|NAME\?|DIV/0!)")
 _WHOLE_NUMBER = re.compile(r"[+-]?(0|[1-9][0-9]{0,14})([.,]0+)?|-?[0-9]\.[0-9]+[eE]\+[01][0-9]")
@@ -98,16 +103,24 @@ def clean_values(cells: Iterable[str], as_numbers: bool = True) -> list[str | No
     return [tidy[cell] for cell in cells]
 
 
+def truth_of(cell: str) -> bool | None:
+    """Whether a cell says yes or no, or None if it says neither. An empty one says no."""
+    text = _tidy(cell).casefold()
+    return _TRUTHS.get(text if text in _TRUTHS else _whole(text) or text)
+
+
 def spelling_notes(labels: Iterable[str | None]) -> list[str]:
     """Notes on labels that differ only in case. They stay apart: "Aa" and "aa" are genotypes."""
     alike = defaultdict(list)
     for label in sorted(filter(None, set(labels))):
         alike[unicodedata.normalize("NFKC", label).casefold().rstrip(".")].append(label)
+    slips = [listed(spellings) for spellings in alike.values() if len(spellings) > 1]
+    if not slips:
+        return []
+    more = f", and {count_of(len(slips) - 3, 'such set')} more," if slips[3:] else ""
     return [
-        f"The labels {listed(spellings)} are read as separate classes: if they are one, spell "
-        "them alike."
-        for spellings in alike.values()
-        if len(spellings) > 1
+        f"The labels {'; '.join(slips[:3])}{more} are read as separate classes: if they are one, "
+        "spell them alike."
     ]
 
 

@@ -1,13 +1,15 @@
 """Writing tables in which users' text stays text."""
 
+import codecs
 import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from itertools import chain
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,7 +28,7 @@ def write_csv(
     """Write UTF-8 CSV; to a path, whole or not at all. None becomes an empty cell."""
     lines = _lines(chain([header], rows))
     if isinstance(target, Path):
-        with replacing(target) as file:
+        with _csv_file(target) as file:
             file.writelines(line.encode() for line in lines)
     else:
         target.writelines(lines)
@@ -36,11 +38,20 @@ def write_numbers(
     path: Path, header: Sequence[str], blocks: Iterable[tuple[Sequence[object], Floats]]
 ) -> None:
     """Like `write_csv`, for millions of numbers: each row of a block follows the block's cells."""
-    with replacing(path) as file:
+    with _csv_file(path) as file:
         file.write(next(_lines([header])).encode())
         for cells, numbers in blocks:
             start = next(_lines([cells])).removesuffix("\n")
             file.writelines(f"{','.join([start, *row])}\n".encode() for row in _formatted(numbers))
+
+
+@contextmanager
+def _csv_file(path: Path) -> Iterator[BinaryIO]:
+    with replacing(path) as file:
+        # Without the byte order mark, Excel takes UTF-8 for its own code page. A pipe gets none.
+        if file.seekable():
+            file.write(codecs.BOM_UTF8)
+        yield file
 
 
 def unescape_formula(cell: str) -> str:

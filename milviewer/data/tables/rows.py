@@ -1,4 +1,4 @@
-"""The rows of a CSV file or a workbook, as text."""
+"""The rows of a CSV file, a workbook or a JSON file, as text."""
 
 import csv
 import io
@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from milviewer.core.errors import MilviewerError
+from milviewer.data.tables.json_rows import JSON_SUFFIXES, json_cells
 from milviewer.data.tables.text_files import decoded, read_content
 from milviewer.data.tables.workbooks import sheet_cells
 
+LABEL_TABLE_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xls", ".ods", *JSON_SUFFIXES)
 HEAD_ROWS = 40
 """How far down a header is looked for."""
 
@@ -48,6 +50,9 @@ def read_table(path: Path) -> Table:
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return Table(_not_empty(starmap(Row, enumerate(sheet_cells(path, content), 1))))
     text, notes = decoded(path, content)
+    if path.suffix.lower() in JSON_SUFFIXES:
+        # The keys are row 0, so that a record's number is its line in JSON Lines.
+        return Table(_not_empty(starmap(Row, enumerate(json_cells(path, text.read())))), "", notes)
     delimiter = _delimiter([line for line in islice(text, HEAD_ROWS) if line.strip()])
     text.seek(0)
     return Table(_not_empty(_csv_rows(path, text, delimiter)), delimiter, notes)

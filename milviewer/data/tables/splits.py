@@ -1,7 +1,8 @@
 """Fixed splits from a table: a row for each image, a column of train and test for each split."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,10 @@ from milviewer.core.phrases import listed, quoted
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset
 from milviewer.data.names import natural_key, split_named
-from milviewer.data.tables.columns import GROUP_WORDS, LABEL_WORDS, heading_key, place
-from milviewer.data.tables.image_tables import ImageTable, read_image_table
+from milviewer.data.tables.columns import GROUP_WORDS, LABEL_WORDS, heading_key, truth_of
+from milviewer.data.tables.matching.image_tables import ImageTable, read_image_table
+from milviewer.data.tables.matching.keys import ImageIndex
+from milviewer.data.tables.rows import HEAD_ROWS, Row, Table, read_table
 
 _SPLIT_HEADING = re.compile(r"(split|fold|set|subset|partition)\d*")
 _FOLD_HEADING = re.compile(r"(k|cv)?fold(id)?")
@@ -35,11 +38,12 @@ class Splits:
 
 def read_splits(path: Path, dataset: Dataset, progress: Progress | None = None) -> Splits:
     """Read a split file. One column called "fold" may instead number each image's test fold."""
-    table = read_image_table(Path(path), [dataset], progress or Progress())
+    index = ImageIndex([dataset], True, progress or Progress())
+    table = read_image_table(Path(path), index, table=_a_row_each(read_table(Path(path))))
     label, group = table.column_called(LABEL_WORDS), table.column_called(GROUP_WORDS)
-    folds = []
+    folds = [_fold(table, "it", table.marked_sides())] if table.side_columns else []
     for column in sorted(range(table.width), key=lambda c: natural_key(table.heading(c))):
-        if column not in (table.file_column, label, group):
+        if column not in (table.key.column, label, group):
             folds += _folds(table, column)
     if not folds:
         raise MilviewerError(
@@ -49,11 +53,28 @@ def read_splits(path: Path, dataset: Dataset, progress: Progress | None = None) 
     if table.skipped:
         names = [skipped.path for skipped in table.skipped]
         notes.append(f"Rows of {table.path.name} that fit no image: {listed(names)}.")
-    if absent := sorted(set(range(len(dataset))) - set(table.images)):
+    if absent := sorted(set(range(len(dataset))) - set(chain(*table.images))):
         names = [dataset.names[image] for image in absent]
         notes.append(f"Left out, since {table.path.name} has no row for them: {listed(names)}.")
-    groups = None if group is None else table.names_in(group)
-    return Splits(groups if groups and any(groups) else None, tuple(folds), tuple(notes))
+    named = {} if group is None else table.names_in(group)
+    groups = tuple(map(named.get, range(len(dataset)))) if named else None
+    return Splits(groups, tuple(folds), tuple(notes))
+
+
+def _a_row_each(table: Table) -> Table:
+    """CLAM also lists the names of each side in a column: that becomes a row for each name."""
+    rows = list(table.rows)
+    for position, header in enumerate(rows[:HEAD_ROWS], 1):
+        sides = {c: side for c in range(len(header.cells)) if (side := split_named(header.cell(c)))}
+        if len(sides) == len(set(sides.values())) > 1:
+            cells = [(row, c) for row in rows[position:] for c in sides if row.cell(c)]
+            words = {row.cell(column) for row, column in cells}
+            are_names = 2 * len(words) > len(cells) and not any(map(split_named, words))
+            if are_names and None in map(truth_of, words):
+                named = (Row(row.number, [row.cell(c), sides[c]]) for row, c in cells)
+                rows = [Row(0, ["file", "split"]), *named]
+            break
+    return replace(table, rows=iter(rows))
 
 
 def _folds(table: ImageTable, column: int) -> list[tuple[Ints, Ints]]:
@@ -69,27 +90,29 @@ def _folds(table: ImageTable, column: int) -> list[tuple[Ints, Ints]]:
     for row, cell in zip(table.rows, cells, strict=True):
         if cell and sides[cell] is None:
             raise MilviewerError(
-                f"{place(table.path, row.number, column, table.header)}: {quoted(cell)} is not "
+                f"{table.place(row, column)}: {quoted(cell)} is not "
                 "train, val or test. Write one of those, or nothing to leave the image out."
             )
-    side = np.array(table.for_each_image(column, [sides.get(cell) for cell in cells]), object)
-    tested = "test" if "test" in sides.values() else "val"
-    # No setting is tuned on the validation images, so beside a test set they are for training.
-    train = ((side == "train") | (side == "val")) & (side != tested)
-    return [_pair(table, column, train, side == tested)]
+    by_image = table.for_each_image(column, map(sides.get, cells))
+    return [_fold(table, quoted(table.heading(column)), by_image)]
 
 
 def _numbered_folds(table: ImageTable, column: int) -> list[tuple[Ints, Ints]]:
-    numbers = table.names_in(column)
-    fold = np.array([number or "" for number in numbers])
-    names = sorted(filter(None, set(numbers)), key=natural_key)
-    return [_pair(table, column, (fold != name) & (fold != ""), fold == name) for name in names]
+    folds, title = table.names_in(column), quoted(table.heading(column))
+    return [
+        _fold(table, title, {i: "test" if fold == name else "train" for i, fold in folds.items()})
+        for name in sorted(set(folds.values()), key=natural_key)
+    ]
 
 
-def _pair(table: ImageTable, column: int, train: Bools, test: Bools) -> tuple[Ints, Ints]:
-    if not train.any() or not test.any():
+def _fold(table: ImageTable, title: str, sides: dict[int, str]) -> tuple[Ints, Ints]:
+    # No setting is tuned on the validation images, so beside a test set they are for training.
+    tested = "test" if "test" in sides.values() else "val"
+    train = sorted(image for image, side in sides.items() if side != tested)
+    test = sorted(image for image, side in sides.items() if side == tested)
+    if not train or not test:
         raise MilviewerError(
-            f"{table.path}: {quoted(table.heading(column))} leaves no images to "
-            f"{'test' if train.any() else 'train'} on. Mark some as train and some as test."
+            f"{table.path}: {title} leaves no images to {'test' if train else 'train'} on. Mark "
+            "some as train and some as test."
         )
-    return np.flatnonzero(train), np.flatnonzero(test)
+    return np.array(train, np.int64), np.array(test, np.int64)

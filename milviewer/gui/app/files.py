@@ -1,6 +1,7 @@
 """Opening and saving: folders, tables, projects and models, with no edit ever lost."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -12,6 +13,8 @@ from milviewer.core.errors import MilviewerError
 from milviewer.core.files import cache_folder
 from milviewer.core.progress import Progress
 from milviewer.data.tables.bags.reading import BAG_TABLE_SUFFIXES
+from milviewer.data.tables.json_rows import JSON_SUFFIXES
+from milviewer.data.tables.rows import LABEL_TABLE_SUFFIXES
 from milviewer.gui.background.jobs import Job
 from milviewer.gui.background.saving import start_saving
 from milviewer.gui.state import corrections
@@ -27,7 +30,13 @@ from milviewer.workflow.inputs.sources import Source
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.pipeline import Pipeline
 from milviewer.workflow.settings import Settings
-from milviewer.workflow.storage.projects import DatasetMissing, open_project, reread, save_project
+from milviewer.workflow.storage.projects import (
+    DatasetMissing,
+    open_project,
+    reread,
+    save_project,
+    with_settings,
+)
 from milviewer.workflow.storage.suffixes import MODEL_SUFFIX, PROJECT_SUFFIX
 
 T = TypeVar("T")
@@ -50,6 +59,7 @@ class Files(QObject):
         self._saved: _State | None = None
         self._document.edited.connect(self._keep_unsaved)
         self._document.reread.connect(self._keep_unsaved)
+        self._document.draft_changed.connect(self._follow_layout)
         self._document.model_loaded.connect(self.changed)
 
     @property
@@ -65,7 +75,7 @@ class Files(QObject):
         return _state(self._document.pipeline) not in (None, self._saved)
 
     def open_path(
-        self, path: Path, labels: Path | None = None, settings: Mapping[str, object] | None = None
+        self, path: Path, labels: Sequence[Path] = (), settings: Mapping[str, object] | None = None
     ) -> None:
         """Whatever it is: a folder, a bag table, a project or a model."""
         path, suffix = path.absolute(), path.suffix.lower()
@@ -75,7 +85,7 @@ class Files(QObject):
         elif suffix == PROJECT_SUFFIX:
             self.when_saved(partial(self._open_project, path, settings or {}))
         else:
-            source = Source(path, labels and labels.absolute())
+            source = Source(path, tuple(table.absolute() for table in labels))
             read = partial(Study.open, source, Settings().changed(settings or {}))
             self._open(read, partial(remember, path))
 
@@ -96,7 +106,7 @@ class Files(QObject):
 
     def choose_labels(self) -> None:
         title = "Choose a table of file name, label and optional group"
-        if path := ask_open_path(self._window, title, *TABLES):
+        if path := ask_open_path(self._window, title, "Tables", LABEL_TABLE_SUFFIXES):
             self.reload(labels=path)
 
     def choose_test(self) -> None:
@@ -116,21 +126,37 @@ class Files(QObject):
         """Read the data again, perhaps from other places too. The edits and settings stay."""
         if (old := self._document.pipeline) is None:
             return
-        was, settings = old.study.source, old.study.settings
-        source = Source(was.path, places.get("labels", was.labels), places.get("test", was.test))
+        was, layout = old.study.source, self._document.draft.layout
+        settings = replace(old.study.settings, layout=layout)
+        labels = tuple(filter(None, [places["labels"]])) if "labels" in places else was.labels
+        source = Source(was.path, labels, places.get("test", was.test))
         if places.get("test"):
             settings = settings.changed({"folds": None, "holdout": 0})
 
         def adopt(read: tuple[Pipeline, dict[str, str]]) -> None:
             pipeline, moved = read
-            if self._document.settings != old.study.settings:  # Train was pressed meanwhile.
-                self.reload(**places)
+            draft = self._document.draft
+            if self._document.settings != old.study.settings or draft.layout != layout:
+                self.reload(**places)  # The settings were changed meanwhile.
                 return
             self._document.adopt_rereading(pipeline, moved)
+            if layout != old.study.settings.layout:
+                self._document.set_draft(draft)
             excluded = [moved.get(name, name) for name in old.study.dataset.excluded]
             corrections.follow_table(self._document, excluded, pipeline.study.dataset.excluded)
 
-        self._read(partial(reread, old, source, settings), adopt)
+        def failed(error: Exception) -> None:
+            self._document.set_draft(
+                replace(self._document.draft, layout=old.study.settings.layout)
+            )
+            self._session.jobs.failed.emit(error)
+
+        self._read(partial(reread, old, source, settings), adopt, failed)
+
+    def _follow_layout(self) -> None:
+        """A setting for how the data is read takes effect at once, with no need to press Train."""
+        if self._document.draft.layout != self._document.settings.layout:
+            self.reload()
 
     def close_dataset(self) -> None:
         self.when_saved(self._close_dataset)
@@ -256,7 +282,7 @@ class Files(QObject):
 
         def read(progress: Progress) -> Pipeline:
             pipeline = open_project(path, progress, moved_to)
-            return pipeline.changed(settings=pipeline.study.settings.changed(settings))
+            return with_settings(pipeline, pipeline.study.settings.changed(settings), progress)
 
         def opened(pipeline: Pipeline) -> None:
             if unsaved is not None:
@@ -282,7 +308,9 @@ class Files(QObject):
         if choice != "Find it…":
             return {error.place: None} if choice == _WITHOUT else {}
         if error.is_table:
-            place = ask_open_path(self._window, "Where is the table now?", *TABLES)
+            place = ask_open_path(
+                self._window, "Where is the table now?", "Tables", (*TABLES[1], *JSON_SUFFIXES)
+            )
         else:
             place = ask_folder(self._window, "Where is the folder now?")
         return {error.place: place} if place else {}

@@ -4,7 +4,7 @@ import ctypes
 import os
 import signal
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,7 +20,7 @@ _NO_WINDOW = "These commands need none: milviewer check, train, evaluate, classi
 
 def launch(
     path: Path | None,
-    labels: Path | None,
+    labels: Sequence[Path],
     demo: bool,
     settings: Mapping[str, object],
     jobs: int | None,

@@ -16,12 +16,11 @@ def start_saving(
     then: Callable[[], object] | None = None,
 ) -> None:
     """``then`` follows only a save that worked. A file that the data is read from is refused."""
-    inputs = (
-        [] if session.training.study is None else list(vars(session.training.study.source).values())
-    )
+    study = session.training.study
+    inputs = [*study.source.places.values(), *study.dataset.found_tables] if study else []
 
     def work(progress: Progress) -> None:
-        if path.resolve() in [place.resolve() for place in inputs if place is not None]:
+        if path.resolve() in [place.resolve() for place in inputs]:
             raise MilviewerError(f"The data is read from {path.name}: save under another name.")
         write(path, progress)
 

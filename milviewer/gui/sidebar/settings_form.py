@@ -17,7 +17,12 @@ from milviewer.workflow.export.summaries import detail_cost
 from milviewer.workflow.pipeline.stages import Prepared
 from milviewer.workflow.settings import SECTIONS
 
-_TITLES = {"regions": "Regions", "learning": "Learning", "evaluation": "Testing"}
+_TITLES = {
+    "regions": "Regions",
+    "learning": "Learning",
+    "evaluation": "Testing",
+    "layout": "Reading the data",
+}
 
 
 class _Field(QWidget):
@@ -124,6 +129,8 @@ class SettingsForm(QWidget):
         for key in SECTIONS["regions"]:
             applies = key != "segmentation" or not draft.regions.uses_backbone
             self.fields[key].setVisible(pictures and applies)
+        for key in ("find_masks", "find_labels", "folder_conventions"):
+            self.fields[key].setVisible(pictures)
         # Either would pool separate test data with the rest. One that is set can still be reset.
         asked, apart = (
             draft.evaluation,

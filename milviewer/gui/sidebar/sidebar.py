@@ -1,6 +1,7 @@
 """Puts the left panel together."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from html import escape
 
 from PySide6.QtCore import Qt
@@ -20,6 +21,7 @@ from milviewer.workflow.pipeline.kinds import names_without_cluster
 from milviewer.workflow.pipeline.stages import Clustered, Prepared
 
 _SKIPPED_SHOWN = 500
+_GUESSES_SHOWN = 4
 
 
 class Sidebar(QWidget):
@@ -31,6 +33,7 @@ class Sidebar(QWidget):
         self._name, self._size = ElidedLabel(role="title"), ElidedLabel(role="muted")
         self.classes, self._left_out = ClassList(session), LeftOut(session)
         self.account = button("About the data", self._show_account, role="link")
+        self.guesses = label(role="muted", wrap=True)
         self._news = label(wrap=True)
         self._news_box = panel(column(self._news, margin=8), "notice")
         self._toggle = command_button("settings", "Settings", "link")
@@ -45,6 +48,7 @@ class Sidebar(QWidget):
 
         parts = (
             self.classes,
+            self.guesses,
             self.account,
             self._news_box,
             self._left_out,
@@ -92,6 +96,8 @@ class Sidebar(QWidget):
             )
         self._news.setText("\n".join(news))
         self._news_box.setVisible(bool(self._news.text()))
+        self.guesses.setText(_guesses(study.dataset.notes if study else ()))
+        self.guesses.setVisible(bool(self.guesses.text()))
         if study is None:
             self.form.hide()
             self._show_toggle()
@@ -154,5 +160,13 @@ class Sidebar(QWidget):
         )
         html += f"<table cellpadding=3>{rows}</table>"
         if len(account.skipped) > _SKIPPED_SHOWN:
-            html += "<p>The command <code>milviewer check</code> lists the rest.</p>"
+            html += "<p>The command <code>milviewer check --json</code> lists the rest.</p>"
         show_reading(self, "About the data", html)
+
+
+def _guesses(notes: Sequence[str]) -> str:
+    """How the data was read, without command-line options or counts that the class list has."""
+    guesses = [
+        re.sub(r" \(--[^)]*\)", "", note) for note in notes if not re.search(r": [\d,]+\.$", note)
+    ]
+    return "\n\n".join(guesses[:_GUESSES_SHOWN])

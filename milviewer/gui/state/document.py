@@ -1,7 +1,7 @@
 """The open document: the data, the settings, and the edits with their history."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QObject, Signal
 
@@ -75,7 +75,8 @@ class Document(QObject):
         """Train with the panel's settings. A project's saved results give way to new ones."""
         if self.pipeline is not None:
             self.pipeline.restore(Results())
-            self._change(settings=self.draft)
+            # The layout changes only together with the data that was read by it.
+            self._change(settings=replace(self.draft, layout=self.settings.layout))
 
     def edit(self, text: str, edits: Edits) -> None:
         """Make an undoable correction. ``text`` names it in the Edit menu."""

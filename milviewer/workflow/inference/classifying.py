@@ -50,7 +50,9 @@ def classify(
         for path in inputs:
             yield from classify_table(model, path, progress, named=len(inputs) > 1)
         return
-    listed = [classification for path in inputs for classification in list_images(path, progress)]
+    listed = [
+        classification for path in inputs for classification in list_images(model, path, progress)
+    ]
     if not listed:
         raise MilviewerError(f"There are no images in {inputs[0]}: choose a folder of pictures.")
     yield from judge_images(model, listed, progress, workers)
@@ -69,12 +71,12 @@ def judge_images(
     next(answers, None)  # Lets the stage count its last image, and end.
 
 
-def list_images(path: Path, progress: Progress) -> list[Classification]:
-    """A blank classification for a file, or for each file in a folder."""
+def list_images(model: Model, path: Path, progress: Progress) -> list[Classification]:
+    """A blank classification for a file, or for each file in a folder but masks."""
     if not is_folder(path):
         problem = "a table, but this model takes images" if is_bag_table(path) else None
         return [Classification(str(path), path, problem=problem)]
-    found = scan_folder(path, progress)
+    found = scan_folder(path, progress, replace(model.settings.layout, folder_conventions=False))
     inside = [(found.path(image), None) for image in range(len(found))]
     passed = [(found.source / skipped.path, skipped.reason) for skipped in found.skipped]
     return [
@@ -126,7 +128,7 @@ def classify_table(
         raise MilviewerError(
             f"This model learned from a bag table, and {path} is none: give a table."
         )
-    table = read_bag_table(path, progress)
+    table = read_bag_table(path, progress, model.settings.layout)
     bags = in_feature_order(table, model.feature_names, model.n_features)
     for index, answer in enumerate(_answers(model, bags, progress)):
         name = f"{path}:{table.names[index]}" if named else table.names[index]

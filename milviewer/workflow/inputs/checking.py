@@ -20,6 +20,7 @@ _BLOCK = 1024
 @dataclass(frozen=True)
 class Account:
     images: int
+    masks: int
     classes: dict[str, int]
     unlabelled: int
     excluded: int
@@ -71,6 +72,7 @@ def account_of(study: Study) -> Account:
     splits = dataset.splits or ()
     return Account(
         images=len(dataset),
+        masks=sum(len(dataset.masks.get(name, ())) for name in dataset.names),
         classes={name: count for name, count in labelling.counts.items() if count},
         unlabelled=int((labelling.labels == UNLABELLED).sum()),
         excluded=int(labelling.excluded.sum()),
@@ -78,7 +80,7 @@ def account_of(study: Study) -> Account:
         splits={name: splits.count(name) for name in ("train", "val", "test") if name in splits},
         too_small=too_small,
         skipped=dataset.skipped,
-        notes=tuple(notes),
+        notes=tuple(dict.fromkeys(notes)),
     )
 
 

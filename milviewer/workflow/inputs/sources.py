@@ -1,6 +1,7 @@
 """What the user points at, turned into a dataset."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,9 +10,12 @@ from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import listed
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset, outside_prefix
+from milviewer.data.folders.file_kinds import is_archive
 from milviewer.data.folders.reading import scan_folder
+from milviewer.data.layout_settings import LayoutSettings
 from milviewer.data.tables.bags.reading import is_bag_table, read_bag_table
-from milviewer.data.tables.label_tables import apply_label_table
+from milviewer.data.tables.labels.applying import apply_label_tables
+from milviewer.data.tables.labels.finding import with_found_labels
 
 
 @dataclass(frozen=True)
@@ -20,25 +24,38 @@ class Source:
 
     path: Path
     """An image folder or a bag table."""
-    labels: Path | None = None
-    """A table of file name, label and optional group."""
+    labels: tuple[Path, ...] = ()
+    """Tables of file name, label and optional group."""
     test: Path | None = None
     """A second folder or table, used for testing alone."""
 
+    @property
+    def places(self) -> dict[str, Path]:
+        """Every path, by its role: "path", "test", "labels", "labels 2" and so on."""
+        tables = {f"labels {n}" if n > 1 else "labels": one for n, one in enumerate(self.labels, 1)}
+        return {"path": self.path, **tables, **({"test": self.test} if self.test else {})}
 
-def read_dataset(source: Source, progress: Progress) -> Dataset:
-    parts = [_read(source.path, progress)]
+    @classmethod
+    def at(cls, places: Mapping[str, Path]) -> "Source":
+        tables = tuple(place for role, place in places.items() if role.startswith("labels"))
+        return cls(places["path"], tables, places.get("test"))
+
+
+def read_dataset(source: Source, progress: Progress, settings: LayoutSettings) -> Dataset:
+    parts = [_read(source.path, settings, progress)]
     if source.test is not None:
-        test = _read(source.test, progress)
+        test = _read(source.test, settings, progress)
         parts = [_without_folder(parts[0], test.source), test]
-    if source.labels is not None:
-        parts = apply_label_table(source.labels, parts, progress)
+    if source.labels:
+        parts = apply_label_tables(source.labels, parts, settings, progress)
+    elif settings.find_labels:
+        parts = [with_found_labels(part, settings, progress) for part in parts]
     return parts[0] if len(parts) == 1 else with_test(*parts)
 
 
-def _read(path: Path, progress: Progress) -> Dataset:
+def _read(path: Path, settings: LayoutSettings, progress: Progress) -> Dataset:
     if path.is_dir():
-        dataset = scan_folder(path, progress)
+        dataset = scan_folder(path, progress, settings)
         if len(dataset):
             return dataset
         cause = "".join(f" ({one.path}: {one.reason})" for one in dataset.skipped[:1])
@@ -47,12 +64,14 @@ def _read(path: Path, progress: Progress) -> Dataset:
         )
     if not path.exists():
         raise MilviewerError(f"There is nothing at {path}: check the path.")
+    if is_archive(path.name):
+        raise MilviewerError(f"{path} is an archive: unpack it first, and open the folder.")
     if not is_bag_table(path):
         raise MilviewerError(
             f"{path} is neither a folder nor a bag table: "
             "give a folder that holds a folder of images for each class."
         )
-    return read_bag_table(path, progress)
+    return read_bag_table(path, progress, settings)
 
 
 def _without_folder(dataset: Dataset, folder: Path) -> Dataset:
@@ -60,7 +79,9 @@ def _without_folder(dataset: Dataset, folder: Path) -> Dataset:
     if dataset.source not in folder.parents:
         return dataset
     inside = f"{folder.relative_to(dataset.source).as_posix()}/"
-    return dataset.take(i for i, name in enumerate(dataset.names) if not name.startswith(inside))
+    kept = dataset.take(i for i, name in enumerate(dataset.names) if not name.startswith(inside))
+    tables = tuple(name for name in dataset.label_tables if not name.startswith(inside))
+    return replace(kept, label_tables=tables)
 
 
 def with_test(training: Dataset, test: Dataset) -> Dataset:
@@ -86,6 +107,11 @@ def with_test(training: Dataset, test: Dataset) -> Dataset:
         + tuple(f"Test data: {note}" for note in test.notes if note not in training.notes),
         table=table,
         excluded=training.excluded + tuple(prefix + name for name in test.excluded),
+        found_tables=training.found_tables + test.found_tables,
+        masks={
+            **training.masks,
+            **{prefix + name: tuple(prefix + m for m in own) for name, own in test.masks.items()},
+        },
     )
 
 

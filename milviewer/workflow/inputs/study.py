@@ -29,7 +29,7 @@ class Study:
 
     @classmethod
     def open(cls, source: Source, settings: Settings, progress: Progress) -> "Study":
-        dataset = read_dataset(source, progress)
+        dataset = read_dataset(source, progress, settings.layout)
         return Study(source, dataset, settings, Edits().exclude(dataset.excluded))
 
     @property
@@ -77,6 +77,8 @@ class Study:
         labelled = self.labelling.labels[self.labelling.labels != UNLABELLED]
         if np.count_nonzero(np.bincount(labelled)) >= 2 and self.labelling.excluded.any():
             return f"So many {self.noun}s are excluded that no two classes are left: include some."
+        if self.dataset.label_faults:
+            return self.dataset.label_faults[0]
         remedy = "give each bag its class in a column named label"
         if self.kind.has_pictures:
             remedy = "sort the images into a folder for each class, or give a table of labels"

@@ -16,6 +16,14 @@ def migrate(archive: Archive) -> None:
 
 def _from_format_1(archive: Archive) -> None:
     content: dict[str, Any] = archive.content
+    # Format 1 knew no conventions, and made a class of whatever a cell held.
+    content["settings"]["layout"] = {
+        "find_masks": False,
+        "find_labels": False,
+        "folder_conventions": False,
+        "table_conventions": False,
+        "combine_labels": True,
+    }
     if archive.kind == "project":
         content["edits"]["accepted"] = {}
         # `format_1_results` checks them, by the fingerprints that stay under "learned".

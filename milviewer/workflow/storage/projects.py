@@ -14,6 +14,7 @@ from milviewer.core.phrases import count_of, listing
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset, outside_prefix
 from milviewer.data.tables.bags.reading import is_bag_table
+from milviewer.data.tables.json_rows import JSON_SUFFIXES
 from milviewer.workflow.inputs.edits import Edits
 from milviewer.workflow.inputs.sources import Source, read_dataset
 from milviewer.workflow.inputs.study import Study
@@ -36,7 +37,11 @@ class DatasetMissing(MilviewerError):
             f"The project's data is no longer at {place}: put it back, or open the project in "
             "the window and say where it is now."
         )
-        self.place, self.is_table, self.dispensable = place, is_bag_table(place), dispensable
+        self.place, self.is_table, self.dispensable = (
+            place,
+            is_bag_table(place) or place.endswith(JSON_SUFFIXES),
+            dispensable,
+        )
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,7 @@ class Place:
 @dataclass(frozen=True, eq=False)
 class Project:
     places: dict[str, Place]
-    """By the name of the `Source` field."""
+    """As in `Source.places`."""
     digests: dict[str, str]
     """Each image's content, by its name."""
     settings: Settings
@@ -94,7 +99,7 @@ def save_project(
     pipeline: Pipeline, path: Path, progress: Progress, with_results: bool = True
 ) -> None:
     study = pipeline.study
-    places = {role: Place.of(place, path) for role, place in vars(study.source).items() if place}
+    places = {role: Place.of(place, path) for role, place in study.source.places.items()}
     results = pipeline.results() if with_results else Results()
     digests = pipeline.digests(progress)
     checksum, named = _checksum(study.dataset, digests), _by_name(study.dataset, digests)
@@ -113,7 +118,7 @@ def open_project(
     """
     project, archive = load_record(path, "project", Project)
     source = _located(project, path, moved_to or {})
-    dataset = read_dataset(source, progress)
+    dataset = read_dataset(source, progress, project.settings.layout)
     project = _following_test_data(project, source, not dataset.kind.has_pictures)
     pipeline = Pipeline(Study(source, dataset, project.settings))
     digests = pipeline.digests(progress)
@@ -138,7 +143,7 @@ def reread(
     Edits follow their images, and results stay, just as when a saved project is opened.
     """
     before, was = old.study.dataset, old.digests(progress)
-    dataset = read_dataset(source, progress)
+    dataset = read_dataset(source, progress, settings.layout)
     pipeline = Pipeline(Study(source, dataset, settings))
     digests = pipeline.digests(progress)
     moved = _compared(_by_name(before, was), dataset.names, digests).moved
@@ -147,6 +152,14 @@ def reread(
     if same and _checksum(dataset, digests) == _checksum(before, was):
         pipeline.restore(old.results())
     return pipeline, moved
+
+
+def with_settings(pipeline: Pipeline, settings: Settings, progress: Progress) -> Pipeline:
+    """The study with other settings, and its data read again if they change how it is read."""
+    study = pipeline.study
+    if settings.layout == study.settings.layout:
+        return pipeline.changed(settings=settings)
+    return reread(pipeline, study.source, settings, progress)[0].changed(news=study.news)
 
 
 def _by_name(dataset: Dataset, digests: Sequence[str | None]) -> dict[str, str]:
@@ -172,9 +185,7 @@ def _located(project: Project, path: Path, moved_to: Mapping[str, Path | None]) 
         raise damaged(path, "project")
     old = project.places["path"].absolute
     found: dict[str, Path] = {}
-    for role in ("path", "labels", "test"):
-        if (place := project.places.get(role)) is None:
-            continue
+    for role, place in project.places.items():
         if place.absolute in moved_to and moved_to[place.absolute] is None:
             continue
         now = moved_to.get(place.absolute) or place.find(path)
@@ -185,7 +196,7 @@ def _located(project: Project, path: Path, moved_to: Mapping[str, Path | None]) 
         if now is None or not now.exists():
             raise DatasetMissing(place.absolute, dispensable=role != "path")
         found[role] = now.absolute()
-    return Source(**found)
+    return Source.at(found)
 
 
 def _following_test_data(project: Project, source: Source, is_table: bool) -> Project:

@@ -26,7 +26,10 @@ RECORDS: dict[str, dict[str, str]] = {
     ),
     "PixelScale": _fields("integer_black", "integer_white", "float_black", "float_white"),
     # Settings.
-    "Settings": _fields("regions", "learning", "evaluation"),
+    "Settings": _fields("regions", "learning", "evaluation", "layout"),
+    "LayoutSettings": _fields(
+        "find_masks", "find_labels", "folder_conventions", "table_conventions", "combine_labels"
+    ),
     "RegionSettings": _fields("features", "segmentation", "regions", "detail"),
     "LearningSettings": _fields(
         "clusters", "support", "pattern_length", "context", "classifier", "seed"

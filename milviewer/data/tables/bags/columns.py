@@ -9,6 +9,7 @@ from statistics import median_high
 
 from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import listed, quoted
+from milviewer.data.layout_settings import overrule
 from milviewer.data.tables.columns import (
     BAG_WORDS,
     FILE_WORDS,
@@ -31,6 +32,15 @@ _HEADINGS = frozenset((*BAG_WORDS, *_BAG_HINTS, *LABEL_WORDS))
 _NOT_FEATURES = frozenset(
     (*BAG_WORDS, *LABEL_WORDS, *GROUP_WORDS, *SPLIT_WORDS, "id", "index", "unnamed0", "row")
 ) | {f"instance{ending}" for ending in ("", "id", "index", "name", "label", "class")}
+_METADATA = re.compile(r"^(Image_)?Metadata_")
+_CELLPROFILER = re.compile(
+    r"(?i:(object|image|table)[ _]?number)|(^|_)(Metadata_|Parent_|Group_(Index|Number|Length))"
+    r"|TrackObjects_Label"
+)
+_OBJECT_ID = re.compile(
+    r"(object|obj|cell|nucleus|roi|particle|spot|region|segment|patch|tile|track|row)"
+    r"(id|number|num|no|nr|index|idx|label)?"
+)
 _MEANT_AS_NUMBER = re.compile(r"\W{0,3}\d[\d.,' ]*\D{0,6}|#.*|n/?a|null|none|\?|-", re.IGNORECASE)
 _IF_LABELS = "If it labels images, open their folder and choose it as the label table (--labels)."
 FORM = "Give the table a header such as bag,label,f1,f2"
@@ -51,13 +61,15 @@ class BagColumns:
     notes: tuple[str, ...] = ()
 
 
-def find_bag_columns(path: Path, head: list[Row]) -> tuple[BagColumns, list[Row]]:
+def find_bag_columns(
+    path: Path, head: list[Row], conventions: bool
+) -> tuple[BagColumns, list[Row]]:
     """Read the first rows of a table. Returns its columns, and those rows that are data."""
     header, data = _split_header(head)
     if not data:
         raise MilviewerError(f"{path} has no rows of numbers. {FORM}, and a row for each instance.")
     width = _width(header) if header else median_high(map(_width, data))
-    named = _named_columns(path, header, data, width) if header else None
+    named = _named_columns(path, header, data, width, conventions) if header else None
     if named is None and width < 3:
         raise MilviewerError(
             f"{path} is no bag table: it needs columns for the bag, the label and the features. "
@@ -106,33 +118,68 @@ def _width(row: Row) -> int:
     return max(column for column, cell in enumerate(row.cells) if cell.strip()) + 1
 
 
-def _named_columns(path: Path, header: Row, data: Sequence[Row], width: int) -> BagColumns | None:
+def _named_columns(
+    path: Path, header: Row, data: Sequence[Row], width: int, conventions: bool
+) -> BagColumns | None:
     bag = _bag_column(path, header, data)
     if bag is None:
         return None
     headings = [heading_key(header.cell(column)) for column in range(width)]
-    group = find_column(path, header, GROUP_WORDS, {bag})
+    bookkeeping = _bookkeeping(header, data, bag) if conventions else set()
+    group = find_column(path, header, GROUP_WORDS, {bag, *bookkeeping})
     # Where a bag holds several slides, "slide" is no group.
     if group is not None and headings[group] != "group" and not _one_for_each(data, bag, group):
         group = None
     label = _label_column(path, header, data, bag, group)
+    if label is None and bookkeeping:
+        tags = Row(header.number, [_METADATA.sub("", cell) for cell in header.cells])
+        label = find_column(
+            path, tags, (*LABEL_WORDS, *LABEL_HINTS), set(range(width)) - bookkeeping
+        )
     rest = {column for column in range(width) if column not in (bag, label, group)}
     # pandas and R write row numbers under an empty heading.
     unused = {c for c in rest if headings[c] in _NOT_FEATURES or (c == 0 and not header.cell(0))}
     words = {column for column in rest - unused if _holds_words(data, column)}
-    features = tuple(sorted(rest - unused - words))
+    counters = sorted(bookkeeping & rest - words)
+    features = tuple(sorted(rest - unused - words - bookkeeping))
     if not features:
         raise MilviewerError(f"{path} has no columns of numbers. {_IF_LABELS}")
     notes = [
-        f"The column {quoted(header.cell(column))} was read as the {role}."
+        f"The column {quoted(header.cell(column))} was read as the {role}: to use another, call "
+        f"it “{role}”."
         for role, column in (("bag", bag), ("label", label), ("group", group))
         if column is not None and headings[column] != role
     ]
-    if left_out := [header.cell(c) or f"column {c + 1}" for c in sorted(unused | words)]:
+    others = sorted((unused - bookkeeping) | words)
+    if left_out := [header.cell(column) or f"column {column + 1}" for column in others]:
         notes.append(f"These columns are not read as features: {listed(left_out)}.")
+    if counters:
+        notes.append(
+            f"Columns that only number or tag the rows are not features, here "
+            f"{listed([header.cell(column) for column in counters])}: to learn from them, "
+            f"{overrule('table_conventions')}."
+        )
     return BagColumns(
         header, width, bag, label, features, group, words=tuple(sorted(words)), notes=tuple(notes)
     )
+
+
+def _bookkeeping(header: Row, data: Sequence[Row], bag: int) -> set[int]:
+    """The columns in which a measuring tool numbers or tags its objects."""
+
+    def identifies_rows(column: int) -> bool:
+        """A count of cells, unlike a cell's number, may be the same twice in a bag."""
+        keys = {(row.cell(bag), row.cell(column)) for row in data}
+        return len({name for name, _ in keys}) < len(keys) == len(data) and all(
+            number.isdecimal() for _, number in keys
+        )
+
+    return {
+        column
+        for column, cell in enumerate(map(str.strip, header.cells))
+        if _CELLPROFILER.search(cell)
+        or (_OBJECT_ID.fullmatch(heading_key(cell)) and identifies_rows(column))
+    }
 
 
 def _label_column(

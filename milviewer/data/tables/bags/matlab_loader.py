@@ -28,8 +28,13 @@ _VARIABLES = {
 
 
 def _load(content: bytes) -> dict[str, NDArray[Any]]:
-    shapes = {name: shape for name, shape, _ in scipy.io.whosmat(io.BytesIO(content))}
-    chosen = _choose(list(shapes))
+    shapes, objects = _contents(content)
+    chosen = _choose([*objects, *shapes])
+    if unreadable := [name for name in chosen.values() if name not in shapes]:
+        raise MilviewerError(
+            f"holds {listed(unreadable)} as a string, categorical or table, which only MATLAB "
+            "reads. Convert it with cellstr or table2array."
+        )
     if any(math.prod(shapes[name]) > MAX_VALUES for name in chosen.values()):
         raise MilviewerError(
             f"holds more than {MAX_VALUES // 10**6} million values, the limit. "
@@ -42,6 +47,22 @@ def _load(content: bytes) -> dict[str, NDArray[Any]]:
             f"holds no matrix of numbers in {chosen['features']}. Give it a row for each instance."
         )
     return {role: array if role == "features" else _texts(array) for role, array in arrays.items()}
+
+
+def _contents(content: bytes) -> tuple[dict[str, tuple[int, ...]], list[str]]:
+    """The shape of each array, and the names of the objects, which have none."""
+    parts = [("", io.BytesIO(content))]
+    if scipy.io.matlab.matfile_version(io.BytesIO(content))[0] == 1:
+        parts = scipy.io.matlab.varmats_from_mat(io.BytesIO(content))
+    shapes: dict[str, tuple[int, ...]] = {}
+    objects = []
+    for name, part in parts:
+        # SciPy calls every object "None", and its whosmat fails on them.
+        if name == "None":
+            objects.append(scipy.io.loadmat(part)[name][0][0].decode())
+        else:
+            shapes |= {name: shape for name, shape, _ in scipy.io.whosmat(part)}
+    return shapes, objects
 
 
 def _choose(names: list[str]) -> dict[str, str]:

@@ -13,6 +13,7 @@ from milviewer.core.arrays import Floats
 from milviewer.core.files import as_path, is_folder
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset
+from milviewer.data.layout_settings import DEFAULT_LAYOUT, LayoutSettings
 from milviewer.data.tables.bags.arff import read_arff
 from milviewer.data.tables.bags.columns import find_bag_columns
 from milviewer.data.tables.bags.instances import in_natural_order, read_instances
@@ -30,30 +31,36 @@ def is_bag_table(path: Path | str) -> bool:
     return Path(path).suffix.lower() in BAG_TABLE_SUFFIXES and not is_folder(path)
 
 
-def read_bag_table(path: Path | str, progress: Progress | None = None) -> Dataset:
+def read_bag_table(
+    path: Path | str, progress: Progress | None = None, settings: LayoutSettings = DEFAULT_LAYOUT
+) -> Dataset:
     """Read CSV, TSV, a workbook, ARFF or MATLAB. Labels may be absent."""
     path = as_path(path)
     progress = progress or Progress()
     progress.start("Reading the table")
     if path.suffix.lower() == ".arff":
-        return read_arff(path, progress)
+        return read_arff(path, settings.table_conventions, progress)
     if path.suffix.lower() == ".mat":
         return in_natural_order(read_matlab(path))
     table = read_table(path)
-    columns, first_rows = find_bag_columns(path, list(islice(table.rows, _ROWS_TO_JUDGE_COLUMNS)))
+    head = list(islice(table.rows, _ROWS_TO_JUDGE_COLUMNS))
+    columns, first_rows = find_bag_columns(path, head, settings.table_conventions)
     rows = chain(first_rows, table.rows)
     # Spreadsheets separate cells with semicolons where the comma is the decimal mark.
     dataset = read_instances(path, columns, rows, progress, comma_is_decimal=table.delimiter == ";")
     return in_natural_order(replace(dataset, notes=(*table.notes, *dataset.notes)))
 
 
-def read_bags(path: Path | str) -> tuple[list[Floats], NDArray[Any]]:
+def read_bags(
+    path: Path | str, *, table_conventions: bool = True
+) -> tuple[list[Floats], NDArray[Any]]:
     """Read a bag table as a list of (instances, features) arrays, and an array of labels.
 
     Bags come in the natural order of their ids (ARFF: in the file's order). The labels are
     integers if all are written as such, and otherwise text, with None for an unlabelled bag.
+    Without ``table_conventions``, columns such as CellProfiler's ObjectNumber are features.
     """
-    dataset = read_bag_table(path)
+    dataset = read_bag_table(path, settings=LayoutSettings(table_conventions=table_conventions))
     labels = np.array(dataset.labels)
     if all(label is not None and _INTEGER.fullmatch(label) for label in set(dataset.labels)):
         labels = labels.astype(np.int64)

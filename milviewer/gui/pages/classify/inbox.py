@@ -73,7 +73,7 @@ def save_overlays(
     progress: Progress,
 ) -> int:
     """Save the evidence on each classified picture, and say how many there were."""
-    overlays = OverlayFolder(folder, model)
+    overlays = OverlayFolder(folder, model, [one.path for one in classifications if one.path])
 
     def save(classification: Classification, target: Path) -> None:
         bag, regions = bag_and_regions(model, classification)
@@ -96,7 +96,7 @@ def _listed(model: Model, path: Path, progress: Progress) -> list[Classification
     try:
         if not model.kind.has_pictures:
             return list(classify_table(model, path, progress, named=True))
-        found = list_images(path, progress)
+        found = list_images(model, path, progress)
     except MilviewerError as error:
         return [Classification(str(path), path, problem=str(error))]
     return found or [Classification(str(path), path, problem="there is no picture in this folder")]

@@ -7,7 +7,7 @@ from milviewer.workflow.inputs.study import Study
 
 class Naming:
     def __init__(self, study: Study) -> None:
-        places = [study.dataset.source, *(p for p in vars(study.source).values() if p is not None)]
+        places = [study.dataset.source, *study.source.places.values()]
         folders = {form.parent for place in places for form in (place.absolute(), place.resolve())}
         prefixes = {
             prefix

@@ -44,11 +44,11 @@ def recipe_of(study: Evaluated) -> Recipe:
 def _command(study: Evaluated, values: dict[str, object]) -> str:
     source = study.source
     files = {
-        "--labels": source.labels and source.labels.name,
         "--test": source.test.resolve().name if source.test and not _pooled(study) else None,
         "--splits": study.evaluation.plan.file,
     }
     words = ["milviewer", "evaluate", study.dataset.source.name]
+    words += [word for table in source.labels for word in ("--labels", table.name)]
     words += [word for flag, name in files.items() if name for word in (flag, name)]
     words += ["--seed", str(values["seed"])]
     # The command takes one way to split, so those that had no effect are left out.

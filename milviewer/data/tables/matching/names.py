@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from typing import TypeAlias
 
 from milviewer.core.phrases import encodable
 from milviewer.core.progress import Progress
@@ -9,9 +10,17 @@ from milviewer.data.dataset import Dataset, outside_prefix
 from milviewer.data.folders.file_kinds import IMAGE_SUFFIXES, suffix_of
 from milviewer.data.names import composed
 from milviewer.data.tables.csv_output import unescape_formula
+from milviewer.data.tables.matching.respelling import (
+    as_uploaded,
+    without_additions,
+    without_extensions,
+)
 
 MISSING = -1
 AMBIGUOUS = -2
+
+Spellings: TypeAlias = Sequence[Callable[[str], str]]
+"""Further normal forms in which to compare names."""
 
 
 class Matcher:
@@ -21,12 +30,26 @@ class Matcher:
         self._names = [_Names(dataset, progress) for dataset in datasets]
         self._first_test = len(datasets[0])
 
-    def find_all(self, cells: Sequence[str]) -> list[int]:
-        """Each cell's image, or MISSING or AMBIGUOUS."""
-        found = [[names.find(cell) for cell in cells] for names in self._names]
-        if all(index == MISSING for each in found for index in each):
+    def find_all(
+        self, cells: Sequence[str], moved: bool = True, spellings: Spellings = ()
+    ) -> list[int]:
+        """Each cell's image, or MISSING or AMBIGUOUS. With ``moved``, old paths count too."""
+        found = [[names.find(cell, spellings) for cell in cells] for names in self._names]
+        if moved and all(index == MISSING for each in found for index in each):
             found = self._moved([_plain(cell) for cell in cells])
         return found[0] if len(found) == 1 else self._either(*found)
+
+    def find_respelt(self, cells: Sequence[str], found: list[int], moved: bool) -> list[int]:
+        """``found``, with what is MISSING looked up as it was before a tool changed its name."""
+        spellings: Spellings = ()
+        for respell in (without_additions, without_extensions):
+            if MISSING in found and (respelt := respell(cells)) != cells:
+                if respell is without_additions:
+                    spellings = (as_uploaded,)
+                cells, taken = respelt, {index for index in found if index >= 0}
+                pairs = zip(found, self.find_all(cells, moved, spellings), strict=True)
+                found = [new if old == MISSING and new not in taken else old for old, new in pairs]
+        return found
 
     def _moved(self, paths: list[str]) -> list[list[int]]:
         """No path fits, so the table was written when the images lay somewhere else."""
@@ -81,14 +104,14 @@ class _Names:
     def _whole_names(self) -> dict[str, int]:
         return _index([[_loose(name), _loose(_stem(name))] for name in self._plain_names])
 
-    def find(self, cell: str) -> int:
+    def find(self, cell: str, spellings: Spellings) -> int:
         self._progress.check()
         if (
             index := self._exact.get(unescape_formula(cell).removeprefix(self._prefix))
         ) is not None:
             return index
         name = _plain(unescape_formula(cell))
-        for spelling in (str, _loose):
+        for spelling in (str, _loose, *spellings):
             endings = self._endings_spelt(spelling)
             for key in (f"/{name}", *self._below_root(name), name):
                 if (index := endings.get(spelling(key))) is not None:

@@ -1,0 +1,1 @@
+"""Label tables: finding them, reading their columns, and applying them to a dataset."""

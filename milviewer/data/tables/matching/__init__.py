@@ -1,0 +1,1 @@
+"""Pairing the rows of a table with the images that they name."""
