@@ -10,6 +10,7 @@ from benchmarks.speed.inputs import Pictures
 from benchmarks.speed.isolation import peak_memory, timed
 from benchmarks.tables import duration, gigabytes
 from milviewer import Progress, load_model
+from milviewer.data.images.image_files import ImageFiles
 from milviewer.gui.pages.images.browsing import ImageData, Query, Subset, arrange
 from milviewer.learning.inspection.projection import map_regions
 from milviewer.workflow.evaluation.predictions import ImagePredictions
@@ -69,7 +70,9 @@ def _look(sheet: _Sheet, pictures: Pictures, study: Completed) -> None:
     paths = pictures.examples(_THUMBNAILS)
     sheet.time(
         f"{_THUMBNAILS} thumbnails, on one core",
-        lambda: [shown_pixels(path, _THUMBNAIL_SIDE, extraction.scale) for path in paths],
+        lambda: [
+            shown_pixels(ImageFiles.of(path), _THUMBNAIL_SIDE, extraction.reading) for path in paths
+        ],
     )
     regions = (clusters.clustering, extraction.bags.instances, clusters.labels)
     sheet.time("cluster map", lambda: map_regions(*regions, progress))

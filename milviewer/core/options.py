@@ -29,6 +29,8 @@ class Option:
         """The values that it takes, as a phrase."""
         if self.choices:
             return ", ".join(value for value, _ in self.choices)
+        if self.kind is str:
+            return f"{self.default}, or names or numbers with commas between them"
         if self.bounds is None:
             return "true or false"
         number = "a whole number" if self.kind is int else "a number"
@@ -44,6 +46,11 @@ class Option:
             return _TRUTHS[text]
         if text in dict(self.choices):
             return text
+        if self.kind is str and not self.choices:
+            items = value if isinstance(value, list | tuple) else str(value).split(",")
+            words = [word for item in items if (word := str(item).strip())]
+            if value is not None and words:
+                return text if text in ("all", "first") else ",".join(words)
         if self.bounds is not None:
             try:
                 number = float(text)

@@ -1,6 +1,7 @@
 """What a folder or a bag table holds, before any image is opened."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -12,6 +13,7 @@ import numpy as np
 from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
 from milviewer.core.input_kinds import IMAGES, TABLE, InputKind
+from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.names import natural_key
 
 
@@ -52,6 +54,8 @@ class Dataset:
     """The tables that gave the labels unasked."""
     label_faults: tuple[str, ...] = ()
     """Those of ``notes`` that say why such a table could not be used."""
+    channel_files: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """For each picture of several files, by its name: each file's name, by its channel."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -72,9 +76,25 @@ class Dataset:
         own = self.masks.get(self.names[index], ())
         return [Path(os.path.normpath(self.source / name)) for name in own]
 
+    def files(self, index: int) -> ImageFiles:
+        members = self.channel_files.get(self.names[index])
+        return (
+            ImageFiles.under(self.source, members) if members else ImageFiles((self.path(index),))
+        )
+
+    def aliases(self, index: int) -> tuple[str, ...]:
+        """What a table may call an image: any of its files, or the part of the name they share."""
+        name = self.names[index]
+        if not (members := self.channel_files.get(name)):
+            return (name,)
+        folder, slash, file = name.rpartition("/")
+        channel = re.escape(next(iter(members)))
+        shared = re.sub(rf"(?i)(.*?)[ _-]?{channel}(?!.*{channel})", r"\1", file).lstrip(" _-")
+        return (*members.values(), folder + slash + shared)
+
     @property
-    def paths(self) -> Sequence[Path]:
-        return _Paths(self)
+    def pictures(self) -> Sequence[ImageFiles]:
+        return _Pictures(self)
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -117,7 +137,7 @@ def outside_prefix(source: Path, is_table: bool) -> str:
     return f"{source}:" if is_table else f"{source.as_posix().rstrip('/')}/"
 
 
-class _Paths(Sequence[Path]):
+class _Pictures(Sequence[ImageFiles]):
     """Each is made when asked for: 100,000 at once would make every garbage collection slow."""
 
     def __init__(self, dataset: Dataset) -> None:
@@ -127,10 +147,10 @@ class _Paths(Sequence[Path]):
         return len(self._dataset)
 
     @overload
-    def __getitem__(self, index: int) -> Path: ...
+    def __getitem__(self, index: int) -> ImageFiles: ...
     @overload
-    def __getitem__(self, index: slice) -> list[Path]: ...
-    def __getitem__(self, index: int | slice) -> Path | list[Path]:
+    def __getitem__(self, index: slice) -> list[ImageFiles]: ...
+    def __getitem__(self, index: int | slice) -> ImageFiles | list[ImageFiles]:
         if isinstance(index, slice):
-            return [self._dataset.path(one) for one in range(len(self))[index]]
-        return self._dataset.path(index)
+            return [self._dataset.files(one) for one in range(len(self))[index]]
+        return self._dataset.files(index)

@@ -25,6 +25,12 @@ class LayoutSettings(Checked):
         "Folder conventions",
         "Makes no class of folders such as no_label, or of a copy of the set inside itself.",
     )
+    channel_files: bool = option(
+        True,
+        bool,
+        "Join channel files",
+        "Reads grey files such as a_w1.tif and a_w2.tif as the channels of one picture.",
+    )
     table_conventions: bool = option(
         True,
         bool,

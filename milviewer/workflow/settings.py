@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from milviewer.core.options import Checked, option, options_of, unknown_key
+from milviewer.data.images.settings import ReadingSettings
 from milviewer.data.layout_settings import LayoutSettings
 from milviewer.learning.settings import LearningSettings
 from milviewer.vision.regions.settings import RegionSettings
@@ -41,6 +42,7 @@ class EvaluationSettings(Checked):
 
 @dataclass(frozen=True)
 class Settings:
+    reading: ReadingSettings = field(default_factory=ReadingSettings)
     regions: RegionSettings = field(default_factory=RegionSettings)
     learning: LearningSettings = field(default_factory=LearningSettings)
     evaluation: EvaluationSettings = field(default_factory=EvaluationSettings)

@@ -19,7 +19,7 @@ from milviewer.data.images.depth import PixelScale
 from milviewer.data.images.loading import load_image, read_reduced
 
 FORMATS = ["JPEG", "progressive", "PNG", "TIFF", "BMP", "WEBP", "GIF", "AVIF", "HEIF"]
-FORMATS += ["deep PNG", "deep TIFF"]
+FORMATS += ["16-bit PNG", "16-bit TIFF"]
 
 
 def picture(rows=48, columns=64):
@@ -31,9 +31,9 @@ def picture(rows=48, columns=64):
 
 def encoded(form, pixels):
     file = io.BytesIO()
-    if form == "deep PNG":
+    if form == "16-bit PNG":
         return bytes(imagecodecs.png_encode(pixels.astype(np.uint16) * 257))
-    if form == "deep TIFF":
+    if form == "16-bit TIFF":
         tifffile.imwrite(file, pixels.astype(np.uint16) * 257, compression="lzw")
     elif form == "HEIF":
         pillow_heif.from_pillow(Image.fromarray(pixels)).save(file)
@@ -94,6 +94,44 @@ def test_a_truncated_file_is_unreadable_at_any_size(samples, tmp_path, form, kep
         read_reduced(path, 4)
 
 
+@pytest.mark.parametrize("form", ["JPEG", "progressive"])
+@pytest.mark.parametrize("lost", [1, 2])
+def test_a_jpeg_that_lacks_only_its_end_marker_is_whole(samples, tmp_path, form, lost):
+    (tmp_path / "whole").write_bytes(samples[form])
+    (tmp_path / "cut").write_bytes(samples[form][:-lost])
+    assert difference(load_image(tmp_path / "cut"), load_image(tmp_path / "whole")) == 0
+    assert read_reduced(tmp_path / "cut", 12).full_shape == (48, 64)
+
+
+def test_a_grey_heic_of_ten_bits_keeps_its_tones(tmp_path):
+    grey = picture()[..., 0]
+    image = pillow_heif.from_bytes("I;16", (64, 48), (grey.astype("<u2") * 257).tobytes())
+    image.save(tmp_path / "a.heic")
+    assert difference(load_image(tmp_path / "a.heic")[..., 1], grey) < 3
+
+
+def test_imagejs_signed_samples_read_as_any_others(tmp_path):
+    signed = np.array([[-1024, 0, 1023]], np.int16)
+    calibration = {"cf": 0, "c0": -32768.0, "c1": 1.0, "vunit": "Gray Value"}
+    stored = (signed.astype(int) + 32768).astype(np.uint16)
+    tifffile.imwrite(tmp_path / "a.tif", stored, imagej=True, metadata=calibration)
+    assert load_image(tmp_path / "a.tif")[0, :, 0].tolist() == [0, 128, 255]
+
+
+@pytest.mark.parametrize("marked", [0, 1])
+def test_a_thumbnail_on_the_first_page_is_passed_over(tmp_path, marked):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
+        tiff.write(picture()[::4, ::4], subfiletype=marked, metadata=None)
+        tiff.write(picture(), metadata=None)
+    assert difference(load_image(tmp_path / "a.tif"), picture()) == 0
+
+
+def test_twelve_bits_under_a_palette_of_sixteen_are_not_dark(tmp_path):
+    ramp = np.tile(np.arange(65536, dtype=np.uint16), (3, 1))
+    tifffile.imwrite(tmp_path / "a.tif", np.array([[0, 2048, 4095]], np.uint16), colormap=ramp)
+    assert load_image(tmp_path / "a.tif")[0, :, 0].tolist() == [0, 128, 255]
+
+
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("form", FORMATS)
 @given(changes=st.lists(st.tuples(st.integers(0, 400), st.integers(0, 255)), max_size=3))
@@ -124,7 +162,7 @@ def test_a_sideways_photo_is_reduced_upright(tmp_path, form):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 900), (900, 1), (30, 20_000), (225, 449)])
-@pytest.mark.parametrize("form", ["JPEG", "PNG", "deep TIFF"])
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "16-bit TIFF"])
 def test_no_side_is_reduced_below_what_was_asked(tmp_path, shape, form):
     (tmp_path / "a").write_bytes(encoded(form, np.full((*shape, 3), 200, np.uint8)))
     pixels = read_reduced(tmp_path / "a", 113).pixels
@@ -164,7 +202,7 @@ def test_gif_and_fax_have_a_lower_limit(samples, tmp_path, form, monkeypatch):
         load_image(path)
 
 
-@pytest.mark.parametrize("form", ["PNG", "deep PNG", "JPEG", "deep TIFF"])
+@pytest.mark.parametrize("form", ["PNG", "16-bit PNG", "JPEG", "16-bit TIFF"])
 def test_an_image_past_the_limit_is_refused_before_decoding(samples, tmp_path, form, monkeypatch):
     content = bytearray(samples[form])
     if "PNG" in form:
@@ -199,16 +237,16 @@ def test_an_image_past_the_limit_is_refused_before_decoding(samples, tmp_path, f
         (np.zeros((1, 3), np.float32), [0, 0, 0]),
     ],
 )
-def test_deep_samples_are_scaled_by_their_likely_range(tmp_path, samples, expected):
+def test_high_depth_samples_are_scaled_by_their_likely_range(tmp_path, samples, expected):
     tifffile.imwrite(tmp_path / "a.tif", samples)
     assert load_image(tmp_path / "a.tif")[0, :, 0].tolist() == expected
 
 
-def test_a_scale_applies_to_deep_images_only(tmp_path):
+def test_a_scale_applies_to_high_depth_images_only(tmp_path):
     scale = PixelScale(0, 4095)
-    tifffile.imwrite(tmp_path / "deep.tif", np.full((2, 2), 200, np.uint16))
+    tifffile.imwrite(tmp_path / "wide.tif", np.full((2, 2), 200, np.uint16))
     tifffile.imwrite(tmp_path / "plain.tif", np.full((2, 2), 200, np.uint8))
-    assert load_image(tmp_path / "deep.tif", scale).max() == 12
+    assert load_image(tmp_path / "wide.tif", scale).max() == 12
     assert load_image(tmp_path / "plain.tif", scale).max() == 200
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from milviewer import Progress, load_model
+from milviewer.data.images.image_files import ImageFiles
 from milviewer.vision.regions.regions import Regions
 from milviewer.workflow.storage import projects
 
@@ -47,7 +48,9 @@ def test_format_1_merges_recorded_tokens_into_the_recorded_regions(monkeypatch):
     monkeypatch.setattr("milviewer.vision.backbones.backbone.embed", lambda *_: tokens)
     describer = load_model(FORMAT_1 / "dinov2.milmodel").describer()
 
-    regions = describer.describe(FORMAT_1 / "pictures" / "unlabelled" / "201.jpg").regions
+    regions = describer.describe(
+        ImageFiles.of(FORMAT_1 / "pictures" / "unlabelled" / "201.jpg")
+    ).regions
 
     assert np.array_equal(regions.map, recorded["map"])
     np.testing.assert_allclose(regions.weights, recorded["weights"], rtol=1e-5)

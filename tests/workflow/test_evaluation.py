@@ -181,14 +181,17 @@ def test_a_bright_test_image_does_not_change_how_training_images_are_read(tmp_pa
         pixels = blocks.repeat(8, 0).repeat(8, 1)
         pixels[0, 0] = 60_000 if number == 15 else 0
         tifffile.imwrite(path, (pixels >> 4).astype(np.uint8) if number < shallow else pixels)
-    opened = open_pipeline(paths, labels, settings={"features": "classic", "folds": 3})
+    by_bits = {"brightness": "bits"}
+    opened = open_pipeline(paths, labels, settings={"features": "classic", "folds": 3, **by_bits})
     study = opened.completed(Progress())
     assert study.model.scale.integer_white == 65535
     whites = []
     for (training, test), fold in zip(
         study.evaluation.plan.splits, study.evaluation.folds, strict=True
     ):
-        model = train([paths[image] for image in training], labels[training], features="classic")
+        model = train(
+            [paths[image] for image in training], labels[training], features="classic", **by_bits
+        )
         whites.append(model.scale.integer_white)
         for image, shares in zip(test, fold.probabilities, strict=True):
             alone, why = model.explain(paths[image]), study.explain(image)

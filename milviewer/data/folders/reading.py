@@ -6,6 +6,7 @@ from pathlib import Path
 from milviewer.core.phrases import count_of, listed, quoted
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset
+from milviewer.data.folders.channel_files import ChannelFiles, join_channel_files
 from milviewer.data.folders.layout import read_layout
 from milviewer.data.folders.masks import Masks, find_masks
 from milviewer.data.folders.nested_copies import find_nested_copy
@@ -19,8 +20,8 @@ def scan_folder(
 ) -> Dataset:
     """List the pictures under ``root``, labelled by their folders.
 
-    Only files that may be masks or copies are opened, so a damaged image is found when it is
-    read. A folder with no images gives an empty dataset, which still says what was skipped.
+    Only files that may be masks, copies or channels are opened, so a damaged image is found when
+    it is read. A folder with no images gives an empty dataset, which still says what was skipped.
     """
     progress = progress or Progress()
     source = Path(os.path.realpath(root))
@@ -37,6 +38,8 @@ def scan_folder(
     if masks.files:
         names = [name for name in names if name not in masks.files]
         notes.append(_masks_note(masks))
+    joined = join_channel_files(source, names) if settings.channel_files else ChannelFiles(names)
+    names, notes = joined.images, [*notes, *joined.notes]
     places = [copy.additions.get(name, name) for name in names] if copy else names
     layout = read_layout(places, settings.folder_conventions)
     class_notes = (*layout.class_notes, *_hints(listing, layout.classes))
@@ -46,9 +49,10 @@ def scan_folder(
         layout.labels,
         layout.groups,
         layout.splits,
-        tuple(listing.skipped),
+        (*listing.skipped, *joined.skipped),
         notes=(*notes, *layout.split_notes, *class_notes),
         class_notes=class_notes,
+        channel_files=joined.members,
         masks=masks.of_picture,
         label_tables=tuple(naturally_sorted(listing.tables)),
     )

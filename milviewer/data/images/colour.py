@@ -14,7 +14,7 @@ _MODES = {1: "L", 3: "RGB", 4: "CMYK"}
 
 def raster_image(raster: Raster, scale: PixelScale) -> Image.Image:
     """The raster in eight bits, with its transparency."""
-    levels = scale.range_for(raster.colours) if raster.deep else None
+    levels = scale.range_for(raster.colours) if raster.high_depth else None
     if levels is None:
         levels = (0, raster.white) if raster.white else inferred_range(raster.colours)
     samples = to_eight_bits(raster.colours, *levels)

@@ -1,15 +1,19 @@
-"""How samples of more than eight bits become 0..255."""
+"""How samples of any bit depth become 0..255."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from milviewer.core.arrays import Floats
+from milviewer.data.images.channels import Channel
 
 Samples: TypeAlias = NDArray[np.number[Any]]
+Range: TypeAlias = tuple[float, float]
+"""A dark and a bright value."""
+
+BYTE, INTEGER, FLOAT = SAMPLE_TYPES = ("byte", "integer", "float")
 
 _SENSOR_BITS = (8, 10, 12, 14, 16)
 # Resampling and sharpening push a float image a little past its range.
@@ -17,21 +21,6 @@ _OVERSHOOT = 0.1
 # Maps mark missing pixels with the largest number there is.
 _NO_DATA = np.float32(1e30)
 _BLOCK_SAMPLES = 1 << 20
-
-
-class Extent(NamedTuple):
-    """The darkest and the brightest sample of one image."""
-
-    floating: bool
-    low: float
-    high: float
-
-    @classmethod
-    def of(cls, samples: Samples) -> "Extent":
-        floating = samples.dtype.kind == "f"
-        real = np.abs(samples) < _NO_DATA if floating else True
-        low, high = samples.min(initial=0, where=real), samples.max(initial=0, where=real)
-        return cls(floating, float(low), float(high))
 
 
 @dataclass(frozen=True)
@@ -42,32 +31,66 @@ class PixelScale:
     integer_white: float | None = None
     float_black: float | None = None
     float_white: float | None = None
-
-    @classmethod
-    def covering(cls, extents: Floats) -> "PixelScale":
-        """One scale for all these images, in round steps so that a new image rarely moves it.
-
-        ``extents`` has an `Extent` in each row, or NaN for an image that is not deep.
-        """
-        return cls(*_round_range(extents, floating=False), *_round_range(extents, floating=True))
+    channels: tuple[Channel, ...] = field(default=(), repr=False)
+    """Those of multi-channel pictures, each with its own levels. Empty for grey and colour."""
 
     @property
     def is_rising(self) -> bool:
         """Whether each white that is known lies above its black."""
-        ranges = (self.integer_black, self.integer_white), (self.float_black, self.float_white)
+        ranges = [(self.integer_black, self.integer_white), (self.float_black, self.float_white)]
+        ranges += [(one.black, one.white) for channel in self.channels for one in channel.levels]
         return all(black is None or white is None or black < white for black, white in ranges)
 
-    def range_for(self, samples: Samples) -> tuple[float, float] | None:
-        """Black and white for samples of this kind, if they are known."""
+    def range_for(self, samples: Samples) -> Range | None:
+        """Black and white for a grey or colour picture of this sample type, if they are known."""
         floating = samples.dtype.kind == "f"
         black = self.float_black if floating else self.integer_black
         white = self.float_white if floating else self.integer_white
         return None if black is None or white is None else (black, white)
 
 
-def inferred_range(samples: Samples) -> tuple[float, float]:
+def sample_type(samples: Samples) -> str:
+    if samples.dtype.kind == "f":
+        return FLOAT
+    return BYTE if samples.dtype in (np.uint8, np.bool_) else INTEGER
+
+
+def channel_range(channel: Channel, samples: Samples) -> Range:
+    """Black and white for one channel's samples."""
+    known = (one for one in channel.levels if one.sample_type == sample_type(samples))
+    return next(((one.black, one.white) for one in known), None) or inferred_range(samples)
+
+
+def has_data(samples: Samples) -> NDArray[np.bool_]:
+    """False for NaN, and for the huge values that stand for no data."""
+    return np.abs(samples) < _NO_DATA
+
+
+def extremes(samples: Samples) -> Range:
+    """The darkest and the brightest sample, widened to include 0."""
+    real = has_data(samples) if samples.dtype.kind == "f" else True
+    return float(samples.min(initial=0, where=real)), float(samples.max(initial=0, where=real))
+
+
+def inferred_range(samples: Samples) -> Range:
     """Black and white for an image on its own."""
-    return _range_around(Extent.of(samples))
+    return bit_depth_range(*extremes(samples), floating=samples.dtype.kind == "f")
+
+
+def bit_depth_range(low: float, high: float, *, floating: bool) -> Range:
+    """The whole range of the least bit depth that holds these values."""
+    if not floating:
+        white = next((2.0**bits - 1 for bits in _SENSOR_BITS if high < 2**bits), None)
+        black = -power_of_two(-low) if low < 0 else 0.0
+        return black, white or power_of_two(high)
+    reach = max(high, -low)
+    if reach == 0 or 1 / 255 <= reach <= 1 + _OVERSHOOT:
+        white = 1.0
+    elif 128 < reach <= 255 * (1 + _OVERSHOOT):
+        white = 255.0
+    else:
+        white = power_of_two(reach)
+    return (-power_of_two(-low) if low < -_OVERSHOOT * white else 0.0), white
 
 
 def to_eight_bits(samples: Samples, black: float, white: float) -> NDArray[np.uint8]:
@@ -85,27 +108,6 @@ def to_eight_bits(samples: Samples, black: float, white: float) -> NDArray[np.ui
     return result
 
 
-def _round_range(extents: Floats, floating: bool) -> tuple[float | None, float | None]:
-    _, lows, highs = extents[extents[:, 0] == floating].T
-    if not len(lows):
-        return None, None
-    return _range_around(Extent(floating, float(lows.min()), float(highs.max())))
-
-
-def _range_around(extent: Extent) -> tuple[float, float]:
-    if not extent.floating:
-        white = next((2.0**bits - 1 for bits in _SENSOR_BITS if extent.high < 2**bits), None)
-        black = -_power_of_two(-extent.low) if extent.low < 0 else 0.0
-        return black, white or _power_of_two(extent.high)
-    reach = max(extent.high, -extent.low)
-    if reach == 0 or 1 / 255 <= reach <= 1 + _OVERSHOOT:
-        white = 1.0
-    elif 128 < reach <= 255 * (1 + _OVERSHOOT):
-        white = 255.0
-    else:
-        white = _power_of_two(reach)
-    return (-_power_of_two(-extent.low) if extent.low < -_OVERSHOOT * white else 0.0), white
-
-
-def _power_of_two(value: float) -> float:
+def power_of_two(value: float) -> float:
+    """The least that is not below ``value``."""
     return 2.0 ** min(math.ceil(math.log2(value)), 1000)

@@ -1,33 +1,33 @@
-"""Any supported image file as upright sRGB pixels."""
+"""Any supported picture as upright sRGB pixels, and as its channels if it has them."""
 
-import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import Image
 
 from milviewer.core.arrays import Pixels
 from milviewer.core.errors import UnreadableImage, wrong_type
 from milviewer.core.files import as_path
-from milviewer.data.images.colour import raster_image, to_srgb, without_palette
-from milviewer.data.images.depth import Extent, PixelScale
-from milviewer.data.images.rasters import (
-    MAX_GUARDED_PIXELS,
-    Raster,
-    Refused,
-    check_size,
-    decode,
-    open_header,
+from milviewer.data.images.channels import (
+    RGB,
+    Channel,
+    chosen_channels,
+    composite,
+    make_channels,
+    matching_order,
+    spelt_channels,
 )
+from milviewer.data.images.colour import raster_image, to_srgb, without_palette
+from milviewer.data.images.decoding import orientation, read_channel_files, read_photo, read_stack
+from milviewer.data.images.depth import PixelScale, channel_range, to_eight_bits
+from milviewer.data.images.image_files import ImageFiles, opened
+from milviewer.data.images.rasters import Refused
+from milviewer.data.images.settings import FIRST, ReadingSettings
+from milviewer.data.images.stacks import Stack
 
-HEAD_BYTES = 64
-
+_FIRST_PLANE = ReadingSettings(channels=FIRST, slices=FIRST)
 _STRIP_PIXELS = 1_000_000
-_TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -39,61 +39,139 @@ _UPRIGHT = {
 }
 
 
+@dataclass(frozen=True)
+class Reading:
+    """All that decides which pixels a picture's files give."""
+
+    settings: ReadingSettings = field(default_factory=ReadingSettings)
+    scale: PixelScale | None = None
+    """Fitted to the training pictures. None reads each picture as it suggests on its own."""
+    shown: tuple[int, ...] | None = None
+    """The channels to read, in place of those that the settings choose."""
+
+    @property
+    def channels(self) -> tuple[Channel, ...]:
+        return () if self.scale is None else self.scale.channels
+
+    @property
+    def identity(self) -> str:
+        """Equal identities give equal pixels."""
+        settings = self.settings
+        unusual = self.channels or self.shown is not None or settings != ReadingSettings()
+        return f"{self.scale}" + (f" {settings} {self.channels} {self.shown}" if unusual else "")
+
+    def chosen(self, channels: tuple[Channel, ...]) -> tuple[int, ...]:
+        if self.shown is not None:
+            return self.shown
+        # A name that this one picture lacks is no mistake: only the whole set can tell.
+        if self.scale is None:
+            return tuple(range(len(channels)))
+        return chosen_channels(self.settings.channels, channels)
+
+
 @dataclass(frozen=True, eq=False)
 class Reduced:
     """A whole picture with fewer pixels."""
 
     pixels: Pixels
+    """RGB. For a multi-channel picture, the composite of ``channels``."""
     full_shape: tuple[int, int]
     """(rows, columns) of the upright picture at full size."""
+    channels: Pixels | None = None
+    """(rows, columns, chosen channels), or None for a grey or colour picture."""
 
 
 def load_image(path: Path | str, scale: PixelScale | None = None) -> Pixels:
     """Read an image at full size: upright sRGB, uint8, (rows, columns, 3).
 
-    ``scale`` says how samples of more than eight bits are mapped; without it, that is inferred
-    from this one file. Raises `UnreadableImage`.
+    Of a stack it gives the first plane. ``scale`` says how samples of more than eight bits are
+    mapped; without it, that is inferred from this one file. With the scale of a multi-channel
+    model it gives the composite. Raises `UnreadableImage`.
     """
     if not isinstance(scale, PixelScale | None):
         raise wrong_type("scale", scale, "a model's scale")
-    return _read(as_path(path), None, scale).pixels
+    settings = ReadingSettings() if scale and scale.channels else _FIRST_PLANE
+    return _read(ImageFiles.of(as_path(path)), None, Reading(settings, scale), None).pixels
 
 
-def read_reduced(path: Path | str, side: int, scale: PixelScale | None = None) -> Reduced:
-    """Read an image cheaply, keeping both sides at least ``side`` where the file has that many."""
-    return _read(path, max(1, side), scale)
+def read_reduced(picture: ImageFiles | Path, side: int, reading: Reading | None = None) -> Reduced:
+    """Read a picture cheaply, keeping both sides at least ``side`` where it has that many.
+
+    With no ``reading``, it is read as by `load_image`.
+    """
+    return _read(ImageFiles.of(picture), max(1, side), reading or Reading(_FIRST_PLANE), None)
 
 
-def may_be_deep(head: bytes) -> bool:
-    """Whether a file that begins with these bytes can hold more than eight bits a sample."""
-    return head.startswith(_TIFF_MARKS) or (head.startswith(b"\x89PNG") and head[24:25] == b"\x10")
+def read_hashed(files: ImageFiles, side: int, reading: Reading) -> tuple[Reduced, str]:
+    """As `read_reduced`, with the digest of the very bytes that were decoded."""
+    digests: list[str] = []
+    return _read(files, max(1, side), reading, digests), files.joined_digest(digests)
 
 
-def measure_extent(path: Path | str) -> Extent | None:
-    """The range of a deep image's samples; None for any other image."""
-    with _opened(path) as (file, head):
-        raster = _read_raster(file, head, only_deep=True)
-        return None if raster is None else Extent.of(raster.colours)
+def _read(
+    files: ImageFiles, side: int | None, reading: Reading, digests: list[str] | None
+) -> Reduced:
+    if files.channel_names:
+        try:
+            return _from_stack(read_channel_files(files, reading.settings, digests), side, reading)
+        except Refused as error:
+            raise UnreadableImage(files.path, str(error)) from error
+    with opened(files.path, digests) as (file, head):
+        if (stack := read_stack(file, head, reading.settings)) is not None:
+            return _from_stack(stack, side, reading)
+        image, size = read_photo(file, head, side)
+        if reading.channels:
+            raise _other_channels(None, reading)
+        profile, turn = image.info.get("icc_profile"), orientation(image)
+        if image.mode == "I;16" and not reading.settings.first_page_only:
+            # Grey HEIC of 10 or 12 bits, which Pillow would clip instead of scaling.
+            image = Image.fromarray(to_eight_bits(np.asarray(image), 0, 65535))
+        return _finished(image, size, side, profile, turn, reading)
 
 
-def _read(path: Path | str, side: int | None, scale: PixelScale | None) -> Reduced:
-    with _opened(path) as (file, head):
-        raster = _read_raster(file, head)
-        if raster is None:
-            image: Image.Image = open_header(file, head)
-            size = _decode(image, side)
-            profile, orientation = image.info.get("icc_profile"), _orientation(image)
-        else:
-            image = raster_image(raster, scale or PixelScale())
-            size, profile, orientation = image.size, raster.profile, raster.orientation
-            del raster
-        image = without_palette(image)
-        if side is not None:
-            image = _shrink(image, side)
-        image = to_srgb(image, profile)
-        if orientation in _UPRIGHT:
-            image = image.transpose(_UPRIGHT[orientation])
-        return Reduced(_as_array(image), size if 5 <= orientation <= 8 else (size[1], size[0]))
+def _from_stack(stack: Stack, side: int | None, reading: Reading) -> Reduced:
+    settings, count, channels = reading.settings, len(stack.planes), reading.channels
+    if settings.channels != FIRST and reading.scale is None and stack.suggests_channels:
+        channels = make_channels(count, stack.names, stack.colours)
+    if not channels:
+        if settings.channels != FIRST and stack.has_channels:
+            raise _other_channels(stack, reading)
+        raster = stack.as_picture(project=settings.slices != FIRST)
+        image = raster_image(raster, reading.scale or PixelScale())
+        return _finished(image, image.size, side, raster.profile, raster.orientation, reading)
+    if not (order := matching_order(channels, count, stack.names)):
+        raise _other_channels(stack, reading)
+    turn, chosen, planes = stack.raster.orientation, reading.chosen(channels), []
+    for channel, index in zip(channels, order, strict=True):
+        plane = stack.planes[index]
+        image = Image.fromarray(to_eight_bits(plane, *channel_range(channel, plane)))
+        planes.append(np.asarray(_upright(_shrunk(image, side), turn)))
+    kept = np.dstack(planes)[..., list(chosen)]
+    pixels = composite(kept, [channels[index].colour for index in chosen])
+    return Reduced(pixels, _upright_shape(stack.planes[0].shape[::-1], turn), kept)
+
+
+def _other_channels(stack: Stack | None, reading: Reading) -> Refused:
+    wanted = spelt_channels(len(reading.channels), [one.name for one in reading.channels])
+    wanted = f"have {wanted}" if reading.channels else "are grey or colour pictures"
+    held = "is a grey or colour picture"
+    if stack is not None and stack.suggests_channels:
+        held = f"has {spelt_channels(len(stack.planes), stack.names)}"
+    return Refused(f"it {held}, but the training pictures {wanted}: give pictures of the same kind")
+
+
+def _finished(
+    image: Image.Image,
+    size: tuple[int, int],
+    side: int | None,
+    profile: bytes | None,
+    turn: int,
+    reading: Reading,
+) -> Reduced:
+    pixels = _as_array(_upright(to_srgb(_shrunk(without_palette(image), side), profile), turn))
+    for left_out in {0, 1, 2}.difference(reading.chosen(RGB)):
+        pixels[..., left_out] = 0
+    return Reduced(pixels, _upright_shape(size, turn))
 
 
 def _as_array(image: Image.Image) -> Pixels:
@@ -106,76 +184,15 @@ def _as_array(image: Image.Image) -> Pixels:
     return pixels
 
 
-@contextmanager
-def _opened(path: Path | str) -> Iterator[tuple[BinaryIO, bytes]]:
-    """The file and its first bytes. Whatever goes wrong with it becomes `UnreadableImage`."""
-    try:
-        # Opening a named pipe would wait for ever.
-        if not stat.S_ISREG(Path(path).stat().st_mode):
-            raise Refused("it is not an ordinary file")
-        with Path(path).open("rb") as file:
-            head = file.read(HEAD_BYTES)
-            if not head:
-                raise Refused("the file is empty")
-            yield file, head
-    except Exception as error:  # Decoders raise every kind of exception on damaged input.
-        raise UnreadableImage(path, _reason(error)) from error
+def _upright(image: Image.Image, turn: int) -> Image.Image:
+    return image.transpose(_UPRIGHT[turn]) if turn in _UPRIGHT else image
 
 
-def _reason(error: Exception) -> str:
-    if isinstance(error, Refused):
-        return str(error)
-    if isinstance(error, OSError) and error.filename and error.strerror:
-        return error.strerror.lower()
-    if isinstance(error, MemoryError):
-        return "there is not enough memory to decode it"
-    if isinstance(error, Image.DecompressionBombError):
-        limit = MAX_GUARDED_PIXELS // 10**6
-        return (
-            f"it is too large, and the limit is {limit} megapixels in this format: save it as PNG"
-        )
-    detail = " ".join(str(error).split())[:120].rstrip(".")
-    if "truncated" in detail.lower():
-        return "the file is cut short: copy or download it again"
-    return f"the file is damaged, or of an unusual kind ({detail or type(error).__name__})"
+def _upright_shape(size: tuple[int, ...], turn: int) -> tuple[int, int]:
+    width, height = size
+    return (width, height) if 5 <= turn <= 8 else (height, width)
 
 
-def _read_raster(file: BinaryIO, head: bytes, *, only_deep: bool = False) -> Raster | None:
-    if not may_be_deep(head):
-        return None
-    from milviewer.data.images import high_depth as deep_formats
-
-    if head.startswith(_TIFF_MARKS):
-        return deep_formats.read_tiff(file, only_deep=only_deep)
-    header = open_header(file, head)
-    check_size(
-        header.height, header.width, header.height * header.width * 2 * len(header.getbands())
-    )
-    # Asking a PNG for its EXIF decodes it, unless the EXIF came before the pixels.
-    orientation = _orientation(header) if "exif" in header.info else 1
-    file.seek(0)
-    return deep_formats.read_png(file.read(), header.info.get("icc_profile"), orientation)
-
-
-def _decode(image: Image.Image, side: int | None) -> tuple[int, int]:
-    """Decode, a JPEG at a fraction of its size. Returns the full (width, height)."""
-    size = image.size
-    if side is not None and image.format in ("JPEG", "MPO"):
-        image.draft(None, (side, side))
-        image.load()
-        return size
-    decode(image)
-    return image.size
-
-
-def _orientation(image: Image.Image) -> int:
-    try:
-        orientation = image.getexif().get(ExifTags.Base.Orientation)
-    except Exception:  # noqa: BLE001  Broken EXIF does not spoil the picture.
-        return 1
-    return orientation if isinstance(orientation, int) else 1
-
-
-def _shrink(image: Image.Image, side: int) -> Image.Image:
-    factor = min(image.size) // side
+def _shrunk(image: Image.Image, side: int | None) -> Image.Image:
+    factor = 1 if side is None else min(image.size) // side
     return image.reduce(factor) if factor > 1 else image

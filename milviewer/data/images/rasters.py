@@ -37,7 +37,7 @@ class Raster:
     alpha: Samples | None = None
     white: int | None = None
     """Full brightness, where the format fixes it."""
-    deep: bool = True
+    high_depth: bool = True
     """Whether the dataset's scale applies."""
     inverted: bool = False
     premultiplied: bool = False

@@ -1,4 +1,4 @@
-"""One look at every file: what it holds, and how deep images are to be scaled."""
+"""One look at every picture: a hash of its content, and the measures that a scale is fitted to."""
 
 import os
 import stat
@@ -6,101 +6,122 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import xxhash
 
-from milviewer.core.arrays import Floats
 from milviewer.core.cores import thread_pool
 from milviewer.core.errors import UnreadableImage
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache, Entry
-from milviewer.data.images.depth import Extent
-from milviewer.data.images.loading import HEAD_BYTES, may_be_deep, measure_extent
+from milviewer.data.images.decoding import is_plain_photo
+from milviewer.data.images.image_files import HEAD_BYTES, ImageFiles, file_digest
+from milviewer.data.images.measuring import Measures, measure
+from milviewer.data.images.settings import ReadingSettings
+
+if TYPE_CHECKING:
+    from cattrs.preconf.json import JsonConverter
 
 _BATCH = 500
-_READ_BYTES = 1 << 22
 _SECOND = 1_000_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
     digests: tuple[str | None, ...]
-    """A hash of each file's content; None where the file cannot be opened."""
-    extents: Floats
-    """(files, 3): what `PixelScale.covering` takes."""
+    """A hash of each picture's content; None where a file cannot be opened."""
+    measures: tuple[Measures | None, ...]
+    """None for an ordinary photo, and for a picture that cannot be read."""
 
 
 class _Facts(NamedTuple):
     digest: str
-    extent: Extent | None = None
+    measures: Measures | None = None
 
 
-def survey(paths: Sequence[Path], cache: Cache, progress: Progress | None = None) -> Survey:
-    """Hash the files and measure the deep ones. Those unchanged since last time are not read."""
+def survey(
+    pictures: Sequence[ImageFiles],
+    settings: ReadingSettings,
+    cache: Cache,
+    progress: Progress | None = None,
+) -> Survey:
+    """Hash and measure the pictures. Those unchanged since last time are not read."""
     progress = progress or Progress()
-    progress.start("Checking files", len(paths))
-    digests: list[str | None] = []
-    extents = np.full((len(paths), 3), np.nan)
+    progress.start("Checking files", len(pictures))
+    facts: list[_Facts | None] = []
     with thread_pool() as pool:
-        for first in range(0, len(paths), _BATCH):
-            facts = _survey_batch(paths[first : first + _BATCH], cache, pool, progress)
-            digests += [fact.digest if fact else None for fact in facts]
-            for file, fact in enumerate(facts, first):
-                if fact and fact.extent:
-                    extents[file] = fact.extent
-    return Survey(tuple(digests), extents)
+        for first in range(0, len(pictures), _BATCH):
+            facts += _survey_batch(
+                pictures[first : first + _BATCH], settings, cache, pool, progress
+            )
+    return Survey(
+        tuple(one.digest if one else None for one in facts),
+        tuple(one.measures if one else None for one in facts),
+    )
 
 
 def _survey_batch(
-    paths: Sequence[Path], cache: Cache, pool: ThreadPoolExecutor, progress: Progress
+    pictures: Sequence[ImageFiles],
+    settings: ReadingSettings,
+    cache: Cache,
+    pool: ThreadPoolExecutor,
+    progress: Progress,
 ) -> list[_Facts | None]:
     began = time.time_ns()
-    states = {i: state for i, path in enumerate(paths) if (state := _file_state(path))}
-    keys = {i: _key(paths[i], state) for i, state in states.items()}
+    method = f"survey-2 {settings.channels == 'first'} {settings.slices} {settings.brightness}"
+    states = {i: state for i, files in enumerate(pictures) if (state := _file_states(files))}
+    keys = {i: _key(method, pictures[i], state) for i, state in states.items()}
     remembered = zip(keys, cache.get_many(list(keys.values())), strict=True)
     facts = {i: _from_entry(entry) for i, entry in remembered if entry is not None}
     unknown = [i for i in keys if i not in facts]
-    progress.advance(len(paths) - len(unknown))
+    progress.advance(len(pictures) - len(unknown))
 
     measuring = {}
     for i in unknown:
         try:
-            digest, head = _hash(paths[i], progress)
+            digest, is_plain = _hash(pictures[i], progress)
         except OSError:
-            head = b""
+            is_plain = True
         else:
             facts[i] = _Facts(digest)
-        if may_be_deep(head):
-            measuring[i] = pool.submit(measure_extent, paths[i])
-        else:
+        if is_plain:
             progress.advance()
+        else:
+            measuring[i] = pool.submit(measure, pictures[i], settings)
     for i, future in measuring.items():
         try:
-            facts[i] = facts[i]._replace(extent=future.result())
+            facts[i] = facts[i]._replace(measures=future.result())
         except UnreadableImage:
             # The cause may pass, as a lack of memory does: look again next time.
             unknown.remove(i)
         progress.advance()
 
-    lasting = [i for i in unknown if i in facts and _settled(states[i], began)]
+    lasting = [
+        i
+        for i in unknown
+        if i in facts
+        and all(_settled(state, began) for state in states[i])
+        # A file that was overwritten meanwhile has given the facts of other bytes.
+        and keys[i] == _key(method, pictures[i], _file_states(pictures[i]))
+    ]
     cache.put_many({keys[i]: _to_entry(facts[i]) for i in lasting})
-    return [facts.get(i) for i in range(len(paths))]
+    return [facts.get(i) for i in range(len(pictures))]
 
 
-def _file_state(path: Path) -> os.stat_result | None:
+def _file_states(files: ImageFiles) -> list[os.stat_result]:
+    """Empty unless each is an ordinary file."""
     try:
-        state = path.stat()
+        states = list(map(Path.stat, files.paths))
     except (OSError, ValueError):
-        return None
-    return state if stat.S_ISREG(state.st_mode) else None
+        return []
+    return states if all(stat.S_ISREG(state.st_mode) for state in states) else []
 
 
-def _key(path: Path, state: os.stat_result) -> str:
-    times = f"{state.st_mtime_ns} {state.st_ctime_ns}"
-    return f"survey-1 {path.absolute()} {state.st_ino} {state.st_size} {times}"
+def _key(method: str, files: ImageFiles, states: Sequence[os.stat_result]) -> str:
+    marks = [(one.st_ino, one.st_size, one.st_mtime_ns, one.st_ctime_ns) for one in states]
+    return f"{method} {files.path.absolute()} {files.channel_names} {marks}"
 
 
 def _settled(state: os.stat_result, now: int) -> bool:
@@ -109,26 +130,32 @@ def _settled(state: os.stat_result, now: int) -> bool:
     return all(abs(now - changed) > tick for changed in (state.st_mtime_ns, state.st_ctime_ns))
 
 
-def _hash(path: Path, progress: Progress) -> tuple[str, bytes]:
-    with path.open("rb", buffering=0) as file:
-        head = file.read(HEAD_BYTES)
-        digest = xxhash.xxh3_128(head)
-        while block := file.read(_READ_BYTES):
-            digest.update(block)
-            progress.check()
-    return digest.hexdigest(), head
+def _hash(files: ImageFiles, progress: Progress) -> tuple[str, bool]:
+    """The digest, and whether it is a plain photo with nothing to measure."""
+    digests, is_plain = [], not files.channel_names
+    for path in files.paths:
+        with path.open("rb", buffering=0) as file:
+            is_plain = is_plain and is_plain_photo(file.read(HEAD_BYTES))
+            digests.append(file_digest(file, progress))
+    return files.joined_digest(digests), is_plain
 
 
 def _to_entry(facts: _Facts) -> Entry:
     entry: Entry = {"digest": np.frombuffer(bytes.fromhex(facts.digest), np.uint8)}
-    if facts.extent is not None:
-        entry["extent"] = np.array(facts.extent, np.float64)
+    if facts.measures is not None:
+        entry["measures"] = np.frombuffer(_converter().dumps(facts.measures).encode(), np.uint8)
     return entry
 
 
 def _from_entry(entry: Entry) -> _Facts:
     digest = entry["digest"].tobytes().hex()
-    if "extent" not in entry:
+    if "measures" not in entry:
         return _Facts(digest)
-    floating, low, high = entry["extent"].tolist()
-    return _Facts(digest, Extent(bool(floating), low, high))
+    return _Facts(digest, _converter().loads(entry["measures"].tobytes(), Measures))
+
+
+@cache
+def _converter() -> "JsonConverter":
+    from cattrs.preconf.json import make_converter
+
+    return make_converter()

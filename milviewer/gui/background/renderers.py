@@ -4,13 +4,13 @@ import weakref
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from milviewer.core.arrays import Floats, Ints, Pixels
 from milviewer.core.bags import Bags
-from milviewer.data.images.depth import PixelScale
+from milviewer.data.images.image_files import ImageFiles
+from milviewer.data.images.loading import Reading
 from milviewer.gui.state.selection import Overlay, Selection
 from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.drawing.overlays import (
@@ -24,7 +24,7 @@ from milviewer.workflow.inference.bag_previews import bag_pixels
 from milviewer.workflow.inference.named_learner import NamedLearner
 from milviewer.workflow.inference.previews import shown_pixels
 from milviewer.workflow.inputs.study import Study
-from milviewer.workflow.pipeline.stages import Clustered, Completed, Prepared, Trained
+from milviewer.workflow.pipeline.stages import Clustered, Completed, Prepared, Trained, reading_of
 
 Colour = tuple[int, int, int]
 Paint = Callable[[Pixels, Ints, float], Pixels]
@@ -47,8 +47,8 @@ class Picture:
     draw: Callable[[], Pixels]
 
 
-def photo(path: Path, side: int, scale: PixelScale) -> Picture:
-    return Picture((path, side, scale), lambda: shown_pixels(path, side, scale))
+def photo(files: ImageFiles, side: int, reading: Reading) -> Picture:
+    return Picture((files, side, reading), lambda: shown_pixels(files, side, reading))
 
 
 def thumbnail(
@@ -68,7 +68,7 @@ def thumbnail(
         if overlay is not Overlay.MATCHES or not isinstance(study, Trained) or not len(prototypes):
             return Picture(key, lambda: bag_pixels(table[image], table, side))
         return Picture((key, made_by), partial(_matched_instances, study, image, side, prototypes))
-    plain = photo(study.dataset.path(image), side, scale_of(study))
+    plain = photo(study.dataset.files(image), side, reading_of(study))
     if overlay is Overlay.NONE or not isinstance(study, Prepared):
         return plain
 
@@ -78,10 +78,6 @@ def thumbnail(
         return pixels if regions is None else paint(pixels, fit_outlines(regions, pixels), 1.0)
 
     return Picture((plain.key, made_by), draw)
-
-
-def scale_of(study: Study) -> PixelScale:
-    return study.extraction.scale if isinstance(study, Prepared) else PixelScale()
 
 
 def _versions(study: Study, overlay: Overlay) -> Hashable:

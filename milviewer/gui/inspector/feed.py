@@ -1,13 +1,13 @@
 """Keeps the viewer supplied, from the background, with the picture at the size that it shows."""
 
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer
 
 from milviewer.core.arrays import Ints
 from milviewer.core.errors import UnreadableImage
-from milviewer.data.images.depth import PixelScale
+from milviewer.data.images.image_files import ImageFiles
+from milviewer.data.images.loading import Reading
 from milviewer.gui.background.jobs import Jobs, Latest
 from milviewer.gui.background.renderers import Paint
 from milviewer.gui.inspector.original import Original, Rendering
@@ -26,7 +26,7 @@ class Feed(QObject):
         super().__init__(viewer)
         self._jobs, self._viewer = jobs, viewer
         self.original: Original | None = None
-        self._file: tuple[Path, PixelScale, str | None] | None = None
+        self._file: tuple[ImageFiles, Reading, str | None] | None = None
         self._paint: Paint | None = None
         self._name_of: Namer | None = None
         self._asked = self._showing = self._current = False
@@ -38,14 +38,16 @@ class Feed(QObject):
         self._settled.timeout.connect(self._sharpen)
         viewer.moved.connect(self._settled.start)
 
-    def open(self, path: Path, scale: PixelScale, digest: str | None, least_side: int) -> None:
+    def open(
+        self, files: ImageFiles, reading: Reading, digest: str | None, least_side: int
+    ) -> None:
         """Turn to a file. `draw` should follow, or after a moment it is shown bare."""
-        if (path, scale, digest) == self._file:
+        if (files, reading, digest) == self._file:
             return
         self._stop()
-        viewer, self._file = self._viewer, (path, scale, digest)
+        viewer, self._file = self._viewer, (files, reading, digest)
         side = round(max(viewer.width(), viewer.height()) * viewer.devicePixelRatioF())
-        self.original = Original(path, scale, min(_SIDES[1], max(_SIDES[0], side, least_side)))
+        self.original = Original(files, reading, min(_SIDES[1], max(_SIDES[0], side, least_side)))
         self._patience.start()
 
     def close(self, message: str) -> None:

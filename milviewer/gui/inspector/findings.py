@@ -1,14 +1,14 @@
 """What the inspector is asked about, and all that it finds out in the background."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
-from milviewer.data.images.depth import PixelScale
-from milviewer.gui.background.renderers import scale_of
+from milviewer.data.images.image_files import ImageFiles
+from milviewer.data.images.loading import Reading
 from milviewer.gui.pages.classify.inbox import bag_and_regions
 from milviewer.gui.state.session import Session
 from milviewer.vision.backbones.weights import backbone_on_machine
@@ -19,7 +19,7 @@ from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.describing import Describer
 from milviewer.workflow.pipeline.kinds import cluster_name
-from milviewer.workflow.pipeline.stages import Clustered, Prepared, Trained
+from milviewer.workflow.pipeline.stages import Clustered, Prepared, Trained, reading_of
 
 
 @dataclass(frozen=True)
@@ -27,9 +27,9 @@ class Subject:
     """One of a study's images, or a classification. Equal subjects give equal findings."""
 
     name: str
-    path: Path | None
+    files: ImageFiles | None
     """None for a bag."""
-    scale: PixelScale
+    reading: Reading
     study: Study | None
     """The shown study, where its cluster and pattern numbers hold for this subject."""
     model: Model | None
@@ -43,7 +43,7 @@ class Subject:
 
     @property
     def title(self) -> str:
-        if self.path is None and self.classification is None:
+        if self.files is None and self.classification is None:
             return f"Bag {self.name}"
         return PurePath(self.name).name
 
@@ -53,18 +53,18 @@ class Subject:
         study, trained = training.study, training.reached(Trained)
         if (new := selection.classification) is not None:
             model = session.model
-            scale = model.scale if model else PixelScale()
+            reading = model.reading if model else Reading()
             own = trained if trained and trained.model is model else None
-            return cls(new.name, new.path, scale, own, model, explainer=own, classification=new)
+            return cls(new.name, new.files, reading, own, model, explainer=own, classification=new)
         if study is None or (image := selection.image) is None:
             return None
-        path = study.dataset.path(image) if study.kind.has_pictures else None
+        files = study.dataset.files(image) if study.kind.has_pictures else None
         fold = selection.fold if training.explainer is training.completed else None
         drafted = session.document.draft.regions
-        preview = drafted if path is not None and drafted != study.settings.regions else None
+        preview = drafted if files is not None and drafted != study.settings.regions else None
         name, model = study.dataset.names[image], trained.model if trained else None
-        scale, explainer = scale_of(study), training.explainer
-        return cls(name, path, scale, study, model, image, explainer, fold, preview=preview)
+        reading, explainer = reading_of(study), training.explainer
+        return cls(name, files, reading, study, model, image, explainer, fold, preview=preview)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ class Findings:
 
     def region_name(self, region: int) -> str:
         if self.clusters is None or region >= len(self.clusters):
-            return f"{'instance' if self.subject.path is None else 'region'} {region + 1}"
+            return f"{'instance' if self.subject.files is None else 'region'} {region + 1}"
         return cluster_name(self.cluster_names, int(self.clusters[region]))
 
 
@@ -131,9 +131,9 @@ def _of_image(subject: Subject) -> Findings:
 
 
 def _with_preview(found: Findings, progress: Progress) -> Findings:
-    settings, path = found.subject.preview, found.subject.path
+    settings, files = found.subject.preview, found.subject.files
     # Only Train may start the download, since it says so first.
-    if not (settings and path) or (settings.uses_backbone and not backbone_on_machine()):
+    if not (settings and files) or (settings.uses_backbone and not backbone_on_machine()):
         return found
-    described = Describer(settings, found.subject.scale).describe(path, progress)
+    described = Describer(settings, found.subject.reading).describe(files, progress)
     return replace(found, preview=described.regions.map)

@@ -3,15 +3,14 @@
 import math
 import threading
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from milviewer.core.arrays import Ints, Pixels
 from milviewer.core.progress import Progress
-from milviewer.data.images.depth import PixelScale
-from milviewer.data.images.loading import read_reduced
+from milviewer.data.images.image_files import ImageFiles
+from milviewer.data.images.loading import Reading, read_reduced
 from milviewer.gui.background.renderers import Paint
 from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.drawing.overlays import crop_region
@@ -39,8 +38,8 @@ class Rendering:
 class Original:
     """Decodes a file once for the whole view, and finer only when the user zooms in."""
 
-    def __init__(self, path: Path, scale: PixelScale, side: int) -> None:
-        self._path, self._scale, self._side = path, scale, side
+    def __init__(self, files: ImageFiles, reading: Reading, side: int) -> None:
+        self._files, self._reading, self._side = files, reading, side
         self._lock = threading.Lock()
         self._whole: tuple[Pixels, tuple[int, int]] | None = None
         self._fitted: tuple[Ints, Ints] | None = None
@@ -78,7 +77,7 @@ class Original:
     def _photo(self) -> tuple[Pixels, tuple[int, int]]:
         with self._lock:
             if self._whole is None:
-                reduced = read_reduced(self._path, self._side, self._scale)
+                reduced = read_reduced(self._files, self._side, self._reading)
                 self._whole = at_side(reduced.pixels, self._side), reduced.full_shape
             return self._whole
 
@@ -94,7 +93,7 @@ class Original:
         if self._finest is None or min(self._finest.shape[:2]) < side:
             self._finest = None
             # Twice what is needed now spares a decoding at the next turn of the wheel.
-            self._finest = read_reduced(self._path, 2 * side, self._scale).pixels
+            self._finest = read_reduced(self._files, 2 * side, self._reading).pixels
         step = max(1, min(self._finest.shape[:2]) // (3 * side))
         return self._finest[step // 2 :: step, step // 2 :: step]
 

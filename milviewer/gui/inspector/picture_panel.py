@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from milviewer.gui.inspector.channel_switches import ChannelSwitches
 from milviewer.gui.inspector.feed import Feed
 from milviewer.gui.inspector.findings import Findings, Subject
 from milviewer.gui.inspector.instances import show_instances
@@ -47,7 +48,8 @@ class PicturePanel(QWidget):
         super().__init__()
         self._session = session
         self._found: Findings | None = None
-        self._drawn: tuple[object, ...] = ()
+        self._subject: Subject | None = None
+        self._drawn: tuple[Findings, Question, Reason | None, object] | None = None
         self.viewer = Viewer(session)
         self.feed = Feed(session.jobs, self.viewer)
         self.viewer.region_chosen.connect(self._choose_region)
@@ -60,6 +62,8 @@ class PicturePanel(QWidget):
         self.preview = panel(row(self.preview_text, margin=6), "notice")
         self.preview.hide()
         self.legend = Legend(session)
+        self.channels = ChannelSwitches()
+        self.channels.switched.connect(self._show_channels)
         self.opacity = described(QSlider(Qt.Orientation.Horizontal), "Overlay opacity")
         self.opacity.setRange(0, 100)
         self.opacity.setValue(100)
@@ -76,17 +80,28 @@ class PicturePanel(QWidget):
         fading = row(label("Overlay", "muted"), (self.opacity, 1), row(*zooms, spacing=0))
         self._controls = panel(column(row(*self.switch.values(), spacing=0), fading, spacing=2))
         self.setLayout(
-            column((self._stack, 1), self.legend, self.preview, self._controls, spacing=4)
+            column(
+                (self._stack, 1),
+                self.legend,
+                self.channels,
+                self.preview,
+                self._controls,
+                spacing=4,
+            )
         )
 
     def turn_to(self, subject: Subject | None) -> None:
         """Its findings follow through `draw`."""
-        self._found, self._drawn = None, ()
-        is_bag = subject is not None and subject.path is None
+        self._subject, self._found, self._drawn = subject, None, None
+        if subject is not None:
+            self.channels.offer(subject.reading)
+        else:
+            self.channels.hide()
+        is_bag = subject is not None and subject.files is None
         self._stack.setCurrentWidget(self.instances if is_bag else self.viewer)
         self._controls.setVisible(not is_bag)
         self._controls.setEnabled(subject is not None)
-        if subject is None or subject.path is None:
+        if subject is None or subject.files is None:
             self.feed.close("Select a picture to see it here.")
             self.legend.show_keys(())
             if subject is None:
@@ -97,19 +112,25 @@ class PicturePanel(QWidget):
                 _SIDE_FOR_A_TILE * (subject.model or self._session.document).settings.regions.detail
             )
             digest = None if subject.classification is None else subject.classification.digest
-            self.feed.open(subject.path, subject.scale, digest, side)
+            self.feed.open(subject.files, self.channels.applied(subject.reading), digest, side)
 
     def draw(self, found: Findings, question: Question, reason: Reason | None) -> None:
         selection = self._session.selection.current
         chosen = (selection.overlay, selection.cluster, selection.pattern, selection.prototype)
         if (found, question, reason, chosen) != self._drawn:
             self._found, self._drawn = found, (found, question, reason, chosen)
-            (self._draw_bag if found.subject.path is None else self._draw_picture)(
+            (self._draw_bag if found.subject.files is None else self._draw_picture)(
                 found, question, reason
             )
         self.viewer.mark(selection.region)
         if self.instances.current != selection.region:
             self.instances.set_current(selection.region)
+
+    def _show_channels(self) -> None:
+        drawn = self._drawn
+        self.turn_to(self._subject)
+        if drawn is not None:
+            self.draw(*drawn[:3])
 
     def _draw_bag(self, found: Findings, question: Question, reason: Reason | None) -> None:
         layer = matches_layer(found, self._session.selection.current, question, reason)

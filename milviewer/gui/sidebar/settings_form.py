@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QLineEdit, QWidget
 
 from milviewer.core.options import Option
 from milviewer.gui.background.jobs import Latest
@@ -18,6 +18,7 @@ from milviewer.workflow.pipeline.stages import Prepared
 from milviewer.workflow.settings import SECTIONS
 
 _TITLES = {
+    "reading": "Pixels",
     "regions": "Regions",
     "learning": "Learning",
     "evaluation": "Testing",
@@ -48,6 +49,9 @@ class _Field(QWidget):
                 control.setChecked(value)
             elif isinstance(control, QComboBox):
                 control.setCurrentIndex(control.findData(value))
+            elif isinstance(control, QLineEdit):
+                if not control.isModified():
+                    control.setText(value)
             elif (number := control.minimum() if value is None else value) != control.value():
                 control.setValue(number)
         self.reset.setEnabled(value != self._option.default)
@@ -59,7 +63,7 @@ class _Field(QWidget):
             return True
         return False
 
-    def _make_control(self) -> QCheckBox | QComboBox | QDoubleSpinBox:
+    def _make_control(self) -> QCheckBox | QComboBox | QDoubleSpinBox | QLineEdit:
         option = self._option
         if option.choices:
             box = chooser(option.label)
@@ -67,6 +71,10 @@ class _Field(QWidget):
                 box.addItem(words, value)
             box.currentIndexChanged.connect(self._changed)
             return box
+        if option.kind is str:
+            line = QLineEdit(placeholderText=option.default)
+            line.editingFinished.connect(self._changed)
+            return line
         if option.bounds is None:
             check = QCheckBox(option.label)
             check.setMinimumWidth(1)
@@ -87,6 +95,9 @@ class _Field(QWidget):
             self._choose(control.isChecked())
         elif isinstance(control, QComboBox):
             self._choose(control.currentData())
+        elif isinstance(control, QLineEdit):
+            control.setModified(False)
+            self._choose(control.text().strip(", ") or self._option.default)
         else:
             automatic = self._option.default is None and control.value() == control.minimum()
             self._choose(None if automatic else control.value())
@@ -124,12 +135,12 @@ class SettingsForm(QWidget):
         for key, value in draft.flat().items():
             self.fields[key].show_value(value)
         pictures = session.kind.has_pictures
-        for widget in (self._sections["regions"], self.cost):
+        for widget in (self._sections["reading"], self._sections["regions"], self.cost):
             widget.setVisible(pictures)
-        for key in SECTIONS["regions"]:
+        for key in SECTIONS["reading"] | SECTIONS["regions"]:
             applies = key != "segmentation" or not draft.regions.uses_backbone
             self.fields[key].setVisible(pictures and applies)
-        for key in ("find_masks", "find_labels", "folder_conventions"):
+        for key in ("find_masks", "find_labels", "folder_conventions", "channel_files"):
             self.fields[key].setVisible(pictures)
         # Either would pool separate test data with the rest. One that is set can still be reset.
         asked, apart = (

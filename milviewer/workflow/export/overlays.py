@@ -31,11 +31,11 @@ class OverlayFolder:
         return self._folder.reserve(picture, "-evidence.png")
 
     def save(self, classification: Classification, target: Path) -> None:
-        assert classification.path is not None
+        assert classification.files is not None
         assert classification.bag is not None
         assert classification.regions is not None
         why = self._model.explain_bag(classification.bag, classification.regions)
-        pixels = shown_pixels(classification.path, _SIDE, self._model.scale)
+        pixels = shown_pixels(classification.files, _SIDE, self._model.reading)
         drawn = draw_evidence(
             pixels, fit_outlines(classification.regions, pixels), why.evidence_for()
         )

@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from milviewer.core.phrases import count_of, duration, percent
-from milviewer.data.images.depth import PixelScale
 from milviewer.vision.backbones.weights import DOWNLOAD_MEGABYTES, backbone_on_machine
 from milviewer.vision.regions.detail import smallest_visible, suggested_detail, tile_count
 from milviewer.vision.regions.settings import RegionSettings
@@ -14,7 +13,7 @@ from milviewer.workflow.evaluation.metrics import Score
 from milviewer.workflow.inputs.checking import account_of
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.describing import Describer
-from milviewer.workflow.pipeline.stages import Evaluated, Prepared
+from milviewer.workflow.pipeline.stages import Evaluated, Prepared, reading_of
 from milviewer.workflow.pipeline.workers import Workers
 
 _POOR_SCORE = 0.8
@@ -61,15 +60,15 @@ def detail_to_try(study: Evaluated) -> int | None:
 
 def detail_cost(study: Study, settings: RegionSettings, workers: Workers) -> str:
     """What a detail setting can see and how long it will take, from timing one image."""
-    path = study.dataset.path(len(study.dataset) // 2)
-    whole = Describer(replace(settings, detail=1), PixelScale())
+    files = study.dataset.files(len(study.dataset) // 2)
+    whole = Describer(replace(settings, detail=1), reading_of(study))
     if settings.uses_backbone and not backbone_on_machine():
         return f"The first use downloads {DOWNLOAD_MEGABYTES} MB."
-    shape = whole.describe(path).shape  # The first call also loads the extractor.
+    shape = whole.describe(files).shape  # The first call also loads the extractor.
     if isinstance(study, Prepared):
         shape = study.extraction.typical_shape or shape
     started = time.thread_time()
-    whole.describe(path)
+    whole.describe(files)
     each = (time.thread_time() - started) * tile_count(shape, settings.detail)
     return (
         f"Sees things from about {smallest_visible(shape, settings)} pixels. "

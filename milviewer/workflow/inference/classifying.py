@@ -11,6 +11,7 @@ from milviewer.core.errors import MilviewerError, UnreadableImage
 from milviewer.core.files import is_folder
 from milviewer.core.progress import Progress
 from milviewer.data.folders.reading import scan_folder
+from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.tables.bags.reading import is_bag_table, read_bag_table
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.sources import in_feature_order
@@ -25,7 +26,7 @@ class Classification:
     """One input's class, or the ``problem`` that kept it from having one."""
 
     name: str
-    path: Path | None = None
+    files: ImageFiles | None = None
     """None for a table's bag."""
     label: str | None = None
     probabilities: Floats | None = None
@@ -36,6 +37,10 @@ class Classification:
     regions: Ints | None = None
     digest: str | None = None
     """Where given, the image's regions are looked for in the cache, and kept there."""
+
+    @property
+    def path(self) -> Path | None:
+        return None if self.files is None else self.files.path
 
     @property
     def confidence(self) -> float | None:
@@ -50,9 +55,8 @@ def classify(
         for path in inputs:
             yield from classify_table(model, path, progress, named=len(inputs) > 1)
         return
-    listed = [
-        classification for path in inputs for classification in list_images(model, path, progress)
-    ]
+    listed = [one for path in inputs for one in list_images(model, path, progress)]
+    listed = with_channels_joined(model, listed)
     if not listed:
         raise MilviewerError(f"There are no images in {inputs[0]}: choose a folder of pictures.")
     yield from judge_images(model, listed, progress, workers)
@@ -62,9 +66,9 @@ def judge_images(
     model: Model, listed: Sequence[Classification], progress: Progress, workers: Workers
 ) -> Iterator[Classification]:
     """Fill in the blank classifications that `list_images` gave."""
-    paths = [one.path for one in listed if one.path is not None and one.problem is None]
+    pictures = [one.files for one in listed if one.files is not None and one.problem is None]
     digests = [one.digest for one in listed if one.problem is None]
-    answers = model.describer().describe_all(paths, digests, workers, progress)
+    answers = model.describer().describe_all(pictures, digests, workers, progress)
     described = (one if one.problem else _with_bag(model, one, next(answers)) for one in listed)
     while batch := list(islice(described, _BATCH)):
         yield from _judged(model, batch)
@@ -72,17 +76,36 @@ def judge_images(
 
 
 def list_images(model: Model, path: Path, progress: Progress) -> list[Classification]:
-    """A blank classification for a file, or for each file in a folder but masks."""
+    """A blank classification for a file, or for each picture in a folder."""
     if not is_folder(path):
         problem = "a table, but this model takes images" if is_bag_table(path) else None
-        return [Classification(str(path), path, problem=problem)]
+        return [Classification(str(path), ImageFiles.of(path), problem=problem)]
     found = scan_folder(path, progress, replace(model.settings.layout, folder_conventions=False))
-    inside = [(found.path(image), None) for image in range(len(found))]
-    passed = [(found.source / skipped.path, skipped.reason) for skipped in found.skipped]
-    return [
-        Classification(_as_typed(file, path), file, problem=problem)
-        for file, problem in inside + passed
+    inside = [(found.files(image), None) for image in range(len(found))]
+    passed = [
+        (ImageFiles.of(found.source / skipped.path), skipped.reason) for skipped in found.skipped
     ]
+    return [
+        Classification(_as_typed(files.path, path), files, problem=problem)
+        for files, problem in inside + passed
+    ]
+
+
+def with_channels_joined(model: Model, listed: Sequence[Classification]) -> list[Classification]:
+    """Join channel files that were given one by one, so that each picture comes once."""
+    if not model.scale.channels:
+        return list(listed)
+    alone = [one.files for one in listed if one.files and not one.files.channel_names]
+    whole = dict(zip(alone, model.pictures([files.path for files in alone]), strict=True))
+    joined: dict[object, Classification] = {}
+    for place, one in enumerate(listed):
+        files = whole.get(one.files) if one.files and one.problem is None else None
+        if files and files.channel_names:
+            name = str(Path(one.name).with_name(files.path.name))
+            joined.setdefault(files, replace(one, name=name, files=files))
+        else:
+            joined[place] = one
+    return list(joined.values())
 
 
 def _as_typed(file: Path, folder: Path) -> str:
@@ -98,7 +121,12 @@ def _with_bag(
 ) -> Classification:
     if isinstance(answer, UnreadableImage):
         return replace(classification, problem=answer.reason)
-    return replace(classification, bag=model.bag_of(answer.regions), regions=answer.regions.map)
+    return replace(
+        classification,
+        bag=model.bag_of(answer.regions),
+        regions=answer.regions.map,
+        digest=answer.digest,
+    )
 
 
 def _judged(model: Model, classifications: Sequence[Classification]) -> Iterator[Classification]:

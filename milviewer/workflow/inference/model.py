@@ -1,6 +1,7 @@
 """A trained model as users hold it: it classifies, explains, and is saved to one file."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -13,8 +14,10 @@ from milviewer.core.errors import MilviewerError
 from milviewer.core.files import as_path
 from milviewer.core.input_kinds import IMAGES, TABLE, InputKind
 from milviewer.core.progress import Progress
+from milviewer.data.folders.channel_files import with_channel_files
 from milviewer.data.images.depth import PixelScale
-from milviewer.data.images.loading import read_reduced
+from milviewer.data.images.image_files import ImageFiles
+from milviewer.data.images.loading import Reading, read_reduced
 from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.regions.extractor import make_extractor
 from milviewer.vision.regions.regions import Regions
@@ -53,11 +56,21 @@ class Model(NamedLearner):
     def n_features(self) -> int:
         return int(self.learner.clustering.centres.shape[1])
 
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.settings.reading, self.scale)
+
+    def pictures(self, paths: Sequence[Path]) -> list[ImageFiles]:
+        """The picture of each file, with the files of its other channels if the model has any."""
+        if self.scale.channels and self.settings.layout.channel_files:
+            return with_channel_files(paths)
+        return [ImageFiles.of(path) for path in paths]
+
     def describer(self) -> Describer:
         """What treats a new image as the training images were treated."""
         if self.extractor is None:
             raise MilviewerError("This model learned from a bag table: give it bags, not images.")
-        describer = Describer(self.settings.regions, self.scale)
+        describer = Describer(self.settings.regions, self.reading)
         if describer.identity != self.extractor:
             raise MilviewerError(
                 f"This model's regions came from {self.extractor}, but this milviewer has "
@@ -72,9 +85,10 @@ class Model(NamedLearner):
             return self.explain_bag(self.table_bags(Bags.of([item])))
         describer = self.describer()
         make_extractor(describer.settings).prepare(Progress())
-        regions = describer.describe(Path(item)).regions
+        (files,) = self.pictures([Path(item)])
+        regions = describer.describe(files).regions
         side = _OUTLINE_SIDE * describer.settings.detail
-        pixels = read_reduced(Path(item), side, self.scale).pixels
+        pixels = read_reduced(files, side, self.reading).pixels
         return self.explain_bag(self.bag_of(regions), fit_outlines(regions.map, pixels))
 
     def explain_bag(self, bag: Bags, regions: Ints | None = None) -> Explanation:

@@ -1,14 +1,13 @@
 """Images and their regions at a size for people to look at."""
 
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from milviewer.core.arrays import Ints, Pixels
-from milviewer.data.images.depth import PixelScale
-from milviewer.data.images.loading import read_reduced
+from milviewer.data.images.image_files import ImageFiles
+from milviewer.data.images.loading import Reading, read_reduced
 from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.drawing.overlays import crop_region
 from milviewer.workflow.pipeline.describing import Describer
@@ -16,9 +15,9 @@ from milviewer.workflow.pipeline.describing import Describer
 _CROP_SOURCE_SIDE = 320
 
 
-def shown_pixels(path: Path, side: int, scale: PixelScale) -> Pixels:
+def shown_pixels(files: ImageFiles, side: int, reading: Reading) -> Pixels:
     """The picture with its longer side at ``side`` pixels."""
-    return at_side(read_reduced(path, side, scale).pixels, side)
+    return at_side(read_reduced(files, side, reading).pixels, side)
 
 
 def at_side(pixels: Pixels, side: int) -> Pixels:
@@ -28,13 +27,15 @@ def at_side(pixels: Pixels, side: int) -> Pixels:
     return np.asarray(picture.resize(size, Image.Resampling.BICUBIC))
 
 
-def region_crop(describer: Describer, path: Path, digest: str, region: int, side: int) -> Pixels:
-    return crop_region(*_recalled(describer, path, digest), region, side)
+def region_crop(
+    describer: Describer, files: ImageFiles, digest: str, region: int, side: int
+) -> Pixels:
+    return crop_region(*_recalled(describer, files, digest), region, side)
 
 
 @lru_cache(maxsize=48)
-def _recalled(describer: Describer, path: Path, digest: str) -> tuple[Pixels, Ints]:
+def _recalled(describer: Describer, files: ImageFiles, digest: str) -> tuple[Pixels, Ints]:
     """Several crops of one image are often wanted together."""
-    regions = describer.recall(path, digest).regions.map
-    pixels = shown_pixels(path, max(_CROP_SOURCE_SIDE, 4 * max(regions.shape)), describer.scale)
+    regions = describer.recall(files, digest).regions.map
+    pixels = shown_pixels(files, max(_CROP_SOURCE_SIDE, 4 * max(regions.shape)), describer.reading)
     return pixels, fit_outlines(regions, pixels)

@@ -1,16 +1,16 @@
 """An account of every file in a dataset, without learning anything."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from milviewer.core.errors import UnreadableImage
 from milviewer.core.phrases import listed
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Skipped
-from milviewer.data.images.loading import read_reduced
+from milviewer.data.images.image_files import ImageFiles
+from milviewer.data.images.loading import Reading, read_reduced
 from milviewer.workflow.inputs.labelling import UNLABELLED
 from milviewer.workflow.inputs.study import Study
-from milviewer.workflow.pipeline.extraction import without_unreadable
+from milviewer.workflow.pipeline.extraction import surveyed, without_unreadable
 from milviewer.workflow.pipeline.grouping import named_groups, testable_classes
 from milviewer.workflow.pipeline.workers import Workers, awaited
 
@@ -36,12 +36,13 @@ def check(study: Study, workers: Workers, progress: Progress) -> Account:
     dataset = study.dataset
     if not dataset.kind.has_pictures:
         return account_of(study)
+    dataset, _, reading = surveyed(dataset, study.settings, workers, progress)
     problems: list[str | None] = []
     progress.start("Reading images", len(dataset))
     with workers.threads() as pool:
         for first in range(0, len(dataset), _BLOCK):
             block = range(first, min(first + _BLOCK, len(dataset)))
-            for future in [pool.submit(_problem, dataset.path(image)) for image in block]:
+            for future in [pool.submit(_problem, dataset.files(image), reading) for image in block]:
                 problems.append(awaited(future, progress))
                 progress.advance()
     readable = without_unreadable(
@@ -50,9 +51,9 @@ def check(study: Study, workers: Workers, progress: Progress) -> Account:
     return account_of(replace(study, dataset=readable))
 
 
-def _problem(path: Path) -> str | None:
+def _problem(files: ImageFiles, reading: Reading) -> str | None:
     try:
-        read_reduced(path, 32)
+        read_reduced(files, 32, reading)
     except UnreadableImage as error:
         return error.reason
     return None

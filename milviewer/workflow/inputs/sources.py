@@ -106,6 +106,11 @@ def with_test(training: Dataset, test: Dataset) -> Dataset:
         notes=training.notes
         + tuple(f"Test data: {note}" for note in test.notes if note not in training.notes),
         table=table,
+        channel_files={**training.channel_files}
+        | {
+            prefix + name: {channel: prefix + file for channel, file in members.items()}
+            for name, members in test.channel_files.items()
+        },
         excluded=training.excluded + tuple(prefix + name for name in test.excluded),
         found_tables=training.found_tables + test.found_tables,
         masks={

@@ -4,8 +4,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -15,10 +14,11 @@ from milviewer.core.cores import single_threaded_blas
 from milviewer.core.errors import UnreadableImage
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
-from milviewer.data.images.depth import PixelScale
-from milviewer.data.images.loading import read_reduced
+from milviewer.data.images.image_files import ImageFiles
+from milviewer.data.images.loading import Reading, read_hashed
 from milviewer.vision.copies.search import VERSION as SIGNATURE_VERSION
 from milviewer.vision.copies.search import signature
+from milviewer.vision.regions import channels
 from milviewer.vision.regions.extractor import make_extractor
 from milviewer.vision.regions.regions import Regions
 from milviewer.vision.regions.settings import RegionSettings
@@ -36,14 +36,16 @@ class ImageDescriptor:
     regions: Regions
     signature: NDArray[Any]
     shape: tuple[int, int]
+    digest: str
+    """Of the bytes that were decoded, which alone may key it in the cache."""
 
     @classmethod
-    def from_entry(cls, entry: dict[str, NDArray[Any]]) -> "ImageDescriptor":
+    def from_entry(cls, entry: dict[str, NDArray[Any]], digest: str) -> "ImageDescriptor":
         rows, columns = entry["shape"].tolist()
         regions = Regions(
             entry["vectors"], entry["map"], entry.get("context"), entry.get("weights")
         )
-        return cls(regions, entry["signature"], (rows, columns))
+        return cls(regions, entry["signature"], (rows, columns), digest)
 
     def entry(self) -> dict[str, NDArray[Any]]:
         arrays = {name: array for name, array in vars(self.regions).items() if array is not None}
@@ -55,65 +57,82 @@ class Describer:
     """Treats every image alike, whether it is for training or new, here or on a cluster."""
 
     settings: RegionSettings
-    scale: PixelScale
+    reading: Reading
 
     @property
     def identity(self) -> str:
         return make_extractor(self.settings).identity
 
-    def describe(self, path: Path, progress: Progress | None = None) -> ImageDescriptor:
+    def describe(self, files: ImageFiles, progress: Progress | None = None) -> ImageDescriptor:
         extractor = make_extractor(self.settings)
-        reduced = read_reduced(path, extractor.read_side, self.scale)
+        reduced, digest = read_hashed(files, extractor.read_side, self.reading)
         with single_threaded_blas():
-            regions = extractor.extract(reduced.pixels, progress)
-            return ImageDescriptor(regions, signature(reduced.pixels), reduced.full_shape)
+            if reduced.channels is None:
+                regions = extractor.extract(reduced.pixels, progress)
+            else:
+                regions = channels.extract_channels(extractor, reduced.channels, progress)
+            return ImageDescriptor(regions, signature(reduced.pixels), reduced.full_shape, digest)
 
-    def recall(self, path: Path, digest: str) -> ImageDescriptor:
-        """One image's description, from the cache if it is still there."""
+    def recall(self, files: ImageFiles, digest: str | None) -> ImageDescriptor:
+        """The description of a picture that had this digest, from the cache if it is there."""
         (entry,) = Cache().get_many([self._key(digest)])
-        return self.describe(path) if entry is None else ImageDescriptor.from_entry(entry)
+        if digest and entry:
+            return ImageDescriptor.from_entry(entry, digest)
+        described = self.describe(files)
+        if digest and described.digest != digest:
+            raise UnreadableImage(files.path, "it has changed since it was read: read it again")
+        return described
 
     def describe_all(
         self,
-        paths: Sequence[Path],
+        pictures: Sequence[ImageFiles],
         digests: Sequence[str | None],
         workers: Workers,
         progress: Progress,
     ) -> Iterator[ImageDescriptor | UnreadableImage]:
-        """Yield an answer for each path, in order. Those with no digest pass the cache by."""
+        """Yield an answer for each picture, in order. Those with no digest pass the cache by."""
         make_extractor(self.settings).prepare(progress)
-        progress.start("Finding regions", len(paths))
-        waiting: deque[tuple[str, ImageDescriptor | Future[ImageDescriptor]]] = deque()
+        progress.start("Finding regions", len(pictures))
+        waiting: deque[ImageDescriptor | Future[ImageDescriptor]] = deque()
         fresh: dict[str, dict[str, NDArray[Any]]] = {}
         # A progress cannot travel to another process.
         describe = partial(self.describe, progress=None if workers.executor else progress.quiet())
         cache = Cache()
         with workers.for_images() as pool:
             try:
-                for done in range(len(paths)):
-                    while len(waiting) < _BLOCK and (first := done + len(waiting)) < len(paths):
-                        keys = [self._key(digest) for digest in digests[first : first + _BLOCK]]
-                        block = paths[first : first + _BLOCK]
-                        for key, path, hit in zip(keys, block, cache.get_many(keys), strict=True):
-                            known = ImageDescriptor.from_entry(hit) if hit else None
-                            waiting.append((key, known or pool.submit(describe, path)))
-                    key, coming = waiting.popleft()
+                for done in range(len(pictures)):
+                    while len(waiting) < _BLOCK and (first := done + len(waiting)) < len(pictures):
+                        known = digests[first : first + _BLOCK]
+                        hits = cache.get_many([self._key(digest) for digest in known])
+                        for n, (digest, hit) in enumerate(zip(known, hits, strict=True), first):
+                            waiting.append(
+                                ImageDescriptor.from_entry(hit, digest)
+                                if digest and hit
+                                else pool.submit(describe, pictures[n])
+                            )
+                    coming = waiting.popleft()
                     answer = _settled(coming, progress)
-                    if key and answer is not coming and isinstance(answer, ImageDescriptor):
-                        fresh[key] = answer.entry()
+                    is_new = digests[done] and answer is not coming
+                    if is_new and isinstance(answer, ImageDescriptor):
+                        fresh[self._key(answer.digest)] = answer.entry()
                     if len(fresh) >= _STORE_EVERY:
                         cache.put_many(fresh)
                         fresh.clear()
                     yield answer
                     progress.advance()
             finally:
-                for _, coming in waiting:
+                for coming in waiting:
                     if isinstance(coming, Future):
                         coming.cancel()
                 cache.put_many(fresh)
 
     def _key(self, digest: str | None) -> str:
-        return f"{SIGNATURE_VERSION}|{self.identity}|{self.scale}|{digest}" if digest else ""
+        return f"{self._method}|{digest}" if digest else ""
+
+    @cached_property
+    def _method(self) -> str:
+        views = f" views-{channels.VERSION}" if self.reading.channels else ""
+        return f"{SIGNATURE_VERSION}|{self.identity}{views}|{self.reading.identity}"
 
 
 def _settled(

@@ -9,21 +9,24 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from milviewer.core.arrays import Floats, Ints, Pixels
+from milviewer.core.arrays import Ints, Pixels
 from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError, UnreadableImage
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
 from milviewer.data.dataset import Dataset, Skipped, pairs_of_equal
 from milviewer.data.images.depth import PixelScale
+from milviewer.data.images.fitting import fit_reading, reading_notes, refit_scale
+from milviewer.data.images.loading import Reading
+from milviewer.data.images.measuring import Measures
 from milviewer.data.images.survey import Survey, survey
 from milviewer.vision.copies.search import near_copies
 from milviewer.vision.regions.extractor import make_extractor
-from milviewer.vision.regions.settings import RegionSettings
 from milviewer.workflow.inference.bag_previews import instance_pixels
 from milviewer.workflow.inference.previews import region_crop
 from milviewer.workflow.pipeline.describing import Describer
 from milviewer.workflow.pipeline.workers import Workers
+from milviewer.workflow.settings import Settings
 
 _BLOCK_BYTES = 40_000_000
 _NO_PAIRS = np.empty((0, 2), np.int64)
@@ -52,8 +55,12 @@ class Extraction:
         return None
 
     @property
+    def reading(self) -> Reading:
+        return Reading()
+
+    @property
     def scale(self) -> PixelScale:
-        return PixelScale()
+        return self.reading.scale or PixelScale()
 
     @property
     def typical_shape(self) -> tuple[int, int] | None:
@@ -91,16 +98,16 @@ class ImageExtraction(Extraction):
     describer: Describer
     shapes: Ints
     """(images, 2): full height and width."""
-    extents: Floats
-    """(images, 3): what `PixelScale.covering` takes."""
+    measures: tuple[Measures | None, ...]
+    """For each image, what a scale is fitted to."""
 
     @property
     def identity(self) -> str:
         return self.describer.identity
 
     @property
-    def scale(self) -> PixelScale:
-        return self.describer.scale
+    def reading(self) -> Reading:
+        return self.describer.reading
 
     @property
     def typical_shape(self) -> tuple[int, int]:
@@ -108,19 +115,19 @@ class ImageExtraction(Extraction):
         return int(rows), int(columns)
 
     def scale_of(self, images: Ints) -> PixelScale:
-        return PixelScale.covering(self.extents[images])
+        return refit_scale(self.reading, (self.measures[image] for image in images))
 
     def at_scale(self, scale: PixelScale, workers: Workers, progress: Progress) -> Extraction:
         return _rescaled(self, scale, workers, progress)
 
     def region_map(self, image: int) -> Ints:
         # Maps stay in the cache, so that memory stays small.
-        return self.describer.recall(self.dataset.path(image), self.digests[image]).regions.map
+        return self.describer.recall(self.dataset.files(image), self.digests[image]).regions.map
 
     def crop(self, row: int, side: int) -> Pixels:
         image, region = self.locate(row)
-        path, digest = self.dataset.path(image), self.digests[image]
-        return region_crop(self.describer, path, digest, region, side)
+        files, digest = self.dataset.files(image), self.digests[image]
+        return region_crop(self.describer, files, digest, region, side)
 
 
 class _Stack:
@@ -156,32 +163,50 @@ class _Stack:
 
 
 def extract(
-    dataset: Dataset, settings: RegionSettings, workers: Workers, progress: Progress
+    dataset: Dataset, settings: Settings, workers: Workers, progress: Progress
 ) -> Extraction:
     if dataset.table is not None:
         return _from_table(dataset, dataset.table)
-    with workers.for_algebra():
-        found = survey(dataset.paths, Cache(), progress)
-    # The final model does not learn from a test folder, which so has no say in its scale.
-    learned = np.array([split != "test" for split in dataset.splits or [None] * len(dataset)], bool)
-    describer = Describer(settings, PixelScale.covering(found.extents[learned]))
+    dataset, found, reading = surveyed(dataset, settings, workers, progress)
+    describer = Describer(settings.regions, reading)
     extraction, signatures = _described(dataset, found, describer, workers, progress)
     with workers.for_algebra():
         return replace(extraction, near_copies=near_copies(signatures, progress))
+
+
+def surveyed(
+    dataset: Dataset, settings: Settings, workers: Workers, progress: Progress
+) -> tuple[Dataset, Survey, Reading]:
+    """The dataset with notes on its pixels, its survey, and how its pictures are to be read."""
+    with workers.for_algebra():
+        found = survey(dataset.pictures, settings.reading, Cache(), progress)
+    # The final model does not learn from a test folder, which so has no say in its scale.
+    splits = dataset.splits or [None] * len(dataset)
+    learned = [image for image, split in enumerate(splits) if split != "test"]
+    # Nor do unlabelled pictures move a quantile. A bit depth must hold them too.
+    if settings.reading.brightness == "quantiles":
+        learned = [image for image in learned if dataset.labels[image] is not None] or learned
+    reading = fit_reading([found.measures[image] for image in learned], settings.reading)
+    if notes := reading_notes(dataset.names, found.measures, reading):
+        dataset = replace(dataset, notes=(*dataset.notes, *notes))
+    return dataset, found, reading
 
 
 def _described(
     dataset: Dataset, found: Survey, describer: Describer, workers: Workers, progress: Progress
 ) -> tuple[ImageExtraction, Ints]:
     """The extraction with no near-copies yet, and the signatures to look for them in."""
-    paths, digests = dataset.paths, found.digests
+    pictures, digests = dataset.pictures, list(found.digests)
     vectors, weights, contexts, signatures = _Stack(), _Stack(), _Stack(), _Stack()
     read, sizes, shapes, problems = [], [], [], {}
-    for image, answer in enumerate(describer.describe_all(paths, digests, workers, progress)):
+    for image, answer in enumerate(
+        describer.describe_all(pictures, found.digests, workers, progress)
+    ):
         if isinstance(answer, UnreadableImage):
             problems[image] = answer.reason
             continue
         read.append(image)
+        digests[image] = answer.digest
         sizes.append(len(answer.regions.vectors))
         shapes.append(answer.shape)
         vectors.add(answer.regions.vectors)
@@ -203,7 +228,7 @@ def _described(
         context=contexts.joined() if contexts else None,
         standardised=make_extractor(describer.settings).standardised,
     )
-    known = tuple(digests[image] or paths[image].as_posix() for image in read)
+    known = tuple(digests[image] or "" for image in read)
     made = ImageExtraction(
         dataset,
         bags,
@@ -212,7 +237,7 @@ def _described(
         _NO_PAIRS,
         describer,
         np.array(shapes),
-        found.extents[read],
+        tuple(found.measures[image] for image in read),
     )
     return made, signatures.joined()
 
@@ -220,19 +245,22 @@ def _described(
 def _rescaled(
     old: ImageExtraction, scale: PixelScale, workers: Workers, progress: Progress
 ) -> Extraction:
-    deep, count = np.flatnonzero(~np.isnan(old.extents[:, 0])), len(old.dataset)
-    found = Survey(tuple(old.digests[image] for image in deep), old.extents[deep])
-    describer = replace(old.describer, scale=scale)
-    new, _ = _described(old.dataset.take(deep), found, describer, workers, progress)
-    if len(new.dataset) < len(deep):
+    count = len(old.dataset)
+    scaled = [n for n, one in enumerate(old.measures) if one and (one.whole or scale.channels)]
+    found = Survey(tuple(old.digests[n] for n in scaled), tuple(old.measures[n] for n in scaled))
+    describer = replace(old.describer, reading=replace(old.reading, scale=scale))
+    new, _ = _described(old.dataset.take(scaled), found, describer, workers, progress)
+    if len(new.dataset) < len(scaled):
         lost = new.dataset.skipped[-1]
         raise MilviewerError(
             f"Cannot read {lost.path} any more: {lost.reason}. Open the data again."
         )
+    if new.digests != found.digests:
+        raise MilviewerError("A picture has changed since it was read: open the data again.")
     bags = new.bags
-    if len(deep) < count:
+    if len(scaled) < count:
         order = np.arange(count)
-        order[deep] = count + np.arange(len(deep))
+        order[scaled] = count + np.arange(len(scaled))
         bags = Bags.joined([Bags.joined([old.bags, bags]).take(order)])
     return replace(old, bags=bags, describer=describer)
 
@@ -252,11 +280,13 @@ def _from_table(dataset: Dataset, table: Bags) -> Extraction:
     return Extraction(dataset, table, _bag_digests(table), {}, _NO_PAIRS)
 
 
-def content_digests(dataset: Dataset, progress: Progress) -> tuple[str | None, ...]:
+def content_digests(
+    dataset: Dataset, settings: Settings, progress: Progress
+) -> tuple[str | None, ...]:
     """The digests that an extraction would have, for far less work."""
     if dataset.table is not None:
         return _bag_digests(dataset.table)
-    return survey(dataset.paths, Cache(), progress).digests
+    return survey(dataset.pictures, settings.reading, Cache(), progress).digests
 
 
 def _bag_digests(bags: Bags) -> tuple[str, ...]:

@@ -63,7 +63,7 @@ class Pipeline:
 
     def digests(self, progress: Progress) -> tuple[str | None, ...]:
         """Of each image's content, as it was first read. None for a file that cannot be read."""
-        hashed = partial(content_digests, self.study.dataset, progress)
+        hashed = partial(content_digests, self.study.dataset, self.study.settings, progress)
         return self._cache.digests.get((), hashed, progress)
 
     def results(self) -> Results:
@@ -165,7 +165,7 @@ class Pipeline:
 
     def _extracted(self, progress: Progress, workers: Workers) -> tuple[Extraction, Kinds]:
         dataset, cache = self.study.dataset, self._cache
-        extraction = extract(dataset, self.study.settings.regions, workers, progress)
+        extraction = extract(dataset, self.study.settings, workers, progress)
         read = dict(zip(extraction.dataset.names, extraction.digests, strict=True))
         digests = tuple(map({**read, **extraction.unreadable}.get, dataset.names))
         # Files may have changed since an earlier result was made from them.

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
 from milviewer.core.progress import Progress
+from milviewer.data.images.loading import Reading
 from milviewer.learning.clustering.clusters import Clustering
 from milviewer.learning.model import PatternModel, Predictions
 from milviewer.workflow.evaluation.cross_validation import Evaluation
@@ -116,3 +117,10 @@ class Completed(Trained, Evaluated):
         if self.evaluation.first_trials[image] < 0:
             return super().explain(image)
         return self.explain_held_out(image, fold)
+
+
+def reading_of(study: Study) -> Reading:
+    """How to read a study's pictures. Until a scale is fitted, each is read on its own."""
+    if isinstance(study, Prepared):
+        return study.extraction.reading
+    return Reading(study.settings.reading)

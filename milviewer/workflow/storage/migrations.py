@@ -23,7 +23,11 @@ def _from_format_1(archive: Archive) -> None:
         "folder_conventions": False,
         "table_conventions": False,
         "combine_labels": True,
+        "channel_files": False,
     }
+    content["settings"]["reading"] = {"channels": "first", "slices": "first", "brightness": "bits"}
+    if archive.kind == "model":
+        content["scale"]["channels"] = []
     if archive.kind == "project":
         content["edits"]["accepted"] = {}
         # `format_1_results` checks them, by the fingerprints that stay under "learned".

@@ -24,11 +24,21 @@ RECORDS: dict[str, dict[str, str]] = {
         "title",
         "crops",
     ),
-    "PixelScale": _fields("integer_black", "integer_white", "float_black", "float_white"),
+    "PixelScale": _fields(
+        "integer_black", "integer_white", "float_black", "float_white", "channels"
+    ),
+    "Channel": _fields("name", "colour", "levels"),
+    "Levels": _fields("sample_type", "black", "white"),
     # Settings.
-    "Settings": _fields("regions", "learning", "evaluation", "layout"),
+    "Settings": _fields("reading", "regions", "learning", "evaluation", "layout"),
+    "ReadingSettings": _fields("channels", "slices", "brightness"),
     "LayoutSettings": _fields(
-        "find_masks", "find_labels", "folder_conventions", "table_conventions", "combine_labels"
+        "find_masks",
+        "find_labels",
+        "folder_conventions",
+        "table_conventions",
+        "combine_labels",
+        "channel_files",
     ),
     "RegionSettings": _fields("features", "segmentation", "regions", "detail"),
     "LearningSettings": _fields(

@@ -86,7 +86,7 @@ class _Names:
 
     def __init__(self, dataset: Dataset, progress: Progress) -> None:
         self._progress = progress
-        self._names = dataset.names
+        self._dataset = dataset
         self._exact = dataset.positions
         self._prefix = outside_prefix(dataset.source.resolve(), dataset.table is not None)
         self._root = f"/{_plain(dataset.source.as_posix()).casefold()}/"
@@ -97,12 +97,13 @@ class _Names:
         return f"/{self._folder}/" in f"/{path.casefold()}"
 
     @cached_property
-    def _plain_names(self) -> list[str]:
-        return [_plain(name) for name in self._names]
+    def _plain_names(self) -> list[list[str]]:
+        """For each image, all that it may be called."""
+        return [[*map(_plain, self._dataset.aliases(n))] for n in range(len(self._dataset))]
 
     @cached_property
     def _whole_names(self) -> dict[str, int]:
-        return _index([[_loose(name), _loose(_stem(name))] for name in self._plain_names])
+        return _index([[*map(_loose, [*own, *map(_stem, own)])] for own in self._plain_names])
 
     def find(self, cell: str, spellings: Spellings) -> int:
         self._progress.check()
@@ -131,7 +132,7 @@ class _Names:
     def _endings_spelt(self, spelling: Callable[[str], str]) -> dict[str, int]:
         """Every ending of every name. A whole name also stands behind a slash."""
         if spelling not in self._endings:
-            forms = ({spelling(name), spelling(_stem(name))} for name in self._plain_names)
+            forms = ({*map(spelling, [*own, *map(_stem, own)])} for own in self._plain_names)
             keys = [[key for form in both for key in (f"/{form}", *_tails(form))] for both in forms]
             self._endings[spelling] = _index(keys)
         return self._endings[spelling]

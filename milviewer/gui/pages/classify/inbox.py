@@ -13,6 +13,7 @@ from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
+from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.images.survey import survey
 from milviewer.vision.regions.extractor import make_extractor
 from milviewer.workflow.export.overlays import OverlayFolder
@@ -21,6 +22,7 @@ from milviewer.workflow.inference.classifying import (
     classify_table,
     judge_images,
     list_images,
+    with_channels_joined,
 )
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.pipeline.workers import Workers, awaited
@@ -36,6 +38,7 @@ def classification_batches(
     listed = [
         classification for path in inputs for classification in _listed(model, path, progress)
     ]
+    listed = with_channels_joined(model, listed)
     for first in range(0, len(listed), _LISTED_AT_ONCE):
         yield listed[first : first + _LISTED_AT_ONCE]
     blank = [classification for classification in listed if is_blank(classification)]
@@ -60,8 +63,8 @@ def bag_and_regions(model: Model, classification: Classification) -> tuple[Bags,
     """What this model explains a classified image or bag from."""
     if classification.bag is not None:
         return model.table_bags(classification.bag), None
-    path = classification.path or Path(classification.name)
-    regions = model.describer().recall(path, classification.digest or "").regions
+    files = classification.files or ImageFiles.of(classification.name)
+    regions = model.describer().recall(files, classification.digest).regions
     return model.bag_of(regions), regions.map
 
 
@@ -98,15 +101,17 @@ def _listed(model: Model, path: Path, progress: Progress) -> list[Classification
             return list(classify_table(model, path, progress, named=True))
         found = list_images(model, path, progress)
     except MilviewerError as error:
-        return [Classification(str(path), path, problem=str(error))]
-    return found or [Classification(str(path), path, problem="there is no picture in this folder")]
+        return [Classification(str(path), ImageFiles.of(path), problem=str(error))]
+    return found or [
+        Classification(str(path), ImageFiles.of(path), problem="there is no picture in this folder")
+    ]
 
 
 def _judged(
     model: Model, blank: Sequence[Classification], workers: Workers, progress: Progress
 ) -> list[Classification]:
-    paths = [classification.path for classification in blank if classification.path is not None]
-    digests = survey(paths, Cache(), progress).digests
+    pictures = [one.files for one in blank if one.files is not None]
+    digests = survey(pictures, model.settings.reading, Cache(), progress).digests
     known = [replace(one, digest=digest) for one, digest in zip(blank, digests, strict=True)]
     judged = judge_images(model, known, progress, workers)
     return [replace(classification, bag=None, regions=None) for classification in judged]

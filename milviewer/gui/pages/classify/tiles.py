@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 from milviewer.core.arrays import Pixels
 from milviewer.core.phrases import percent
+from milviewer.data.images.image_files import ImageFiles
 from milviewer.gui.background.renderers import Picture, evidence_paint
 from milviewer.gui.pages.classify.inbox import bag_and_regions
 from milviewer.gui.widgets.gallery import Tile
@@ -25,7 +26,7 @@ def classification_tile(
     side: int,
 ) -> Tile:
     classification = classifications[position]
-    name, path, bag = PurePath(classification.name).name, classification.path, classification.bag
+    name, files, bag = PurePath(classification.name).name, classification.files, classification.bag
     if classification.problem is not None:
         hint = f"{classification.name}\nNot classified: {classification.problem}"
         return Tile(
@@ -38,11 +39,13 @@ def classification_tile(
         picture = Picture(
             (edition, classification.name, side), partial(bag_pixels, bag[0], bag, side)
         )
-    elif path is not None:
-        key = (classification.digest, side, model.scale)
-        picture = plain = Picture(key, partial(shown_pixels, path, side, model.scale))
+    elif files is not None:
+        key = (classification.digest, side, model.reading)
+        picture = plain = Picture(key, partial(shown_pixels, files, side, model.reading))
         if evidence:
-            picture = Picture((key, edition), partial(_evidence, model, classification, path, side))
+            picture = Picture(
+                (key, edition), partial(_evidence, model, classification, files, side)
+            )
     sure = percent(classification.confidence)
     odd = "\nIt is unlike anything in training, so do not rely on this." * classification.unfamiliar
     return Tile(
@@ -57,8 +60,8 @@ def classification_tile(
     )
 
 
-def _evidence(model: Model, classification: Classification, path: Path, side: int) -> Pixels:
-    pixels = shown_pixels(path, side, model.scale)
+def _evidence(model: Model, classification: Classification, files: ImageFiles, side: int) -> Pixels:
+    pixels = shown_pixels(files, side, model.reading)
     bag, regions = bag_and_regions(model, classification)
     paint = evidence_paint(model.explain_bag(bag).evidence_for())
     return pixels if regions is None else paint(pixels, fit_outlines(regions, pixels), 1.0)

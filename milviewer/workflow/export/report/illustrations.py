@@ -117,7 +117,7 @@ def _photos(extraction: Extraction, image: int, why: Explanation, evidence: Floa
     if why.regions is None:
         return []
     try:
-        pixels = shown_pixels(extraction.dataset.path(image), _PHOTO_SIDE, extraction.scale)
+        pixels = shown_pixels(extraction.dataset.files(image), _PHOTO_SIDE, extraction.reading)
     except UnreadableImage:
         return []
     drawn = draw_evidence(pixels, fit_outlines(why.regions, pixels), evidence)

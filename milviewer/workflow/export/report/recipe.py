@@ -27,7 +27,7 @@ class Recipe:
 
 
 def recipe_of(study: Evaluated) -> Recipe:
-    unused = () if study.kind.has_pictures else SECTIONS["regions"]
+    unused = () if study.kind.has_pictures else SECTIONS["reading"] | SECTIONS["regions"]
     values = {key: value for key, value in study.settings.flat().items() if key not in unused}
     versions = {"milviewer": __version__, "Python": platform.python_version()}
     versions |= {name: version(name) for name in _LIBRARIES}

@@ -1,0 +1,147 @@
+"""Decoding one file, by Pillow where that loses nothing and otherwise with every bit."""
+
+import io
+import logging
+import re
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+from PIL import ExifTags, Image
+
+from milviewer.data.images.image_files import ImageFiles, opened
+from milviewer.data.images.rasters import Raster, Refused, check_size, decode, open_header
+from milviewer.data.images.settings import FIRST, ReadingSettings
+from milviewer.data.images.stacks import Extras, Stack
+
+# Otherwise its remarks on interlacing are printed for every file.
+logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
+
+_TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+_JPEG_END = b"\xff\xd9"
+
+
+class Header(NamedTuple):
+    """What is known of a file before it is decoded."""
+
+    grey_shape: tuple[int, int] | None
+    """None for a file of several colours or channels."""
+    is_ordinary: bool
+    """Whether it is a grey or colour picture of at most 8 bits, which needs no scale."""
+    extras: Extras
+
+
+def is_plain_photo(head: bytes) -> bool:
+    """Whether the first bytes alone show one picture of at most 8 bits."""
+    animated = head.startswith(b"GIF") or any(mark in head for mark in (b"acTL", b"ANIM", b"avis"))
+    return not (animated or head.startswith(_TIFF_MARKS) or _is_16_bit_png(head))
+
+
+def read_header(file: BinaryIO, head: bytes) -> Header:
+    if head.startswith(_TIFF_MARKS):
+        from milviewer.data.images.tiff import tiff_header
+
+        return Header(*tiff_header(file))
+    image = open_header(file, head)
+    # BMP and GIF have grey only as a palette, which Pillow gives as L.
+    shape = (image.height, image.width) if image.mode in ("L", "I", "I;16") else None
+    frames = bool(getattr(image, "is_animated", False))
+    return Header(shape, not _is_16_bit_png(head), Extras(frames=frames))
+
+
+def read_stack(file: BinaryIO, head: bytes, settings: ReadingSettings) -> Stack | None:
+    """None for the formats that Pillow reads without loss."""
+    if head.startswith(_TIFF_MARKS):
+        from milviewer.data.images.tiff import read_tiff
+
+        return read_tiff(file, settings)
+    return Stack.of(_read_16_bit_png(file, head)) if _is_16_bit_png(head) else None
+
+
+def read_channel_files(
+    files: ImageFiles, settings: ReadingSettings, digests: list[str] | None = None
+) -> Stack:
+    """A stack with a plane from each file."""
+    stacks: list[Stack] = []
+    for path in files.paths:
+        with opened(path, digests) as (file, head):
+            stack = read_stack(file, head, settings)
+            if stack is None:
+                image, _ = read_photo(file, head, None)
+                samples = np.atleast_3d(np.asarray(image))
+                stack = Stack.of(Raster(samples, None, 255, False, orientation=orientation(image)))
+            shapes = [plane.shape for plane in stack.planes]
+            if shapes != [(stacks or [stack])[0].planes[0].shape]:
+                raise Refused(
+                    f"its channel files must be grey and equal in size, and {path.name} is not"
+                )
+            stacks.append(stack)
+    first, project = stacks[0], settings.slices != FIRST
+    planes = tuple(stack.planes[0] for stack in stacks)
+    extras = Extras(*map(any, zip(*(stack.extras for stack in stacks), strict=True)))
+    raster = first.as_picture(project=project)
+    return Stack(raster, planes, "channels", False, files.channel_names, (), first.no_data, extras)
+
+
+def read_photo(
+    file: BinaryIO, head: bytes, side: int | None
+) -> tuple[Image.Image, tuple[int, int]]:
+    """The decoded image, a JPEG at a fraction of its size, and its full (width, height)."""
+    image = open_header(file, head)
+    if image.format not in ("JPEG", "MPO"):
+        decode(image)
+        return image, image.size
+    size = image.size
+    if side is not None:
+        image.draft(None, (side, side))
+    try:
+        image.load()
+    except OSError:
+        file.seek(0)
+        content = file.read().removesuffix(_JPEG_END[:1])
+        if content.endswith(_JPEG_END) or not _lacks_only_its_end(content, image):
+            raise
+        return read_photo(io.BytesIO(content + _JPEG_END), head, side)
+    return image, size
+
+
+def _lacks_only_its_end(jpeg: bytes, header: Image.Image) -> bool:
+    """If every scan and every pixel is there, it makes no difference what follows."""
+    if "progressive" in header.info:
+        scans = re.findall(rb"\xff\xda\0.(.{1,12})", jpeg[jpeg.rfind(b"\xff\xc2") :], re.DOTALL)
+        # A scan's header gives its components, its coefficients, and the bits still to come.
+        ends = [(scan[0], *scan[1 + 2 * scan[0] :][:3].ljust(3, b"\x0f")) for scan in scans]
+        done = sum(count * (last - first + 1) for count, first, last, bits in ends if not bits & 15)
+        if done < 64 * len(header.getbands()):
+            return False
+    first, second = (
+        open_header(io.BytesIO(jpeg + filler * 64 + _JPEG_END), jpeg[:64]).tobytes()
+        for filler in (b"\x00\x11", b"\xb6\x6d")
+    )
+    return first == second
+
+
+def orientation(image: Image.Image) -> int:
+    try:
+        value = image.getexif().get(ExifTags.Base.Orientation)
+    except Exception:  # noqa: BLE001  Broken EXIF does not spoil the picture.
+        return 1
+    return value if isinstance(value, int) else 1
+
+
+def _is_16_bit_png(head: bytes) -> bool:
+    return head.startswith(b"\x89PNG") and head[24:25] == b"\x10"
+
+
+def _read_16_bit_png(file: BinaryIO, head: bytes) -> Raster:
+    import imagecodecs
+
+    header = open_header(file, head)
+    rows, columns = header.height, header.width
+    check_size(rows, columns, rows * columns * 2 * len(header.getbands()))
+    # Asking a PNG for its EXIF decodes it, unless the EXIF came before the pixels.
+    turn = orientation(header) if "exif" in header.info else 1
+    file.seek(0)
+    samples, alpha = np.atleast_3d(imagecodecs.png_decode(file.read())), None
+    if samples.shape[2] in (2, 4):
+        samples, alpha = samples[..., :-1], samples[..., -1]
+    return Raster(samples, alpha, 65535, profile=header.info.get("icc_profile"), orientation=turn)

@@ -1,0 +1,103 @@
+"""The files of one picture, and opening and hashing them."""
+
+import stat
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+import xxhash
+from PIL import Image
+
+from milviewer.core.errors import Cancelled, UnreadableImage
+from milviewer.core.progress import Progress
+from milviewer.data.images.rasters import MAX_GUARDED_PIXELS, Refused
+
+HEAD_BYTES = 64
+_READ_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class ImageFiles:
+    """One picture on disk: a single file, or a grey file for each channel."""
+
+    paths: tuple[Path, ...]
+    channel_names: tuple[str, ...] = ()
+    """One for each path, or none for a single file."""
+
+    @classmethod
+    def of(cls, picture: "ImageFiles | Path | str") -> "ImageFiles":
+        return picture if isinstance(picture, ImageFiles) else cls((Path(picture),))
+
+    @classmethod
+    def under(cls, root: Path, members: Mapping[str, str]) -> "ImageFiles":
+        """``members`` has each file's name, by its channel."""
+        return cls(tuple(root / name for name in members.values()), tuple(members))
+
+    @property
+    def path(self) -> Path:
+        """The file that names the picture."""
+        return self.paths[0]
+
+    def joined_digest(self, digests: Sequence[str]) -> str:
+        """The picture's digest, from those of its files."""
+        if not self.channel_names:
+            return digests[0]
+        return xxhash.xxh3_128_hexdigest(ascii((self.channel_names, list(digests))).encode())
+
+
+@contextmanager
+def opened(path: Path, digests: list[str] | None = None) -> Iterator[tuple[BinaryIO, bytes]]:
+    """A file and its first bytes. Whatever goes wrong with it becomes `UnreadableImage`.
+
+    ``digests`` gains the hash of the bytes that were read, which must not change meanwhile.
+    """
+    try:
+        # Opening a named pipe would wait for ever.
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise Refused("it is not an ordinary file")
+        with path.open("rb") as file:
+            before = None if digests is None else file_digest(file)
+            file.seek(0)
+            head = file.read(HEAD_BYTES)
+            if not head:
+                raise Refused("the file is empty")
+            yield file, head
+            if digests is not None:
+                digests.append(file_digest(file))
+                if digests[-1] != before:
+                    raise Refused("it changed while it was being read: read it again")
+    except Cancelled:
+        raise
+    except Exception as error:  # Decoders raise every kind of exception on damaged input.
+        raise UnreadableImage(path, _reason(error)) from error
+
+
+def file_digest(file: BinaryIO, progress: Progress | None = None) -> str:
+    digest = xxhash.xxh3_128()
+    file.seek(0, 2)  # Empties the buffer, which may hold what the file no longer does.
+    file.seek(0)
+    while block := file.read(_READ_BYTES):
+        digest.update(block)
+        if progress is not None:
+            progress.check()
+    return digest.hexdigest()
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, Refused):
+        return str(error)
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return error.strerror.lower()
+    if isinstance(error, MemoryError):
+        return "there is not enough memory to decode it"
+    if isinstance(error, Image.DecompressionBombError):
+        limit = MAX_GUARDED_PIXELS // 10**6
+        return (
+            f"it is too large, and the limit is {limit} megapixels in this format: save it as PNG"
+        )
+    detail = " ".join(str(error).split())[:120].rstrip(".")
+    if "truncated" in detail.lower():
+        return "the file is cut short: copy or download it again"
+    return f"the file is damaged, or of an unusual kind ({detail or type(error).__name__})"
