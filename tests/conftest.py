@@ -1,5 +1,7 @@
+import contextlib
 import os
 import shutil
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -32,11 +34,19 @@ def real_data():
 
 
 @pytest.fixture(scope="session")
-def demo(tmp_path_factory):
-    """The whole demo. Tests only read it."""
-    from milviewer.workflow.demo.writing import write_demo
+def demo(request, tmp_path_factory):
+    """The whole demo, drawn once for each version of its code. Tests only read it."""
+    from milviewer.workflow.demo import writing
 
-    return write_demo(tmp_path_factory.mktemp("whole") / "demo").images
+    code = b"".join(map(Path.read_bytes, sorted(Path(writing.__file__).parent.glob("*.py"))))
+    cache = getattr(request.config, "cache", None)
+    root = cache.mkdir("demo") if cache else tmp_path_factory.mktemp("whole")
+    kept = root / f"{zlib.crc32(code):x}"
+    if not kept.is_dir():
+        writing.write_demo((draft := root / str(os.getpid())) / "demo")
+        with contextlib.suppress(OSError):  # Another worker was first.
+            draft.rename(kept)
+    return kept / "demo"
 
 
 @pytest.fixture(scope="session")

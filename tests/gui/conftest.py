@@ -1,12 +1,38 @@
+import copy
 import gc
 
+import joblib
 import pytest
 from PySide6.QtCore import QEvent, QSettings
 from PySide6.QtWidgets import QApplication
 
+from milviewer import Progress
 from milviewer.core.errors import BackboneUnavailable
 from milviewer.gui.app.window import Window
+from milviewer.workflow.evaluation import cross_validation
+from milviewer.workflow.pipeline import training_data
 from tests.gui.person import ANSWERED, settle
+
+_FITS = {}
+
+
+@pytest.fixture(autouse=True)
+def _each_fit_once(monkeypatch):
+    """Fits are deterministic, and most windows ask for the same ones, so tests share them."""
+
+    def remembering(fit):
+        def recalled(*arguments, **options):
+            inputs = [
+                one for one in (*arguments, *options.values()) if not isinstance(one, Progress)
+            ]
+            if (key := joblib.hash((fit.__name__, inputs))) not in _FITS:
+                _FITS[key] = fit(*arguments, **options)
+            return copy.deepcopy(_FITS[key])
+
+        return recalled
+
+    for module, name in ((training_data, "fit_model"), (cross_validation, "fit_and_test")):
+        monkeypatch.setattr(module, name, remembering(getattr(module, name)))
 
 
 @pytest.fixture
@@ -17,6 +43,7 @@ def new_window(qtbot, tmp_path_factory):
     QSettings.setPath(
         QSettings.IniFormat, QSettings.UserScope, str(tmp_path_factory.mktemp("user"))
     )
+    gc.freeze()  # Looking through the libraries' objects after each test would be slow.
     gc.disable()  # As in the application, only this thread may collect.
     windows = []
 

@@ -28,7 +28,7 @@ BASELINE_HINTS = {
     "probe": "A linear classifier on each {noun} as a whole, with no regions or patterns.",
     "patterns": "The patterns, with no help from the {noun} as a whole.",
 }
-_LEAST_BAR = 0.8
+_MISLABELLED_ODDS = 4
 _MODELS_KEPT = 10
 """Later folds' models are fitted again when asked for, which gives the same ones."""
 _SIDE_BY_SIDE_BYTES = 200e6
@@ -160,27 +160,23 @@ class Evaluation:
     @cached_property
     def suspects(self) -> Ints:
         """The tested images, the most probably mislabelled first."""
+        images, margins = self._margins
+        return images[np.argsort(margins, kind="stable")]
+
+    @cached_property
+    def probably_mislabelled(self) -> Ints:
+        """The suspects for which another class is several times as probable as their own."""
+        return self.suspects[: int((self._margins[1] <= -np.log(_MISLABELLED_ODDS)).sum())]
+
+    @cached_property
+    def _margins(self) -> tuple[Ints, Floats]:
+        """The tested images, and the mean log odds of each one's label against the best other."""
         logs = np.log(np.maximum(self.probabilities, 1e-30))
         own = (np.arange(len(logs)), self.trials.truth)
         margins = logs[own]
         logs[own] = -np.inf
         images, image_of = np.unique(self.trials.images, return_inverse=True)
-        means = np.bincount(image_of, margins - logs.max(axis=1)) / np.bincount(image_of)
-        return images[np.argsort(means, kind="stable")]
-
-    @cached_property
-    def probably_mislabelled(self) -> Ints:
-        """The suspects that the model gives another class with conviction, the worst first.
-
-        As in confident learning (Northcutt et al. 2021), the bar for a class is the mean
-        probability that its own images get. It is never so low that a weak model accuses many.
-        """
-        truth, predicted, count = self.trials.truth, self.trials.predicted, len(self.classes)
-        own = self.probabilities[np.arange(len(truth)), truth]
-        usual = np.bincount(truth, own, count) / np.maximum(np.bincount(truth, None, count), 1)
-        convinced = self.probabilities.max(axis=1) >= np.maximum(usual, _LEAST_BAR)[predicted]
-        accused = self.trials.images[(predicted != truth) & convinced]
-        return self.suspects[np.isin(self.suspects, accused)]
+        return images, np.bincount(image_of, margins - logs.max(axis=1)) / np.bincount(image_of)
 
     def fold_scores(self) -> list[dict[str, Any]]:
         rows = []
