@@ -2,7 +2,7 @@
 
 import sys
 
-from benchmarks.accuracy import backbone, bags, detail, images, mark, pointing, trust
+from benchmarks.accuracy import backbone, bags, copies, detail, images, mark, pointing, trust
 from benchmarks.command import Part, run
 
 PARTS: dict[str, Part] = {
@@ -14,7 +14,8 @@ PARTS: dict[str, Part] = {
     "bags": bags.accuracy,
     "rare": trust.rare_class,
     "unfamiliar": trust.unfamiliar,
-    "copies": trust.near_copies,
+    "copies": copies.near_copies,
+    "augmented": copies.augmented,
     "flipped": trust.flipped_labels,
     "mark": mark.stamped_mark,
     "detail": detail.small_marks,

@@ -50,12 +50,10 @@ def without_near_copies(options: Options) -> Iterator[Table]:
     """the fixed splits of tiles, less the near-copies that they hold"""
     tiles = image_set(options, "tiles")
     study = _default_run(tiles)
-    number = {path: image for image, path in enumerate(tiles.paths)}
-    images = np.array([number[study.dataset.path(n)] for n in range(len(study.dataset))])
-    pairs = images[study.extraction.near_copies]
-    pairs = np.concatenate([pairs, pairs[:, ::-1]])
+    number = {study.dataset.path(image): image for image in range(len(study.dataset))}
+    groups = study.grouping.groups[[number[path] for path in tiles.paths]]
     splits = [
-        (np.setdiff1d(training, pairs[np.isin(pairs[:, 1], test), 0]), test)
+        (training[~np.isin(groups[training], groups[test])], test)
         for training, test in tiles.splits
     ]
     with tempfile.TemporaryDirectory() as scratch:

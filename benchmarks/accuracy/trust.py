@@ -1,4 +1,4 @@
-"""What misleads a careless classifier: a rare class, strangers, near-copies, wrong labels."""
+"""What misleads a careless classifier: a rare class, strangers, wrong labels."""
 
 import csv
 import subprocess
@@ -13,7 +13,6 @@ from benchmarks.command import Options
 from benchmarks.datasets import ImageSet, image_set
 from benchmarks.tables import Table, at_least, at_most, noted, percent, targets
 from milviewer import evaluate, train
-from milviewer.workflow.evaluation.cross_validation import Evaluation
 
 _RUST, _HEALTHY = "bean_rust", "healthy"
 _FLIPPED = 0.05
@@ -60,25 +59,6 @@ def unfamiliar(options: Options) -> Iterator[Table]:
     )
 
 
-def near_copies(options: Options) -> Iterator[Table]:
-    """re-lit tiles stay together, and different photos apart"""
-    tiles = image_set(options, "tiles").folder
-    honest, leaking = evaluate(tiles), evaluate(tiles, group_copies=False)
-    rows = [
-        at_most("tiles: accuracy reported", honest.accuracy, 0.75, percent),
-        noted("tiles: the same with grouping switched off", leaking.accuracy, percent),
-        noted("tiles: photos left ungrouped", _ungrouped(honest), percent),
-    ]
-    for name in ("beans", "objects"):
-        alone = _ungrouped(evaluate(image_set(options, name).folder, holdout=0.5))
-        rows.append(at_least(f"{name}: photos left ungrouped", alone, 0.99, percent))
-    yield targets(
-        "Near-copies",
-        rows,
-        "Given the folder alone, in five folds. Each tile was photographed about six times.",
-    )
-
-
 def flipped_labels(options: Options) -> Iterator[Table]:
     """finding wrong labels"""
     beans, draws = image_set(options, "beans"), 1 if options.quick else 3
@@ -107,10 +87,6 @@ def _flagged(model: Path, paths: Sequence[Path]) -> float:
     command = [sys.executable, "-m", "milviewer", "classify", *map(str, (model, *paths))]
     rows = csv.DictReader(subprocess.check_output(command, encoding="utf-8").splitlines())
     return float(np.mean([row["unfamiliar"] == "true" for row in rows]))
-
-
-def _ungrouped(evaluation: Evaluation) -> float:
-    return float((np.bincount(evaluation.groups)[evaluation.groups] == 1).mean())
 
 
 def _flips_found(images: ImageSet, seed: int) -> float:

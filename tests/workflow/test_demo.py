@@ -11,7 +11,8 @@ from milviewer.data.images.loading import read_reduced
 from milviewer.learning.inspection.ranking import distinct_patterns
 from milviewer.learning.settings import LearningSettings
 from milviewer.learning.training import fit_model
-from milviewer.vision.copies.search import near_copies, signature
+from milviewer.vision.copies.search import near_copies
+from milviewer.vision.copies.signatures import Signatures, signature
 from milviewer.vision.regions.extractor import make_extractor
 from milviewer.vision.regions.settings import RegionSettings
 from milviewer.workflow.demo.writing import DEMO_SETTINGS, write_demo
@@ -75,8 +76,10 @@ def test_the_top_pattern_of_a_class_is_its_pair_of_things(labelled, model, label
 @pytest.mark.parametrize("features", ["classic", "dinov2"])
 def test_no_picture_is_a_copy_of_another(demo, features):
     side = make_extractor(RegionSettings(features)).read_side
-    signatures = [signature(read_reduced(path, side).pixels) for path in demo.glob("*/*.jpg")]
-    assert len(near_copies(np.array(signatures), Progress())) == 0
+    signatures = Signatures(len(paths := sorted(demo.glob("*/*.jpg"))))
+    for path in paths:
+        signatures.add(signature(read_reduced(path, side).pixels))
+    assert len(near_copies(signatures, Progress()).pairs) == 0
 
 
 def test_writing_again_restores_what_is_missing_and_touches_nothing_else(copy):

@@ -56,7 +56,7 @@ def test_shuffled_labels_give_chance_and_it_is_said(bag_table):
 def test_a_folds_answers_are_those_of_a_model_trained_on_its_training_bags_alone(bag_table):
     bags, labels = read_bags(bag_table)
     result = evaluate(bags, labels, holdout=0.5)
-    ((training, test),) = result.design.splits
+    ((training, test),) = result.plan.splits
     model = train([bags[bag] for bag in training], labels[training])
     alone = [model.explain(bags[bag]).probabilities for bag in test]
     assert np.allclose(result.probabilities, alone, atol=1e-4)
@@ -68,7 +68,7 @@ def test_a_group_is_never_on_both_sides_and_every_class_is_learned(sizes, holdou
     groups = np.repeat(np.arange(len(sizes)), sizes)
     labels = groups % 3
     result = evaluate(noise(len(groups)), labels, groups, holdout=holdout)
-    for training, test in result.design.splits:
+    for training, test in result.plan.splits:
         assert not set(groups[training]) & set(groups[test])
         assert set(labels[training]) == {0, 1, 2}
         assert len(training) + len(test) == len(groups)
@@ -115,8 +115,8 @@ def test_a_copy_of_a_test_image_is_left_out_of_training(own_demo, demo, tmp_path
         for path in sorted((demo / folder.name).iterdir())[11:15]:
             shutil.copy(path, test / folder.name)
     result = evaluate(own_demo, test=test, features="classic")
-    ((training, tested),) = result.design.splits
-    assert (len(training), len(tested), len(result.design.shared)) == (44, 16, 4)
+    ((training, tested),) = result.plan.splits
+    assert (len(training), len(tested), len(result.plan.shared)) == (44, 16, 4)
     assert "Left out of training: 4 images" in " ".join(result.notes)
 
 
@@ -128,7 +128,7 @@ def test_a_split_file_keeps_its_near_copies_and_says_so(own_demo, tmp_path):
     rows = [f"{name},{'train' if name.stem.isdigit() else 'test'}" for name in names]
     (splits := tmp_path / "splits.csv").write_text("\n".join(["path,split0", *rows]))
     result = evaluate(own_demo, splits=splits, features="classic")
-    assert (len(result.design.splits[0][0]), len(result.design.shared)) == (47, 2)
+    assert (len(result.plan.splits[0][0]), len(result.plan.shared)) == (47, 2)
     assert "train on 1 image with a near-copy" in " ".join(result.notes)
 
 

@@ -9,70 +9,97 @@ from milviewer.core.arrays import Floats, Ints
 from milviewer.core.cores import in_parallel
 from milviewer.core.progress import Progress
 
-_BUCKETS_JOINED = 8
-_USUAL_BUCKET = 384
-_LARGEST_BUCKET = 1536
-_MOST_BUCKETS = 4096
-_CHUNK = 1024
-_BUCKETS_AT_ONCE = 64
+_USUAL_CELL = 160
+_LARGEST_CELL = 640
+_MOST_BRANCHES = 256
+_SAMPLES_FOR_A_CENTRE = 24
+_CHUNK = 4096
+_CELLS_AT_ONCE = 64
 
 
-def nearest_neighbours(vectors: Floats, count: int, progress: Progress) -> Ints:
-    """(vectors, count): for each unit vector, the others with the largest products with it.
+def nearest_neighbours(
+    vectors: Floats | Ints, among: Ints, count: int, trees: int, progress: Progress, crowd: int = 0
+) -> tuple[Ints, Floats]:
+    """For the rows ``among`` vectors of one length, the ``count`` others with the largest products.
 
-    Vectors are compared only within buckets, and alike vectors are likely to share one. A set
-    that fits one bucket gets the exact answer. -1 fills the places of neighbours not found.
+    Vectors are compared only within the cells of some k-means ``trees``, and alike vectors are
+    likely to share one. -1 fills the places of neighbours not found. Also returned, for each
+    vector, is its product with its ``crowd``-th nearest, or -inf.
     """
     found = np.full((len(vectors), count), -1, dtype=np.int32)
-    likeness = np.full(found.shape, -np.inf, dtype=np.float32)
-    buckets = list(_buckets(vectors, progress))
-    for first in progress.track("Looking for copies", range(0, len(buckets), _BUCKETS_AT_ONCE)):
-        some = buckets[first : first + _BUCKETS_AT_ONCE]
-        nearest = in_parallel(partial(_nearest_within, vectors, count), some)
-        for members, (others, products) in zip(some, nearest, strict=True):
+    likeness = np.full(found.shape, -np.inf, dtype=np.float16)
+    usual = np.full(len(vectors), -np.inf, dtype=np.float16)
+    for tree in range(trees if len(among) > _LARGEST_CELL else 1):
+        cells = list(_cells(vectors, among, np.random.default_rng(tree), progress))
+        for first in progress.track("Looking for copies", range(0, len(cells), _CELLS_AT_ONCE)):
+            some = cells[first : first + _CELLS_AT_ONCE]
+            nearest = in_parallel(partial(_nearest_within, vectors, count, crowd), some)
+            members = np.concatenate(some)
+            others, products, crowds = map(np.concatenate, zip(*nearest, strict=True))
+            usual[members] = np.maximum(usual[members], crowds)
             known = found[members]
-            # A neighbour met in an earlier bucket must not take a second place.
-            products[(others[:, :, None] == known[:, None, :]).any(axis=2)] = -np.inf
-            found[members], likeness[members] = _best(
-                np.hstack([known, others]), np.hstack([likeness[members], products]), count
-            )
-    return np.where(np.isfinite(likeness), found, -1)
+            # A neighbour met in an earlier tree must not take a second place.
+            for column in known.T:
+                products[others == column[:, None]] = -np.inf
+            others, products = np.hstack([known, others]), np.hstack([likeness[members], products])
+            best = np.argsort(-products, axis=1)[:, :count]
+            found[members] = np.take_along_axis(others, best, axis=1)
+            likeness[members] = np.take_along_axis(products, best, axis=1)
+    found[~np.isfinite(likeness)] = -1
+    return found, usual
 
 
-def _nearest_within(vectors: Floats, count: int, members: Ints) -> tuple[Ints, Floats]:
+def _nearest_within(
+    vectors: Floats | Ints, count: int, crowd: int, members: Ints
+) -> tuple[Ints, Floats, Floats]:
     block = vectors[members].astype(np.float32)
-    products = block @ block.T
+    products = block @ block.T.copy()
     np.fill_diagonal(products, -np.inf)
-    others = np.broadcast_to(members.astype(np.int32), products.shape)
-    return _best(others, products, min(count, len(members)))
+    rows = np.arange(len(members))
+    best = np.empty((len(members), count), np.intp)
+    heights = np.empty(best.shape, np.float32)
+    # For a few places this is much faster than argpartition.
+    for place in range(count):
+        best[:, place] = chosen = products.argmax(axis=1)
+        heights[:, place] = products[rows, chosen]
+        products[rows, chosen] = -np.inf
+    rank = min(max(crowd - count, 1), len(members))
+    products.partition(-rank, axis=1)
+    return members[best], heights, products[:, -rank].copy()
 
 
-def _best(others: Ints, products: Floats, count: int) -> tuple[Ints, Floats]:
-    """Of each row, the ``count`` largest products, and whose they are."""
-    best = np.argpartition(products, -count, axis=1)[:, -count:]
-    return np.take_along_axis(others, best, axis=1), np.take_along_axis(products, best, axis=1)
-
-
-def _buckets(vectors: Floats, progress: Progress) -> Iterator[Ints]:
-    """Each vector joins the buckets of the few random directions that it is nearest to."""
-    if len(vectors) <= _LARGEST_BUCKET:
-        yield np.arange(len(vectors))
+def _cells(
+    vectors: Floats | Ints, members: Ints, random: np.random.Generator, progress: Progress
+) -> Iterator[Ints]:
+    if len(members) <= _LARGEST_CELL:
+        yield members
         return
-    count = min(len(vectors) * _BUCKETS_JOINED // _USUAL_BUCKET, _MOST_BUCKETS)
-    random = np.random.default_rng(0)
-    directions = random.standard_normal((vectors.shape[1], count), dtype=np.float32)
-    numbers = np.arange(count, dtype=np.int16)
+    branches = min(len(members) // _USUAL_CELL, _MOST_BRANCHES)
+    sample = vectors[random.choice(members, branches * _SAMPLES_FOR_A_CENTRE, replace=False)]
+    centres = _centres(sample.astype(np.float32), branches)
 
-    def joined(first: int) -> tuple[Ints, Floats]:
+    def nearest(first: int) -> Ints:
         progress.check()
-        products = vectors[first : first + _CHUNK].astype(np.float32) @ directions
-        return _best(np.broadcast_to(numbers, products.shape), products, _BUCKETS_JOINED)
+        products = vectors[members[first : first + _CHUNK]].astype(np.float32) @ centres.T
+        chosen: Ints = products.argmax(axis=1).astype(np.uint8)
+        return chosen
 
-    parts = in_parallel(joined, range(0, len(vectors), _CHUNK))
-    chosen, heights = map(np.concatenate, zip(*parts, strict=True))
-    order = np.argsort(chosen, axis=None, kind="stable")
-    for entries in np.split(order, np.cumsum(np.bincount(chosen.ravel()))[:-1]):
-        if len(entries):
-            # A crowded bucket is cut along its direction, which keeps close vectors together.
-            members = entries[np.argsort(heights.ravel()[entries])] // _BUCKETS_JOINED
-            yield from np.array_split(members, -(-len(members) // _LARGEST_BUCKET))
+    chosen = np.concatenate(in_parallel(nearest, range(0, len(members), _CHUNK)))
+    sizes = np.bincount(chosen)
+    if sizes.max() > 0.9 * len(members):
+        # No centres part equal vectors.
+        parts = np.array_split(random.permutation(members), branches)
+    else:
+        parts = np.split(members[np.argsort(chosen, kind="stable")], np.cumsum(sizes)[:-1])
+    for part in filter(len, parts):
+        yield from _cells(vectors, part, random, progress)
+
+
+def _centres(sample: Floats, count: int) -> Floats:
+    """Unit vectors, by a few steps of spherical k-means."""
+    centres = sample[:count]
+    for _ in range(3):
+        chosen = (sample @ centres.T).argmax(axis=1)
+        centres = (chosen == np.arange(count)[:, None]).astype(np.float32) @ sample
+        centres /= np.maximum(np.linalg.norm(centres, axis=1, keepdims=True), 1e-6)
+    return centres

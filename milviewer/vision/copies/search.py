@@ -1,123 +1,164 @@
-"""Finding pictures that show the same thing: re-lit, slightly moved, resized or saved again."""
+"""Finding the pictures that show the same thing, however each was cut, turned or recoloured."""
 
-from functools import cache
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from PIL import Image
 
-from milviewer.core.arrays import Floats, Ints, Pixels
+from milviewer.core.arrays import Floats, Ints
 from milviewer.core.cores import in_parallel
 from milviewer.core.progress import Progress
-from milviewer.vision.copies.neighbours import nearest_neighbours
+from milviewer.vision.copies.comparing import compare
+from milviewer.vision.copies.framing import framed_alike
+from milviewer.vision.copies.matching import Match, candidates, matches
+from milviewer.vision.copies.signatures import Signatures, squashed_signature
+from milviewer.vision.copies.thumbnails import is_sparse
 
-VERSION = 1
-"""Part of the cache key: raised whenever signatures change."""
-
-_SIDE = 40
-_SKETCH_SIDE = 16
-_LARGEST_SHIFT = 2
-# Variance, in grey levels, below which a patch counts as plain.
-_PLAIN = 0.1
-# A signature's int8 steps for each unit of local contrast.
-_STEPS = 32
-_CANDIDATES = 24
-# More look-alikes than this are a fixed camera's, not copies.
-_TYPICAL_RANK = 20
-_LARGEST_DISTANCE = 0.67
-# A picture with detail in less than this share of its area must match more closely.
-_DETAILED = 0.6
-_LEEWAY = 0.3
-_CHUNK = 32
+_ROUNDS = 3
+_BLOCK = 128
+_PAIRS_A_TASK = 32
+# From this size, a set's keypoints have all their neighbours within it.
+_CLOSED_SET = 4
+_MOST_FAILURES = 3
+_FEWEST_MATCHES = 6
+_FEW_KEYPOINTS = 64
+# Keypoints bear a stretch up to about this.
+_ELONGATED = 1.55
 
 
-def signature(pixels: Pixels) -> Ints:
-    """(1600,) int8: the picture's fine pattern of light and dark, whatever its size or exposure."""
-    grey = Image.fromarray(pixels).convert("L").convert("F")
-    small = np.asarray(grey.resize((_SIDE, _SIDE), Image.Resampling.BILINEAR))
-    blur = _blur(_SIDE, 2.0)
-    # Filtering each axis in turn removes horizons and streaks, which unrelated pictures share.
-    fine = small - blur @ small
-    fine -= fine @ blur.T
-    even = fine / np.sqrt(blur @ (fine * fine) @ blur.T + _PLAIN)
-    steps: Floats = np.rint(even * _STEPS).clip(-127, 127)
-    return steps.astype(np.int8).ravel()
+@dataclass(frozen=True, eq=False)
+class Copies:
+    """Enough pairs to join each set of copies: (pairs, 2), the lower picture first."""
+
+    distinct: Ints
+    """Pairs that share what few other pictures show."""
+    crowded: Ints
+    """Pairs among many look-alikes: a long burst, or identical parts under a fixed camera."""
+
+    @property
+    def pairs(self) -> Ints:
+        return np.concatenate([self.distinct, self.crowded])
 
 
-def near_copies(signatures: Ints, progress: Progress) -> Ints:
-    """(pairs, 2): rows of ``signatures`` that are copies of each other, the lower row first.
+NO_COPIES = Copies(np.empty((0, 2), np.int64), np.empty((0, 2), np.int64))
 
-    Two pictures are copies if they are much nearer to each other than each is to its twentieth
-    nearest picture. Under a fixed camera all pictures are near, so only the closest count.
-    """
+
+def near_copies(signatures: Signatures, progress: Progress) -> Copies:
+    if len(signatures) < 2:
+        return NO_COPIES
+    return _with_squashed(_searched(signatures, progress), signatures, progress)
+
+
+def _with_squashed(found: Copies, signatures: Signatures, progress: Progress) -> Copies:
+    """Where square pictures lie among long ones, they may be those, resized for a network."""
+    sides = np.sort(signatures.shapes, axis=1)
+    squares = np.flatnonzero(sides[:, 0] == sides[:, 1])
+    long = np.flatnonzero(sides[:, 1] > _ELONGATED * sides[:, 0])
+    if min(len(squares), len(long)) < 0.05 * max(len(squares), len(long), 1):
+        return found
+    pictures = np.concatenate([squares, long])
+    squashed = Signatures(len(pictures))
+    for picture in progress.track("Looking for copies", pictures.tolist()):
+        squashed.add(squashed_signature(signatures.thumbnail(picture)))
+    more = _searched(squashed, progress)
+    return Copies(
+        _ordered([*found.distinct, *pictures[more.distinct]]),
+        _ordered([*found.crowded, *pictures[more.crowded]]),
+    )
+
+
+def _searched(signatures: Signatures, progress: Progress) -> Copies:
     count = len(signatures)
-    if count < 2:
-        return np.empty((0, 2), dtype=np.int64)
-    progress.start("Looking for copies")
-    squares = signatures.reshape(count, _SIDE, _SIDE)
-    sketches, energies = _sketches(squares, progress)
-    others = nearest_neighbours(sketches, min(_CANDIDATES, count - 1), progress)
-    distances = _distances(squares, energies, others, progress)
-
-    rank = min(_TYPICAL_RANK, (count + 1) // 2)
-    typical = np.sort(distances, axis=1)[:, rank - 1] if count > 2 else np.ones(count)
-    detail = np.minimum(energies / (_SIDE * _STEPS) ** 2 / _DETAILED, 1)
-    limits = _LARGEST_DISTANCE * typical**1.5 * detail
-    limits = np.minimum(limits[:, None], limits[others])
-    copied = (distances < limits).sum(axis=1) >= 2
-    # A series of three plain copies often has more, in frames that fit less well.
-    wider = np.minimum(limits * (1 + _LEEWAY * typical[:, None] ** 2), _LARGEST_DISTANCE)
-    rows, places = np.nonzero(distances < np.where(copied[:, None] | copied[others], wider, limits))
-    lower, upper = np.sort([rows, others[rows, places]], axis=0)
-    # One number for each pair: sorting whole rows would hold the GIL.
-    codes = np.sort(lower * count + upper)
-    return np.column_stack(np.divmod(codes[np.diff(codes, prepend=-1) > 0], count))
+    simple = np.count_nonzero(signatures.poses[:count, :, 4], axis=1) < _FEW_KEYPOINTS
+    framed = framed_alike(signatures.patterns[:count], simple, progress)
+    pairs, common = candidates(signatures, np.arange(count), progress)
+    search = _Search(signatures, common)
+    for first, second in framed.tolist():
+        search.join(first, second, distinct=True)
+    search.check(pairs, progress)
+    for _ in range(_ROUNDS - 1):
+        # Large sets are thinned, so that one part of a burst can meet another.
+        pictures, leaders = search.thinned()
+        if not len(leaders):
+            break
+        sets = search.sets.n_subsets
+        pairs, _ = candidates(signatures, pictures, progress)
+        search.check(pairs[np.isin(pairs, leaders).any(axis=1)], progress)
+        if search.sets.n_subsets == sets:
+            break
+    return Copies(_ordered(search.distinct), _ordered(search.crowded))
 
 
-def _sketches(squares: Ints, progress: Progress) -> tuple[Floats, Floats]:
-    """Short unit vectors that a small shift changes little, and each signature's sum of squares."""
-    blur = _blur(_SKETCH_SIDE, 1.3)
-    usual = squares[:: 1 + len(squares) // 1000].mean(axis=0, dtype=np.float32)
-    sketches = np.empty((len(squares), _SKETCH_SIDE**2), dtype=np.float32)
-    energies = np.empty(len(squares), dtype=np.float32)
-    for span in _spans(len(squares)):
-        progress.check()
-        block = squares[span].astype(np.float32)
-        energies[span] = np.einsum("nij,nij->n", block, block)
-        small = (blur @ (block - usual) @ blur.T).reshape(len(block), -1)
-        sketches[span] = small / np.maximum(np.linalg.norm(small, axis=1, keepdims=True), 1e-6)
-    return sketches, energies
+class _Search:
+    """Compares likely pairs, but none that earlier pairs have already joined."""
+
+    def __init__(self, signatures: Signatures, common: Floats) -> None:
+        from scipy.cluster.hierarchy import DisjointSet
+
+        self._signatures, self._common = signatures, common
+        self.sets = DisjointSet(range(len(signatures)))
+        self._distinct_sets = DisjointSet(range(len(signatures)))
+        self.distinct: list[tuple[int, int]] = []
+        self.crowded: list[tuple[int, int]] = []
+
+    def join(self, first: int, second: int, distinct: bool) -> None:
+        new = self.sets.merge(first, second)
+        if distinct and self._distinct_sets.merge(first, second):
+            self.distinct.append((first, second))
+        elif new:
+            self.crowded.append((first, second))
+
+    def check(self, pairs: Ints, progress: Progress) -> None:
+        failures: Counter[int] = Counter()
+        for start in progress.track("Comparing likely copies", range(0, len(pairs), _BLOCK)):
+            block = [
+                (first, second)
+                for first, second in pairs[start : start + _BLOCK].tolist()
+                if not self._distinct_sets.connected(first, second)
+                and min(failures[first], failures[second]) < _MOST_FAILURES
+            ]
+            tasks = [block[at : at + _PAIRS_A_TASK] for at in range(0, len(block), _PAIRS_A_TASK)]
+            likely = [
+                match
+                for some in in_parallel(self._matches, tasks)
+                for match in some
+                if match.distinct
+                or (match.count >= _FEWEST_MATCHES and not self.sets.connected(*match.pair))
+            ]
+            for match, copied in zip(likely, in_parallel(self._is_copy, likely), strict=True):
+                if copied:
+                    self.join(*match.pair, match.distinct)
+                else:
+                    failures.update(match.pair)
+
+    def thinned(self) -> tuple[Ints, Ints]:
+        """All pictures but with only two of each large set; and those that stand for such sets."""
+        sets = [sorted(members) for members in self.sets.subsets()]
+        leaders = [one for s in sets if len(s) >= _CLOSED_SET for one in (s[0], s[len(s) // 2])]
+        others = [one for s in sets if len(s) < _CLOSED_SET for one in s]
+        return np.sort(leaders + others), np.array(leaders)
+
+    def _matches(self, pairs: list[tuple[int, int]]) -> list[Match]:
+        return matches(self._signatures, self._common, np.array(pairs))
+
+    def _is_copy(self, match: Match) -> bool:
+        first, second = map(self._signatures.thumbnail, match.pair)
+        # A few dots or bars on a plain ground line up by chance.
+        few = match.count < (12 if match.distinct else 16)
+        if few and (is_sparse(first) or is_sparse(second)):
+            return False
+        found = compare(first, second, match.affine)
+        if found.overlap < 0.6:
+            # A sliver may be a backdrop that both pictures use, so it must fit closely.
+            close = found.share > (0.85 if found.shifted else 0.95)
+            return close and found.conflict < 0.25 and (found.shifted or found.overlap > 0.4)
+        if found.share > 0.85 and found.conflict < 0.35:
+            return True
+        # What differs in one place is an erased patch or a filled corner, if the rest is theirs
+        # alone. If many pictures share the rest, it is another part under the same camera.
+        return match.distinct and found.share > 0.8
 
 
-def _distances(squares: Ints, energies: Floats, others: Ints, progress: Progress) -> Floats:
-    """One minus the correlation of each picture with each of its ``others``, at the best shift."""
-    flat = squares.reshape(len(squares), -1)
-    margin = (_LARGEST_SHIFT, _LARGEST_SHIFT)
-
-    def best_products(span: slice) -> Floats:
-        padded = np.pad(squares[span].astype(np.float32), ((0, 0), margin, margin))
-        shifted = sliding_window_view(padded, (_SIDE, _SIDE), axis=(1, 2))
-        shifted = shifted.reshape(len(padded), -1, _SIDE**2)
-        best: Floats = (flat[others[span]].astype(np.float32) @ shifted.mT).max(axis=2)
-        progress.advance()
-        return best
-
-    progress.start("Comparing likely copies", len(spans := _spans(len(squares))))
-    products = np.concatenate(in_parallel(best_products, spans))
-    correlations = products / np.sqrt(np.maximum(energies[:, None] * energies[others], 1))
-    return np.where(others < 0, 1, 1 - correlations).clip(0, 1)
-
-
-def _spans(count: int) -> list[slice]:
-    return [slice(first, first + _CHUNK) for first in range(0, count, _CHUNK)]
-
-
-@cache
-def _blur(side: int, spread: float) -> Floats:
-    """A matrix that blurs a signature along one axis, and samples it at ``side`` places."""
-    places = (np.arange(side) + 0.5) * _SIDE / side - 0.5
-    weights = np.exp(-0.5 * ((places[:, None] - np.arange(_SIDE)) / spread) ** 2)
-    # Far tails would be denormal numbers, which slow every product.
-    weights[weights < 1e-4] = 0
-    shares: Floats = weights / weights.sum(axis=1, keepdims=True)
-    return shares.astype(np.float32)
+def _ordered(pairs: Iterable[Iterable[int]]) -> Ints:
+    return np.array(sorted({tuple(sorted(pair)) for pair in pairs}), np.int64).reshape(-1, 2)

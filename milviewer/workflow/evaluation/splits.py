@@ -51,9 +51,8 @@ def given_plan(
             raise MilviewerError(
                 f"No test {noun} has a class: give them classes too, or classify them instead."
             )
-        pairs = np.concatenate([grouping.near_pairs, grouping.near_pairs[:, ::-1]])
         leaking = np.isin(grouping.given[training], grouping.given[test])
-        near = np.isin(training, pairs[np.isin(pairs[:, 1], test), 0])
+        near = np.isin(grouping.groups[training], grouping.groups[test])
         if not comparable:
             leaking |= near
         if len(np.unique(labelling.labels[training[~leaking]])) < 2:

@@ -16,8 +16,8 @@ from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.images.loading import Reading, read_hashed
-from milviewer.vision.copies.search import VERSION as SIGNATURE_VERSION
-from milviewer.vision.copies.search import signature
+from milviewer.vision.copies.signatures import VERSION as SIGNATURE_VERSION
+from milviewer.vision.copies.signatures import signature
 from milviewer.vision.regions import channels
 from milviewer.vision.regions.extractor import make_extractor
 from milviewer.vision.regions.regions import Regions

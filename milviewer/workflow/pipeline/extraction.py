@@ -20,7 +20,8 @@ from milviewer.data.images.fitting import fit_reading, reading_notes, refit_scal
 from milviewer.data.images.loading import Reading
 from milviewer.data.images.measuring import Measures
 from milviewer.data.images.survey import Survey, survey
-from milviewer.vision.copies.search import near_copies
+from milviewer.vision.copies.search import NO_COPIES, Copies, near_copies
+from milviewer.vision.copies.signatures import Signatures
 from milviewer.vision.regions.extractor import make_extractor
 from milviewer.workflow.inference.bag_previews import instance_pixels
 from milviewer.workflow.inference.previews import region_crop
@@ -29,7 +30,6 @@ from milviewer.workflow.pipeline.workers import Workers
 from milviewer.workflow.settings import Settings
 
 _BLOCK_BYTES = 40_000_000
-_NO_PAIRS = np.empty((0, 2), np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +46,7 @@ class Extraction:
     """Equal for equal content."""
     unreadable: Mapping[str, str | None]
     """The digest of each file that left ``dataset``, by its name."""
-    near_copies: Ints
-    """(pairs, 2)"""
+    near_copies: Copies
 
     @property
     def identity(self) -> str | None:
@@ -171,7 +170,16 @@ def extract(
     describer = Describer(settings.regions, reading)
     extraction, signatures = _described(dataset, found, describer, workers, progress)
     with workers.for_algebra():
-        return replace(extraction, near_copies=near_copies(signatures, progress))
+        return replace(extraction, near_copies=_copies(signatures, progress))
+
+
+def _copies(signatures: Signatures, progress: Progress) -> Copies:
+    (entry,) = Cache().get_many([signatures.identity])
+    if entry is not None:
+        return Copies(**entry)
+    copies = near_copies(signatures, progress)
+    Cache().put_many({signatures.identity: vars(copies)})
+    return copies
 
 
 def surveyed(
@@ -194,10 +202,11 @@ def surveyed(
 
 def _described(
     dataset: Dataset, found: Survey, describer: Describer, workers: Workers, progress: Progress
-) -> tuple[ImageExtraction, Ints]:
+) -> tuple[ImageExtraction, Signatures]:
     """The extraction with no near-copies yet, and the signatures to look for them in."""
     pictures, digests = dataset.pictures, list(found.digests)
-    vectors, weights, contexts, signatures = _Stack(), _Stack(), _Stack(), _Stack()
+    vectors, weights, contexts = _Stack(), _Stack(), _Stack()
+    signatures = Signatures(len(pictures))
     read, sizes, shapes, problems = [], [], [], {}
     for image, answer in enumerate(
         describer.describe_all(pictures, found.digests, workers, progress)
@@ -210,7 +219,7 @@ def _described(
         sizes.append(len(answer.regions.vectors))
         shapes.append(answer.shape)
         vectors.add(answer.regions.vectors)
-        signatures.add(answer.signature[None])
+        signatures.add(answer.signature)
         if answer.regions.weights is not None:
             weights.add(answer.regions.weights)
         if answer.regions.context is not None:
@@ -234,12 +243,12 @@ def _described(
         bags,
         known,
         unreadable,
-        _NO_PAIRS,
+        NO_COPIES,
         describer,
         np.array(shapes),
         tuple(found.measures[image] for image in read),
     )
-    return made, signatures.joined()
+    return made, signatures
 
 
 def _rescaled(
@@ -277,7 +286,7 @@ def without_unreadable(dataset: Dataset, problems: Mapping[int, str]) -> Dataset
 def _from_table(dataset: Dataset, table: Bags) -> Extraction:
     if not np.array_equal(table.rows, np.arange(len(table.instances))):
         table = Bags.joined([table])
-    return Extraction(dataset, table, _bag_digests(table), {}, _NO_PAIRS)
+    return Extraction(dataset, table, _bag_digests(table), {}, NO_COPIES)
 
 
 def content_digests(

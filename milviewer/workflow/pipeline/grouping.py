@@ -8,8 +8,12 @@ from milviewer.core.arrays import Bools, Ints
 from milviewer.core.phrases import count_of
 from milviewer.data.dataset import Dataset
 from milviewer.learning.groups import can_be_held_out
+from milviewer.vision.copies.search import NO_COPIES, Copies
 from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
 from milviewer.workflow.pipeline.extraction import Extraction
+
+_CROWD = 20
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,8 +22,6 @@ class Grouping:
     """(images,): equal for images that stay together."""
     given: Ints
     """(images,): the same for exact copies and the user's own groups alone."""
-    near_pairs: Ints
-    """(pairs, 2): the near-copies that count."""
     copies: tuple[Ints, ...]
     """Each set of images that are copies or near-copies of one another."""
     conflicts: tuple[Ints, ...]
@@ -30,15 +32,17 @@ class Grouping:
 def group_images(extraction: Extraction, labelling: Labelling, near: bool) -> Grouping:
     count = len(extraction.dataset)
     exact, users = extraction.exact_copies, extraction.dataset.grouped_pairs
-    near_pairs = extraction.near_copies if near else extraction.near_copies[:0]
     given = _connected(count, exact, users)
+    found = extraction.near_copies if near else NO_COPIES
+    near_pairs = _believable(found, np.concatenate([exact, users]), labelling)
     groups = _connected(count, exact, users, near_pairs)
     notes = []
-    if len(near_pairs) and _too_few(groups, labelling) and not _too_few(given, labelling):
-        groups, near_pairs = given, near_pairs[:0]
+    alike = _connected(count, exact, users, found.pairs)
+    if split := np.count_nonzero(_sizes(groups) < _sizes(alike)):
         notes.append(
-            "So many images look alike that keeping them together would leave too little to "
-            "split. Only exact copies are kept together, so the scores may be too high."
+            f"{split:,} images look so much alike that they are taken for different things under "
+            "a fixed camera, and may fall on both sides of a split. If they show the same thing, "
+            "the scores are too high."
         )
     copies = _sets(_connected(count, exact, near_pairs))
     conflicts = tuple(
@@ -53,7 +57,7 @@ def group_images(extraction: Extraction, labelling: Labelling, near: bool) -> Gr
         )
     if conflicts:
         notes.append(f"The copies have different classes in {count_of(len(conflicts), 'group')}.")
-    return Grouping(groups, given, near_pairs, copies, conflicts, tuple(notes))
+    return Grouping(groups, given, copies, conflicts, tuple(notes))
 
 
 def testable_classes(groups: Ints, labelling: Labelling) -> Bools:
@@ -69,10 +73,46 @@ def named_groups(dataset: Dataset) -> Ints:
     return _connected(len(dataset), dataset.grouped_pairs)
 
 
+def _believable(found: Copies, certain: Ints, labelling: Labelling) -> Ints:
+    """The pairs, less those within the groups that are too large to be one thing's pictures.
+
+    Identical parts under a fixed camera look like a long burst. But a burst has one class, and
+    leaves room in it for other pictures.
+    """
+    count = len(labelling.labels)
+    if not len(found.pairs) or not len(labelling.usable):
+        return found.pairs
+    groups = _connected(count, certain, found.pairs)
+    mixed, dominant = _suspects(groups, labelling)
+    crowds = (mixed | dominant) & (_sizes(groups) > _CROWD)
+    pairs = np.concatenate([found.distinct, found.crowded[~crowds[found.crowded[:, 0]]]])
+    groups = _connected(count, certain, pairs)
+    if _too_few(groups, labelling) and not _too_few(_connected(count, certain), labelling):
+        _, dominant = _suspects(groups, labelling)
+        pairs = pairs[~dominant[pairs[:, 0]]]
+    return pairs
+
+
+def _suspects(groups: Ints, labelling: Labelling) -> tuple[Bools, Bools]:
+    """For each image: whether its group mixes classes, and whether it holds nearly all of one."""
+    owners, labels = groups[labelling.usable], labelling.labels[labelling.usable]
+    together = _sizes(owners * len(labelling.classes) + labels)
+    pure = owners[together >= _NEARLY_ALL * _sizes(owners)]
+    dominant = owners[together > _NEARLY_ALL * _sizes(labels)]
+    return np.isin(groups, owners) & ~np.isin(groups, pure), np.isin(groups, dominant)
+
+
 def _too_few(groups: Ints, labelling: Labelling) -> bool:
-    if testable_classes(groups, labelling).sum() < 2:
+    if testable_classes(groups, labelling).sum() < min(2, len(labelling.classes)):
         return True
-    return bool(np.bincount(groups[labelling.usable]).max() > len(labelling.usable) / 2)
+    return bool(_sizes(groups[labelling.usable]).max() > _NEARLY_ALL * len(labelling.usable))
+
+
+def _sizes(values: Ints) -> Ints:
+    """For each value, how often it occurs."""
+    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    sizes: Ints = counts[which]
+    return sizes
 
 
 def _connected(count: int, *pairs: Ints) -> Ints:
