@@ -138,7 +138,9 @@ def test_cancel_stops_the_job_and_keeps_the_results(table_window, stuck):
 
 def test_closing_during_a_job_leaves_no_thread(table_window, stuck):
     stuck(table_window)
-    assert table_window.close()
+    with answering("Don't save"):
+        table_window.close()
+    wait_until(lambda: not table_window.isVisible())
     wait_until(
         lambda: all(t is threading.main_thread() or t.daemon for t in threading.enumerate()), 5
     )
