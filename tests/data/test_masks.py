@@ -7,6 +7,7 @@ from PIL import Image
 from milviewer.data.folders import masks
 from milviewer.data.folders.reading import scan_folder
 from milviewer.data.layout_settings import LayoutSettings
+from tests.data.labelled import labelled
 
 ROWS, COLUMNS = np.mgrid[:40, :48]
 DISC = np.hypot(ROWS - 20, COLUMNS - 22) < 13
@@ -42,6 +43,7 @@ def draw(tmp_path):
         ("set/{c}/{n}_img.tif", "set/{c}/{n}_masks.tif"),
         ("set/{c}/image_{n}.jpg", "set/{c}/mask_{n}.jpg"),
         ("set/{c}/leaf_{n}.png", "set/{c}/leaf_mask_{n}.png"),
+        ("set/{c}/{n}_stained.png", "set/{c}/{n}_mask.png"),
         ("set/{c}/{n}_roi.png", "set/{c}/{n}_roi_GT.bmp"),
         ("set/{c}/{n}.jpg", "set/{c}/{n}.png"),
         ("set/{c}/{n}.jpg", "set/{c}/masks/{n}.png"),
@@ -73,6 +75,15 @@ def test_masks_are_no_examples_and_belong_to_their_pictures(draw, tmp_path, pict
 def test_a_mask_is_flatter_than_its_picture(draw, picture, kind):
     draw(picture, "set/a/1.png")
     assert scan_folder(draw(kind, "set/a/masks/1.png")).names == ("a/1.png",)
+
+
+def test_a_mask_and_a_label_may_name_any_channel_of_a_picture(draw, tmp_path):
+    draw("photo", *(f"set/A{n}_w{channel}.tif" for n in (1, 2) for channel in (1, 2)))
+    (tmp_path / "labels.csv").write_text("A1_w2.tif,a\nA2_w1.png,b\n")
+    root = draw("binary", "set/A1_mask.png", "set/A2_w2_cp_masks.png")
+    dataset = labelled(root, tmp_path / "labels.csv")
+    assert dataset.labels == ("a", "b")
+    assert [dataset.mask_paths(index)[0].stem for index in (0, 1)] == ["A1_mask", "A2_w2_cp_masks"]
 
 
 def test_mvtec_has_splits_and_masks_for_its_defects_alone(draw):

@@ -73,6 +73,10 @@ def test_a_column_of_files_that_fit_nothing_does_not_leave_it_to_the_task_number
         label(as_csv(tasks("other{}.jpg")))
 
 
+def test_names_may_stand_under_any_heading_beside_an_id(label):
+    assert label("id,code,label\n1,y,b\n2,x,a\n", "x.jpg y.jpg").labels == tuple("ab")
+
+
 def test_an_archives_own_ids_name_images(label):
     text = "id,url,label\n5017,x/medium.jpg,a\n90210,y/medium.jpg,b\n"
     assert label(text, "5017.jpg 90210.jpg").labels == tuple("ab")

@@ -24,18 +24,20 @@ from milviewer.data.names import composed, split_named
 
 _MASK_WORD = (
     r"(?:(?:cp|bin|binary|simple|gt|pixel|instance|semantic)[ _-]?)?"
-    r"(?:masks?|msk|masken?|masques?|seg|segs|segm|segmaps?|segmentations?(?:class|object)?|gts?"
-    r"|gtfine|ground[ _-]?truths?|truth|labels?(?:ids|maps?)?|lbls?|ann|annos?|annots?"
-    r"|annotations?|trimaps?|manual)"
+    r"(?:mask(?:s|en|dir|images?)?|msk|masques?|seg(?:s|m|maps?|mented)?"
+    r"|segmentations?(?:class|object)?|gt(?:s|fine)?|ground[ _-]?truths?|truth"
+    r"|labels?(?:ids|maps?|tr|ts)?|lbls?|ann(?:os?|ots?|otations?)?|trimaps?|manual"
+    r"|rois?|instances|targets?|binary|outlines)"
 )
-# These are too common as names of classes to mark a folder.
-_MASK_ENDING = rf"{_MASK_WORD}|lesion|roi|pixels|outlines|binary|1stho|2ndho"
+# "lesion" is too common as a class to mark a folder.
+_MASK_ENDING = rf"{_MASK_WORD}|lesion|pixels|1stho|2ndho"
 _PICTURE_WORD = r"images?|imgs?|jpegimages|pictures?|photos?|raw|rgb|sat|input|originals?"
 _MASK_AFFIX = re.compile(
     rf"^{_MASK_WORD}(?:[ _.-]+|(?=\d))|(?:^|[ _.-]+|(?<=\d))(?:{_MASK_ENDING})(?:[ _-]?\d\d?)?$"
     r"|[ _.-]masks?(?=[ _.-])|masks?$"
 )
 _INNER_MASK_WORD = re.compile(rf"[ _.-]{_MASK_WORD}(?=[ _.-]?\d)")
+_LAST_WORD = re.compile(r"[ _.-][a-z][a-z0-9]*$")
 _PICTURE_AFFIX = re.compile(
     rf"(?:^|[ _.-]+)(?:{_PICTURE_WORD}|leftimg8bit|training|test)$"
     rf"|^(?:{_PICTURE_WORD})(?:[ _.-]+|(?=\d))|\.(?:jpe?g|png|tiff?|bmp|ome)$"
@@ -153,6 +155,8 @@ def _partners(files: Sequence[_File], progress: Progress) -> dict[str, str]:
         for context in {folder.context, folder.classes, None}:
             for stem in {file.stem, file.whole_stem}:
                 index[context, stem].append(file)
+            if context is not None and (last_word := _LAST_WORD.search(file.stem)):
+                index[context, f"{file.stem[: last_word.start()]}/"].append(file)
     namesakes = {}
     for file in files:
         progress.check()
@@ -198,6 +202,7 @@ def _keys(mask: _File) -> Iterator[tuple[tuple[str, ...] | None, str]]:
     if classes:  # Several masks may lie in a folder that is named after their picture.
         yield classes[:-1], classes[-1]
         yield classes, classes[-1]
+    yield from product((context, classes), [f"{mask.stem}/"])  # As 1_dapi.tif beside 1_mask.png.
     yield context, ""  # As image.png beside mask_1.png.
     yield from product((None,), stems)
 

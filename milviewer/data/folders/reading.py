@@ -53,9 +53,19 @@ def scan_folder(
         notes=(*notes, *layout.split_notes, *class_notes),
         class_notes=class_notes,
         channel_files=joined.members,
-        masks=masks.of_picture,
+        masks=_by_first_file(masks, joined),
         label_tables=tuple(naturally_sorted(listing.tables)),
     )
+
+
+def _by_first_file(masks: Masks, joined: ChannelFiles) -> dict[str, tuple[str, ...]]:
+    """A mask may be named after any channel of its picture."""
+    first = {file: name for name, members in joined.members.items() for file in members.values()}
+    result: dict[str, tuple[str, ...]] = {}
+    for file, own in masks.of_picture.items():
+        name = first.get(file, file)
+        result[name] = (*result.get(name, ()), *own)
+    return result
 
 
 def _masks_note(masks: Masks) -> str:

@@ -34,6 +34,7 @@ class Sidebar(QWidget):
         self.classes, self._left_out = ClassList(session), LeftOut(session)
         self.account = button("About the data", self._show_account, role="link")
         self.guesses = label(role="muted", wrap=True)
+        self.guesses.setMinimumWidth(1)  # A long file name must not widen the panel.
         self._news = label(wrap=True)
         self._news_box = panel(column(self._news, margin=8), "notice")
         self._toggle = command_button("settings", "Settings", "link")
@@ -167,6 +168,9 @@ class Sidebar(QWidget):
 def _guesses(notes: Sequence[str]) -> str:
     """How the data was read, without command-line options or counts that the class list has."""
     guesses = [
-        re.sub(r" \(--[^)]*\)", "", note) for note in notes if not re.search(r": [\d,]+\.$", note)
+        re.sub(r"\(--[^)]*\)", "in Settings", note)
+        for note in notes
+        if not re.search(r": [\d,]+\.$", note)
     ]
-    return "\n\n".join(guesses[:_GUESSES_SHOWN])
+    more = ["There is more under “About the data”."] if guesses[_GUESSES_SHOWN:] else []
+    return "\n\n".join([*guesses[:_GUESSES_SHOWN], *more])

@@ -44,7 +44,8 @@ def with_found_labels(dataset: Dataset, settings: LayoutSettings, progress: Prog
                 with_labels([*tables, *read], [dataset])
                 tables += read
         except MilviewerError as error:
-            if not has_classes:
+            # A competition's test.csv only lists the images.
+            if not has_classes and split_of_table(paths[0]) != "test":
                 faults.append(f"{paths[0].name} was not used. {error}")
     if not tables:
         return replace(dataset, notes=(*faults, *dataset.notes), label_faults=tuple(faults))

@@ -105,6 +105,15 @@ def find_key(path: Path, header: Row | None, rows: list[Row], index: ImageIndex,
     likely = [column for column in ranked if likelihood(column)[:2] > (False, 0)] or ranked
     if index.conventions and any(suffixed):
         likely = [column for column in likely if not _is_counter(rows, column)]
+    elif index.conventions:
+        # Beside an "id", the names may stand under any heading.
+        likely += [
+            column
+            for column in ranked
+            if column not in likely
+            and 2 * len(values[column]) > len(sample)
+            and not all(map(str.isdecimal, values[column]))
+        ]
     files = (_joined(Key(column), headings, values, sample, index, home) for column in likely)
     found = next(((key, n) for key in files if (n := index.count(key, sample, home))), None)
     if index.conventions and (found is None or 2 * found[1] < len(sample)):
