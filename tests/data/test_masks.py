@@ -61,7 +61,9 @@ def test_masks_are_no_examples_and_belong_to_their_pictures(draw, tmp_path, pict
     draw("photo", *(picture.format(**place) for place in places))
     dataset = scan_folder(draw("binary", *(mask.format(**place) for place in places)))
     assert (dataset.labels, dataset.groups) == (tuple("aabb"), None)
-    assert list(dataset.paths) == [tmp_path / picture.format(**place) for place in places]
+    assert list(map(dataset.path, range(4))) == [
+        tmp_path / picture.format(**place) for place in places
+    ]
     for index, place in enumerate(places):
         assert dataset.mask_paths(index) == [tmp_path / mask.format(**place)]
     assert "find_masks=false" in dataset.notes[0]

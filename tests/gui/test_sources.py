@@ -46,7 +46,7 @@ def test_a_guess_is_shown_and_a_setting_overrules_it_at_once(window, own_demo):
     (own_demo / "unlabelled").rename(own_demo / "no_label")
     window.files.open_path(own_demo, settings={"features": "classic", "folds": 2, "clusters": 6})
     settle(window)
-    guess = "“no_label” are read as unlabelled: to make a class of them, turn off “Folder conventions” in"
+    guess = "unlabelled: to make a class of them, turn off “Folder conventions” in Settings."
     assert guess in window.sidebar.guesses.text()
     choose(window, "settings")
     control(window, "Folder conventions", QCheckBox).click()

@@ -76,7 +76,8 @@ def save_overlays(
     progress: Progress,
 ) -> int:
     """Save the evidence on each classified picture, and say how many there were."""
-    overlays = OverlayFolder(folder, model, [one.path for one in classifications if one.path])
+    pictures = [one.path for one in classifications if one.path and one.label is not None]
+    overlays = OverlayFolder(folder, model, pictures)
 
     def save(classification: Classification, target: Path) -> None:
         bag, regions = bag_and_regions(model, classification)
