@@ -17,7 +17,7 @@ from milviewer.cli.outputs import refuse_bad_output
 from milviewer.cli.results import account_text, evaluation_text, skipped_text
 from milviewer.cli.text import printable
 from milviewer.core.errors import MilviewerError
-from milviewer.core.phrases import count_of
+from milviewer.core.phrases import count_of, listed
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
 from milviewer.data.tables.csv_output import write_csv
@@ -115,13 +115,23 @@ def _classify(line: argparse.Namespace, progress: Progress) -> str:
     if line.overlays is not None:
         overlays = OverlayFolder(line.overlays, model, line.paths)
         classifications = _drawing(classifications, overlays, workers, progress)
-    rows = list(classification_rows(model, classifications))
+    rows = list(classification_rows(model, _telling_of_partial(classifications)))
     # Standard output waits until the progress bar, which may share its terminal, has gone.
     text = io.StringIO()
     write_csv(output or text, classification_header(model), rows)
     if failed := sum(bool(row[-1]) for row in rows):
         _tell(f"{count_of(failed, 'file')} could not be read: see the column named error.")
     return text.getvalue().removesuffix("\n")
+
+
+def _telling_of_partial(classifications: Iterator[Classification]) -> Iterator[Classification]:
+    names = []
+    for classification in classifications:
+        if classification.is_partial:
+            names.append(classification.name)
+        yield classification
+    if names:
+        _tell(f"Only the first frame or page was read of {listed(names, at_most=3)}.")
 
 
 def _drawing(

@@ -8,6 +8,7 @@ import tifffile
 from PIL import Image
 
 from milviewer import MilviewerError, Progress, evaluate, load_model, train
+from milviewer.cli.main import main
 from milviewer.workflow.inference.classifying import classify
 from milviewer.workflow.inputs.checking import check
 from milviewer.workflow.pipeline import describing
@@ -76,6 +77,16 @@ def test_a_saved_model_joins_the_channel_files_of_new_pictures(pairs, tmp_path):
     for name, held in {"alone_w1.tif": "grey", "photo.jpg": "colour", "five.tif": "5 ch"}.items():
         with pytest.raises(MilviewerError, match=rf"{held}.*have 2 channels \(w1, w2\)"):
             model.explain(tmp_path / name)
+
+
+def test_classifying_a_time_series_says_that_one_frame_was_read(pairs, tmp_path, capsys):
+    (model := train(pairs, **QUICK)).save(tmp_path / "m.milmodel")
+    film = tmp_path / "film.tif"
+    tifffile.imwrite(film, np.ones((3, 2, 20, 20), "u2"), imagej=True, metadata={"axes": "TCYX"})
+    with pytest.warns(UserWarning, match="Only the first frame"):
+        model.explain(film)
+    main(["classify", str(tmp_path / "m.milmodel"), str(film)])
+    assert "Only the first frame" in capsys.readouterr().err
 
 
 def test_check_counts_pictures_and_says_how_they_were_read(pairs):

@@ -114,21 +114,24 @@ def reading_notes(
     found = [(name, one) for name, one in zip(names, pictures, strict=True) if one is not None]
     if channels:
         titles, chosen = channel_titles(channels), reading.chosen(channels)
-        used = "All count: the setting channels leaves some out."
+        used = "All are used: to leave some out, change “Channels” (--set channels=1)."
         if len(chosen) < len(channels):
-            used = f"The setting channels keeps only {', '.join(titles[n] for n in chosen)}."
+            used = f"The setting “Channels” keeps only {', '.join(titles[n] for n in chosen)}."
         held = spelt_channels(len(channels), [channel.name for channel in channels])
         notes.append(f"Each picture has {held}. {used}")
         if any(one.may_be_slices for _, one in found):
             notes.append(
                 "The files do not say what their pages are, so they are read as channels. "
-                "If they are slices, set channels to first."
+                "If they are slices, set “Channels” to first (--set channels=first)."
             )
     elif settings.channels == FIRST and found:
-        notes.append("Only the first channel of a file is read: set channels to all for the rest.")
-    kept = "only the first slice is read: set slices to max for the maximum projection"
+        notes.append("Only a file's first channel is read: for the rest, set “Channels” to all.")
+    kept = "only the first slice is read: for all, change “Z-stacks give” (--set slices=max)"
     if settings.slices != FIRST:
-        kept = "the maximum projection is read: set slices to first for the first slice"
+        kept = (
+            "the maximum projection is read: "
+            "for the first slice, change “Z-stacks give” (--set slices=first)"
+        )
     cases = {
         f"a z-stack, of which {kept}": (
             name for name, one in found if one.extras.slices or (one.may_be_slices and not channels)

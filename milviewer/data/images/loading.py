@@ -1,6 +1,6 @@
 """Any supported picture as upright sRGB pixels, and as its channels if it has them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,14 @@ from milviewer.data.images.channels import (
     spelt_channels,
 )
 from milviewer.data.images.colour import raster_image, to_srgb, without_palette
-from milviewer.data.images.decoding import orientation, read_channel_files, read_photo, read_stack
+from milviewer.data.images.decoding import (
+    is_plain_photo,
+    orientation,
+    read_channel_files,
+    read_header,
+    read_photo,
+    read_stack,
+)
 from milviewer.data.images.depth import PixelScale, channel_range, to_eight_bits
 from milviewer.data.images.image_files import ImageFiles, opened
 from milviewer.data.images.rasters import Refused
@@ -79,6 +86,8 @@ class Reduced:
     """(rows, columns) of the upright picture at full size."""
     channels: Pixels | None = None
     """(rows, columns, chosen channels), or None for a grey or colour picture."""
+    is_partial: bool = False
+    """Whether the file has further frames or pages, which were not read."""
 
 
 def load_image(path: Path | str, scale: PixelScale | None = None) -> Pixels:
@@ -126,11 +135,14 @@ def _read(
         if image.mode == "I;16" and not reading.settings.first_page_only:
             # Grey HEIC of 10 or 12 bits, which Pillow would clip instead of scaling.
             image = Image.fromarray(to_eight_bits(np.asarray(image), 0, 65535))
-        return _finished(image, size, side, profile, turn, reading)
+        reduced = _finished(image, size, side, profile, turn, reading)
+        is_animated = not is_plain_photo(head) and read_header(file, head).extras.frames
+        return replace(reduced, is_partial=is_animated)
 
 
 def _from_stack(stack: Stack, side: int | None, reading: Reading) -> Reduced:
     settings, count, channels = reading.settings, len(stack.planes), reading.channels
+    is_partial = stack.extras.frames or stack.extras.pages
     if settings.channels != FIRST and reading.scale is None and stack.suggests_channels:
         channels = make_channels(count, stack.names, stack.colours)
     if not channels:
@@ -138,7 +150,8 @@ def _from_stack(stack: Stack, side: int | None, reading: Reading) -> Reduced:
             raise _other_channels(stack, reading)
         raster = stack.as_picture(project=settings.slices != FIRST)
         image = raster_image(raster, reading.scale or PixelScale())
-        return _finished(image, image.size, side, raster.profile, raster.orientation, reading)
+        reduced = _finished(image, image.size, side, raster.profile, raster.orientation, reading)
+        return replace(reduced, is_partial=is_partial)
     if not (order := matching_order(channels, count, stack.names)):
         raise _other_channels(stack, reading)
     turn, chosen, planes = stack.raster.orientation, reading.chosen(channels), []
@@ -148,7 +161,7 @@ def _from_stack(stack: Stack, side: int | None, reading: Reading) -> Reduced:
         planes.append(np.asarray(_upright(_shrunk(image, side), turn)))
     kept = np.dstack(planes)[..., list(chosen)]
     pixels = composite(kept, [channels[index].colour for index in chosen])
-    return Reduced(pixels, _upright_shape(stack.planes[0].shape[::-1], turn), kept)
+    return Reduced(pixels, _upright_shape(stack.planes[0].shape[::-1], turn), kept, is_partial)
 
 
 def _other_channels(stack: Stack | None, reading: Reading) -> Refused:

@@ -20,14 +20,14 @@ class ReadingSettings(Checked):
         str,
         "Z-stacks give",
         "The brightest value through all slices, or the first slice alone.",
-        choices=(("max", "Maximum projection"), (FIRST, "The first slice")),
+        choices=(("max", "Their maximum"), (FIRST, "Their first slice")),
     )
     brightness: str = option(
         "quantiles",
         str,
         "Scale brightness by",
         "What becomes black and white in channels, and in pictures of more than 8 bits.",
-        choices=(("quantiles", "The training pictures"), ("bits", "Bit depth")),
+        choices=(("quantiles", "Training set"), ("bits", "Bit depth")),
     )
 
     @property

@@ -11,7 +11,8 @@ from milviewer.data.images.loading import Reading
 from milviewer.gui.widgets.controls import described
 from milviewer.gui.widgets.text import unmnemonic
 
-_COLUMNS = 3
+_SHORT_NAME = 2
+"""Switches with names this short fit four to a row, and others two."""
 _SWATCH = 48
 _LEAST_WIDTH = 40
 
@@ -28,8 +29,6 @@ class ChannelSwitches(QWidget):
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setVerticalSpacing(2)
-        for column in range(_COLUMNS):
-            self._grid.setColumnStretch(column, 1)
         self.setAccessibleName("Channels")
         self.hide()
 
@@ -42,24 +41,27 @@ class ChannelSwitches(QWidget):
             while self.boxes:
                 (old := self.boxes.pop()).hide()
                 old.deleteLater()
-            for index, (title, channel) in enumerate(zip(titles, channels, strict=True)):
-                self._add(title, channel.colour, index in used)
+            texts = [one.name or str(number) for number, one in enumerate(channels, 1)]
+            columns = 4 if all(len(text) <= _SHORT_NAME for text in texts) else 2
+            for index, channel in enumerate(channels):
+                box = self._switch(titles[index], channel.colour, index in used)
+                box.setText(unmnemonic(texts[index]))
+                self._grid.addWidget(box, *divmod(index, columns))
+                self.boxes.append(box)
         self.setVisible(bool(channels))
 
     def applied(self, reading: Reading) -> Reading:
         shown = tuple(index for index, box in enumerate(self.boxes) if box.isChecked())
         return replace(reading, shown=shown) if self.boxes else reading
 
-    def _add(self, title: str, colour: Colour, is_used: bool) -> None:
+    def _switch(self, title: str, colour: Colour, is_used: bool) -> QCheckBox:
         counts = "counts either way" if is_used else "is left out by the setting Channels"
         box = described(QCheckBox(), title, f"Show or hide {title}. For the model, it {counts}.")
-        box.setText(unmnemonic(title))
         box.setIcon(_swatch(colour))
         box.setChecked(is_used)
         box.setMinimumWidth(_LEAST_WIDTH)
         box.toggled.connect(self.switched)
-        self._grid.addWidget(box, *divmod(len(self.boxes), _COLUMNS))
-        self.boxes.append(box)
+        return box
 
 
 def _swatch(colour: Colour) -> QIcon:

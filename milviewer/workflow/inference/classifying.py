@@ -37,6 +37,8 @@ class Classification:
     regions: Ints | None = None
     digest: str | None = None
     """Where given, the image's regions are looked for in the cache, and kept there."""
+    is_partial: bool = False
+    """Whether only the first of its file's frames or pages was judged."""
 
     @property
     def path(self) -> Path | None:
@@ -126,6 +128,7 @@ def _with_bag(
         bag=model.bag_of(answer.regions),
         regions=answer.regions.map,
         digest=answer.digest,
+        is_partial=answer.is_partial,
     )
 
 

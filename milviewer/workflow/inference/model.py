@@ -1,6 +1,7 @@
 """A trained model as users hold it: it classifies, explains, and is saved to one file."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -86,7 +87,10 @@ class Model(NamedLearner):
         describer = self.describer()
         make_extractor(describer.settings).prepare(Progress())
         (files,) = self.pictures([Path(item)])
-        regions = describer.describe(files).regions
+        described = describer.describe(files)
+        if described.is_partial:
+            warnings.warn(f"Only the first frame or page of {item} was read.", stacklevel=2)
+        regions = described.regions
         side = _OUTLINE_SIDE * describer.settings.detail
         pixels = read_reduced(files, side, self.reading).pixels
         return self.explain_bag(self.bag_of(regions), fit_outlines(regions.map, pixels))

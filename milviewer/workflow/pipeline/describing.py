@@ -38,6 +38,8 @@ class ImageDescriptor:
     shape: tuple[int, int]
     digest: str
     """Of the bytes that were decoded, which alone may key it in the cache."""
+    is_partial: bool
+    """Whether its file has further frames or pages."""
 
     @classmethod
     def from_entry(cls, entry: dict[str, NDArray[Any]], digest: str) -> "ImageDescriptor":
@@ -45,10 +47,11 @@ class ImageDescriptor:
         regions = Regions(
             entry["vectors"], entry["map"], entry.get("context"), entry.get("weights")
         )
-        return cls(regions, entry["signature"], (rows, columns), digest)
+        return cls(regions, entry["signature"], (rows, columns), digest, "partial" in entry)
 
     def entry(self) -> dict[str, NDArray[Any]]:
         arrays = {name: array for name, array in vars(self.regions).items() if array is not None}
+        arrays |= {"partial": np.array(True)} if self.is_partial else {}
         return arrays | {"signature": self.signature, "shape": np.array(self.shape)}
 
 
@@ -71,7 +74,9 @@ class Describer:
                 regions = extractor.extract(reduced.pixels, progress)
             else:
                 regions = channels.extract_channels(extractor, reduced.channels, progress)
-            return ImageDescriptor(regions, signature(reduced.pixels), reduced.full_shape, digest)
+            return ImageDescriptor(
+                regions, signature(reduced.pixels), reduced.full_shape, digest, reduced.is_partial
+            )
 
     def recall(self, files: ImageFiles, digest: str | None) -> ImageDescriptor:
         """The description of a picture that had this digest, from the cache if it is there."""

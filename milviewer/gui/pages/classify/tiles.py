@@ -48,6 +48,7 @@ def classification_tile(
             )
     sure = percent(classification.confidence)
     odd = "\nIt is unlike anything in training, so do not rely on this." * classification.unfamiliar
+    odd += "\nOnly its first frame or page was read." * classification.is_partial
     return Tile(
         picture,
         classification.label,
