@@ -1,15 +1,18 @@
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import imagecodecs
 import numpy as np
 import pytest
 import tifffile
+import xxhash
 
-from milviewer.core.errors import Cancelled
+from milviewer.core.errors import Cancelled, UnreadableImage
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
+from milviewer.data.images import image_files
 from milviewer.data.images.depth import PixelScale
 from milviewer.data.images.fitting import fit_reading
 from milviewer.data.images.image_files import ImageFiles
@@ -95,3 +98,15 @@ def test_a_survey_can_be_cancelled(tmp_path, cache):
     progress = Progress(lambda _: progress.cancel())
     with pytest.raises(Cancelled):
         surveyed([flat(tmp_path / "a.tif", 1)], cache, progress)
+
+
+@pytest.mark.parametrize("is_large", [False, True])
+def test_no_digest_is_given_for_bytes_that_were_not_read(tmp_path, monkeypatch, is_large):
+    monkeypatch.setattr(image_files, "_HELD_BYTES", 0 if is_large else 10**6)
+    path, digests = tmp_path / "a", []
+    path.write_bytes(old := b"a" * 100_000)
+    with suppress(UnreadableImage), image_files.opened(path, digests) as (file, head):
+        path.write_bytes(b"b" * 100_000)
+        read = head + file.read()
+    assert (read == old) != is_large
+    assert digests == ([] if is_large else [xxhash.xxh3_128_hexdigest(old)])

@@ -1,5 +1,6 @@
 """The files of one picture, and opening and hashing them."""
 
+import io
 import stat
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,12 +11,14 @@ from typing import BinaryIO
 import xxhash
 from PIL import Image
 
-from milviewer.core.errors import Cancelled, UnreadableImage
+from milviewer.core.errors import UnreadableImage
 from milviewer.core.progress import Progress
 from milviewer.data.images.rasters import MAX_GUARDED_PIXELS, Refused
 
 HEAD_BYTES = 64
 _READ_BYTES = 1 << 20
+_HELD_BYTES = 1 << 25
+"""A file up to this size is hashed and decoded from one copy. A larger one is hashed twice."""
 
 
 @dataclass(frozen=True)
@@ -55,28 +58,27 @@ def opened(path: Path, digests: list[str] | None = None) -> Iterator[tuple[Binar
     """
     try:
         # Opening a named pipe would wait for ever.
-        if not stat.S_ISREG(path.stat().st_mode):
+        if not stat.S_ISREG((state := path.stat()).st_mode):
             raise Refused("it is not an ordinary file")
-        with path.open("rb") as file:
-            before = None if digests is None else file_digest(file)
+        with path.open("rb") as stored:
+            is_held = digests is not None and state.st_size <= _HELD_BYTES
+            file = io.BytesIO(stored.read()) if is_held else stored
+            digest = "" if digests is None else file_digest(file)
             file.seek(0)
             head = file.read(HEAD_BYTES)
             if not head:
                 raise Refused("the file is empty")
             yield file, head
             if digests is not None:
-                digests.append(file_digest(file))
-                if digests[-1] != before:
+                if not is_held and file_digest(file) != digest:
                     raise Refused("it changed while it was being read: read it again")
-    except Cancelled:
-        raise
+                digests.append(digest)
     except Exception as error:  # Decoders raise every kind of exception on damaged input.
         raise UnreadableImage(path, _reason(error)) from error
 
 
 def file_digest(file: BinaryIO, progress: Progress | None = None) -> str:
     digest = xxhash.xxh3_128()
-    file.seek(0, 2)  # Empties the buffer, which may hold what the file no longer does.
     file.seek(0)
     while block := file.read(_READ_BYTES):
         digest.update(block)
