@@ -116,6 +116,13 @@ def test_slices_are_projected_and_later_frames_are_mentioned(tmp_path, options):
     assert [marks(picture.channels[..., n]) for n in (0, 1)] == [[0], [1]]
 
 
+@pytest.mark.parametrize("count", [3, 4])
+def test_named_slices_are_no_colours(tmp_path, count):
+    options = {"photometric": "rgb", "planarconfig": "separate", "metadata": {"axes": "ZYX"}}
+    (picture,), _, _ = read_set(written(tmp_path, [marked(count)], **options))
+    assert marks(picture.pixels[..., 0]) == list(range(count))
+
+
 @pytest.mark.parametrize(
     ("counts", "settings"), [((12, 12), {}), ((5, 6, 7), {}), ((5, 5), {"channels": "first"})]
 )

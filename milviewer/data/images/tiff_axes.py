@@ -66,6 +66,9 @@ def axes_of(tiff: TiffFile, series: TiffPageSeries) -> Axes:
     if page.axes == "YX" and outer and shape[-1] <= most < min(shape[-3:-1]):
         # An array of (rows, columns, channels), which its writer took for many narrow pages.
         letters[-3:], outer = "YXC", 0
+    if page.axes == "SYX" and series.axes[-3:] in ("ZYX", "TYX"):
+        # Three or four slices or frames, which their writer tagged as the colours of one page.
+        letters[-3] = series.axes[-3]
     unnamed = [n for n, letter in enumerate(letters) if letter in _UNNAMED and shape[n] > 1]
     few = [n for n in unnamed if shape[n] <= most]
     is_grey = "S" not in letters and page.bitspersample > 1
