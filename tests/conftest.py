@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.backbone_fixture"]
+pytest_plugins = ["tests.backbone_fixture", "tests.mishaps"]
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 

@@ -55,7 +55,7 @@ def test_hovering_shows_a_region_and_a_click_selects_it(image_window):
     assert page.map.card.tile.title == session.training.study.clusters.name(cluster)
     click(page.map.viewport(), at)
     assert session.selection.current.cluster == page.listing.table.current == cluster
-    assert page.map.card.tile.picture.key[-2] == session.selection.current.region
+    assert page.map.card.tile.picture.key[-2] == selected_row(session)
     assert (pixel_of_row(page, selected_row(session)) - at).manhattanLength() <= 2
 
 
@@ -180,7 +180,7 @@ def test_pictures_with_no_classes_get_a_map(window, small_demo, tmp_path):
     window.files.open_path(folder, settings={"features": "classic"})
     settle(window)
     page = go_to(window, "Clusters")
-    assert window.session.training.study.model is None
+    assert window.session.model is None
     assert len(page.map.dots.data) == len(window.session.training.study.clusters.labels)
     press(page, "Ignore")
     assert page.crops.gallery.tile(0).faded

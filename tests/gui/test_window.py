@@ -200,7 +200,7 @@ def test_offline_the_user_is_asked_before_classic_features_are_used(
     settle(window)
     assert "88 MB" in said[0]
     assert (
-        window.session.training.study.model,
+        window.session.model,
         window.session.document.draft.regions.features,
     ) == (None, "dinov2")
     with answering("Use classic features"):

@@ -102,7 +102,7 @@ def test_a_name_and_an_ignored_kind_survive_clustering_again(pipeline, study):
     named = np.isin(study.clusters.labels, np.flatnonzero(study.clusters.names))
     other = pipeline.changed(settings=study.settings.changed({"seed": 5})).trained(Progress())
     renamed = np.isin(other.clusters.labels, np.flatnonzero(other.clusters.names))
-    assert (named & renamed).sum() > 0.4 * named.sum()
+    assert (named & renamed).sum() > 0.5 * renamed.sum() > 0
     examples = other.kinds.vectors(study.edits.ignored[0])
     assert other.model.learner.ignored(examples).mean() > 0.8
     assert all(fold.learner.ignored(examples).mean() > 0.8 for fold in study.evaluation.folds)

@@ -49,17 +49,18 @@ def teaching_study(progress: Progress) -> Study:
         raise MilviewerError(
             f"Cannot write in {path.parent}: {error.strerror}. Set MILVIEWER_CACHE elsewhere."
         ) from error
-    rows, examples = [], {}
+    rows = []
+    examples: dict[str, list[Example]] = {place: [] for place in _PLACES}
     for number, places in enumerate(_CLASSES):
         instances = np.concatenate([_instances(number, place) for place in places], axis=1)
         names = [str(number * len(_PUZZLE) + bag + 1) for bag in range(len(_PUZZLE))]
         for name, bag in zip(names, instances.round(2).tolist(), strict=True):
             rows += [(name, " and ".join(places), *instance) for instance in bag]
         for order, place in enumerate(places):
-            examples[place] = tuple(Example(name, 2 * order) for name in names)
+            examples[place] += [Example(name, 2 * order + n) for name in names for n in range(2)]
     write_csv(path, ("bag", "label", "x", "y"), rows)
     settings = Settings().changed({"clusters": len(_PLACES), "context": False})
-    named = tuple(Kind(its, place) for place, its in examples.items())
+    named = tuple(Kind(tuple(its), place) for place, its in examples.items())
     return replace(Study.open(Source(path), settings, progress), edits=Edits(named=named))
 
 
