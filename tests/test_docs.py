@@ -42,7 +42,7 @@ def test_the_table_of_settings_has_each_with_its_default():
     table = (ROOT / "docs" / "commands.md").read_text("utf-8").partition("## Settings")[2]
     listed = dict(re.findall(r"^\| `(\w+)` \| `(.+?)` \|", table, re.M))
     defaults = {key: str(option.default).lower() for key, option in OPTIONS.items()}
-    assert listed == {key: default.replace("none", "auto") for key, default in defaults.items()}
+    assert listed == {key: was.replace("none", OPTIONS[key].unset) for key, was in defaults.items()}
 
 
 @pytest.mark.parametrize(

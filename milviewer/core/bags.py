@@ -36,6 +36,8 @@ class Bags:
     """(bags, any): what describes a bag as a whole, and belongs to no instance."""
     standardised: bool = False
     """Whether the features already share one scale, as an embedding's do."""
+    areas: Ints | None = None
+    """(all rows,): how many cells of its picture's map each instance covers."""
 
     @classmethod
     def packed(cls, instances: Floats, sizes: ArrayLike, **rest: Any) -> "Bags":
@@ -68,12 +70,14 @@ class Bags:
         """The bags of several parts of one kind, in a new matrix, without their groups."""
         weights = [part.weights[part.rows] for part in parts if part.weights is not None]
         contexts = [part.context for part in parts if part.context is not None]
+        areas = [part.areas[part.rows] for part in parts if part.areas is not None]
         return cls.packed(
             np.concatenate([part.instances[part.rows] for part in parts]),
             np.concatenate([part.sizes for part in parts]),
             weights=np.concatenate(weights) if weights else None,
             context=np.concatenate(contexts) if contexts else None,
             standardised=parts[0].standardised,
+            areas=np.concatenate(areas) if areas else None,
         )
 
     def __len__(self) -> int:

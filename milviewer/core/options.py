@@ -7,6 +7,7 @@ from typing import Any
 from milviewer.core.errors import MilviewerError
 
 AUTO = "auto"
+NONE = "none"
 _TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(
     ("false", "no", "off", "0"), False
 )
@@ -23,25 +24,33 @@ class Option:
     choices: tuple[tuple[str, str], ...] = ()
     """Each allowed value, with its name in plain words."""
     bounds: tuple[float, float] | None = None
+    unset: str = AUTO
+    """The word for a default of None."""
+    names_class: bool = False
+    """Whether the value is a class's name as typed, or else `AUTO` or `NONE`."""
 
     @property
     def allowed(self) -> str:
         """The values that it takes, as a phrase."""
         if self.choices:
             return ", ".join(value for value, _ in self.choices)
+        if self.names_class:
+            return f"a class's name, {AUTO} or {NONE}"
         if self.kind is str:
             return f"{self.default}, or names or numbers with commas between them"
         if self.bounds is None:
             return "true or false"
         number = "a whole number" if self.kind is int else "a number"
-        automatic = f", or {AUTO}" if self.default is None else ""
+        automatic = f", or {self.unset}" if self.default is None else ""
         return f"{number} from {self.bounds[0]} to {self.bounds[1]}{automatic}"
 
     def read(self, key: str, value: object) -> Any:
         """A typed or programmed value as this option's kind, or an error that names ``key``."""
         text = str(value).strip().lower()
-        if self.default is None and text in (AUTO, "none"):
+        if self.default is None and text in (self.unset, NONE):
             return None
+        if self.names_class and text:
+            return text if text in (AUTO, NONE) else str(value).strip()
         if self.kind is bool and text in _TRUTHS:
             return _TRUTHS[text]
         if text in dict(self.choices):

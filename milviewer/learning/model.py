@@ -9,6 +9,7 @@ from milviewer.core.bags import Bags
 from milviewer.core.cores import single_threaded_blas
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
+from milviewer.learning.anomaly.normal_class import NormalClass
 from milviewer.learning.classification.calibration import softmax
 from milviewer.learning.classification.classifier import Classifier
 from milviewer.learning.classification.evidence import Evidence, weigh_evidence
@@ -39,6 +40,7 @@ class PatternModel:
     embedding: Embedding
     classifier: Classifier
     novelty: NoveltyDetector
+    normal: NormalClass | None = None
 
     @property
     def clustering(self) -> Clustering:

@@ -7,6 +7,7 @@ from typing import Any
 from milviewer.core.options import Checked, option, options_of, unknown_key
 from milviewer.data.images.settings import ReadingSettings
 from milviewer.data.layout_settings import LayoutSettings
+from milviewer.learning.anomaly.settings import NormalSettings
 from milviewer.learning.settings import LearningSettings
 from milviewer.vision.regions.settings import RegionSettings
 
@@ -45,6 +46,7 @@ class Settings:
     reading: ReadingSettings = field(default_factory=ReadingSettings)
     regions: RegionSettings = field(default_factory=RegionSettings)
     learning: LearningSettings = field(default_factory=LearningSettings)
+    normal: NormalSettings = field(default_factory=NormalSettings)
     evaluation: EvaluationSettings = field(default_factory=EvaluationSettings)
     layout: LayoutSettings = field(default_factory=LayoutSettings)
 

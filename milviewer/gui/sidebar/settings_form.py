@@ -17,10 +17,12 @@ from milviewer.workflow.export.summaries import detail_cost
 from milviewer.workflow.pipeline.stages import Prepared
 from milviewer.workflow.settings import SECTIONS
 
+_UNSET = {"auto": "Automatic", "off": "Off"}
 _TITLES = {
     "reading": "Pixels",
     "regions": "Regions",
     "learning": "Learning",
+    "normal": "Pass or reject",
     "evaluation": "Testing",
     "layout": "Reading the data",
 }
@@ -81,11 +83,12 @@ class _Field(QWidget):
             check.toggled.connect(self._changed)
             return check
         step = 1 if option.kind is int else 0.01
-        spin = QDoubleSpinBox(decimals=0 if option.kind is int else 2, singleStep=step)
+        decimals = 0 if option.kind is int else max(2, len(str(option.bounds[1]).split(".")[-1]))
+        spin = QDoubleSpinBox(decimals=decimals, singleStep=step)
         spin.setKeyboardTracking(False)
         spin.setMinimumWidth(1)
         spin.setRange(option.bounds[0] - step * (option.default is None), option.bounds[1])
-        spin.setSpecialValueText("Automatic" if option.default is None else "")
+        spin.setSpecialValueText(_UNSET[option.unset] if option.default is None else "")
         spin.valueChanged.connect(self._changed)
         return spin
 

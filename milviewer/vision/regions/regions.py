@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from milviewer.core.arrays import Floats, Ints
 
 
@@ -17,3 +19,8 @@ class Regions:
     """(any,): what describes the picture as a whole."""
     weights: Floats | None = None
     """(regions,): how much each region stands out, above 0. None where all count alike."""
+
+    @property
+    def areas(self) -> Ints:
+        """(regions,): in cells of the map."""
+        return np.bincount(self.map.ravel())

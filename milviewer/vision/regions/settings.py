@@ -26,7 +26,7 @@ class RegionSettings(Checked):
         int,
         "Regions in a picture",
         "About how many regions each picture, or each tile of it, is cut into.",
-        bounds=(2, 200),
+        bounds=(2, 256),
     )
     detail: int = option(
         1,

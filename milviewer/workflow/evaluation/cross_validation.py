@@ -245,4 +245,5 @@ def _run_fold(
     probabilities = np.zeros((len(test), classes), np.float32)
     probabilities[:, present] = tested.probabilities
     named = {name: present[predicted] for name, predicted in tested.baselines.items()}
-    return Fold(probabilities, named, tested.model if keep else None)
+    model = data.with_normal_class(tested.model, training, progress)
+    return Fold(probabilities, named, model if keep else None)

@@ -105,6 +105,7 @@ class Model(NamedLearner):
             weights=image.weights,
             context=None if image.context is None else image.context[None],
             standardised=make_extractor(self.settings.regions).standardised,
+            areas=image.areas,
         )
 
     def table_bags(self, bags: Bags) -> Bags:

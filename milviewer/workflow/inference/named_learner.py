@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from milviewer.core.arrays import Pixels
+from milviewer.core.arrays import Floats, Pixels
 from milviewer.learning.model import PatternModel
 from milviewer.workflow.pipeline.kinds import cluster_name
 
@@ -17,6 +17,21 @@ class NamedLearner:
     """Cluster and pattern numbers mean something only with the model that this names."""
     crops: Pixels | None = None
     """(prototypes, side, side, 3): a training region for each prototype."""
+
+    @property
+    def normal(self) -> str | None:
+        """The class in which nothing is to be found."""
+        return None if self.learner.normal is None else self.classes[self.learner.normal.label]
+
+    def distances_from_normal(self, vectors: Floats) -> Floats | None:
+        """For regions' or patches' vectors of (..., features); None with no normal class.
+
+        The farthest region of a typical normal picture lies at 1.
+        """
+        if (normal := self.learner.normal) is None:
+            return None
+        rows = vectors.reshape(-1, vectors.shape[-1])
+        return normal.distances(self.learner.embedding, rows).reshape(vectors.shape[:-1])
 
     def prototype_name(self, prototype: int) -> str:
         return cluster_name(self.cluster_names, int(self.learner.prototypes.clusters[prototype]))

@@ -12,6 +12,7 @@ from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset
 from milviewer.workflow.inputs.edits import Edits
 from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
+from milviewer.workflow.inputs.normal import normal_class
 from milviewer.workflow.inputs.sources import Source, read_dataset
 from milviewer.workflow.settings import Settings
 
@@ -67,6 +68,13 @@ class Study:
     @cached_property
     def untrained(self) -> Ints:
         return np.delete(np.arange(len(self.dataset)), self.training)
+
+    @cached_property
+    def normal(self) -> int | None:
+        """The class in which nothing is to be found, as an index into the labelling's."""
+        labelling = self.labelling
+        name = normal_class(self.settings.normal.normal, labelling.classes_of(self.training))
+        return None if name is None else labelling.classes.index(name)
 
     @property
     def obstacle(self) -> str | None:

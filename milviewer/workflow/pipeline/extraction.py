@@ -207,6 +207,7 @@ def _described(
     pictures, digests = dataset.pictures, list(found.digests)
     vectors, weights, contexts = _Stack(), _Stack(), _Stack()
     signatures = Signatures(len(pictures))
+    areas = _Stack()
     read, sizes, shapes, problems = [], [], [], {}
     for image, answer in enumerate(
         describer.describe_all(pictures, found.digests, workers, progress)
@@ -219,6 +220,7 @@ def _described(
         sizes.append(len(answer.regions.vectors))
         shapes.append(answer.shape)
         vectors.add(answer.regions.vectors)
+        areas.add(answer.regions.areas)
         signatures.add(answer.signature)
         if answer.regions.weights is not None:
             weights.add(answer.regions.weights)
@@ -236,6 +238,7 @@ def _described(
         weights=weights.joined() if weights else None,
         context=contexts.joined() if contexts else None,
         standardised=make_extractor(describer.settings).standardised,
+        areas=areas.joined(),
     )
     known = tuple(digests[image] or "" for image in read)
     made = ImageExtraction(

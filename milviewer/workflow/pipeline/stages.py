@@ -38,7 +38,9 @@ class Prepared(Study):
     def training_data(self, labelling: Labelling) -> TrainingData:
         bags = replace(self.extraction.bags, groups=self.grouping.groups)
         corrections = self.kinds.corrections(self.edits)
-        return TrainingData(bags, labelling.labels, self.settings.learning, corrections)
+        return TrainingData(
+            bags, labelling.labels, self.settings.learning, corrections, self.normal
+        )
 
     def as_model(self, learner: PatternModel, classes: tuple[str, ...]) -> Model:
         return Model(

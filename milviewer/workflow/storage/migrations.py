@@ -26,6 +26,7 @@ def _from_format_1(archive: Archive) -> None:
         "channel_files": False,
     }
     content["settings"]["reading"] = {"channels": "first", "slices": "first", "brightness": "bits"}
+    content["settings"]["normal"] = {"normal": "none", "catch": None}
     if archive.kind == "model":
         content["scale"]["channels"] = []
     if archive.kind == "project":
@@ -33,6 +34,7 @@ def _from_format_1(archive: Archive) -> None:
         # `format_1_results` checks them, by the fingerprints that stay under "learned".
         content["results"], content["checksum"] = content["learned"], ""
     for learner in _learners(content):
+        learner["normal"] = None
         if ignored := learner["embedding"]["ignored_kinds"]:
             ignored["clusters_after_projection"] = True
 

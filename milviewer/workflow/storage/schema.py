@@ -30,7 +30,7 @@ RECORDS: dict[str, dict[str, str]] = {
     "Channel": _fields("name", "colour", "levels"),
     "Levels": _fields("sample_type", "black", "white"),
     # Settings.
-    "Settings": _fields("reading", "regions", "learning", "evaluation", "layout"),
+    "Settings": _fields("reading", "regions", "learning", "normal", "evaluation", "layout"),
     "ReadingSettings": _fields("channels", "slices", "brightness"),
     "LayoutSettings": _fields(
         "find_masks",
@@ -44,9 +44,12 @@ RECORDS: dict[str, dict[str, str]] = {
     "LearningSettings": _fields(
         "clusters", "support", "pattern_length", "context", "classifier", "seed"
     ),
+    "NormalSettings": _fields("normal", "catch"),
     "EvaluationSettings": _fields("folds", "holdout", "repeats", "group_copies"),
     # The learner.
-    "PatternModel": _fields("embedding", "classifier", familiarity="novelty"),
+    "PatternModel": _fields("embedding", "classifier", "normal", familiarity="novelty"),
+    "NormalClass": _fields("label", "detector", "typical", "spread"),
+    "AnomalyDetector": _fields("centre", "axes", "discounts", "bank"),
     "Embedding": _fields(
         "clustering", "ignored_kinds", "prototypes", "patterns", "context_scaling"
     ),

@@ -8,7 +8,6 @@ from importlib.metadata import version
 import xxhash
 
 from milviewer import __version__
-from milviewer.core.options import AUTO
 from milviewer.core.phrases import count_of, listing
 from milviewer.workflow.pipeline.stages import Evaluated
 from milviewer.workflow.settings import OPTIONS, SECTIONS
@@ -37,7 +36,7 @@ def recipe_of(study: Evaluated) -> Recipe:
     versions["Checksum of the data"] = xxhash.xxh3_64_hexdigest(
         "".join(study.extraction.digests).encode()
     )
-    settings = [(OPTIONS[key].label, key, _spelt(value)) for key, value in values.items()]
+    settings = [(OPTIONS[key].label, key, _spelt(key, value)) for key, value in values.items()]
     return Recipe(_command(study, values), settings, _corrections(study), versions)
 
 
@@ -57,7 +56,7 @@ def _command(study: Evaluated, values: dict[str, object]) -> str:
         passed |= {"folds", "holdout"}
     for key, value in values.items():
         if key not in passed and value != OPTIONS[key].default:
-            words += ["--set", f"{key}={_spelt(value)}"]
+            words += ["--set", f"{key}={_spelt(key, value)}"]
     return shlex.join(words)
 
 
@@ -67,8 +66,10 @@ def _pooled(study: Evaluated) -> bool:
     return study.source.test is not None and not fixed
 
 
-def _spelt(value: object) -> str:
-    return AUTO if value is None else str(value).lower()
+def _spelt(key: str, value: object) -> str:
+    if value is None:
+        return OPTIONS[key].unset
+    return value if isinstance(value, str) else str(value).lower()
 
 
 def _corrections(study: Evaluated) -> list[str]:
