@@ -44,6 +44,8 @@ class Dataset:
     feature_names: tuple[str, ...] = ()
     excluded: tuple[str, ...] = ()
     """The names that a label table marks as excluded."""
+    true_labels: Mapping[str, str | None] = field(default_factory=dict)
+    """For each name whose label is an accepted prediction, the label that a person had given."""
     class_notes: tuple[str, ...] = ()
     """Those of ``notes`` that no longer hold once a label table gives the classes."""
     masks: Mapping[str, tuple[str, ...]] = field(default_factory=dict)

@@ -136,6 +136,13 @@ def test_an_unclear_exclusion_is_refused_with_its_row(bag_table, tmp_path):
         opened(bag_table, tmp_path / "labels.csv")
 
 
+def test_accepted_predictions_are_still_no_truth_once_exported_and_read_back(bag_table, tmp_path):
+    edits = Edits().relabel({"b1": None}).accept({"b0": "cedar", "b1": "birch"})
+    again = read_back(replace(opened(bag_table), edits=edits), tmp_path).labelling
+    assert [again.class_of(bag) for bag in range(3)] == ["cedar", "birch", "cedar"]
+    assert [again.ground_truth.class_of(bag) for bag in range(3)] == ["ash", None, "cedar"]
+
+
 def test_patterns_and_features_share_their_numbers(study, tmp_path):
     learner = study.model.learner
     patterns = written(exports.write_patterns, study, tmp_path)

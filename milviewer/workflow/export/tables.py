@@ -8,6 +8,7 @@ import numpy as np
 from milviewer.core.arrays import Floats
 from milviewer.core.progress import Progress
 from milviewer.data.tables.csv_output import write_csv, write_numbers
+from milviewer.data.tables.labels.roles import BEFORE_ACCEPTING, NO_LABEL
 from milviewer.learning.inspection.ranking import distinct_patterns
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.study import Study
@@ -30,7 +31,12 @@ def write_labels(study: Study, path: Path, progress: Progress) -> None:
     """The labels with the user's edits, in the form that ``--labels`` reads."""
     dataset, labelling = study.dataset, study.labelling
     apart = study.source.test is not None
-    more = {"group": dataset.groups, "split": None if apart else dataset.splits}
+    # Read back without this column, accepted predictions would count as the truth.
+    before: list[str | None] = [None] * len(dataset)
+    for image in np.flatnonzero(labelling.labels != labelling.true_labels).tolist():
+        before[image] = labelling.ground_truth.class_of(image) or NO_LABEL
+    splits = None if apart else dataset.splits
+    more = {"group": dataset.groups, "split": splits, BEFORE_ACCEPTING: before}
     columns = {heading: values for heading, values in more.items() if values and any(values)}
     rows = (
         [

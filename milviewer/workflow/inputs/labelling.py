@@ -27,7 +27,8 @@ class Labelling:
     def of(cls, dataset: Dataset, edits: Edits) -> "Labelling":
         found, codes = dataset.coded_labels
         now = [edits.renamed.get(label, label) for label in found]
-        given = dict.fromkeys([*edits.labels.values(), *edits.accepted.values()])
+        before = {n: was and edits.renamed.get(was, was) for n, was in dataset.true_labels.items()}
+        given = dict.fromkeys([*edits.labels.values(), *edits.accepted.values(), *before.values()])
         classes = tuple(dict.fromkeys([*now, *edits.added_classes, *filter(None, given)]))
         number = {None: UNLABELLED} | {name: index for index, name in enumerate(classes)}
 
@@ -38,9 +39,10 @@ class Labelling:
             return labels
 
         as_read = np.array([*(number[name] for name in now), UNLABELLED], np.int64)[codes]
-        truth = overlaid(as_read, edits.labels)
+        edited = overlaid(as_read, edits.labels)
+        truth = overlaid(edited, {n: was for n, was in before.items() if n not in edits.labels})
         excluded = np.isin(np.arange(len(dataset)), _positions(edits.excluded, dataset))
-        return cls(classes, overlaid(truth, edits.accepted), excluded, truth)
+        return cls(classes, overlaid(edited, edits.accepted), excluded, truth)
 
     @cached_property
     def ground_truth(self) -> "Labelling":

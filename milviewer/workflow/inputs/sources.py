@@ -112,6 +112,8 @@ def with_test(training: Dataset, test: Dataset) -> Dataset:
             for name, members in test.channel_files.items()
         },
         excluded=training.excluded + tuple(prefix + name for name in test.excluded),
+        true_labels={**training.true_labels}
+        | {prefix + name: label for name, label in test.true_labels.items()},
         found_tables=training.found_tables + test.found_tables,
         masks={
             **training.masks,
@@ -127,7 +129,8 @@ def _groups(dataset: Dataset) -> tuple[str | None, ...]:
 def in_feature_order(dataset: Dataset, names: tuple[str, ...], count: int) -> Bags:
     """A table's bags with their columns in the order of the training table's."""
     bags = dataset.table
-    assert bags is not None
+    if bags is None:
+        raise MilviewerError(f"{dataset.source} is no bag table: give a table.")
     if bags.n_features != count:
         raise MilviewerError(
             f"{dataset.source} has {bags.n_features} features, but the training table had "

@@ -10,6 +10,7 @@ from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset
 from milviewer.data.layout_settings import LayoutSettings
 from milviewer.data.tables.labels.reading import LabelTable, read_label_table
+from milviewer.data.tables.labels.roles import NO_LABEL
 from milviewer.data.tables.matching.image_tables import split_of_table
 from milviewer.data.tables.matching.keys import ImageIndex
 
@@ -34,6 +35,8 @@ def with_labels(tables: Sequence[LabelTable], datasets: Sequence[Dataset]) -> li
     groups = _merged(tables, [one.groups for one in tables], names)
     splits = _merged(tables, [one.splits for one in tables], names) or _named_splits(tables, notes)
     excluded = _merged(tables, [one.excluded for one in tables], names)
+    before = _merged(tables, [one.before_accepting for one in tables], names)
+    earlier = {image: None if label == NO_LABEL else label for image, label in before.items()}
     named = {image for one in tables for images in one.table.images for image in images}
     title = " or ".join(list(dict.fromkeys(one.table.path.name for one in tables))[:3])
     results, span, unlabelled = [], range(0), 0
@@ -53,6 +56,7 @@ def with_labels(tables: Sequence[LabelTable], datasets: Sequence[Dataset]) -> li
                 groups=tuple(map(groups.get, span)) if groups else own_groups,
                 splits=tuple(map(splits.get, span)) if has_splits else dataset.splits,
                 excluded=tuple(names[image] for image in span if image in excluded),
+                true_labels={names[image]: earlier[image] for image in span if image in earlier},
                 notes=tuple(note for note in dataset.notes if note not in dataset.class_notes),
             )
             unlabelled += dataset.labels.count(None)

@@ -27,6 +27,7 @@ class LabelTable:
     groups: dict[int, str]
     splits: dict[int, str]
     excluded: dict[int, str]
+    before_accepting: dict[int, str]
     notes: tuple[str, ...]
 
 
@@ -47,7 +48,8 @@ def read_label_table(
     notes += spelling_notes(labels.values())
     groups, splits = _groups(table, roles, notes), _splits(table, roles, index, notes)
     excluded = {} if roles.excluded is None else _excluded(table, roles.excluded)
-    return LabelTable(table, roles, labels, groups, splits, excluded, tuple(notes))
+    before = {} if roles.before_accepting is None else table.names_in(roles.before_accepting)
+    return LabelTable(table, roles, labels, groups, splits, excluded, before, tuple(notes))
 
 
 def _labels(table: ImageTable, column: int, settings: LayoutSettings) -> dict[int, str]:

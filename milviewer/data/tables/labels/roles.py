@@ -12,6 +12,9 @@ from milviewer.data.tables.columns import (
 )
 from milviewer.data.tables.matching.image_tables import ImageTable
 
+BEFORE_ACCEPTING, NO_LABEL = "before_accepting", "(no class)"
+"""The exported column that marks accepted predictions, and its word for no earlier label."""
+
 _NOT_LABELS = frozenset((*FILE_WORDS, "", "index", "unnamed0", "note", "notes", "comment"))
 _EXCLUDED_WORDS = ("excluded", "exclude")
 
@@ -38,17 +41,19 @@ class Roles(NamedTuple):
     group: int | None
     split: int | None
     excluded: int | None
+    before_accepting: int | None
     rest: list[int]
     """The other columns that hold something. With no ``label``, each may mark a class."""
 
 
 def find_roles(table: ImageTable, conventions: bool) -> Roles:
     label, excluded = table.column_called(LABEL_WORDS), table.column_called(_EXCLUDED_WORDS)
-    others = [c for c in range(table.width) if c not in (table.key.column, label, excluded)]
+    before = table.column_called([heading_key(BEFORE_ACCEPTING)])
+    others = [c for c in range(table.width) if c not in (table.key.column, label, excluded, before)]
     if conventions:
         others = [column for column in others if column not in table.side_columns]
         if label is None and _is_one_hot(table, others):
-            return Roles(None, None, None, excluded, others)
+            return Roles(None, None, None, excluded, before, others)
     splits = [column for column in others if table.names_splits(column)]
     # With no other column to hold the labels, "train" is a vehicle.
     if label is None and table.header is None and len(others) == 1:
@@ -68,7 +73,7 @@ def find_roles(table: ImageTable, conventions: bool) -> Roles:
         rest = [column for column in rest if column not in table.key.folder_columns]
     if label is None and len(rest) == 1:
         label = rest.pop()
-    return Roles(label, group, splits[0] if len(splits) == 1 else None, excluded, rest)
+    return Roles(label, group, splits[0] if len(splits) == 1 else None, excluded, before, rest)
 
 
 def _without_folders(table: ImageTable, columns: list[int]) -> list[int]:
