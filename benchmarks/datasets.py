@@ -16,7 +16,7 @@ from milviewer.core.arrays import Floats, Ints
 from milviewer.data.tables.csv_output import write_csv
 from milviewer.workflow.evaluation.splits import Split
 
-IMAGE_SETS = ("beans", "tiles", "objects")
+IMAGE_SETS = ("beans", "tiles", "objects", "coffee", "commutators")
 
 _QUICK_CLASSES = 3
 _QUICK_IMAGES_A_SIDE = 6

@@ -1,13 +1,14 @@
 """Fixtures for tests that need the real DINOv2, or a machine without it."""
 
 import os
+from dataclasses import replace
 
 import pytest
 
 from milviewer.core.errors import BackboneUnavailable
 from milviewer.core.progress import Progress
 from milviewer.vision.backbones.download import download_weights, earlier_download
-from milviewer.vision.backbones.network import WEIGHTS_FILE
+from milviewer.vision.backbones.network import ORIGINAL_GRAPH, SMALL, WEIGHTS_FILE
 from milviewer.vision.backbones.weights import install_backbone
 
 
@@ -35,6 +36,12 @@ def weights_file(request, tmp_path_factory):
 def backbone(weights_file, _private_cache):
     """DINOv2, installed in the session's cache."""
     install_backbone(Progress(), weights_file)
+
+
+@pytest.fixture(scope="session")
+def original_backbone(weights_file, _private_cache):
+    """The graph that models of format 1 use."""
+    install_backbone(Progress(), weights_file, replace(SMALL, graph_version=ORIGINAL_GRAPH))
 
 
 @pytest.fixture

@@ -2,11 +2,24 @@
 
 import sys
 
-from benchmarks.accuracy import backbone, bags, copies, detail, images, mark, pointing, trust
+from benchmarks.accuracy import (
+    backbone,
+    bags,
+    copies,
+    detail,
+    images,
+    learning,
+    mark,
+    pointing,
+    trust,
+)
 from benchmarks.command import Part, run
 
 PARTS: dict[str, Part] = {
     "images": images.accuracy,
+    "steps": learning.steps_left_out,
+    "algorithm": learning.algorithm_1,
+    "steadiness": learning.steadiness,
     "stricter": images.without_near_copies,
     "share": images.share,
     "calibration": images.calibration,

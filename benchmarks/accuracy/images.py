@@ -1,4 +1,4 @@
-"""The three image sets on their fixed splits: accuracy, what carries the score, calibration."""
+"""The image sets on their fixed splits: accuracy, what carries the score, calibration."""
 
 import tempfile
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ _BINS = 10
 
 
 def accuracy(options: Options) -> Iterator[Table]:
-    """accuracy on the image sets, beside Orange and the probe"""
+    """accuracy on the image sets, beside Orange, the probe and ABMIL"""
     sets = {name: _accuracies(image_set(options, name)) for name in IMAGE_SETS}
     figures = {method: [found[method] for found in sets.values()] for method in sets["beans"]}
     yield Table(
@@ -36,9 +36,11 @@ def accuracy(options: Options) -> Iterator[Table]:
     yield targets(
         "Accuracy on images: targets",
         [
-            at_least("mean of the three sets", fmean(figures[_OURS]), 0.865, percent),
+            at_least("mean of the five sets", fmean(figures[_OURS]), 0.93, percent),
+            at_least("tiles", sets["tiles"][_OURS], 0.78, percent),
             *(
-                at_least(f"{name}, within a point of Probe", of[_OURS], of["Probe"] - 0.01, percent)
+                at_least(f"{name}, within a point of {peer}", of[_OURS], of[peer] - 0.01, percent)
+                for peer in ("ABMIL", "Probe")
                 for name, of in sets.items()
             ),
             at_least("beans, classic features", sets["beans"][_CLASSIC], 0.82, percent),
@@ -49,7 +51,7 @@ def accuracy(options: Options) -> Iterator[Table]:
 def without_near_copies(options: Options) -> Iterator[Table]:
     """the fixed splits of tiles, less the near-copies that they hold"""
     tiles = image_set(options, "tiles")
-    study = _default_run(tiles)
+    study = default_run(tiles)
     number = {study.dataset.path(image): image for image in range(len(study.dataset))}
     groups = study.grouping.groups[[number[path] for path in tiles.paths]]
     splits = [
@@ -76,7 +78,7 @@ def share(options: Options) -> Iterator[Table]:
     """the patterns' share of the score"""
     rows = []
     for name in IMAGE_SETS:
-        shares = _shares(_default_run(image_set(options, name)))
+        shares = _shares(default_run(image_set(options, name)))
         rows.append((name, *map(percent, shares), "met" if shares.argmax() == 0 else "**missed**"))
     yield Table(
         "What carries the score",
@@ -107,7 +109,9 @@ def calibration(options: Options) -> Iterator[Table]:
 
 
 def probe_answer(images: ImageSet) -> Arrays:
-    return PROBE.recall(paths=images.paths, labels=images.labels, splits=images.splits, cam=True)
+    return PROBE.recall(
+        paths=images.paths, labels=images.labels, splits=images.splits, cam=True, abmil=True
+    )
 
 
 def _accuracies(images: ImageSet) -> dict[str, float]:
@@ -116,20 +120,20 @@ def _accuracies(images: ImageSet) -> dict[str, float]:
     return {
         "Orange": mean_accuracy(orange, images.labels, images.splits),
         "Probe": mean_accuracy(probe_answer(images), images.labels, images.splits),
+        "ABMIL": mean_accuracy(probe_answer(images), images.labels, images.splits, "abmil"),
         _CLASSIC: evaluate(folder, splits=splits, features="classic").accuracy,
-        "milviewer, patterns alone": evaluate(folder, splits=splits, context=False).accuracy,
         _OURS: _default_evaluation(images).accuracy,
     }
 
 
 @cache
-def _default_run(images: ImageSet) -> Evaluated:
+def default_run(images: ImageSet) -> Evaluated:
     """What `evaluate` does, but keeping the study, which can explain each test image."""
     return open_pipeline(images.folder, splits=images.splits_file).evaluated(Progress())
 
 
 def _default_evaluation(images: ImageSet) -> Evaluation:
-    return _default_run(images).evaluation
+    return default_run(images).evaluation
 
 
 def _shares(study: Evaluated) -> Floats:

@@ -1,5 +1,6 @@
-"""What an expert scripts: DINOv2-small through transformers, a ridge probe, and its CAM."""
+"""What an expert scripts: DINOv2-small through transformers, with a probe, CAM or ABMIL."""
 
+import time
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,12 @@ def probe(
     splits: list[tuple[list[int], list[int]]],
     cam: bool = False,
     keep_tokens: bool = False,
+    abmil: bool = False,
 ) -> dict[str, Any]:
-    """Each split's predictions; with ``cam``, each test patch's score for the true class too."""
+    """Each split's predictions; with ``cam``, each test patch's score for the true class too.
+
+    With ``abmil``, ABMIL's predictions and attention too, from the same pass of the network.
+    """
     tokens, truth = _tokens(paths), np.array(labels)
     means = tokens[:, 1:].mean(axis=1)
     features = np.hstack([tokens[:, 0], means])
@@ -36,10 +41,47 @@ def probe(
         arrays[f"predicted{number}"] = ridge.predict(features[test])
         if cam:
             ridge = RidgeClassifierCV(_STRENGTHS).fit(means[training], truth[training])
-            weights = ridge.coef_[np.searchsorted(ridge.classes_, truth[test])]
+            rows = np.atleast_2d(ridge.coef_)
+            rows = np.vstack([-rows, rows]) if len(rows) == 1 else rows
+            weights = rows[np.searchsorted(ridge.classes_, truth[test])]
             scores = np.einsum("ipf,if->ip", tokens[test, 1:], weights)
             arrays[f"cam{number}"] = scores.reshape(-1, 16, 16)
+        if abmil:
+            started = time.perf_counter()
+            scores, attention = _abmil(tokens[training, 1:], truth[training], tokens[test, 1:])
+            arrays[f"abmil{number}"] = scores.argmax(axis=1)
+            arrays[f"abmil_map{number}"] = attention.reshape(-1, 16, 16)
+            arrays[f"abmil_seconds{number}"] = np.array(time.perf_counter() - started)
     return arrays
+
+
+def _abmil(
+    training: NDArray[np.float32], labels: NDArray[np.integer], test: NDArray[np.float32]
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Gated attention (Ilse, Tomczak and Welling 2018): the test bags' scores and attention."""
+    torch.manual_seed(0)
+    nn, width = torch.nn, training.shape[2]
+    hidden = nn.Sequential(nn.Linear(width, 256), nn.ReLU(), nn.Dropout(0.25))
+    value, gate, logit = nn.Linear(256, 128), nn.Linear(256, 128), nn.Linear(128, 1)
+    head = nn.Linear(256, int(labels.max()) + 1)
+    layers = nn.ModuleList([hidden, value, gate, logit, head])
+
+    def forward(bags: NDArray[np.float32]) -> tuple[Any, Any]:
+        rows = hidden(nn.functional.normalize(torch.from_numpy(bags), dim=2) * width**0.5)
+        attention = logit(value(rows).tanh() * gate(rows).sigmoid()).softmax(dim=1)
+        return head((attention * rows).sum(dim=1)), attention
+
+    optimiser, random = torch.optim.AdamW(layers.parameters(), 0.001), np.random.default_rng(0)
+    for _ in range(200):
+        drawn = random.permutation(len(labels))[:32]
+        optimiser.zero_grad()
+        scores, _ = forward(training[drawn])
+        nn.functional.cross_entropy(scores, torch.from_numpy(labels[drawn])).backward()
+        optimiser.step()
+    layers.eval()
+    with torch.inference_mode():
+        scores, attention = forward(test)
+    return scores.numpy(), attention.numpy()
 
 
 def _tokens(paths: list[str]) -> NDArray[np.float32]:

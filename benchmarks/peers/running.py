@@ -67,9 +67,11 @@ PROBE = Peer("probe", (("torch==2.13.0", "transformers==5.27.1", "pillow", _SKLE
 MILES = Peer("miles", ((_SKLEARN,), ("--no-deps", "mil==1.0.5")))
 
 
-def mean_accuracy(answer: Arrays, labels: Ints, splits: Sequence[Split]) -> float:
+def mean_accuracy(
+    answer: Arrays, labels: Ints, splits: Sequence[Split], method: str = "predicted"
+) -> float:
     """A peer's accuracy over the test sides of the splits that it was given."""
-    hits = [answer[f"predicted{n}"] == labels[test] for n, (_, test) in enumerate(splits)]
+    hits = [answer[f"{method}{n}"] == labels[test] for n, (_, test) in enumerate(splits)]
     return float(np.concatenate(hits).mean())
 
 

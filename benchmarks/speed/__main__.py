@@ -4,11 +4,12 @@ import os
 import sys
 
 from benchmarks.command import Part, run
-from benchmarks.speed import corel, everyday, launch, photos, scale, sweep, vectors
+from benchmarks.speed import corel, everyday, launch, learner, photos, scale, sweep, vectors
 
 PARTS: dict[str, Part] = {
     "photos": photos.to_a_model,
     "corel": corel.fit_and_predict,
+    "learner": learner.beside_abmil,
     "launch": launch.starting_up,
     "everyday": everyday.in_the_window,
     "python": sweep.through_python,

@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image, ImageChops, ImageDraw
 
 from benchmarks.command import Options
-from benchmarks.datasets import IMAGE_SETS, copy_file, image_set
+from benchmarks.datasets import copy_file, image_set
 from benchmarks.places import kept
 
 _THINGS = tuple(itertools.product(("#c33", "#eb2", "#28c", "#fff", "#222"), (3, 4, 12)))
@@ -18,6 +18,7 @@ _THINGS = tuple(itertools.product(("#c33", "#eb2", "#28c", "#fff", "#222"), (3, 
 _PAIRS = tuple(itertools.combinations(range(len(_THINGS)), 2))
 _GRAIN_SIDE = 512
 _UNSEEN = 5
+_SETS = ("beans", "tiles", "objects")
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Pictures:
 def real_photos(options: Options) -> tuple[Pictures, list[Path]]:
     """Distinct photos from the three image sets alike, and a few more that are left out of them."""
     count = 40 if options.quick else 1000
-    paths = [path for name in IMAGE_SETS for path in image_set(options, name).paths]
+    paths = [path for name in _SETS for path in image_set(options, name).paths]
     distinct = list({path.read_bytes(): path for path in paths}.values())
     order = np.random.default_rng(0).permutation(len(distinct))
     shuffled = [distinct[index] for index in order]

@@ -22,7 +22,6 @@ from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
 from milviewer.data.tables.csv_output import write_csv
 from milviewer.vision.backbones.weights import (
-    DOWNLOAD_MEGABYTES,
     backbone_on_machine,
     install_backbone,
 )
@@ -178,10 +177,11 @@ def _opened(
 def _ready_backbone(settings: RegionSettings, weights: Path | None, progress: Progress) -> None:
     if not settings.uses_backbone:
         return
+    network = settings.network
     if weights is not None:
-        install_backbone(progress, weights)
-    elif not backbone_on_machine():
-        _tell(f"Downloading DINOv2-small ({DOWNLOAD_MEGABYTES} MB) from huggingface.co, once.")
+        install_backbone(progress, weights, network)
+    elif not backbone_on_machine(network):
+        _tell(f"Downloading {network.title} ({network.megabytes} MB) from huggingface.co, once.")
 
 
 def _tell_of_data(study: Study, notes: tuple[str, ...]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, Self, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -88,6 +88,14 @@ def _offers(method: str) -> Any:
     return available_if(lambda s: isinstance(s.classifier, str) or hasattr(s.classifier, method))
 
 
+def _seeded(estimator: Any, seed: int) -> Any:
+    """A copy in which every ``random_state`` that was left open is set, a pipeline's too."""
+    copy = clone(estimator)
+    settings = copy.get_params().items()
+    unset = [key for key, value in settings if key.endswith("random_state") and value is None]
+    return copy.set_params(**dict.fromkeys(unset, seed))
+
+
 def _numbered(groups: ArrayLike) -> Ints:
     """Each bag's group as a number. A bag with no group is alone in one."""
     names = column_or_1d(np.asarray(groups, dtype=object))
@@ -113,7 +121,7 @@ class PatternClassifier(ClassifierMixin, _OnBags):  # type: ignore[misc]
     pattern_length : how many kinds one pattern can join.
     context : whether to weigh the bag as a whole beside its patterns.
     classifier : "ridge", "logistic", "svm", or any scikit-learn classifier.
-    random_state : seeds the clustering.
+    random_state : seeds the clustering, and ``classifier`` if that has no seed of its own.
 
     Attributes
     ----------
@@ -121,6 +129,9 @@ class PatternClassifier(ClassifierMixin, _OnBags):  # type: ignore[misc]
     model_ : the `PatternModel`, with its clusters, patterns and prototypes.
     classifier_ : the fitted copy of ``classifier`` if that is an estimator, or else None.
     """
+
+    # With scikit-learn's metadata routing on, groups that are given reach `fit` unasked.
+    __metadata_request__fit: ClassVar = {"groups": True}
 
     def __init__(
         self,
@@ -161,7 +172,7 @@ class PatternClassifier(ClassifierMixin, _OnBags):  # type: ignore[misc]
         )
         self.classifier_: Any = None
         if not built_in:
-            self.classifier_ = clone(self.classifier).fit(
+            self.classifier_ = _seeded(self.classifier, settings.seed).fit(
                 self._features(bags), self.classes_[labels]
             )
         return self

@@ -21,7 +21,6 @@ from milviewer.learning.patterns.embedding import EmbeddedBags, Embedding
 from milviewer.learning.patterns.matching import (
     BestMatches,
     Prototypes,
-    bag_distances,
     best_matches,
 )
 from milviewer.learning.patterns.mining import Patterns
@@ -85,12 +84,8 @@ class PatternModel:
 
     def pattern_distances(self, bags: Bags, patterns: Ints | None = None) -> Floats:
         """(bags, patterns): the mean, over a pattern's prototypes, of their squared distances."""
-        chosen = self.patterns if patterns is None else self.patterns.take(patterns)
-        used, chosen = chosen.renumbered()
-        vectors = self.prototypes.vectors[used]
-        return np.concatenate(
-            self.embedding.map_batches(lambda b: chosen.distances(bag_distances(b, vectors)), bags)
-        )
+        chosen = slice(None) if patterns is None else patterns
+        return np.concatenate(self.embedding.map_embedded(lambda e: e.distances[:, chosen], bags))
 
     def predict(self, bags: Bags, progress: Progress | None = None) -> Predictions:
         def answers(embedded: EmbeddedBags) -> tuple[Floats, Bools]:

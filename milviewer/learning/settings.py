@@ -24,7 +24,7 @@ class LearningSettings(Checked):
         True,
         bool,
         "Use the whole picture too",
-        "Adds the picture as a whole to the patterns. Off gives the paper's method alone.",
+        "Adds the picture as a whole to the patterns.",
     )
     classifier: str = option(
         "ridge",
@@ -35,4 +35,17 @@ class LearningSettings(Checked):
     )
     seed: int = option(
         0, int, "Random seed", "The same seed gives the same result.", bounds=(0, 2**31 - 1)
+    )
+    attention: bool = option(
+        True,
+        bool,
+        "Learn where to look",
+        "Learns which of DINOv2's regions matter. "
+        "Turn this and the whole picture off for the paper's method alone.",
+    )
+    whole_bags: bool = option(
+        True,
+        bool,
+        "Seek prototypes in whole pictures",
+        "Lets Algorithm 1 pick any region of a picture. Off keeps it to one kind of region.",
     )

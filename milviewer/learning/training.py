@@ -28,12 +28,14 @@ from milviewer.learning.clustering.corrections import (
 from milviewer.learning.clustering.scaling import Scaling, fit_scaling
 from milviewer.learning.groups import group_folds, group_numbers
 from milviewer.learning.model import PatternModel
+from milviewer.learning.patterns.attention import fit_attention
 from milviewer.learning.patterns.embedding import Embedding
 from milviewer.learning.patterns.mining import Patterns, mine_patterns
 from milviewer.learning.patterns.prototypes import ClusteredInstances, fit_prototypes
 from milviewer.learning.settings import LearningSettings
 
 _PATTERNS_OF_A_LENGTH = 400
+_PATTERNS_OF_AN_EMBEDDING = 100
 _MOST_USUAL_SUPPORT = 0.1
 _CALIBRATION_FOLDS = 4
 _MOST_CHECKED_BAGS = 400
@@ -119,7 +121,7 @@ def _calibration_folds(bags: Bags, labels: Ints, adjusted_accuracy: float) -> li
 
 def _mix(bags: Bags) -> Mix:
     if bags.standardised:
-        return Mix(patterns=0.5, means=0.25, context=0.25)
+        return Mix(patterns=0.6, means=0.2, rbf=0.2)
     return Mix(patterns=0.7, rbf=0.3)
 
 
@@ -150,10 +152,17 @@ def fit_embedding(
     count = len(clustering.centres)
     pairs = np.where(mined.members < 0, -1, mined.classes[:, None] * count + mined.members)
     used, patterns = replace(mined, members=pairs).renumbered()
-    prototypes = fit_prototypes(clustered, used // count, used % count, progress)
+    prototypes = fit_prototypes(
+        clustered, used // count, used % count, settings.whole_bags, progress
+    )
+    attention = None
+    if settings.attention and clustering.scaling.directional and len(prototypes):
+        attention = fit_attention(clustered, prototypes.vectors, settings.seed, progress)
     # An ignored region cannot be removed from a context vector, so that is left out.
     scaling = None if corrections.ignored else _context_scaling(clustered.batch.bags)
-    return Embedding(clustering, ignored, prototypes, patterns, scaling)
+    return Embedding(
+        clustering, ignored, prototypes, patterns, scaling, attention, settings.whole_bags
+    )
 
 
 def _context_scaling(bags: Bags) -> Scaling | None:
@@ -165,12 +174,14 @@ def _context_scaling(bags: Bags) -> Scaling | None:
 def _mine(
     clustered: ClusteredInstances, settings: LearningSettings, progress: Progress
 ) -> Patterns:
-    holds = np.zeros((len(clustered.bags), len(clustered.centres)), bool)
-    holds[clustered.owners, clustered.clusters] = True
+    holds = clustered.holds
     support = settings.support
     if support is None:
         # The support of a typical label. With classic features, rarer labels are worth a pattern.
         share = 1 if clustered.batch.bags.standardised else 1 / 4
         support = min(share * float(holds.mean()), _MOST_USUAL_SUPPORT)
-    most = max(5, _PATTERNS_OF_A_LENGTH // (int(clustered.classes.max()) + 1))
+    total = (
+        _PATTERNS_OF_AN_EMBEDDING if clustered.batch.bags.standardised else _PATTERNS_OF_A_LENGTH
+    )
+    most = max(5, total // (int(clustered.classes.max()) + 1))
     return mine_patterns(holds, clustered.classes, support, settings.pattern_length, most, progress)

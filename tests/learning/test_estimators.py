@@ -2,10 +2,12 @@ import pickle
 
 import numpy as np
 import pytest
+import sklearn
 from sklearn.base import clone
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
@@ -38,6 +40,28 @@ def test_a_grid_search_finds_that_pairs_are_needed():
     classifier = PatternClassifier(clusters=10, context=False, random_state=0)
     search = GridSearchCV(classifier, {"pattern_length": np.array([1, 2])}, cv=3)
     assert search.fit(*planted(TOGETHER, 30)).best_params_ == {"pattern_length": 2}
+
+
+def test_routed_groups_reach_the_inner_tuning():
+    bags, labels = planted(noise=2)
+    groups = np.arange(len(bags)) // 4
+    classifier = PatternClassifier(clusters=8, random_state=0)
+    with sklearn.config_context(enable_metadata_routing=True):
+        search = GridSearchCV(classifier, {"pattern_length": [3]}, cv=GroupKFold(2))
+        routed = search.fit(bags, labels, groups=groups).predict_proba(bags)
+    assert np.array_equal(routed, classifier.fit(bags, labels, groups).predict_proba(bags))
+    assert not np.allclose(routed, classifier.fit(bags, labels).predict_proba(bags))
+
+
+def test_the_seed_reaches_a_given_classifier_unless_it_has_its_own():
+    bags, labels = planted(each=6, noise=2)
+
+    def fit(forest):
+        return PatternClassifier(classifier=make_pipeline(forest), random_state=1).fit(bags, labels)
+
+    first, second = (fit(RandomForestClassifier(3)).predict_proba(bags) for _ in range(2))
+    assert np.array_equal(first, second)
+    assert fit(RandomForestClassifier(3, random_state=7)).classifier_[0].random_state == 7
 
 
 def test_a_clone_or_a_pickle_gives_the_same_answers():

@@ -55,14 +55,29 @@ def test_a_replay_ends_at_the_models_prototype(trained):
         assert curves[prototype] == pytest.approx(steps.objective, rel=1e-4, abs=1e-6)
 
 
-def test_a_problem_holds_its_class_and_cluster_alone(trained):
+def test_a_run_starts_on_an_instance_of_its_cluster_and_is_offered_whole_bags(trained):
     model, bags, labels = trained
     problem = prototype_problem(*trained, 2)
     in_class = labels[bags.owners] == model.prototypes.classes[2]
     in_cluster = model.clustering.assign(bags.instances[bags.rows]) == model.prototypes.clusters[2]
+    holders = np.unique(bags.owners[in_class & in_cluster])
 
-    assert sorted(problem.rows) == list(bags.rows[in_class & in_cluster])
-    assert list(problem.bags) == sorted(set(bags.owners[in_class & in_cluster]))
+    assert list(problem.bags) == list(holders)
+    assert sorted(problem.rows) == list(bags.take(holders).rows)
     assert problem.points == pytest.approx(
         model.clustering.scaled(bags.instances[problem.rows]), abs=1e-5
     )
+    (start,) = problem.rows[(problem.points == problem.start).all(axis=1)]
+    assert start in bags.rows[in_cluster]
+
+
+def test_without_whole_bags_a_run_is_kept_to_its_cluster(trained):
+    _, bags, labels = trained
+    model = fitted(bags, labels, clusters=4, whole_bags=False)
+    problem, cluster = prototype_problem(model, bags, labels, 2), model.prototypes.clusters[2]
+    in_class = labels[bags.owners] == model.prototypes.classes[2]
+    in_cluster = model.clustering.assign(bags.instances[bags.rows]) == cluster
+
+    assert sorted(problem.rows) == list(bags.rows[in_class & in_cluster])
+    assert problem.start == pytest.approx(model.clustering.centres[cluster])
+    assert trace(problem).vectors[-1] == pytest.approx(model.prototypes.vectors[2], abs=1e-5)

@@ -71,7 +71,9 @@ def test_a_format_1_dinov2_model_gives_the_recorded_answers_for_recorded_regions
     assert why.probabilities == pytest.approx(recorded["probabilities"], abs=1e-4)
 
 
-def test_a_dinov2_model_gives_its_clear_answers_from_the_pictures(sample, backbone):
+def test_a_dinov2_model_gives_its_clear_answers_from_the_pictures(
+    sample, backbone, original_backbone
+):
     saved = load_model(sample / "dinov2.milmodel")
     expected = json.loads((sample / "expected.json").read_text())["dinov2"]
     clear = {name: max(p, key=p.get) for name, p in expected.items() if max(p.values()) > 0.7}

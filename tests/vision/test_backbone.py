@@ -63,3 +63,12 @@ def test_int8_tokens_agree_with_the_network_in_floating_point(backbone, weights_
     assert cosines[0] > 0.98
     assert cosines.mean() > 0.98
     assert np.abs(attention.ravel() - expected_attention).sum() < 0.15
+
+
+def test_one_flipped_bit_hardly_turns_the_tokens(backbone, photo):
+    square = np.array(Image.fromarray(photo).resize((224, 224), Image.BICUBIC))
+    before = embed(square)[1]
+    square[100, 100, 1] ^= 1
+    after = embed(square)[1]
+    lengths = np.linalg.norm(before, axis=2) * np.linalg.norm(after, axis=2)
+    assert ((before * after).sum(axis=2) / lengths).mean() > 0.9975

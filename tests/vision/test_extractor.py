@@ -66,8 +66,18 @@ def test_threads_get_the_same_regions_as_one_call(method, photo):
         assert np.array_equal(regions.vectors, extractor.extract(pixels).vectors)
 
 
-def test_a_change_in_one_tile_shows_only_in_that_part_of_the_map(method, photo):
-    extractor = make_extractor(RegionSettings(**method, detail=3))
+def test_a_thing_on_a_seam_is_one_region(backbone):
+    picture = np.full((224, 420, 3), 200, np.uint8)
+    picture[84:140, 168:252] = (200, 0, 0)
+    regions = make_extractor(RegionSettings(regions=4, detail=2)).extract(picture)
+    assert_whole(regions)
+    assert regions.map.shape == (16, 30)
+    assert regions.map[7, 14] == regions.map[7, 15] != regions.map[1, 15]
+
+
+@pytest.mark.parametrize("segmentation", SEGMENTATIONS)
+def test_a_change_in_one_tile_shows_only_in_that_part_of_the_map(segmentation, photo):
+    extractor = make_extractor(RegionSettings("classic", segmentation, detail=3))
     changed = photo.copy()
     changed[240:360, 440:560] = (0, 0, 255)
     before, after = extractor.extract(photo), extractor.extract(changed)
@@ -93,6 +103,7 @@ def test_the_identity_changes_exactly_when_the_vectors_would():
     changes = [{}, {"regions": 9}, {"detail": 2}]
     different = [identity(features=f, **c) for f in ("dinov2", "classic") for c in changes]
     different.append(identity(features="classic", segmentation="grid"))
+    different += [identity(backbone="base"), identity(extraction="original")]
     assert len(set(different)) == len(different)
     assert identity(segmentation="grid") == identity()
 

@@ -24,7 +24,7 @@ def test_the_region_that_draws_attention_weighs_more():
     regions = merge_tokens(patches[0, 0], patches, 2, attention=EVEN * (0.5 + patches[..., 1]))
 
     top, bottom = regions.weights[regions.map[[0, -1], 0]]
-    assert bottom == pytest.approx(3 * top)
+    assert bottom == pytest.approx(3**0.5 * top, rel=1e-4)
 
 
 def test_identical_patches_give_whole_regions():

@@ -11,7 +11,7 @@ from huggingface_hub import constants
 from milviewer.core.errors import BackboneUnavailable, Cancelled, MilviewerError
 from milviewer.core.files import cache_folder
 from milviewer.core.progress import Progress
-from milviewer.vision.backbones import network
+from milviewer.vision.backbones.network import BASE, SMALL
 from milviewer.vision.backbones.weights import backbone_on_machine, graph_path, install_backbone
 from milviewer.vision.regions.extractor import make_extractor
 from milviewer.vision.regions.settings import RegionSettings
@@ -65,6 +65,15 @@ def test_offline_with_no_copy_offers_both_ways_out(offline):
     assert "\n" not in str(caught.value)
 
 
+def test_the_larger_backbone_asks_for_its_own_weights(weights_file, offline):
+    with pytest.raises(
+        BackboneUnavailable, match=f"DINOv2-base.*dinov2-base/resolve/{BASE.revision}"
+    ):
+        make_extractor(RegionSettings(backbone="base")).prepare(Progress())
+    with pytest.raises(MilviewerError, match=r"not DINOv2-base's weights.*346 MB"):
+        install_backbone(Progress(), weights_file, BASE)
+
+
 def test_first_use_shows_its_download_and_later_uses_need_no_network(weights_file, hub, photo):
     hub.answer = sending(weights_file.read_bytes())
     seen = []
@@ -74,14 +83,14 @@ def test_first_use_shows_its_download_and_later_uses_need_no_network(weights_fil
     assert cached_files() == [graph_path()]
     assert len(make_extractor(RegionSettings()).extract(photo).vectors) > 1
     (request,) = hub.requests
-    assert network.REVISION in request.path
+    assert SMALL.revision in request.path
     assert "authorization" not in request.headers
 
 
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [
-        (sending(b"x" * 1000, length=network.WEIGHTS_BYTES), "download failed"),
+        (sending(b"x" * 1000, length=SMALL.weights_bytes), "download failed"),
         (sending(b"<html>Sign in to the hotel's network</html>"), "not the weights"),
         (sending(b"no", status=503), "503"),
     ],
@@ -99,7 +108,7 @@ def test_a_stalled_download_can_be_cancelled(hub):
     progress = Progress()
 
     def stall(request):
-        request.begin(network.WEIGHTS_BYTES)
+        request.begin(SMALL.weights_bytes)
         time.sleep(0.2)
         progress.cancel()
         hub.over.wait()
@@ -121,15 +130,15 @@ def test_a_cancelled_build_leaves_nothing_and_a_chosen_file_then_works(weights_f
 
 def test_a_damaged_graph_is_built_again_from_hugging_faces_own_copy(weights_file, offline, photo):
     repository = Path(constants.HF_HUB_CACHE, "models--facebook--dinov2-small")
-    (repository / "snapshots" / network.REVISION).mkdir(parents=True)
-    shutil.copy(weights_file, repository / "snapshots" / network.REVISION / network.WEIGHTS_FILE)
+    (repository / "snapshots" / SMALL.revision).mkdir(parents=True)
+    shutil.copy(weights_file, repository / "snapshots" / SMALL.revision / "model.safetensors")
     assert backbone_on_machine()
     graph_path().parent.mkdir(parents=True)
     graph_path().write_bytes(b"half a graph")
     assert np.isfinite(make_extractor(RegionSettings()).extract(photo).vectors).all()
 
 
-@pytest.mark.parametrize("size", [0, 100, network.WEIGHTS_BYTES])
+@pytest.mark.parametrize("size", [0, 100, SMALL.weights_bytes])
 def test_a_chosen_file_that_is_not_the_weights_is_refused(offline, tmp_path, size):
     with (tmp_path / "model.safetensors").open("wb") as file:
         file.truncate(size)

@@ -7,10 +7,12 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QAbstractButton, QMessageBox, QWidget
 
 from milviewer import __version__
-from milviewer.core.errors import BackboneUnavailable, MilviewerError
+from milviewer.core.errors import MilviewerError
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.dialogs import ask_open_path, message_box
-from milviewer.vision.backbones.weights import DOWNLOAD_MEGABYTES, WEIGHTS_ADDRESS, install_backbone
+from milviewer.vision.backbones.download import DownloadFailed
+from milviewer.vision.backbones.network import SMALL
+from milviewer.vision.backbones.weights import install_backbone
 
 _COPY, _CLASSIC, _WEIGHTS, _RETRY = (
     "Copy details",
@@ -27,6 +29,7 @@ class Failures(QObject):
         super().__init__(window)
         self._session, self._window = session, window
         self._box: QMessageBox | None = None
+        self._wanted = SMALL
         session.jobs.failed.connect(self.report)
 
     def report(self, error: BaseException) -> None:
@@ -34,11 +37,12 @@ class Failures(QObject):
             return
         choices: tuple[str, ...] = ()
         details = ""
-        if isinstance(error, BackboneUnavailable):
-            text = f"DINOv2 could not be downloaded ({DOWNLOAD_MEGABYTES} MB, needed once)."
+        if isinstance(error, DownloadFailed):
+            wanted = self._wanted = error.network
+            text = f"{wanted.title} could not be downloaded ({wanted.megabytes} MB, needed once)."
             more = (
                 "Classic features need no download, but are less accurate. Or fetch this file on "
-                f"another computer, and choose it here:\n{WEIGHTS_ADDRESS}"
+                f"another computer, and choose it here:\n{wanted.address}"
             )
             choices = (_CLASSIC, _WEIGHTS, _RETRY) if self._session.training.study else (_WEIGHTS,)
             details = str(error)
@@ -77,7 +81,7 @@ class Failures(QObject):
         path = ask_open_path(self._window, "Choose DINOv2's weights", "Weights", [".safetensors"])
         if path is not None:
             self._session.jobs.start(
-                lambda progress: install_backbone(progress, path),
+                lambda progress: install_backbone(progress, path, self._wanted),
                 lambda _: self._session.training.restart(),
                 title="Preparing DINOv2",
             )

@@ -133,7 +133,9 @@ def _of_image(subject: Subject) -> Findings:
 def _with_preview(found: Findings, progress: Progress) -> Findings:
     settings, files = found.subject.preview, found.subject.files
     # Only Train may start the download, since it says so first.
-    if not (settings and files) or (settings.uses_backbone and not backbone_on_machine()):
+    if not (settings and files) or (
+        settings.uses_backbone and not backbone_on_machine(settings.network)
+    ):
         return found
     described = Describer(settings, found.subject.reading).describe(files, progress)
     return replace(found, preview=described.regions.map)

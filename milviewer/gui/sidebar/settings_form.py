@@ -26,6 +26,7 @@ _TITLES = {
     "evaluation": "Testing",
     "layout": "Reading the data",
 }
+_ONLY_FOR = {"segmentation": "classic", "backbone": "dinov2", "extraction": "dinov2"}
 
 
 class _Field(QWidget):
@@ -141,7 +142,7 @@ class SettingsForm(QWidget):
         for widget in (self._sections["reading"], self._sections["regions"], self.cost):
             widget.setVisible(pictures)
         for key in SECTIONS["reading"] | SECTIONS["regions"]:
-            applies = key != "segmentation" or not draft.regions.uses_backbone
+            applies = _ONLY_FOR.get(key, draft.regions.features) == draft.regions.features
             self.fields[key].setVisible(pictures and applies)
         for key in ("find_masks", "find_labels", "folder_conventions", "channel_files"):
             self.fields[key].setVisible(pictures)

@@ -8,7 +8,7 @@ from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
 from milviewer.core.progress import Progress
 from milviewer.learning.classification.calibration import softmax
-from milviewer.learning.classification.classifier import Variant
+from milviewer.learning.classification.classifier import TrainingSet, Variant, fit_classifiers
 from milviewer.learning.classification.features import Mix
 from milviewer.learning.clustering.corrections import Corrections
 from milviewer.learning.model import PatternModel
@@ -37,18 +37,20 @@ def fit_and_test(
     progress: Progress,
 ) -> HeldOutResult:
     """Fit the model and its baselines to ``train``, and only then show them ``test``."""
-    variants = (
+    alone = Variant(Mix(patterns=1), settings.classifier)
+    model, others = fit_with_variants(train, labels, settings, [alone], None, corrections, progress)
+    plain, variant = (
+        model.embedding.without_patterns(),
         Variant(Mix(means=0.5, context=0.5), "ridge"),
-        Variant(Mix(patterns=1), settings.classifier),
     )
-    model, others = fit_with_variants(
-        train, labels, settings, variants, None, corrections, progress
-    )
+    training = TrainingSet.of(plain, train, labels, progress)
+    prober, _ = fit_classifiers(training, [variant], progress)[variant]
+    probe = np.vstack(plain.map_embedded(prober.scores, test, progress))
 
     def scores(embedded: EmbeddedBags) -> Floats:
         return np.stack([one.scores(embedded) for one in (model.classifier, *others)])
 
-    own, probe, patterns = np.hstack(model.embedding.map_embedded(scores, test, progress))
+    own, patterns = np.hstack(model.embedding.map_embedded(scores, test, progress))
     baselines = {
         "commonest": np.full(len(test), np.bincount(labels).argmax()),
         "probe": probe.argmax(axis=1),

@@ -22,6 +22,8 @@ from milviewer.learning.geometry import spans
 from milviewer.learning.groups import group_numbers
 from milviewer.learning.patterns.embedding import EmbeddedBags, Embedding
 
+_HARD_RATES = (1.0, 4.0, 16.0)
+_SOFT_RATES = (0.5, 2.0)
 _MOST_EXACT = 1500
 _LANDMARKS = 1200
 _MOST_FOR_MARGINS = 5000
@@ -93,8 +95,9 @@ def fit_classifiers(
     That is 0 for chance and 1 for no mistake. The variants share the kernel's computation, and
     each comes out as it would alone.
     """
+    rates = _HARD_RATES if training.embedding.attention is None else _SOFT_RATES
     variants = list(dict.fromkeys(variants))
-    kernel, gram = fit_kernel(training.embedded, [variant.mix for variant in variants])
+    kernel, gram = fit_kernel(training.embedded, [variant.mix for variant in variants], rates)
     fitted = {}
     for kind in dict.fromkeys(variant.kind for variant in variants):
         mixes = [mix for mix, variant in enumerate(variants) if variant.kind == kind]
@@ -124,8 +127,6 @@ def _solve(
     """A solution for each of the kernel's mixes. ``gram`` is (mixes, landmarks, landmarks)."""
     labels, landmarks, groups = training.labels, training.landmarks, group_numbers(training.bags)
     embedding = training.embedding
-    if not kernel.importances[:, 0].any():
-        embedding, kernel = embedding.without_patterns(), kernel.without_patterns()
     places = np.full(len(labels), -1)
     places[landmarks] = np.arange(len(landmarks))
 

@@ -59,13 +59,15 @@ def weigh_evidence(
     nearest = best_matches(batch, embedding.prototypes)
     matches = nearest.rows[0] - batch.bags.starts[0]
     owners, places = np.nonzero(patterns.members >= 0)
-    evidence = np.zeros((len(batch.points), shape[2]))
+    by_prototype = np.zeros((len(matches), shape[2]))
     equal_shares = placed[owners] / np.bincount(owners)[owners, None]
-    np.add.at(evidence, matches[patterns.members[owners, places]], equal_shares)
+    np.add.at(by_prototype, patterns.members[owners, places], equal_shares)
+    shares, of_matches = embedding.contributions(batch)
+    evidence = of_matches @ by_prototype
 
     mean = slice(*ends)
     own = (batch.points - features.centre[mean]).astype(np.float64) @ classifier.weights[mean]
-    evidence += batch.shares[:, None] * own
+    evidence += shares.astype(np.float64)[:, None] * own
     rbf = features.rbf(embedded)[0].astype(np.float64) @ classifier.landmark_weights
     whole = parts[ends[1] if batch.shares.any() else ends[0] :].sum(axis=0) + rbf
     missing = (by_rate * ~above).sum(axis=(0, 1))

@@ -1,7 +1,7 @@
 """The classifier's feature blocks, each centred and scaled, and the kernel that sums them."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -9,7 +9,6 @@ from milviewer.core.arrays import Floats, Ints
 from milviewer.learning.geometry import squared_distances, squared_norms
 from milviewer.learning.patterns.embedding import EmbeddedBags
 
-_RELATIVE_RATES = (1.0, 4.0, 16.0)
 _TINY = 1e-6
 
 
@@ -77,12 +76,6 @@ class Kernel:
                 values[mix] += self.importances[mix, block] * part
         return values
 
-    def without_patterns(self) -> "Kernel":
-        """The kernel for bags embedded by `Embedding.without_patterns`."""
-        patterns, *rest = self.blocks
-        features = replace(self.features, centre=self.features.centre[patterns.shape[1] :])
-        return Kernel(features, [patterns[:, :0], *rest], self.importances)
-
     def weights(self, mix: int, duals: Floats) -> tuple[Floats, Floats]:
         """One mix's (landmarks, classes) duals, as weights on the linear and RBF features."""
         *linear, rbf = (importance * duals for importance in self.importances[mix])
@@ -90,10 +83,12 @@ class Kernel:
         return np.vstack(weights), rbf[: len(self.features.landmarks)]
 
 
-def fit_kernel(embedded: EmbeddedBags, mixes: Sequence[Mix]) -> tuple[Kernel, Floats]:
+def fit_kernel(
+    embedded: EmbeddedBags, mixes: Sequence[Mix], relative_rates: Sequence[float]
+) -> tuple[Kernel, Floats]:
     """Centre and scale each block on the landmarks. Returns the kernel and their Gram matrices."""
     finite = embedded.distances[np.isfinite(embedded.distances)]
-    rates = np.array(_RELATIVE_RATES, np.float32) / _typical(finite)
+    rates = np.array(relative_rates, np.float32) / _typical(finite)
     columns = _uncentred(embedded, rates)
     centre = columns.mean(axis=0)
     columns -= centre

@@ -23,7 +23,7 @@ from milviewer.learning.geometry import (
 from milviewer.learning.settings import LearningSettings
 
 _MOST_CLUSTERS = 300
-_MOST_CLUSTERS_OF_AN_EMBEDDING = 200
+_MOST_CLUSTERS_OF_AN_EMBEDDING = 128
 _SMALLEST_SAMPLE = 8000
 _SAMPLE_FOR_EACH_CLUSTER = 10
 _SEEDING_ROUNDS = 16

@@ -15,10 +15,17 @@ from milviewer.learning.patterns.prototypes import ClusteredInstances
 def objective_curves(model: PatternModel, bags: Bags, labels: Ints) -> list[Floats]:
     """Every prototype's objective after each half-step, given the model's training bags."""
     clustered = ClusteredInstances.of(bags, labels, model.clustering, model.ignored_kinds)
-    steps = clustered.solve(model.prototypes.classes, model.prototypes.clusters)
-    objectives, running = zip(*((step.objectives, step.running) for step in steps), strict=True)
-    curves, taken = np.transpose(objectives), np.transpose(running)
-    return [curve[own] for curve, own in zip(curves, taken, strict=True)]
+    prototypes = model.prototypes
+    curves: list[Floats] = [np.empty(0)] * len(prototypes)
+    for runs in clustered.runs(prototypes.classes, prototypes.clusters, model.embedding.whole_bags):
+        objectives, running = zip(
+            *((s.objectives, s.running) for s in runs.half_steps()), strict=True
+        )
+        for prototype, curve, taken in zip(
+            runs.prototypes, np.transpose(objectives), np.transpose(running), strict=True
+        ):
+            curves[prototype] = curve[taken]
+    return curves
 
 
 def longest_first(model: PatternModel) -> Ints:

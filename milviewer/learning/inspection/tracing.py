@@ -7,7 +7,7 @@ import numpy as np
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
 from milviewer.core.cores import single_threaded_blas
-from milviewer.core.errors import MilviewerError
+from milviewer.learning.geometry import run_offsets
 from milviewer.learning.model import PatternModel
 from milviewer.learning.patterns.descent import half_steps
 from milviewer.learning.patterns.prototypes import ClusteredInstances
@@ -15,7 +15,7 @@ from milviewer.learning.patterns.prototypes import ClusteredInstances
 
 @dataclass(frozen=True, eq=False)
 class PrototypeProblem:
-    """The instances with one cluster label, in the bags of one class that have any."""
+    """The instances on offer in the bags of one class that hold one cluster label."""
 
     points: Floats
     """(points, features), scaled"""
@@ -26,7 +26,7 @@ class PrototypeProblem:
     bags: Ints
     """(bags,): indices into the training bags."""
     start: Floats
-    """The cluster's centre."""
+    """One of the cluster's instances; without the setting ``whole_bags``, its centre."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,23 +47,22 @@ def prototype_problem(
 ) -> PrototypeProblem:
     """What Algorithm 1 solved for one prototype, given the model's training bags."""
     clustered = ClusteredInstances.of(bags, labels, model.clustering, model.ignored_kinds)
-    cluster = model.prototypes.clusters[[prototype]]
-    points, offsets, _ = clustered.problems(model.prototypes.classes[[prototype]], cluster)
-    if not len(points):
-        raise MilviewerError("These are not the bags that the model learned from: train again.")
-    batch = clustered.batch
-    owners = clustered.bags[batch.bags.owners[points[offsets[:-1]]]]
-    start = clustered.centres[cluster[0]]
-    return PrototypeProblem(batch.points[points], offsets, batch.bags.rows[points], owners, start)
+    own = model.prototypes.take(np.array([prototype]))
+    (run,) = clustered.runs(own.classes, own.clusters, model.embedding.whole_bags)
+    places, known = run.places[run.offered[0]], clustered.batch.bags
+    offsets = run_offsets(known.owners[places])
+    owners = clustered.bags[known.owners[places[offsets[:-1]]]]
+    points = run.points[run.offered[0]]
+    return PrototypeProblem(points, offsets, known.rows[places], owners, run.starts[0])
 
 
 @single_threaded_blas()
 def trace(problem: PrototypeProblem, start: Floats | None = None) -> Trace:
     """Run Algorithm 1 from ``start``. From the problem's own, it ends at the prototype."""
     starts = (problem.start if start is None else start)[None]
-    alone = np.zeros(len(problem.bags), np.int64)
+    offered = np.ones((1, len(problem.points)), bool)
     states = [
-        (step.vectors[0].copy(), step.matches, step.objectives[0])
-        for step in half_steps(problem.points, problem.offsets, alone, starts)
+        (step.vectors[0].copy(), step.matches[0].copy(), step.objectives[0])
+        for step in half_steps(problem.points, problem.offsets, offered, starts)
     ]
     return Trace(*map(np.array, zip(*states, strict=True)))

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from milviewer.core.arrays import Bools, Floats, Ints
-from milviewer.learning.geometry import run_means, run_offsets, squared_norms
+from milviewer.learning.geometry import squared_norms
 
 # Exact arithmetic always ends; this stops a cycle that rounding might make.
-_MOST_ITERATIONS = 100
+MOST_ITERATIONS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,47 +22,67 @@ class HalfStep:
     vectors: Floats
     """(problems, features)"""
     matches: Ints
-    """(bags,): the point picked in each bag."""
+    """(problems, bags): the point picked in each bag, or -1 where the bag offers none."""
     distances: Floats
-    """(bags,): from that point to its problem's vector, squared."""
+    """(problems, bags): from that point to the problem's vector, squared, or else 0."""
     running: Bools
     """(problems,): which problems took this half-step."""
-    objectives: Floats
-    """(problems,)"""
+
+    @property
+    def objectives(self) -> Floats:
+        """(problems,)"""
+        sums: Floats = self.distances.sum(axis=1, dtype=np.float64)
+        return sums
 
 
-def half_steps(points: Floats, offsets: Ints, problems: Ints, starts: Floats) -> Iterator[HalfStep]:
+def half_steps(points: Floats, offsets: Ints, offered: Bools, starts: Floats) -> Iterator[HalfStep]:
     """Match, move, match, … until each problem's matches stop changing.
 
-    ``offsets`` cuts ``points`` into bags, and the sorted ``problems`` gives each bag's problem.
+    ``offsets`` cuts ``points`` into bags. ``offered`` is (problems, points): what each may pick.
     """
-    vectors = starts.astype(points.dtype)
-    bags = np.repeat(np.arange(len(problems)), np.diff(offsets))
-    distances = np.empty(len(points), points.dtype)
-    running = np.ones(len(vectors), bool)
+    vectors, running = starts.astype(points.dtype), np.ones(len(starts), bool)
+    sizes = np.diff(offsets)
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    taking_part = np.logical_or.reduceat(offered, offsets[:-1], axis=1)
+    matches = np.full(taking_part.shape, -1)
+    distances = np.zeros(taking_part.shape, points.dtype)
+    lengths = np.where(offered, squared_norms(points), np.inf)
 
-    def measure() -> None:
-        rows = np.flatnonzero(running[problems[bags]])
-        gaps = vectors[problems[bags[rows]]]
-        gaps -= points if running.all() else points[rows]
-        distances[rows] = squared_norms(gaps)
+    def gaps() -> Floats:
+        """(running problems, points): the squared distances, less the vector's squared length."""
+        values: Floats = -2 * vectors[running] @ points.T
+        values += lengths[running]
+        return values
 
-    def state() -> HalfStep:
-        objectives = np.bincount(problems, distances[matches], len(vectors)).astype(np.float64)
-        return HalfStep(vectors, matches, distances[matches], running, objectives)
+    def picked(values: Floats) -> Floats:
+        return np.take_along_axis(values, matches[running], axis=1)
 
-    measure()
-    matches = np.lexsort((distances, bags))[offsets[:-1]]
-    yield state()
-    for _ in range(_MOST_ITERATIONS):
+    def state(to_matches: Floats) -> HalfStep:
+        squared = np.maximum(to_matches + squared_norms(vectors[running])[:, None], 0)
+        distances[running] = np.where(taking_part[running], squared, 0)
+        return HalfStep(vectors, matches, distances, running)
+
+    def match(values: Floats, present: Floats | float) -> tuple[Floats, Bools]:
+        """Replace each match that a nearer point beats. Gives the least gaps, and who changed."""
+        least = np.minimum.reduceat(values, offsets[:-1], axis=1)
+        better = (least < present) & taking_part[running]
+        wanted = np.repeat(np.where(better, least, np.nan), sizes, axis=1)
+        problems, rows = np.divmod(np.flatnonzero(values == wanted)[::-1], len(points))
+        matches[np.flatnonzero(running)[problems], owners[rows]] = rows
+        changed = running.copy()
+        changed[running] = better.any(axis=1)
+        return least, changed
+
+    yield state(match(gaps(), np.inf)[0])
+    for _ in range(MOST_ITERATIONS):
         if not running.any():
             return
-        moving = running[problems]
-        vectors[running] = run_means(points[matches[moving]], run_offsets(problems[moving]))
-        measure()
-        yield state()
-        closest = np.lexsort((distances, bags))[offsets[:-1]]
-        changed = distances[closest] < distances[matches]
-        matches = np.where(changed, closest, matches)
-        yield state()
-        running = np.bincount(problems[changed], minlength=len(vectors)) > 0
+        chosen = taking_part[running]
+        counts = chosen.sum(axis=1)
+        sums = np.add.reduceat(points[matches[running][chosen]], np.cumsum(counts) - counts)
+        vectors[running] = sums / counts[:, None]
+        values = gaps()
+        yield state(present := picked(values))
+        least, changed = match(values, present)
+        yield state(least)
+        running = changed

@@ -16,7 +16,8 @@ from milviewer.learning.clustering.clusters import Clustering
 from milviewer.learning.clustering.ignoring import IgnoredKinds
 from milviewer.learning.clustering.scaling import Scaling
 from milviewer.learning.geometry import CELLS, reduce_runs, spans
-from milviewer.learning.patterns.matching import Prototypes, bag_distances
+from milviewer.learning.patterns.attention import Attention
+from milviewer.learning.patterns.matching import Prototypes, bag_distances, best_matches
 from milviewer.learning.patterns.mining import Patterns
 
 T = TypeVar("T")
@@ -29,16 +30,16 @@ class EmbeddedBags:
     distances: Floats
     """(bags, patterns)"""
     means: Floats
-    """(bags, features): the weighted mean instance."""
+    """(bags, features): the mean instance, weighted by attention where there is any."""
     context: Floats
     """The bag's own context vector, scaled; it has no columns where there is none."""
     summaries: Floats
-    """The bag as one point, for the RBF kernel."""
+    """The bag as one point, for the RBF kernel. It begins with the mean, without attention."""
 
     @property
     def global_features(self) -> Floats:
         """The context vector, or else the mean instance: what novelty is measured on."""
-        return self.context if self.context.shape[1] else self.means
+        return self.context if self.context.shape[1] else self.summaries[:, : self.means.shape[1]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +51,18 @@ class Embedding:
     prototypes: Prototypes
     patterns: Patterns
     context_scaling: Scaling | None
+    attention: Attention | None
+    """Without it, a bag's distance to a prototype is that of its nearest instance."""
+    whole_bags: bool
+    """How Algorithm 1 was run, for its replay."""
 
     def without_patterns(self) -> "Embedding":
-        """A quicker embedding, for a classifier that gives the patterns no weight."""
+        """What is left of the embedding for a plain probe: nothing that the labels chose."""
         nothing = np.empty(0, np.int64)
         prototypes = self.prototypes.take(nothing)
-        return replace(self, patterns=self.patterns.take(nothing), prototypes=prototypes)
+        return replace(
+            self, patterns=self.patterns.take(nothing), prototypes=prototypes, attention=None
+        )
 
     def map_batches(
         self, work: Callable[[Batch], T], bags: Bags, progress: Progress | None = None
@@ -88,16 +95,32 @@ class Embedding:
         steps = spans(len(bags), max(4000, 3 * len(self.patterns)))
         return in_parallel(lambda step: work(self.embed(bags.take(step), progress)), steps)
 
+    def contributions(self, batch: Batch) -> tuple[Floats, Floats]:
+        """For one bag: each instance's share of the mean, and of each prototype's match."""
+        if self.attention is None:
+            nearest = best_matches(batch, self.prototypes).rows[0] - batch.bags.starts[0]
+            return batch.shares, (np.arange(len(batch.points))[:, None] == nearest).astype(float)
+        shares, terms = self.attention.matches(batch, self.prototypes.vectors)
+        terms = terms.astype(np.float64)
+        return shares, terms / np.maximum(terms.sum(axis=0), 1e-300)
+
     def _embed(self, batch: Batch) -> tuple[Floats, Floats, Floats, Floats]:
-        distances = self.patterns.distances(bag_distances(batch, self.prototypes.vectors))
-        means = reduce_runs(np.sum, batch.points * batch.shares[:, None], batch.bags.offsets)
-        context = self._context(batch.bags)
+        def mean_by(shares: Floats) -> Floats:
+            return reduce_runs(np.sum, batch.points * shares[:, None], batch.bags.offsets)
+
+        means = attended = mean_by(batch.shares)
+        if self.attention is None:
+            to_prototypes = bag_distances(batch, self.prototypes.vectors)
+        else:
+            shares, terms = self.attention.matches(batch, self.prototypes.vectors)
+            attended, to_prototypes = mean_by(shares), self.attention.distances(batch, terms)
+        distances, context = self.patterns.distances(to_prototypes), self._context(batch.bags)
         if self.clustering.scaling.spread is None:
-            return distances, means, context, np.hstack([means, context])
+            return distances, attended, context, np.hstack([means, context])
         # An ignored instance stands at the mean, where it is neither the least nor the greatest.
         points = np.where(batch.weights[:, None] > 0, batch.points, means[batch.bags.owners])
         ends = [reduce_runs(end, points, batch.bags.offsets) for end in (np.min, np.max)]
-        return distances, means, context, np.hstack([means, *ends, context])
+        return distances, attended, context, np.hstack([means, *ends, context])
 
     def _context(self, bags: Bags) -> Floats:
         if self.context_scaling is None:
@@ -105,6 +128,6 @@ class Embedding:
         if bags.context is None or bags.context.shape[1] != len(self.context_scaling.centre):
             raise MilviewerError(
                 "The model learned from a context vector for each bag, and these bags lack it: "
-                "describe them as the training bags were embedded."
+                "describe them as the training bags were described."
             )
         return self.context_scaling(bags.context)

@@ -10,7 +10,7 @@ from PIL import Image
 
 from milviewer.core.arrays import Floats, Pixels
 from milviewer.core.progress import Progress
-from milviewer.vision.backbones.network import GRID, SIDE, WIDTH
+from milviewer.vision.backbones.network import GRID, SIDE, SMALL, Network
 from milviewer.vision.backbones.weights import graph_path, installed_graph
 
 if TYPE_CHECKING:
@@ -20,24 +20,24 @@ _loading = threading.Lock()
 _sessions: dict[Path, "InferenceSession"] = {}
 
 
-def embed(pixels: Pixels) -> tuple[Floats, Floats, Floats]:
+def embed(pixels: Pixels, network: Network = SMALL) -> tuple[Floats, Floats, Floats]:
     """The class token, patch tokens and attention of the whole, uncropped picture.
 
-    Their shapes are (384,), (16, 16, 384) and (16, 16). The attention is the class token's in the
-    last layer, averaged over the heads, and sums to 1.
+    Their shapes are (width,), (16, 16, width) and (16, 16). The attention is the class token's in
+    the last layer, averaged over the heads, and sums to 1.
     """
     square = Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BICUBIC)
-    session = load_backbone(Progress())
+    session = load_backbone(Progress(), network)
     # One picture a call: int8 scales are taken from the batch, so company would change a result.
     (tokens,), attention = session.run(None, {"pixels": np.asarray(square)})
-    return tokens[0], tokens[1:].reshape(GRID, GRID, WIDTH), attention.reshape(GRID, GRID)
+    return tokens[0], tokens[1:].reshape(GRID, GRID, -1), attention.reshape(GRID, GRID)
 
 
-def load_backbone(progress: Progress) -> "InferenceSession":
+def load_backbone(progress: Progress, network: Network = SMALL) -> "InferenceSession":
     """The network, shared by all threads. The first use downloads and builds it."""
-    path = graph_path()
+    path = graph_path(network)
     if path not in _sessions:
-        graph = installed_graph(progress)
+        graph = installed_graph(progress, None, network)
         with _loading:
             if path not in _sessions:
                 _sessions[path] = _session(graph)

@@ -8,39 +8,38 @@ from typing import TypeAlias
 
 from milviewer.core.errors import BackboneUnavailable
 from milviewer.core.progress import Progress
-from milviewer.vision.backbones.network import (
-    DOWNLOAD_MEGABYTES,
-    REPOSITORY,
-    REVISION,
-    WEIGHTS_ADDRESS,
-    WEIGHTS_BYTES,
-    WEIGHTS_FILE,
-)
+from milviewer.vision.backbones.network import SMALL, WEIGHTS_FILE, Network
 
 _Arrivals: TypeAlias = queue.SimpleQueue[bytes | Exception | None]
 _POLL_SECONDS = 0.1
 
 
-def earlier_download() -> Path | None:
+class DownloadFailed(BackboneUnavailable):
+    network: Network
+    """The one that is wanted."""
+
+
+def earlier_download(network: Network = SMALL) -> Path | None:
     """The weights in Hugging Face's own cache, where another program may have left them."""
     from huggingface_hub import try_to_load_from_cache
 
-    found = try_to_load_from_cache(REPOSITORY, WEIGHTS_FILE, revision=REVISION)
+    found = try_to_load_from_cache(network.repository, WEIGHTS_FILE, revision=network.revision)
     return Path(found) if isinstance(found, str) else None
 
 
-def download_weights(target: Path, progress: Progress) -> None:
+def download_weights(target: Path, progress: Progress, network: Network = SMALL) -> None:
     """Raises `BackboneUnavailable` at the first failure, without retrying."""
-    progress.start(f"Downloading DINOv2, once ({DOWNLOAD_MEGABYTES} MB)", DOWNLOAD_MEGABYTES)
+    stage = f"Downloading {network.title}, once ({network.megabytes} MB)"
+    progress.start(stage, network.megabytes)
     arrivals: _Arrivals = queue.SimpleQueue()
     unwanted = threading.Event()
     # A stalled connection cannot be interrupted, so it gets a thread that Cancel can abandon.
-    threading.Thread(target=_receive, args=(arrivals, unwanted), daemon=True).start()
+    threading.Thread(target=_receive, args=(network, arrivals, unwanted), daemon=True).start()
     try:
         with target.open("wb") as file:
-            while file.tell() < WEIGHTS_BYTES and (arrival := _next(arrivals, progress)):
+            while file.tell() < network.weights_bytes and (arrival := _next(arrivals, progress)):
                 if isinstance(arrival, Exception):
-                    raise unavailable(_cause(arrival)) from arrival
+                    raise unavailable(network, _cause(arrival)) from arrival
                 before = file.tell() // 10**6
                 file.write(arrival)
                 progress.advance(file.tell() // 10**6 - before)
@@ -48,21 +47,23 @@ def download_weights(target: Path, progress: Progress) -> None:
         unwanted.set()
 
 
-def unavailable(cause: str) -> BackboneUnavailable:
-    return BackboneUnavailable(
-        f"DINOv2 is not on this machine, and its download failed ({cause}). Connect and try again, "
-        f"use --features classic, or fetch {WEIGHTS_ADDRESS} elsewhere and give it as "
+def unavailable(network: Network, cause: str) -> DownloadFailed:
+    error = DownloadFailed(
+        f"{network.title} is not on this machine, and its download failed ({cause}). Connect and "
+        f"try again, use --features classic, or fetch {network.address} elsewhere and give it as "
         "--weights FILE."
     )
+    error.network = network
+    return error
 
 
-def _receive(arrivals: _Arrivals, unwanted: threading.Event) -> None:
+def _receive(network: Network, arrivals: _Arrivals, unwanted: threading.Event) -> None:
     # The hub's session honours proxies, HF_ENDPOINT and HF_HUB_OFFLINE. Unlike hf_hub_download it
     # sends no token or usage header, and does not spend half a minute retrying when offline.
     try:
         from huggingface_hub import constants, get_session, hf_hub_url
 
-        address = hf_hub_url(REPOSITORY, WEIGHTS_FILE, revision=REVISION)
+        address = hf_hub_url(network.repository, WEIGHTS_FILE, revision=network.revision)
         with get_session().stream(
             "GET", address, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT, follow_redirects=True
         ) as response:

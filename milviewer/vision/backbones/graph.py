@@ -1,44 +1,34 @@
-"""DINOv2-small as an int8 ONNX graph, built from its published weights.
+"""DINOv2 as an int8 ONNX graph."""
 
-Run as a program, with the file to read and the file to write.
-"""
-
-import sys
 from collections.abc import Callable
-from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper
-from safetensors import safe_open
 
-from milviewer.core.arrays import Floats, Ints
-from milviewer.vision.backbones.network import GRID, PATCH, SIDE, WIDTH
+from milviewer.core.arrays import Floats
+from milviewer.vision.backbones.network import GRID, PATCH, SIDE
 
-_LAYERS = 12
-_HEADS = 6
+Layer: TypeAlias = tuple[Floats, Floats]
+"""A weight and a bias."""
+
+CONTRIB = "com.microsoft"
+HEAD_WIDTH = 64
 _TRAINED_GRID = 37
 _MEAN = 255 * np.array([0.485, 0.456, 0.406], dtype=np.float32)
 _DEVIATION = 255 * np.array([0.229, 0.224, 0.225], dtype=np.float32)
 # Seven bits: with eight, products saturate on x86 processors that lack VNNI.
 _LARGEST_WEIGHT = 63
-_CONTRIB = "com.microsoft"
 
 
-def build_graph(weights: Path) -> bytes:
-    """A serialised model from uint8 pixels (224, 224, 3) to tokens and attention."""
-    with safe_open(weights, framework="numpy") as file:
-        graph = _Graph(file.get_tensor)
-        tokens = graph.embedding("pixels")
-        for layer in range(_LAYERS):
-            tokens = graph.block(tokens, f"encoder.layer.{layer}")
-        return graph.serialised("pixels", graph.norm(tokens, "layernorm"), graph.class_attention())
-
-
-class _Graph:
+class Graph:
     """Collects nodes and constants. Each method returns the name of its result."""
 
     def __init__(self, tensor: Callable[[str], Floats]) -> None:
         self._tensor = tensor
+        self._width = len(tensor("layernorm.weight"))
+        self._heads = self._width // HEAD_WIDTH
         self._nodes: list[NodeProto] = []
         self._constants: list[TensorProto] = []
         self._queries = self._keys = ""
@@ -55,18 +45,20 @@ class _Graph:
         patches = self._node("Transpose", rows, perm=[0, 2, 1, 3])
         patches = self._node("Reshape", patches, np.array([1, GRID * GRID, -1]))
         patches = self._node("Cast", patches, to=TensorProto.FLOAT)
-        tokens = self._node("MatMul", patches, kernel.reshape(-1, WIDTH))
-        tokens = self._node("Add", tokens, _resized_positions(positions[1:]) + bias)
-        return self._node("Concat", first, tokens, axis=1)
+        tokens = self._node("MatMul", patches, self._entering(kernel.reshape(-1, self._width)))
+        tokens = self._node("Add", tokens, self._entering(_resized_positions(positions[1:]) + bias))
+        return self._node("Concat", self._entering(first), tokens, axis=1)
 
     def block(self, tokens: str, name: str) -> str:
-        mixed = self._attention(self.norm(tokens, f"{name}.norm1"), f"{name}.attention.attention")
-        tokens = self._residual(
-            tokens, mixed, f"{name}.attention.output.dense", f"{name}.layer_scale1"
-        )
+        normed = self.norm(tokens, f"{name}.norm1")
+        parts = [self._linear(normed, *layer) for layer in self._attention_layers(name)]
+        output = self._output(f"{name}.attention.output.dense", f"{name}.layer_scale1")
+        tokens = self._node("Add", tokens, self._linear(self._attention(*parts), *output))
+
         hidden = self._linear(self.norm(tokens, f"{name}.norm2"), *self._layer(f"{name}.mlp.fc1"))
-        hidden = self._node("Gelu", hidden, domain=_CONTRIB)
-        return self._residual(tokens, hidden, f"{name}.mlp.fc2", f"{name}.layer_scale2")
+        hidden = self._node("Gelu", hidden, domain=CONTRIB)
+        output = self._output(f"{name}.mlp.fc2", f"{name}.layer_scale2")
+        return self._node("Add", tokens, self._linear(hidden, *output))
 
     def norm(self, tokens: str, name: str) -> str:
         return self._node("LayerNormalization", tokens, *self._layer(name), epsilon=1e-6)
@@ -75,54 +67,57 @@ class _Graph:
         """How the newest block's class token shares its attention among the patches."""
         query = self._node("Gather", self._queries, np.array([0]), axis=1)
         keys = self._node("Gather", self._keys, np.arange(1, GRID**2 + 1), axis=1)
-        head = WIDTH // _HEADS
-        sums = np.repeat(np.eye(_HEADS, dtype=np.float32), head, axis=0) / head**0.5
+        sums = np.repeat(np.eye(self._heads, dtype=np.float32), HEAD_WIDTH, 0) / HEAD_WIDTH**0.5
         scores = self._node("MatMul", self._node("Mul", keys, query), sums)
         return self._node(
             "ReduceMean", self._node("Softmax", scores, axis=1), axes=[0, 2], keepdims=0
         )
 
     def serialised(self, pixels: str, tokens: str, attention: str) -> bytes:
+        shape = [1, GRID**2 + 1, self._width]
         graph = helper.make_graph(
             self._nodes,
-            "dinov2-small",
+            "dinov2",
             [helper.make_tensor_value_info(pixels, TensorProto.UINT8, [SIDE, SIDE, 3])],
             [
-                helper.make_tensor_value_info(tokens, TensorProto.FLOAT, [1, GRID**2 + 1, WIDTH]),
+                helper.make_tensor_value_info(tokens, TensorProto.FLOAT, shape),
                 helper.make_tensor_value_info(attention, TensorProto.FLOAT, [GRID**2]),
             ],
             self._constants,
         )
-        versions = [helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)]
+        versions = [helper.make_opsetid("", 17), helper.make_opsetid(CONTRIB, 1)]
         model = helper.make_model(graph, opset_imports=versions, ir_version=8)
         return bytes(model.SerializeToString())
 
-    def _attention(self, tokens: str, name: str) -> str:
-        parts = [
-            self._linear(tokens, *self._layer(f"{name}.{p}")) for p in ("query", "key", "value")
-        ]
-        self._queries, self._keys, _ = parts
-        return self._node("MultiHeadAttention", *parts, domain=_CONTRIB, num_heads=_HEADS)
+    def _entering(self, values: Floats) -> Floats:
+        """(…, width) values, in the basis in which the graph keeps its tokens."""
+        return values
 
-    def _residual(self, tokens: str, branch: str, layer: str, layer_scale: str) -> str:
+    def _attention_layers(self, block: str) -> list[Layer]:
+        parts = "query", "key", "value"
+        return [self._layer(f"{block}.attention.attention.{part}") for part in parts]
+
+    def _attention(self, *parts: str) -> str:
+        self._queries, self._keys, _ = parts
+        return self._node("MultiHeadAttention", *parts, domain=CONTRIB, num_heads=self._heads)
+
+    def _output(self, layer: str, layer_scale: str) -> Layer:
+        """A branch's last layer, with its scale folded in."""
         weight, bias = self._layer(layer)
         scale = self._tensor(f"{layer_scale}.lambda1")
-        return self._node(
-            "Add", tokens, self._linear(branch, weight * scale[:, None], bias * scale)
-        )
+        return weight * scale[:, None], bias * scale
 
     def _linear(self, tokens: str, weight: Floats, bias: Floats) -> str:
-        steps = np.abs(weight).max(axis=1) / _LARGEST_WEIGHT
-        whole = np.rint(weight.T / steps).astype(np.int8)
-        return self._node("DynamicQuantizeMatMul", tokens, whole, steps, "", bias, domain=_CONTRIB)
+        inputs = tokens, *quantised(weight), "", bias
+        return self._node("DynamicQuantizeMatMul", *inputs, domain=CONTRIB)
 
-    def _layer(self, name: str) -> tuple[Floats, Floats]:
+    def _layer(self, name: str) -> Layer:
         return self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias")
 
     def _node(
         self,
         kind: str,
-        *inputs: str | Floats | Ints,
+        *inputs: str | NDArray[Any],
         domain: str = "",
         **attributes: float | list[int],
     ) -> str:
@@ -133,10 +128,16 @@ class _Graph:
         self._nodes.append(node)
         return result
 
-    def _constant(self, value: Floats | Ints) -> str:
+    def _constant(self, value: NDArray[Any]) -> str:
         name = f"constant{len(self._constants)}"
         self._constants.append(numpy_helper.from_array(value, name))
         return name
+
+
+def quantised(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """An (outputs, inputs) weight as (inputs, outputs) whole numbers, and each output's step."""
+    steps = np.abs(weight).max(axis=1) / _LARGEST_WEIGHT
+    return np.rint(weight.T / steps).astype(np.int8), steps
 
 
 def _resized_positions(positions: Floats) -> Floats:
@@ -147,11 +148,7 @@ def _resized_positions(positions: Floats) -> Floats:
     near = (1.25 * gaps - 2.25) * gaps**2 + 1
     far = -0.75 * (gaps - 1) * (gaps - 2) ** 2
     taps = np.select([gaps < 1, gaps < 2], [near, far]).astype(np.float32)
-    square = positions.reshape(_TRAINED_GRID, _TRAINED_GRID, WIDTH)
+    square = positions.reshape(_TRAINED_GRID, _TRAINED_GRID, -1)
     square = np.pad(square, ((1, 1), (1, 1), (0, 0)), mode="edge")
     resized: Floats = np.einsum("ar,bc,rcd->abd", taps, taps, square, optimize=True)
-    return resized.reshape(-1, WIDTH)
-
-
-if __name__ == "__main__":
-    Path(sys.argv[2]).write_bytes(build_graph(Path(sys.argv[1])))
+    return resized.reshape(GRID**2, -1)

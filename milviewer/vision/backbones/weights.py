@@ -14,74 +14,66 @@ import xxhash
 from milviewer.core.errors import MilviewerError
 from milviewer.core.files import cache_folder, replacing
 from milviewer.core.progress import Progress
-from milviewer.vision.backbones import network
 from milviewer.vision.backbones.download import download_weights, earlier_download, unavailable
-from milviewer.vision.backbones.network import DOWNLOAD_MEGABYTES, WEIGHTS_ADDRESS
-
-__all__ = [
-    "DOWNLOAD_MEGABYTES",
-    "WEIGHTS_ADDRESS",
-    "backbone_on_machine",
-    "graph_path",
-    "install_backbone",
-    "installed_graph",
-]
+from milviewer.vision.backbones.network import SMALL, WEIGHTS_FILE, Network
 
 _DIGEST_BYTES = 8
 _POLL_SECONDS = 0.05
 _installing = threading.Lock()
 
 
-def graph_path() -> Path:
+def graph_path(network: Network = SMALL) -> Path:
     """The built graph, followed by its digest."""
-    name = f"dinov2-small-{network.REVISION[:8]}-{network.GRAPH_VERSION}.graph"
+    name = f"dinov2-{network.size}-{network.revision[:8]}-{network.graph_version}.graph"
     return cache_folder() / "backbone" / name
 
 
-def backbone_on_machine() -> bool:
+def backbone_on_machine(network: Network = SMALL) -> bool:
     """Whether DINOv2 can run with no download."""
-    return graph_path().is_file() or earlier_download() is not None
+    return graph_path(network).is_file() or earlier_download(network) is not None
 
 
-def install_backbone(progress: Progress, weights: Path | None = None) -> None:
+def install_backbone(
+    progress: Progress, weights: Path | None = None, network: Network = SMALL
+) -> None:
     """Make DINOv2 ready to run: from the user's ``weights`` file, or else from a download."""
-    installed_graph(progress, weights)
+    installed_graph(progress, weights, network)
 
 
-def installed_graph(progress: Progress, weights: Path | None = None) -> bytes:
+def installed_graph(progress: Progress, weights: Path | None, network: Network) -> bytes:
     """The ONNX graph, built first if it is missing or damaged."""
     if weights is not None:
-        _check_chosen(Path(weights), progress)
+        _check_chosen(Path(weights), network, progress)
     while not _installing.acquire(timeout=_POLL_SECONDS):
         progress.check()
     try:
-        return _stored_graph() or _new_graph(progress, weights)
+        return _stored_graph(network) or _new_graph(progress, weights, network)
     except OSError as error:
         raise MilviewerError(
-            f"Cannot store DINOv2 in {graph_path().parent}: {error.strerror or error}. "
+            f"Cannot store DINOv2 in {graph_path(network).parent}: {error.strerror or error}. "
             "Make room, or set MILVIEWER_CACHE to a folder that can be written."
         ) from error
     finally:
         _installing.release()
 
 
-def _stored_graph() -> bytes | None:
-    stored = graph_path().read_bytes() if graph_path().is_file() else b""
+def _stored_graph(network: Network) -> bytes | None:
+    stored = graph_path(network).read_bytes() if graph_path(network).is_file() else b""
     graph = stored[:-_DIGEST_BYTES]
     return graph if xxhash.xxh3_64_digest(graph) == stored[-_DIGEST_BYTES:] else None
 
 
-def _new_graph(progress: Progress, weights: Path | None) -> bytes:
-    graph_path().parent.mkdir(parents=True, exist_ok=True)
+def _new_graph(progress: Progress, weights: Path | None, network: Network) -> bytes:
+    graph_path(network).parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="milviewer-") as scratch:
-        source = weights or _published_weights(Path(scratch), progress)
-        graph = _built(source, Path(scratch), progress)
-    with replacing(graph_path()) as file:
+        source = weights or _published_weights(Path(scratch), network, progress)
+        graph = _built(source, Path(scratch), network, progress)
+    with replacing(graph_path(network)) as file:
         file.writelines([graph, xxhash.xxh3_64_digest(graph)])
     return graph
 
 
-def _built(weights: Path, scratch: Path, progress: Progress) -> bytes:
+def _built(weights: Path, scratch: Path, network: Network, progress: Progress) -> bytes:
     """Built in another process, since merely importing onnx would stall the window for 0.4 s."""
     progress.start("Preparing DINOv2")
     built, log = scratch / "graph.onnx", scratch / "log.txt"
@@ -89,9 +81,10 @@ def _built(weights: Path, scratch: Path, progress: Progress) -> bytes:
         sys.executable,
         "-P",
         "-m",
-        "milviewer.vision.backbones.graph",
+        "milviewer.vision.backbones.building",
         str(weights),
         str(built),
+        str(network.graph_version),
     ]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with log.open("wb") as errors, subprocess.Popen(command, env=environment, stderr=errors) as job:
@@ -110,33 +103,35 @@ def _built(weights: Path, scratch: Path, progress: Progress) -> bytes:
     return built.read_bytes()
 
 
-def _published_weights(scratch: Path, progress: Progress) -> Path:
-    earlier = earlier_download()
-    if earlier is not None and _genuine(earlier, progress):
+def _published_weights(scratch: Path, network: Network, progress: Progress) -> Path:
+    earlier = earlier_download(network)
+    if earlier is not None and _genuine(earlier, network, progress):
         return earlier
-    fresh = scratch / network.WEIGHTS_FILE
-    download_weights(fresh, progress)
-    if not _genuine(fresh, progress):
-        raise unavailable("what arrived was not the weights; the network may want a sign-in")
+    fresh = scratch / WEIGHTS_FILE
+    download_weights(fresh, progress, network)
+    if not _genuine(fresh, network, progress):
+        raise unavailable(
+            network, "what arrived was not the weights; the network may want a sign-in"
+        )
     return fresh
 
 
-def _check_chosen(weights: Path, progress: Progress) -> None:
+def _check_chosen(weights: Path, network: Network, progress: Progress) -> None:
     try:
-        genuine = _genuine(weights, progress)
+        genuine = _genuine(weights, network, progress)
     except OSError as error:
         raise MilviewerError(
-            f"Cannot read {weights}: {error.strerror}. Give the file from {WEIGHTS_ADDRESS}"
+            f"Cannot read {weights}: {error.strerror}. Give the file from {network.address}"
         ) from error
     if not genuine:
         raise MilviewerError(
-            f"{weights} is not DINOv2-small's weights, or is damaged: give the "
-            f"{DOWNLOAD_MEGABYTES} MB file from {WEIGHTS_ADDRESS}"
+            f"{weights} is not {network.title}'s weights, or is damaged: give the "
+            f"{network.megabytes} MB file from {network.address}"
         )
 
 
-def _genuine(weights: Path, progress: Progress) -> bool:
-    if weights.stat().st_size != network.WEIGHTS_BYTES:
+def _genuine(weights: Path, network: Network, progress: Progress) -> bool:
+    if weights.stat().st_size != network.weights_bytes:
         return False
     progress.start("Checking DINOv2's weights")
     digest = hashlib.sha256()
@@ -144,4 +139,4 @@ def _genuine(weights: Path, progress: Progress) -> bool:
         while block := file.read(2**20):
             progress.check()
             digest.update(block)
-    return digest.hexdigest() == network.WEIGHTS_SHA256
+    return digest.hexdigest() == network.weights_sha256

@@ -8,7 +8,12 @@ from milviewer.vision.regions import classic
 from milviewer.vision.regions.settings import RegionSettings
 
 # Tiles of about this many pixels are read nearly at their own resolution.
-_TILE_PIXELS = 340
+_TILE_PIXELS = 300
+
+
+def tile_overlap(settings: RegionSettings) -> int:
+    """How many patches neighbouring tiles share. Each describes the half that is nearer to it."""
+    return 2 if settings.uses_backbone and settings.extraction == "steady" else 0
 
 
 def tile_grid(shape: tuple[int, ...], detail: int) -> tuple[int, int]:
@@ -23,9 +28,10 @@ def tile_count(shape: tuple[int, ...], detail: int) -> int:
 
 def smallest_visible(shape: tuple[int, ...], settings: RegionSettings) -> int:
     """The width, in the photo's pixels, of the smallest thing that can be a region of its own."""
-    rows, columns = tile_grid(shape, settings.detail)
-    across = network.GRID if settings.features == "dinov2" else classic.CELLS // 3
-    return math.ceil(max(shape[0] / rows, shape[1] / columns) / across)
+    across = network.GRID if settings.uses_backbone else classic.CELLS // 3
+    shared = tile_overlap(settings)
+    cells = [count * (across - shared) + shared for count in tile_grid(shape, settings.detail)]
+    return math.ceil(max(shape[0] / cells[0], shape[1] / cells[1]))
 
 
 def suggested_detail(shape: tuple[int, ...]) -> int:

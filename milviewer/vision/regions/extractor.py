@@ -10,7 +10,7 @@ from milviewer.core.arrays import Floats, Pixels
 from milviewer.core.progress import Progress
 from milviewer.vision.backbones import backbone, network
 from milviewer.vision.regions import classic
-from milviewer.vision.regions.detail import tile_grid
+from milviewer.vision.regions.detail import tile_grid, tile_overlap
 from milviewer.vision.regions.regions import Regions
 from milviewer.vision.regions.settings import RegionSettings
 
@@ -42,8 +42,9 @@ class Extractor(ABC):
     def extract(self, pixels: Pixels, progress: Progress | None = None) -> Regions:
         """The regions of all the picture's tiles. ``progress`` can cancel between tiles."""
         rows, columns = tile_grid(pixels.shape, self._settings.detail)
-        side = self._side
-        sheet = _resized(pixels, rows * side, columns * side).reshape(rows, side, columns, side, 3)
+        side, shared = self._side, tile_overlap(self._settings) * network.PATCH
+        stride = side - shared
+        sheet = _resized(pixels, rows * stride + shared, columns * stride + shared)
         tiles = []
         for row, column in np.ndindex(rows, columns):
             if progress is not None:
@@ -52,7 +53,8 @@ class Extractor(ABC):
                 slice(row / rows, (row + 1) / rows),
                 slice(column / columns, (column + 1) / columns),
             )
-            tiles.append(self._describe(sheet[row, :, column], frame))
+            tile = sheet[row * stride :, column * stride :][:side, :side]
+            tiles.append(self._describe(tile, frame))
 
         firsts = np.cumsum([0] + [len(tile.vectors) for tile in tiles])
         maps = [tile.map + first for tile, first in zip(tiles, firsts, strict=False)]
@@ -99,35 +101,67 @@ class _Classic(Extractor):
         return None
 
 
-class _Dinov2(Extractor):
+class _OriginalDinov2(Extractor):
     standardised = True
     _side = network.SIDE
 
     def prepare(self, progress: Progress) -> None:
-        backbone.load_backbone(progress)
+        backbone.load_backbone(progress, self._settings.network)
 
     def _method(self) -> str:
-        from milviewer.vision.regions import merging
+        from milviewer.vision.regions.original_merging import DEFAULT_REGIONS, VERSION
 
+        return self._named(VERSION, DEFAULT_REGIONS)
+
+    def _named(self, merging: int, default_regions: int) -> str:
+        used = self._settings.network
         return (
-            f"dinov2-small@{network.REVISION[:8]}-{network.GRAPH_VERSION}.{merging.VERSION} "
-            f"regions={self._settings.regions or merging.DEFAULT_REGIONS}"
+            f"dinov2-{used.size}@{used.revision[:8]}-{used.graph_version}.{merging} "
+            f"regions={self._settings.regions or default_regions}"
         )
 
-    def _describe(self, tile: Pixels, frame: tuple[slice, slice] | None = None) -> Regions:
-        from milviewer.vision.regions.merging import merge_tokens
+    def _describe(self, tile: Pixels, frame: tuple[slice, slice]) -> Regions:
+        from milviewer.vision.regions.original_merging import merge_tokens
 
-        class_token, patches, attention = backbone.embed(tile)
+        class_token, patches, attention = backbone.embed(tile, self._settings.network)
         return merge_tokens(class_token, patches, self._settings.regions, attention=attention)
 
     def _context(self, pixels: Pixels) -> Floats | None:
-        return self._describe(pixels).context
+        return self._describe(pixels, (slice(0, 1), slice(0, 1))).context
+
+
+class _Dinov2(_OriginalDinov2):
+    def extract(self, pixels: Pixels, progress: Progress | None = None) -> Regions:
+        from milviewer.vision.regions.merging import merge_across_tiles
+
+        regions = super().extract(pixels, progress)
+        return regions if self._settings.detail == 1 else merge_across_tiles(regions)
+
+    def _method(self) -> str:
+        from milviewer.vision.regions.merging import DEFAULT_REGIONS, VERSION
+
+        return self._named(VERSION, DEFAULT_REGIONS)
+
+    def _describe(self, tile: Pixels, frame: tuple[slice, slice]) -> Regions:
+        from milviewer.vision.regions.merging import merge_tokens
+
+        class_token, patches, attention = backbone.embed(tile, self._settings.network)
+        # The patches along a seam lack their surroundings, and the next tile has them inside.
+        margin = tile_overlap(self._settings) // 2
+        own = tuple(
+            slice(margin * (span.start > 0), network.GRID - margin * (span.stop < 1))
+            for span in frame
+        )
+        count = self._settings.regions
+        return merge_tokens(class_token, patches[own], count, attention=attention[own])
 
 
 @cache
 def make_extractor(settings: RegionSettings) -> Extractor:
     """Cheap: the network is loaded when it is first needed."""
-    return _Dinov2(settings) if settings.features == "dinov2" else _Classic(settings)
+    if not settings.uses_backbone:
+        return _Classic(settings)
+    return _Dinov2(settings) if settings.extraction == "steady" else _OriginalDinov2(settings)
 
 
 def _resized(pixels: Pixels, rows: int, columns: int) -> Pixels:

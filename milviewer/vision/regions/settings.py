@@ -1,8 +1,9 @@
 """The settings that decide an image's regions and their vectors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from milviewer.core.options import Checked, option
+from milviewer.vision.backbones.network import NETWORKS, ORIGINAL_GRAPH, Network
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,26 @@ class RegionSettings(Checked):
         "Reads a photo as this many tiles along its longer side, to see small things. Slower.",
         bounds=(1, 12),
     )
+    backbone: str = option(
+        "small",
+        str,
+        "Size of DINOv2",
+        "Base is more accurate. It takes three or four times as long, and is a larger download.",
+        choices=tuple((size, size.capitalize()) for size in NETWORKS),
+    )
+    extraction: str = option(
+        "steady",
+        str,
+        "DINOv2's regions",
+        "Steady is more accurate. Original is what models of format 1 were trained with.",
+        choices=(("steady", "Steady"), ("original", "Original")),
+    )
+
+    @property
+    def network(self) -> Network:
+        network = NETWORKS[self.backbone]
+        original = self.extraction == "original"
+        return replace(network, graph_version=ORIGINAL_GRAPH) if original else network
 
     @property
     def uses_backbone(self) -> bool:

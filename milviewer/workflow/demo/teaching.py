@@ -59,7 +59,8 @@ def teaching_study(progress: Progress) -> Study:
         for order, place in enumerate(places):
             examples[place] += [Example(name, 2 * order + n) for name in names for n in range(2)]
     write_csv(path, ("bag", "label", "x", "y"), rows)
-    settings = Settings().changed({"clusters": len(_PLACES), "context": False})
+    # Each run is kept to one place, so that the plot can show it large.
+    settings = Settings().changed({"clusters": len(_PLACES), "context": False, "whole_bags": False})
     named = tuple(Kind(tuple(its), place) for place, its in examples.items())
     return replace(Study.open(Source(path), settings, progress), edits=Edits(named=named))
 

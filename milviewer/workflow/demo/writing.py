@@ -17,11 +17,13 @@ UNSEEN = "unlabelled"
 DEMO_SETTINGS = {"features": "classic", "clusters": 40}
 """With few clusters a thing stays in one piece, so the patterns are easy to read."""
 
-_VERSION = 3
+_VERSION = 4
 _IN_A_CLASS = 50
 _KEPT_ASIDE = 12
-# In this share of the pictures a third thing reaches in, which leaves a few mistakes to explore.
+# In this share of the pictures a third thing reaches in.
 _STRAY_SHARE = 0.3
+_MISFILED = (58, 87, 116, 137, 162, 191)
+"""These pictures show the next class's things, so even a perfect model has mistakes to explore."""
 # Lists each file that we wrote by its content, so that nobody else's is ever replaced.
 _RECORD = ".milviewer-demo"
 
@@ -68,6 +70,8 @@ def write_demo(folder: Path, seed: int = 0, progress: Progress | None = None) ->
 def _plan(folder: Path) -> dict[Path, tuple[str, str]]:
     """Each file, and the pair of things in it."""
     places = [(" and ".join(pair), pair) for _ in range(_IN_A_CLASS) for pair in PAIRS]
+    for number in _MISFILED:
+        places[number - 1] = places[number - 1][0], PAIRS[number % len(PAIRS)]
     places += [(UNSEEN, PAIRS[number % len(PAIRS)]) for number in range(_KEPT_ASIDE)]
     return {folder / name / f"{n:03}.jpg": pair for n, (name, pair) in enumerate(places, start=1)}
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from milviewer.core.phrases import count_of, duration, percent
-from milviewer.vision.backbones.weights import DOWNLOAD_MEGABYTES, backbone_on_machine
+from milviewer.vision.backbones.weights import backbone_on_machine
 from milviewer.vision.regions.detail import smallest_visible, suggested_detail, tile_count
 from milviewer.vision.regions.settings import RegionSettings
 from milviewer.workflow.evaluation.cross_validation import BASELINE_HINTS, BASELINES, Evaluation
@@ -62,8 +62,12 @@ def detail_cost(study: Study, settings: RegionSettings, workers: Workers) -> str
     """What a detail setting can see and how long it will take, from timing one image."""
     files = study.dataset.files(len(study.dataset) // 2)
     whole = Describer(replace(settings, detail=1), reading_of(study))
-    if settings.uses_backbone and not backbone_on_machine():
-        return f"The first use downloads {DOWNLOAD_MEGABYTES} MB."
+    if settings.uses_backbone and not backbone_on_machine(network := settings.network):
+        guess = network.seconds * settings.detail**2 * len(study.dataset) / workers.cores
+        return (
+            f"The first use downloads {network.title} ({network.megabytes} MB). "
+            f"It then takes about {duration(guess)}."
+        )
     shape = whole.describe(files).shape  # The first call also loads the extractor.
     if isinstance(study, Prepared):
         shape = study.extraction.typical_shape or shape

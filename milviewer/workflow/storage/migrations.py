@@ -33,8 +33,11 @@ def _from_format_1(archive: Archive) -> None:
         content["edits"]["accepted"] = {}
         # `format_1_results` checks them, by the fingerprints that stay under "learned".
         content["results"], content["checksum"] = content["learned"], ""
+    content["settings"]["regions"] |= {"backbone": "small", "extraction": "original"}
+    content["settings"]["learning"] |= {"attention": False, "whole_bags": False}
     for learner in _learners(content):
         learner["normal"] = None
+        learner["embedding"] |= {"attention": None, "whole_bags": False}
         if ignored := learner["embedding"]["ignored_kinds"]:
             ignored["clusters_after_projection"] = True
 

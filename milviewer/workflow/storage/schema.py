@@ -40,9 +40,18 @@ RECORDS: dict[str, dict[str, str]] = {
         "combine_labels",
         "channel_files",
     ),
-    "RegionSettings": _fields("features", "segmentation", "regions", "detail"),
+    "RegionSettings": _fields(
+        "features", "segmentation", "regions", "detail", "backbone", "extraction"
+    ),
     "LearningSettings": _fields(
-        "clusters", "support", "pattern_length", "context", "classifier", "seed"
+        "clusters",
+        "support",
+        "pattern_length",
+        "context",
+        "classifier",
+        "seed",
+        "attention",
+        "whole_bags",
     ),
     "NormalSettings": _fields("normal", "catch"),
     "EvaluationSettings": _fields("folds", "holdout", "repeats", "group_copies"),
@@ -51,8 +60,15 @@ RECORDS: dict[str, dict[str, str]] = {
     "NormalClass": _fields("label", "detector", "typical", "spread"),
     "AnomalyDetector": _fields("centre", "axes", "discounts", "bank"),
     "Embedding": _fields(
-        "clustering", "ignored_kinds", "prototypes", "patterns", "context_scaling"
+        "clustering",
+        "ignored_kinds",
+        "prototypes",
+        "patterns",
+        "context_scaling",
+        "attention",
+        "whole_bags",
     ),
+    "Attention": _fields("pulls", "sharpness", "losses"),
     "Clustering": _fields("scaling", "centres", "spreads"),
     "Scaling": _fields("centre", "spread", "whitening", "directional"),
     "IgnoredKinds": _fields("centres", "count", "clusters_after_projection", traces="directions"),

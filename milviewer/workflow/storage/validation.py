@@ -59,6 +59,7 @@ def _shapes_agree(learner: PatternModel) -> bool:
     classifier, features = learner.classifier, learner.classifier.features
     (clusters, width), (columns, classes) = clustering.centres.shape, classifier.weights.shape
     (landmarks, _), (count, _) = features.landmarks.shape, patterns.members.shape
+    attention = learner.embedding.attention
     expected: list[tuple[tuple[int, ...], list[NDArray[Any] | None]]] = [
         ((width,), [clustering.scaling.centre, clustering.scaling.spread]),
         ((width, width), [clustering.scaling.whitening]),
@@ -66,6 +67,7 @@ def _shapes_agree(learner: PatternModel) -> bool:
         ((len(prototypes), width), [prototypes.vectors]),
         ((len(prototypes),), [prototypes.classes, prototypes.clusters]),
         ((len(prototypes),), [prototypes.radii, prototypes.iterations]),
+        ((len(prototypes),), [attention.pulls] if attention else []),
         ((count,), [patterns.classes, patterns.inside, patterns.outside]),
         ((columns,), [features.centre]),
         ((landmarks,), [features.landmark_centre]),

@@ -61,6 +61,8 @@ def _opening(replay: Replay, nouns: Nouns) -> str:
     where = "where you put it"
     if replay.original is None:
         where = "at the centre of its cluster"
+        if (replay.problem.points == replay.problem.start).all(axis=1).any():
+            where = f"on the {nouns.instance} of its cluster that is least like other classes"
     elif replay.picked is not None:
         where = f"on the {nouns.instance} that you picked"
     return (

@@ -10,6 +10,7 @@ from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
 from milviewer.gui.background.jobs import Latest
 from milviewer.gui.pages.base import Page
+from milviewer.gui.pages.prototypes.attention import AttentionLoss
 from milviewer.gui.pages.prototypes.catalogue import Catalogue
 from milviewer.gui.pages.prototypes.overview import ObjectiveOverview
 from milviewer.gui.pages.prototypes.player import Player
@@ -38,7 +39,11 @@ class PrototypesPage(Page[Trained]):
         self._curves: Latest[ObjectiveCurves] = Latest(session.jobs, self._show_descents)
         self.catalogue, self.overview = Catalogue(session), ObjectiveOverview(session)
         heading = ElidedLabel("All prototypes", "heading")
-        self.player = Player(session, panel(column(heading, (self.overview, 1), spacing=0)))
+        self.loss = AttentionLoss(session)
+        then = ElidedLabel("Then: where to look", "heading")
+        self._attention = panel(column(then, (self.loss, 1), spacing=0))
+        curves = row((column(heading, (self.overview, 1), spacing=0), 1), (self._attention, 1))
+        self.player = Player(session, panel(curves))
         self.body.setLayout(row(self.catalogue, (self.player, 1), spacing=12))
         self.catalogue.chosen.connect(self._choose)
         self.overview.chosen.connect(self._choose)
@@ -57,6 +62,10 @@ class PrototypesPage(Page[Trained]):
         self._drop_older_model()
         self._study = key
         self.catalogue.show_prototypes(key)
+        attention = key.model.learner.embedding.attention
+        self._attention.setVisible(attention is not None)
+        if attention is not None:
+            self.loss.show_losses(attention)
         self._curves.request(partial(_descents, key), key.model.learner)
         self._show_descents(self._descents)
         if self._prototype is not None:
