@@ -3,7 +3,7 @@
 import time
 from contextlib import contextmanager
 
-from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QObject, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -26,16 +26,25 @@ def wait_until(condition, seconds=120):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.004)
         QApplication.processEvents()
-        time.sleep(0.002)
+
+
+class _NoPainting(QObject):
+    def eventFilter(self, watched, event):
+        return event.type() == QEvent.UpdateRequest
 
 
 def settle(window):
-    """Wait until no job runs and all that is in sight is painted."""
+    """Wait until no job runs and all that is in sight is painted. Nobody looks meanwhile."""
     for _ in range(50):
-        wait_until(lambda: window.session.jobs.idle)
-        QApplication.processEvents()
-        window.grab()
+        window.installEventFilter(blind := _NoPainting())
+        try:
+            wait_until(lambda: window.session.jobs.idle)
+            QApplication.processEvents()
+        finally:
+            window.removeEventFilter(blind)
+        QApplication.sendEvent(window, QEvent(QEvent.UpdateRequest))
         if window.session.jobs.idle:
             return
     raise AssertionError("the window never comes to rest")

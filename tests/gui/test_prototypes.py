@@ -269,6 +269,7 @@ def test_a_cancelled_export_or_a_full_disk_leaves_the_old_file(window, page, tmp
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(os, "fsync", full)
+    monkeypatch.setattr("milviewer.gui.pages.prototypes.gif._MOST_FRAMES", 1)
     with answering(path.with_suffix(""), "Replace", "Close") as said:
         choose(window, "gif")
     settle(window)

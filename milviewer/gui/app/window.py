@@ -36,15 +36,19 @@ class Window(Workspace):
         self.setStatusBar(StatusBar(session, self.menus.button("cancel", "Cancel")))
 
         self.sidebar, self.inspector = Sidebar(session, self.menus.button), Inspector(session)
-        parts = ((self.sidebar, 1), (self.tabs, 1), (self.inspector, 1))
-        self._panes = splitter(Qt.Orientation.Horizontal, *parts)
-        for pane, stretch in enumerate((0, 5, 2)):
-            self._panes.setStretchFactor(pane, stretch)
         self.welcome = Welcome(self.files, self.menus, self.windowIcon())
-        self._views = QStackedWidget()
+        # From the outside in, since Qt restyles all that a widget holds when it gets a parent.
+        self._views, self._panes = QStackedWidget(), splitter(Qt.Orientation.Horizontal)
+        self.setCentralWidget(self._views)
         self._views.addWidget(self.welcome)
         self._views.addWidget(self._panes)
-        self.setCentralWidget(self._views)
+        self._panes.addWidget(self.sidebar)
+        self._panes.addWidget(self.tabs)
+        for title, page in self.pages.items():
+            self.tabs.addTab(page, title)
+        self._panes.addWidget(self.inspector)
+        for pane, stretch in enumerate((0, 5, 2)):
+            self._panes.setStretchFactor(pane, stretch)
         FocusRing(self, (QAbstractScrollArea, Viewer))
         self._restore_geometry()
 

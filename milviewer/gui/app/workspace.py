@@ -36,8 +36,6 @@ class Workspace(QMainWindow):
         self.pages: dict[str, Page[Any]] = {page.title: page for page in pages}
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Pages")
-        for page in pages:
-            self.tabs.addTab(page, page.title)
         session.page_requested.connect(self.show_page)
 
     def show_page(self, title: str) -> None:

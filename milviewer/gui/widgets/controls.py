@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import qtawesome
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QIcon, QPaintEvent
+from PySide6.QtGui import QIcon, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
@@ -29,6 +29,8 @@ Box = TypeVar("Box", bound=QBoxLayout)
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """Something to lay out, perhaps with its stretch. None is stretching space."""
 
+_RESTYLED = (QEvent.Type.PaletteChange, QEvent.Type.StyleChange)
+
 
 def described(widget: W, name: str, hint: str = "") -> W:
     widget.setAccessibleName(name)
@@ -37,7 +39,7 @@ def described(widget: W, name: str, hint: str = "") -> W:
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:
-    """A Material SplitPlan icon, by default in the present theme's text colour."""
+    """A Material Design icon, by default in the present theme's text colour."""
     made: QIcon = qtawesome.icon(
         f"mdi6.{name}", color=colour or QApplication.palette().text().color()
     )
@@ -65,8 +67,11 @@ class IconButton(QToolButton):
         self.setIcon(icon(icon_name))
         described(self, name)
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self.setIcon(icon(self._icon_name))
+
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange):
+        if self.isVisible() and event.type() in _RESTYLED:
             self.setIcon(icon(self._icon_name))
         super().changeEvent(event)
 

@@ -33,8 +33,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setMinimumSize(120, 90)
         self.setMouseEnabled(False, False)
         self.hideButtons()
-        # pyqtgraph makes this menu even when it is off, and with no parent it would outlive us.
-        self.plotItem.ctrlMenu.setParent(self, Qt.WindowType.Popup)
+        # pyqtgraph makes this menu even when it is off. As a child, it would be styled with us.
+        self.destroyed.connect(self.plotItem.ctrlMenu.deleteLater)
         self.legend: pg.LegendItem = self.addLegend((-2, 2), verSpacing=-6)
         self.legend.setEnabled(False)  # A click on it would hide an item.
         for side, text in (("bottom", x_label), ("left", y_label)):
