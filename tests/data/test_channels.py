@@ -98,6 +98,21 @@ def test_true_transparency_is_no_channel(tmp_path, dtype, alpha):
     assert picture.pixels[0, [0, -1]].tolist() == [[255, 255, 255], [255, 0, 0]]
 
 
+def test_a_feathered_cut_out_is_transparency_and_saturated_spots_are_a_stain(tmp_path):
+    rows, columns = np.mgrid[:200, :200]
+    feathered = np.clip((60 - np.hypot(rows - 100, columns - 100)) / 40, 0, 1)
+    spots = (rows % 40 < 6) & (columns % 40 < 6)
+    for fourth, is_stain in ((feathered, False), (spots, True)):
+        rgba = (255 * np.dstack([0 * rows] * 3 + [fourth])).round().astype(np.uint8)
+        (picture,), _, _ = read_set(written(tmp_path, [rgba]))
+        assert (picture.channels is not None) == is_stain
+
+
+def test_a_dozen_bands_stored_last_are_no_strip(tmp_path):
+    (picture,), _, _ = read_set(written(tmp_path, [np.moveaxis(marked(12), 0, -1)]))
+    assert picture.channels.shape == (ROWS, COLUMNS, 12)
+
+
 def test_three_stains_tagged_as_rgb_get_a_scale_each_where_one_is_far_dimmer(tmp_path):
     stains = np.moveaxis(marked(3, 60_000), 0, -1) // np.array([1, 1, 300], np.uint16)
     (picture,), _, _ = read_set(written(tmp_path, [stains]))
@@ -224,6 +239,11 @@ def channel_set(root, pattern, tokens, mode="L"):
         ("{1}-0{0}-A-0{0}.BMP", ["Channel1", "Channel2"]),
         ("{1}-stack{0}.tif", ["C1", "C2"]),
         ("well{}_{}.jpg", ["c1", "c2"]),
+        ("well{}_{}_z01.png", ["c1", "c2"]),
+        ("{}_{}.png", ["DAPI", "GFP", "Ki67"]),
+        ("{}_{}.png", ["405nm", "488nm"]),
+        ("{}.czi - {}.tif", ["C=0", "C=1"]),
+        ("img_{1}_position00{0}_time000_z000.tif", ["channel000", "channel001"]),
     ],
 )
 def test_a_grey_file_for_each_channel_is_one_picture(tmp_path, pattern, tokens):
@@ -244,6 +264,18 @@ def test_other_files_with_such_names_stay_apart(tmp_path, case):
     if case == "only some":
         channel_set(tmp_path, "other{}{}.png", ["a"])
     assert len(scan_folder(tmp_path)) == len(list(tmp_path.glob("*/*")))
+
+
+@pytest.mark.parametrize("pattern", ["cell_c{}{}.png", "plant_w{}{}.png", "img_{}{}.png"])
+def test_the_numbered_pictures_of_a_class_are_no_channels(tmp_path, pattern):
+    assert len(scan_folder(channel_set(tmp_path, pattern, [""]))) == 12
+
+
+@pytest.mark.parametrize("preview", ["merge", "Overlay", "dapi_Thumb"])
+def test_a_preview_beside_channel_files_is_no_picture(tmp_path, preview):
+    dataset = scan_folder(channel_set(tmp_path, "{}_{}.png", ["dapi", "gfp", preview]))
+    assert (len(dataset), dataset.files(0).channel_names) == (12, ("dapi", "gfp"))
+    assert [one.path.endswith(f"{preview}.png") for one in dataset.skipped] == [True] * 12
 
 
 def test_one_missing_channel_file_costs_only_its_picture(tmp_path):

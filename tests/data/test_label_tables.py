@@ -56,6 +56,9 @@ def test_spreadsheet_encodings_and_macos_accents_match(label, encoding):
     ("encoding", "labels"),
     [
         ("shift_jis", ("松", "西", "白")),
+        ("shift_jis", ("きず", "よごれ", "正常")),
+        ("big5", ("陽性", "陰性", "陽性")),
+        ("cp949", ("정상", "불량", "정상")),
         ("gbk", ("正常", "病害", "锈病")),
         ("cp1251", ("здоровый", "ржавчина", "пятна")),
         ("cp1252", ("10 µM", "1 µM", "0 µM")),
@@ -64,7 +67,7 @@ def test_spreadsheet_encodings_and_macos_accents_match(label, encoding):
     ],
 )
 def test_windows_code_pages_are_decoded_and_named(label, encoding, labels):
-    rows = "".join(f"{number}.jpg,{cell}\n" for number, cell in enumerate(labels, 1))
+    rows = "".join(f"images/{number}.jpg,{cell}\n" for number, cell in enumerate(labels, 1))
     dataset = label(f"file,label\n{rows}", encoding=encoding)
     assert dataset.labels == labels
     assert "save it as CSV UTF-8" in dataset.notes[0]

@@ -46,6 +46,11 @@ def draw(tmp_path):
         ("set/{c}/{n}_stained.png", "set/{c}/{n}_mask.png"),
         ("set/{c}/{n}_roi.png", "set/{c}/{n}_roi_GT.bmp"),
         ("set/{c}/{n}.jpg", "set/{c}/{n}.png"),
+        ("set/{c}/{n}.jpg", "set/{c}/{n}_color_mask.png"),
+        ("set/{c}/{n}.jpg", "set/{c}/{n}_seg_cells.png"),
+        ("set/{c}/{n}.tif", "set/{c}/Mask of {n}.tif"),
+        ("set/{c}/{n}_leftImg8bit.png", "set/{c}/{n}_gtFine_instanceIds.png"),
+        ("set/{c}/{n}.png", "set/{c}_labels/{n}_L.png"),
         ("set/{c}/{n}.jpg", "set/{c}/masks/{n}.png"),
         ("set/{c}/images/{n}.png", "set/{c}/Labels/{n}.png"),
         ("set/{c}/{n}.jpg", "set/{c}_masks/{n}.png"),
@@ -118,6 +123,12 @@ def test_pictures_that_only_resemble_masks_stay(draw, first, second, folder):
     draw(first, "set/no_mask/1.png", "set/no_mask/2.png")
     dataset = scan_folder(draw(second, f"set/{folder}/1.png", f"set/{folder}/2.png"))
     assert (len(dataset), dataset.masks, dataset.notes) == (4, {}, ())
+
+
+@pytest.mark.parametrize("word", ["mask", "target"])
+def test_silhouettes_that_are_named_after_their_class_stay(draw, word):
+    draw("binary", "set/other/img_1.png", "set/other/img_2.png")
+    assert len(scan_folder(draw("binary", *(f"set/{word}/{word}_{n}.png" for n in (1, 2))))) == 4
 
 
 def test_a_photo_among_masks_stays_and_the_setting_keeps_all(draw):

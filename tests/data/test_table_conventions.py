@@ -68,9 +68,16 @@ def test_images_are_matched_by_name_and_never_by_the_number_of_the_task(label, i
         assert "table_conventions=false" in dataset.notes[0]
 
 
-def test_a_column_of_files_that_fit_nothing_does_not_leave_it_to_the_task_number(label):
+@pytest.mark.parametrize("name", ["{}.dcm", "{}.CR2", "https://example.org/{}.jpg?size=2"])
+def test_file_names_under_any_heading_go_before_the_task_number(label, name):
+    rows = (f"{task},{name.format(n)},{kind}" for task, n, kind in ("12b", "23a", "31a"))
+    assert label("\n".join(["id,scan,label", *rows])).labels == tuple("aba")
+
+
+@pytest.mark.parametrize("name", ["other{}.jpg", "other{}.dcm", "other{}"])
+def test_a_column_of_files_that_fit_nothing_does_not_leave_it_to_the_task_number(label, name):
     with pytest.raises(MilviewerError, match="No row"):
-        label(as_csv(tasks("other{}.jpg")))
+        label(as_csv(tasks(name)))
 
 
 def test_names_may_stand_under_any_heading_beside_an_id(label):
@@ -266,6 +273,7 @@ def test_tables_with_known_names_are_used_unasked(find, tables):
     [
         ("metadata.csv", "file_name,text\na/1.jpg,a cat\nb/2.jpg,a dog"),
         ("metadata.csv", "file_name,label\na/1.jpg,x"),
+        ("metadata.csv", "filename,species\na/1.jpg,oak\nb/2.jpg,elm"),
         ("metadata.csv", "author,year\nsomeone,2020"),
         ("labels.csv", "file,label\n1.jpg,x\n2.jpg,y"),
     ],
@@ -275,9 +283,10 @@ def test_class_folders_do_not_give_way_to_just_any_table(find, name, text):
     assert (dataset.labels, dataset.notes) == (tuple("ab"), ())
 
 
-def test_captions_are_no_classes(find):
-    tables = {"metadata.csv": "file_name,text\n1.jpg,a cat\n2.jpg,a dog\n3.jpg,two cats"}
-    assert find(NUMBERED, tables).labels == (None,) * 3
+@pytest.mark.parametrize("cells", [("a cat", "a dog", "two cats"), ("Nikon",) * 3])
+def test_captions_and_constants_are_no_classes(find, cells):
+    text = "file_name,text\n1.jpg,{}\n2.jpg,{}\n3.jpg,{}".format(*cells)
+    assert find(NUMBERED, {"metadata.csv": text}).labels == (None,) * 3
 
 
 def test_a_fault_in_a_table_that_was_found_is_told_but_the_folder_opens(find):

@@ -58,6 +58,12 @@ def is_archive(name: str) -> bool:
     return suffix_of(name) in _suffixes(_ARCHIVES)
 
 
+def is_file_name(text: str) -> bool:
+    """Whether a cell ends as a picture's file does, in any format, or as its web address."""
+    suffix = suffix_of(text.partition("?")[0])
+    return suffix in IMAGE_SUFFIXES or suffix in _REASONS
+
+
 def reason_to_skip(name: str) -> str | None:
     """Why a file that is no supported image is left out; None for notes, tables and sidecars."""
     suffix = suffix_of(name)

@@ -63,9 +63,11 @@ def read_layout(names: Sequence[str], conventions: bool) -> Layout:
 
 
 def _named_unlabelled(paths: dict[str, Parts], layout: Layout) -> set[str]:
-    """Beside crooked_label, no_label is a fault of bottles."""
-    found = set(filter(_NO_CLASS.fullmatch, layout.classes))
-    return set() if any("label" in name.casefold() for name in layout.classes - found) else found
+    """Beside crooked_label, no_label is a fault of bottles, and unsorted is a class of cells."""
+    others = {name.casefold() for name in layout.classes if not _NO_CLASS.fullmatch(name)}
+    stems = [stem for stem in ("label", "sorted") if any(stem in name for name in others)]
+    found = filter(_NO_CLASS.fullmatch, layout.classes)
+    return {name for name in found if not any(stem in name.casefold() for stem in stems)}
 
 
 def _flat_test(paths: dict[str, Parts], layout: Layout) -> set[str]:

@@ -24,17 +24,19 @@ from milviewer.data.names import composed, split_named
 
 _MASK_WORD = (
     r"(?:(?:cp|bin|binary|simple|gt|pixel|instance|semantic)[ _-]?)?"
-    r"(?:mask(?:s|en|dir|images?)?|msk|masques?|seg(?:s|m|maps?|mented)?"
+    r"(?:mask(?:s|en|dir|images?)?|msk|masques?|m[aá]scaras?|maschere|mattes?"
+    r"|seg(?:s|m|maps?|mented)?"
     r"|segmentations?(?:class|object)?|gt(?:s|fine)?|ground[ _-]?truths?|truth"
     r"|labels?(?:ids|maps?|tr|ts)?|lbls?|ann(?:os?|ots?|otations?)?|trimaps?|manual"
-    r"|rois?|instances|targets?|binary|outlines)"
+    r"|rois?|instance(?:s|ids)|targets?|binary|thresholded|outlines)"
 )
 # "lesion" is too common as a class to mark a folder.
 _MASK_ENDING = rf"{_MASK_WORD}|lesion|pixels|1stho|2ndho"
 _PICTURE_WORD = r"images?|imgs?|jpegimages|pictures?|photos?|raw|rgb|sat|input|originals?"
 _MASK_AFFIX = re.compile(
-    rf"^{_MASK_WORD}(?:[ _.-]+|(?=\d))|(?:^|[ _.-]+|(?<=\d))(?:{_MASK_ENDING})(?:[ _-]?\d\d?)?$"
-    r"|[ _.-]masks?(?=[ _.-])|masks?$"
+    rf"^{_MASK_WORD}(?: of |[ _.-]+|(?=\d))"
+    rf"|(?:^|[ _.-]+|(?<=\d))(?:{_MASK_ENDING})(?:[ _-]?\d\d?)?$"
+    r"|[ _.-](?:masks?|seg|gt|gtfine)(?=[ _.-])|masks?$"
 )
 _INNER_MASK_WORD = re.compile(rf"[ _.-]{_MASK_WORD}(?=[ _.-]?\d)")
 _LAST_WORD = re.compile(r"[ _.-][a-z][a-z0-9]*$")
@@ -92,8 +94,8 @@ def find_masks(root: Path, names: Sequence[str], progress: Progress) -> Masks:
     partners = _partners(files, progress)
     masks = [
         mask
-        for (_, affix, _), members in schemes.items()
-        for mask in _confirmed(root, members, partners, bool(affix), progress)
+        for (word, affix, _), members in schemes.items()
+        for mask in _confirmed(root, members, partners, word, affix, progress)
     ]
     of_picture = defaultdict(list)
     for mask in masks:
@@ -203,12 +205,18 @@ def _keys(mask: _File) -> Iterator[tuple[tuple[str, ...] | None, str]]:
         yield classes[:-1], classes[-1]
         yield classes, classes[-1]
     yield from product((context, classes), [f"{mask.stem}/"])  # As 1_dapi.tif beside 1_mask.png.
+    yield context, _LAST_WORD.sub("", mask.stem)  # As 1.png beside 1_nuclei_mask.png.
     yield context, ""  # As image.png beside mask_1.png.
     yield from product((None,), stems)
 
 
 def _confirmed(
-    root: Path, members: list[str], partners: dict[str, str], by_name: bool, progress: Progress
+    root: Path,
+    members: list[str],
+    partners: dict[str, str],
+    word: str,
+    affix: str,
+    progress: Progress,
 ) -> list[str]:
     """Those files of one naming scheme that their pixels show to be masks."""
     paired = [name for name in members if name in partners]
@@ -223,7 +231,9 @@ def _confirmed(
         if (mask := measure_flatness(root / name)).tones == Tones.CONTINUOUS:
             return False
         picture = measure_flatness(root / partners[name])
-        # Silhouettes in two folders are two classes, whatever the folders are called.
+        # Silhouettes in two folders are two classes, also if the files repeat the folder's name.
+        own, other = (_folder(one.rpartition("/")[0]) for one in (name, partners[name]))
+        by_name = bool(affix) and (affix != word or own.classes == other.classes)
         return picture.sides == mask.sides and (by_name or mask.tones > picture.tones)
 
     verdicts = [is_pair(name) for name in sample]

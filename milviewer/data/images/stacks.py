@@ -12,6 +12,7 @@ from milviewer.data.images.depth import Samples, extremes, has_data, inferred_ra
 from milviewer.data.images.rasters import Raster
 
 _SAMPLE_SIDE = 256
+_MOST_CUT_OUTS = 4
 _STAIN_RATIO = 16
 """No white balance makes one colour this many times as bright as another."""
 
@@ -67,17 +68,21 @@ class Stack:
 
 
 def _is_transparency(plane: Samples) -> bool:
-    """Transparency is even, or mostly quite opaque where it is not clear, or a smooth ramp."""
+    """Transparency is even, or else a cut-out or a ramp, which is large or in few pieces."""
+    from scipy import ndimage
+
     sample = plane[:: max(1, len(plane) // _SAMPLE_SIDE)].astype(np.float32)
     high = extremes(sample)[1]
     if sample.min() == high:
         return high > 0
     if high != inferred_range(plane)[1]:
         return False
+    if sample.mean() <= high / 4 and ndimage.label(sample > high / 2)[1] > _MOST_CUT_OUTS:
+        return False
     if 2 * np.count_nonzero(sample == high) > np.count_nonzero(sample):
         return True
-    is_smooth = sample.shape[1] < 3 or np.median(np.abs(np.diff(sample, 2))) <= high / 255
-    return bool(is_smooth and sample.mean() > high / 4)
+    bends = np.abs(np.diff(sample, 2))[sample[:, 1:-1] > 0]
+    return bool(not bends.size or np.median(bends) <= high / 255)
 
 
 def _are_stains(planes: tuple[Samples, ...]) -> bool:

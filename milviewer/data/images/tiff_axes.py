@@ -63,7 +63,12 @@ def axes_of(tiff: TiffFile, series: TiffPageSeries) -> Axes:
     pages = series.size // max(1, page.size)
     outer = next(n for n in range(series.ndim + 1) if math.prod(series.shape[:n]) >= pages)
     letters, shape = [*series.axes[:outer], *page.axes], (*series.shape[:outer], *page.shape)
-    if page.axes == "YX" and outer and shape[-1] <= most < min(shape[-3:-1]):
+    if (
+        page.axes == "YX"
+        and outer
+        and shape[-1] <= 2 * most
+        and min(shape[-3:-1]) > max(most, shape[-1])
+    ):
         # An array of (rows, columns, channels), which its writer took for many narrow pages.
         letters[-3:], outer = "YXC", 0
     if page.axes == "SYX" and series.axes[-3:] in ("ZYX", "TYX"):

@@ -1,6 +1,8 @@
 """A table file's bytes, and their decoding to text."""
 
 import io
+import re
+from itertools import islice
 from pathlib import Path
 
 from milviewer.core.errors import MilviewerError
@@ -12,11 +14,12 @@ MAX_TABLE_BYTES = 1_000_000_000
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *(f"cp{page}" for page in (874, 932, *range(1250, 1259))),
-    *("gb18030", "euc_kr", "euc_jp"),
+    *("gb18030", "big5hkscs", "euc_kr", "euc_jp"),
 )
 # A few accented labels are too little to go by: any code page scores up to about this on them.
-_WESTERN_PRIOR = 0.035
+_WESTERN_PRIOR = 0.045
 _MIN_CONFIDENCE = 0.005
+_SAMPLE_LINES = 1000
 
 
 def read_content(path: Path, limit: int = MAX_TABLE_BYTES) -> bytes:
@@ -37,8 +40,9 @@ def decoded(path: Path, content: bytes) -> tuple[io.TextIOWrapper, tuple[str, ..
     """The text, decoded strictly, and a note if its encoding is a guess."""
     import chardet
 
+    sample = _telling_cells(content) or content
     guesses = chardet.detect_all(
-        content, True, max_bytes=len(content) + 1, include_encodings=_ENCODINGS, compat_names=False
+        sample, True, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS, compat_names=False
     )
     confidence, encoding = max(
         (
@@ -62,3 +66,12 @@ def decoded(path: Path, content: bytes) -> tuple[io.TextIOWrapper, tuple[str, ..
     return text, (
         f"{path.name} was read as {kind} text: if its letters look wrong, save it as CSV UTF-8.",
     )
+
+
+def _telling_cells(content: bytes) -> bytes:
+    """Each cell with other letters than ASCII's, once: paths and numbers would drown them."""
+    if content.isascii() or b"\0" in content:  # UTF-16 cannot be cut at a byte.
+        return b""
+    lines = islice((line for line in io.BytesIO(content) if not line.isascii()), _SAMPLE_LINES)
+    cells = (cell for line in lines for cell in re.split(rb"[,;/\t\r\n]", line))
+    return b" ".join(dict.fromkeys(cell for cell in cells if not cell.isascii()))

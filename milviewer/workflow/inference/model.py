@@ -64,7 +64,7 @@ class Model(NamedLearner):
     def pictures(self, paths: Sequence[Path]) -> list[ImageFiles]:
         """The picture of each file, with the files of its other channels if the model has any."""
         if self.scale.channels and self.settings.layout.channel_files:
-            return with_channel_files(paths)
+            return with_channel_files(paths, len(self.scale.channels))
         return [ImageFiles.of(path) for path in paths]
 
     def describer(self) -> Describer:

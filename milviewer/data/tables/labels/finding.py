@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import replace
 
 from milviewer.core.errors import MilviewerError
@@ -62,21 +63,24 @@ def with_found_labels(dataset: Dataset, settings: LayoutSettings, progress: Prog
     )
 
 
-def _is_called_label(one: LabelTable) -> bool:
-    column = one.roles.label
-    return column is None or heading_key(one.table.heading(column)) in LABEL_WORDS
+def _are_called(tables: list[LabelTable], words: Collection[str]) -> bool:
+    """Whether each has its labels under one of these headings, or has a column for each class."""
+    return all(
+        one.roles.label is None or heading_key(one.table.heading(one.roles.label)) in words
+        for one in tables
+    )
 
 
 def _hold_classes(tables: list[LabelTable]) -> bool:
-    """Metadata may as well hold a caption for each picture."""
+    """Metadata may as well hold a caption for each picture, or one camera for all."""
     labels = [label for one in tables for label in one.labels.values()]
-    return all(map(_is_called_label, tables)) or 2 * len(set(labels)) <= len(labels)
+    return _are_called(tables, LABEL_WORDS) or 1 < len(set(labels)) <= len(labels) / 2
 
 
 def _overrule_folders(tables: list[LabelTable], dataset: Dataset) -> bool:
-    labelled = {image for one in tables for image in one.labels}
-    covered = all(label is None or i in labelled for i, label in enumerate(dataset.labels))
-    by_tool = all(
-        heading_key(one.table.heading(one.table.key.column)) == "filename" for one in tables
-    )
-    return covered and by_tool and all(map(_is_called_label, tables))
+    """Beside healthy/ and sick/, a column such as "species" only describes the pictures."""
+    labels = {image: label for one in tables for image, label in one.labels.items()}
+    covered = all(label is None or i in labels for i, label in enumerate(dataset.labels))
+    keys = {heading_key(one.table.heading(one.table.key.column)) for one in tables}
+    words = [word for word in LABEL_WORDS if "label" in word or word.startswith("class")]
+    return covered and keys == {"filename"} and _are_called(tables, words)

@@ -12,13 +12,14 @@ from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import listed, quoted
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset
-from milviewer.data.folders.file_kinds import IMAGE_SUFFIXES, suffix_of
+from milviewer.data.folders.file_kinds import IMAGE_SUFFIXES, is_file_name, suffix_of
 from milviewer.data.tables.columns import FILE_WORDS, FOLDER_WORDS, LABEL_WORDS, heading_key
 from milviewer.data.tables.matching.names import AMBIGUOUS, MISSING, Matcher
 from milviewer.data.tables.rows import Row
 
 _ROWS_TO_JUDGE_COLUMNS = 300
 _MOST_FOLDER_COLUMNS = 3
+_PLAINLY_FILES = FILE_WORDS[: FILE_WORDS.index("bag")]
 
 
 @dataclass(frozen=True)
@@ -102,18 +103,19 @@ def find_key(path: Path, header: Row | None, rows: list[Row], index: ImageIndex,
         return suffixed[column], rank, len(values[column])
 
     ranked = sorted(range(width), key=likelihood, reverse=True)
+    # Beside an "id", the names may stand under any heading.
+    worded = [
+        column
+        for column in (ranked if index.conventions and not any(suffixed) else ())
+        if 2 * len(values[column]) > len(sample) and not all(map(str.isdecimal, values[column]))
+    ]
+    named = [
+        c for c in worded if headings[c] in _PLAINLY_FILES or any(map(is_file_name, values[c]))
+    ]
+    if index.conventions and (any(suffixed) or named):
+        ranked = [c for c in ranked if suffixed[c] or not _is_counter(rows, c)]
     likely = [column for column in ranked if likelihood(column)[:2] > (False, 0)] or ranked
-    if index.conventions and any(suffixed):
-        likely = [column for column in likely if not _is_counter(rows, column)]
-    elif index.conventions:
-        # Beside an "id", the names may stand under any heading.
-        likely += [
-            column
-            for column in ranked
-            if column not in likely
-            and 2 * len(values[column]) > len(sample)
-            and not all(map(str.isdecimal, values[column]))
-        ]
+    likely = list(dict.fromkeys(likely + (named or worded)))
     files = (_joined(Key(column), headings, values, sample, index, home) for column in likely)
     found = next(((key, n) for key in files if (n := index.count(key, sample, home))), None)
     if index.conventions and (found is None or 2 * found[1] < len(sample)):
