@@ -35,7 +35,7 @@ from milviewer.learning.patterns.prototypes import ClusteredInstances, fit_proto
 from milviewer.learning.settings import LearningSettings
 
 _PATTERNS_OF_A_LENGTH = 400
-_PATTERNS_OF_AN_EMBEDDING = 100
+_PATTERNS_OF_AN_EMBEDDING = 160
 _MOST_USUAL_SUPPORT = 0.1
 _CALIBRATION_FOLDS = 4
 _MOST_CHECKED_BAGS = 400
@@ -121,7 +121,7 @@ def _calibration_folds(bags: Bags, labels: Ints, adjusted_accuracy: float) -> li
 
 def _mix(bags: Bags) -> Mix:
     if bags.standardised:
-        return Mix(patterns=0.6, means=0.2, rbf=0.2)
+        return Mix(patterns=0.55, means=0.25, context=0.05, rbf=0.2)
     return Mix(patterns=0.7, rbf=0.3)
 
 
@@ -156,7 +156,7 @@ def fit_embedding(
         clustered, used // count, used % count, settings.whole_bags, progress
     )
     attention = None
-    if settings.attention and clustering.scaling.directional and len(prototypes):
+    if settings.attention and clustering.scaling.directional:
         attention = fit_attention(clustered, prototypes.vectors, settings.seed, progress)
     # An ignored region cannot be removed from a context vector, so that is left out.
     scaling = None if corrections.ignored else _context_scaling(clustered.batch.bags)

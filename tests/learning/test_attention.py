@@ -25,7 +25,7 @@ def embedded(sizes, seed=0):
 
 @pytest.fixture(scope="module")
 def model():
-    return fitted(*embedded([30] * 36))
+    return fitted(*embedded([30] * 120))
 
 
 def test_the_loss_falls_and_the_telling_instance_gets_the_evidence(model):
@@ -57,18 +57,23 @@ def test_an_instance_of_no_weight_counts_nowhere(model):
 
 
 def test_one_instance_is_found_in_bags_of_very_different_sizes():
-    sizes = [1, 20, 200, 2000] * 6
+    sizes = [1, 20, 200, 2000] * 9
     training = embedded(sizes)
     model = fitted(*training, clusters=24)
+    assert model.embedding.attention is not None
     assert accuracy(model, *embedded(sizes, seed=1)) > 0.9
     replayed = trace(prototype_problem(model, *training, 0))
     assert replayed.vectors[-1] == pytest.approx(model.prototypes.vectors[0], abs=1e-5)
 
 
+def test_a_few_examples_are_matched_without_attention():
+    assert fitted(*embedded([10] * 18)).embedding.attention is None
+
+
 def test_one_core_gives_the_same_model(model):
     limit = core_limit.set(1)
     try:
-        alone = fitted(*embedded([30] * 36))
+        alone = fitted(*embedded([30] * 120))
     finally:
         core_limit.reset(limit)
     assert np.array_equal(alone.classifier.weights, model.classifier.weights)

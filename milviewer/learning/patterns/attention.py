@@ -12,17 +12,20 @@ from milviewer.learning.clustering.sampling import balanced_subset
 from milviewer.learning.geometry import reduce_runs, run_offsets, squared_norms
 from milviewer.learning.patterns.prototypes import ClusteredInstances
 
-STEPS_BETWEEN_LOSSES = 20
-_STEPS = 200
+STEPS_BETWEEN_LOSSES = 10
+_MOST_STEPS = 200
+_FEWEST_EXAMPLES = 20
+_STEPS_AN_EXAMPLE = 2
+"""Examples are the bags outside the largest class. A few are soon learned by heart."""
 _BAGS_A_STEP = 32
 _DROPOUT = 0.25
 _USUAL_PROTOTYPES = 192
 """The start and the rates are for this many prototypes, and shrink where there are more."""
-_START = 0.1
+_START = 0.07
 _RATE = 0.03
 _HEAD_RATE = 0.02
 _BIAS_RATE = 0.01
-_SHARPNESS = 2.5
+_SHARPNESS = 4.0
 _USUAL_BAG = 32
 _LARGE_BAG = 64
 _MOST_NUMBERS = 20_000_000
@@ -76,12 +79,18 @@ def likeness(products: Floats, vectors: Floats) -> Floats:
 
 def fit_attention(
     clustered: ClusteredInstances, vectors: Floats, seed: int, progress: Progress
-) -> Attention:
+) -> Attention | None:
     """Lower, by Adam, the loss of a linear classifier on each bag's attended mean likeness.
 
-    That classifier is thrown away.
+    That classifier is thrown away. With too few examples to learn from, there is no attention.
     """
+    if not len(vectors):
+        return None
     bags = _Bags.of(clustered, vectors)
+    examples = len(bags.labels) - int(np.bincount(bags.labels).max())
+    if examples < _FEWEST_EXAMPLES:
+        return None
+    steps = min(_MOST_STEPS, _STEPS_AN_EXAMPLE * examples)
     random = np.random.default_rng(seed)
     count, classes = len(vectors), int(clustered.classes.max()) + 1
     scale = min(1, _USUAL_PROTOTYPES / count)
@@ -102,7 +111,7 @@ def fit_attention(
         return float(-np.log(right + 1e-12).mean())
 
     losses = [loss()]
-    draws = random.integers(len(bags.labels), size=(_STEPS, _BAGS_A_STEP))
+    draws = random.integers(len(bags.labels), size=(steps, _BAGS_A_STEP))
     for step, drawn in enumerate(draws, 1):
         progress.check()
         values, priors = bags.padded(drawn)
