@@ -111,9 +111,12 @@ def _command_parser(command: str) -> _Parser:
             add("paths", metavar="PATH", type=Path, nargs="+", help="images, folders or bag tables")
             add("-o", "--output", metavar="FILE.csv", type=Path, help="default: standard output")
             add("--overlays", metavar="DIR", type=Path, help="save each image with its evidence")
+            add("--masks", metavar="DIR", type=Path, help="save a mask of where each class shows")
+            add("--spots", metavar="FILE.csv", type=Path, help="list each place where it shows")
         case "cache":
             add("--clear", action="store_true", help="empty it; regions are found again as needed")
     if command in ("train", "evaluate"):
+        add("--marks", metavar="FILE.csv", type=Path, help="clicks to learn from: path,x,y,kind")
         _add_settings(parser)
     if command == "check":
         _add_set(parser)

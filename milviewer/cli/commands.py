@@ -8,7 +8,7 @@ import shlex
 import sys
 from collections.abc import Iterator
 from concurrent.futures import Future
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from milviewer.cli.arguments import settings_of
@@ -26,6 +26,7 @@ from milviewer.vision.backbones.weights import (
     install_backbone,
 )
 from milviewer.vision.regions.settings import RegionSettings
+from milviewer.workflow.export.masks import MaskFolder, write_spots
 from milviewer.workflow.export.overlays import OverlayFolder
 from milviewer.workflow.export.summaries import results_as_data
 from milviewer.workflow.inference.classifying import (
@@ -40,7 +41,7 @@ from milviewer.workflow.inputs.checking import account_of, check
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.pipeline import Pipeline
 from milviewer.workflow.pipeline.workers import Workers, awaited
-from milviewer.workflow.runs import open_pipeline, refuse_two_ways
+from milviewer.workflow.runs import open_pipeline, refuse_two_ways, with_marks
 from milviewer.workflow.storage.suffixes import MODEL_SUFFIX
 
 
@@ -75,7 +76,7 @@ def _check(line: argparse.Namespace, progress: Progress) -> str:
 
 
 def _train(line: argparse.Namespace, progress: Progress) -> str:
-    refuse_bad_output(line.output, [MODEL_SUFFIX], line.data, *line.labels)
+    refuse_bad_output(line.output, [MODEL_SUFFIX], line.data, *line.labels, line.marks)
     workers = Workers(line.jobs)
     study = _opened(line, progress).trained(progress, workers)
     _tell_of_data(study, account_of(study).notes)
@@ -90,7 +91,7 @@ def _train(line: argparse.Namespace, progress: Progress) -> str:
 
 def _evaluate(line: argparse.Namespace, progress: Progress) -> str:
     refuse_two_ways(settings_of(line), line.test, line.splits)
-    refuse_bad_output(line.report, [], line.data, *line.labels, line.test, line.splits)
+    refuse_bad_output(line.report, [], line.data, *line.labels, line.test, line.splits, line.marks)
     workers = Workers(line.jobs)
     pipeline = _opened(line, progress, line.test, line.splits)
     study = pipeline.evaluated(progress, workers)
@@ -104,21 +105,31 @@ def _evaluate(line: argparse.Namespace, progress: Progress) -> str:
 
 def _classify(line: argparse.Namespace, progress: Progress) -> str:
     output = None if line.output == Path("-") else line.output
-    refuse_bad_output(output, [".csv", ".tsv", ".txt"], line.model, *line.paths)
+    for table in (output, line.spots):
+        refuse_bad_output(table, [".csv", ".tsv", ".txt"], line.model, *line.paths)
+    if output and line.spots and output.resolve() == line.spots.resolve():
+        raise MilviewerError(
+            f"{output} cannot hold both the answers and the spots: name two files."
+        )
     model, workers = load_model(line.model), Workers(line.jobs)
     if not any(map(os.path.lexists, line.paths)):
         raise MilviewerError(f"There is nothing at {line.paths[0]}: check the path.")
     if model.kind.has_pictures:
         _ready_backbone(model.settings.regions, line.weights, progress)
+    elif drawn := [name for name in ("overlays", "masks", "spots") if getattr(line, name)]:
+        raise MilviewerError(f"A bag table has no pictures to draw on: leave out --{drawn[0]}.")
     classifications = classify(model, line.paths, progress, workers)
-    if line.overlays is not None:
-        overlays = OverlayFolder(line.overlays, model, line.paths)
-        classifications = _drawing(classifications, overlays, workers, progress)
-    rows = list(classification_rows(model, _telling_of_partial(classifications)))
+    for kind, folder in ((OverlayFolder, line.overlays), (MaskFolder, line.masks)):
+        if folder is not None:
+            pictures = kind(folder, model, line.paths)
+            classifications = _drawing(classifications, pictures, workers, progress)
+    answers = [replace(one, bag=None, regions=None) for one in _telling_of_partial(classifications)]
+    if line.spots is not None:
+        write_spots(line.spots, answers)
     # Standard output waits until the progress bar, which may share its terminal, has gone.
     text = io.StringIO()
-    write_csv(output or text, classification_header(model), rows)
-    if failed := sum(bool(row[-1]) for row in rows):
+    write_csv(output or text, classification_header(model), classification_rows(model, answers))
+    if failed := sum(one.problem is not None for one in answers):
         _tell(f"{count_of(failed, 'file')} could not be read: see the column named error.")
     return text.getvalue().removesuffix("\n")
 
@@ -168,6 +179,7 @@ def _opened(
 ) -> Pipeline:
     settings = settings_of(line)
     pipeline = open_pipeline(line.data, line.labels, None, settings, progress, test, splits)
+    pipeline = with_marks(pipeline, line.marks, progress)
     pipeline.study.refuse_obstacle()
     if pipeline.study.kind.has_pictures:
         _ready_backbone(pipeline.study.settings.regions, line.weights, progress)

@@ -33,6 +33,7 @@ def train(
     labels: PathLike | Iterable[Any] | None = None,
     groups: Iterable[Any] | None = None,
     *,
+    marks: PathLike | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
@@ -49,6 +50,8 @@ def train(
         For a list, a class for each item. For a folder, optionally a table of labels, or several.
     groups
         For a list, optionally a group for each item, such as its patient.
+    marks
+        A table of clicks to learn from, with the columns ``path,x,y,kind``.
     jobs
         The most cores to use.
     executor
@@ -57,7 +60,8 @@ def train(
         Any setting that ``--set`` takes, such as ``features="classic"`` or ``seed=1``.
     """
     progress, workers = _progress(progress), Workers(jobs, executor)
-    study = open_pipeline(data, labels, groups, settings, progress).trained(progress, workers)
+    pipeline = open_pipeline(data, labels, groups, settings, progress)
+    study = with_marks(pipeline, marks, progress).trained(progress, workers)
     _warn_of_skipped(study)
     return study.model
 
@@ -69,6 +73,7 @@ def evaluate(
     *,
     test: PathLike | None = None,
     splits: PathLike | None = None,
+    marks: PathLike | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
@@ -82,7 +87,7 @@ def evaluate(
     progress, workers = _progress(progress), Workers(jobs, executor)
     refuse_two_ways(settings, test, splits)
     pipeline = open_pipeline(data, labels, groups, settings, progress, test, splits)
-    study = pipeline.evaluated(progress, workers)
+    study = with_marks(pipeline, marks, progress).evaluated(progress, workers)
     _warn_of_skipped(study)
     return replace(study.evaluation, notes=run_notes(study))
 
@@ -133,6 +138,16 @@ def open_pipeline(
     else:
         raise MilviewerError(f"A project has its own labels: leave out {tables[0]}.")
     return pipeline if splits is None else pipeline.with_splits(as_path(splits), progress)
+
+
+def with_marks(pipeline: Pipeline, marks: PathLike | None, progress: Progress) -> Pipeline:
+    """The pipeline with the marks of a file added to its own."""
+    if marks is None:
+        return pipeline
+    study = pipeline.study
+    return pipeline.changed(
+        edits=study.edits.mark(study.read_marks(as_path(marks, "marks"), progress))
+    )
 
 
 def _project_pipeline(

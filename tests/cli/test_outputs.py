@@ -33,7 +33,7 @@ def test_a_loop_of_links_gets_its_row(run, model_file, small_demo, tmp_path):
     (answers := tmp_path / "answers.csv").touch()
     run("classify", model_file, loop, small_demo / "unlabelled", "-o", answers)
     rows = answers.read_text().splitlines()[1:]
-    assert [row.endswith(",") for row in rows] == [False, True, True, True, True]
+    assert [not row.endswith(",,") for row in rows] == [False, True, True, True, True]
 
 
 def test_a_dash_is_standard_output(run, model_file, small_demo):
@@ -62,7 +62,13 @@ def test_answers_start_on_a_line_of_their_own_after_the_bar(model_file, small_de
 
 def test_a_path_that_cannot_be_looked_at_stops_no_other(run, model_file, small_demo, tmp_path):
     text = run("classify", model_file, tmp_path / f"{'x' * 300}.jpg", small_demo / "unlabelled")
-    assert [row.endswith(",") for row in text.splitlines()[1:]] == [False, True, True, True, True]
+    assert [not row.endswith(",,") for row in text.splitlines()[1:]] == [
+        False,
+        True,
+        True,
+        True,
+        True,
+    ]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="these are a POSIX shell's ways to close a stream")

@@ -20,7 +20,7 @@ _EXPORTS: dict[str, tuple[str, _Write]] = {
     "report": ("report", lambda run, to, p, w: write_report(run.completed(p, w), to, p, w)),
     "predictions": (
         "predictions",
-        lambda run, to, p, w: tables.write_predictions(run.completed(p, w), to, p),
+        lambda run, to, p, w: tables.write_predictions(run.completed(p, w), to, p, w),
     ),
     "labels": ("corrected labels", lambda run, to, p, w: tables.write_labels(run.study, to, p)),
     "patterns": ("patterns", lambda run, to, p, w: tables.write_patterns(run.trained(p, w), to, p)),

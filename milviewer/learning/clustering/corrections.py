@@ -1,5 +1,6 @@
 """What a user has told the learner to leave out, in a form that outlives a clustering."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +30,8 @@ class Corrections:
     """Kinds that count nowhere, in training or in new bags."""
     switched_off: tuple[tuple[Floats, ...], ...] = ()
     """Patterns, as one kind for each label. Longer patterns that contain one go with it."""
+    samples: tuple[tuple[Floats, Bools], ...] = ()
+    """Raw instances of all kinds, and which are ignored. So is a cluster that most of them fill."""
 
 
 def clusters_of_kind(examples: Floats, clustering: Clustering) -> Bools:
@@ -60,11 +63,15 @@ def clusters_to_switch_off(examples: Floats, clustering: Clustering) -> Bools:
     return held
 
 
-def ignored_kinds(kinds: tuple[Floats, ...], clustering: Clustering) -> IgnoredKinds | None:
+def ignored_kinds(
+    kinds: tuple[Floats, ...], clustering: Clustering, samples: Iterable[tuple[Floats, Bools]] = ()
+) -> IgnoredKinds | None:
     """Ignore the kinds' clusters. What of a kind lies outside them competes with the others."""
     if not kinds:
         return None
     held = np.any([clusters_of_kind(kind, clustering) for kind in kinds], axis=0)
+    for instances, ignored in samples:
+        held |= np.bincount(clustering.assign(instances), ignored - 0.5, len(held)) > 0
     own, kept = clustering.centres[held], clustering.centres[~held]
     examples = [clustering.scaled(kind) for kind in kinds]
     means = np.array([points.mean(axis=0) for points in examples])

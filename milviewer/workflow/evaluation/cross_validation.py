@@ -241,7 +241,8 @@ def _run_fold(
 ) -> Fold:
     training, test = split
     present, unseen = np.unique(data.labels[training]), data.bags.take(test)
-    tested = fit_and_test(*data.take(training), unseen, data.settings, data.corrections, progress)
+    seen = data.marked(training)
+    tested = fit_and_test(*seen.take(training), unseen, data.settings, seen.corrections, progress)
     probabilities = np.zeros((len(test), classes), np.float32)
     probabilities[:, present] = tested.probabilities
     named = {name: present[predicted] for name, predicted in tested.baselines.items()}

@@ -9,22 +9,42 @@ from milviewer.core.arrays import Floats
 from milviewer.core.progress import Progress
 from milviewer.data.tables.csv_output import write_csv, write_numbers
 from milviewer.data.tables.labels.roles import BEFORE_ACCEPTING, NO_LABEL
+from milviewer.data.tables.marks import write_marks
 from milviewer.learning.inspection.ranking import distinct_patterns
+from milviewer.workflow.evaluation.maps import find_spots
+from milviewer.workflow.inference.maps import MEASURES, measure_cells
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.stages import Completed, Prepared, Trained
+from milviewer.workflow.pipeline.workers import ALL_CORES, Workers
 
 _ROWS_AT_ONCE = 4096
 _DECIMALS = 6
 
 
-def write_predictions(study: Completed, path: Path, progress: Progress) -> None:
+def write_predictions(
+    study: Completed, path: Path, progress: Progress, workers: Workers = ALL_CORES
+) -> None:
     """A row for each test, by the model of its fold; and one by the final model, with no fold,
     for each image that was neither learned from nor tested. No model judges what it has seen.
+
+    The predicted class's area is the final model's measure, so that all rows ignore the same.
     """
     shares = [f"p({name})" for name in study.labelling.classes]
     header = [_name_heading(study), "label", "predicted", "confidence", *shares]
-    write_csv(path, [*header, "fold", "unfamiliar"], _prediction_rows(study, progress))
+    header += ["fold", "unfamiliar"]
+    if not study.kind.has_pictures:
+        write_csv(path, header, _prediction_rows(study, progress))
+        return
+    rows, positions = list(_prediction_rows(study, progress)), study.dataset.positions
+    pictures = [(positions[str(name)], str(predicted or "")) for name, _, predicted, *_ in rows]
+    found = zip(rows, find_spots(study, pictures, workers, progress), strict=True)
+    write_csv(path, [*header, *MEASURES], ([*row, *measure_cells(spots)] for row, spots in found))
+
+
+def write_marks_of(study: Study, path: Path) -> None:
+    """The marks on the pictures that are still there, in the form that ``--marks`` reads."""
+    write_marks(path, (mark for mark in study.edits.marks if mark.image in study.dataset.positions))
 
 
 def write_labels(study: Study, path: Path, progress: Progress) -> None:

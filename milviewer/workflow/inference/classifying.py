@@ -13,10 +13,12 @@ from milviewer.core.progress import Progress
 from milviewer.data.folders.reading import scan_folder
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.tables.bags.reading import is_bag_table, read_bag_table
+from milviewer.vision.maps.class_map import Spot
+from milviewer.workflow.inference.maps import MEASURES, measure_cells
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.sources import in_feature_order
 from milviewer.workflow.pipeline.describing import ImageDescriptor
-from milviewer.workflow.pipeline.workers import ALL_CORES, Workers
+from milviewer.workflow.pipeline.workers import ALL_CORES, Workers, awaited
 
 _BATCH = 16
 
@@ -39,6 +41,8 @@ class Classification:
     """Where given, the image's regions are looked for in the cache, and kept there."""
     is_partial: bool = False
     """Whether only the first of its file's frames or pages was judged."""
+    spots: tuple[Spot, ...] | None = None
+    """Where its class shows. None for a table's bag."""
 
     @property
     def path(self) -> Path | None:
@@ -72,8 +76,10 @@ def judge_images(
     digests = [one.digest for one in listed if one.problem is None]
     answers = model.describer().describe_all(pictures, digests, workers, progress)
     described = (one if one.problem else _with_bag(model, one, next(answers)) for one in listed)
-    while batch := list(islice(described, _BATCH)):
-        yield from _judged(model, batch)
+    with workers.threads() as pool:
+        while batch := list(islice(described, _BATCH)):
+            measuring = [pool.submit(_measured, model, one) for one in _judged(model, batch)]
+            yield from (awaited(future, progress) for future in measuring)
     next(answers, None)  # Lets the stage count its last image, and end.
 
 
@@ -146,6 +152,16 @@ def _judged(model: Model, classifications: Sequence[Classification]) -> Iterator
         yield classification
 
 
+def _measured(model: Model, one: Classification) -> Classification:
+    if one.label is None or one.bag is None or one.regions is None or one.files is None:
+        return one
+    try:
+        maps = model.maps_of(one.bag, one.regions, one.files)
+        return replace(one, spots=maps.spots(model.classes.index(one.label)))
+    except UnreadableImage as error:
+        return Classification(one.name, one.files, problem=error.reason)
+
+
 def _answers(model: Model, bags: Bags, progress: Progress) -> Iterator[tuple[str, Floats, bool]]:
     predicted = model.learner.predict(bags, progress)
     labels = [model.classes[best] for best in predicted.scores.argmax(axis=1)]
@@ -168,16 +184,18 @@ def classify_table(
 
 def classification_header(model: Model) -> list[str]:
     probabilities = [f"p({name})" for name in model.classes]
-    return ["path", "label", "confidence", *probabilities, "unfamiliar", "error"]
+    measures = MEASURES if model.kind.has_pictures else ()
+    return ["path", "label", "confidence", *probabilities, "unfamiliar", "error", *measures]
 
 
 def classification_rows(
     model: Model, classifications: Iterable[Classification]
 ) -> Iterator[list[object]]:
-    for classification in classifications:
-        if classification.probabilities is None:
-            yield [classification.name, *[""] * (len(model.classes) + 3), classification.problem]
+    for one in classifications:
+        measures = measure_cells(one.spots) if model.kind.has_pictures else ()
+        if one.probabilities is None:
+            yield [one.name, *[""] * (len(model.classes) + 3), one.problem, *measures]
         else:
-            shares = [round(float(p), 6) for p in classification.probabilities]
-            flag = str(classification.unfamiliar).lower()
-            yield [classification.name, classification.label, max(shares), *shares, flag, ""]
+            shares = [round(float(p), 6) for p in one.probabilities]
+            flag = str(one.unfamiliar).lower()
+            yield [one.name, one.label, max(shares), *shares, flag, "", *measures]

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from milviewer.core.arrays import Floats, Ints
+from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import listing, percent
 from milviewer.learning.classification.evidence import Evidence
 from milviewer.learning.inspection.ranking import typicality
+from milviewer.vision.maps.class_map import ClassMap
+from milviewer.workflow.inference.maps import PictureMaps
 from milviewer.workflow.inference.named_learner import NamedLearner
 
 _REASONS = 3
@@ -46,6 +48,7 @@ class Explanation:
     detail: Evidence
     regions: Ints | None
     """A map of the whole upright image whose values index ``evidence``; None for a table's bag."""
+    picture: PictureMaps | None = None
 
     def __repr__(self) -> str:
         return f"<Explanation: {self.story().sentence}>"
@@ -94,6 +97,25 @@ class Explanation:
         """(regions,): for a class, by default the best; with ``against``, why it and not that."""
         return self.evidence @ self._contrast(label, against)
 
+    @property
+    def maps(self) -> PictureMaps:
+        if self.picture is None:
+            raise MilviewerError("A bag has no picture to map: use its evidence.")
+        return self.picture
+
+    def class_map(self, label: str | None = None) -> ClassMap:
+        """Where a class, by default the picture's own, shows. It is no part of the score."""
+        asked, answer = (int(self._contrast(one, None).argmax()) for one in (label, None))
+        return self.maps.of(asked, answer, self.probabilities)
+
+    def heat(self, label: str | None = None) -> Floats:
+        """From 0 to 1, over the whole upright picture at a reduced size."""
+        return self.class_map(label).heat
+
+    def mask(self, label: str | None = None) -> Bools:
+        """At the upright picture's full size. Empty where the class does not show."""
+        return self.class_map(label).mask()
+
     def story(self, label: str | None = None, against: str | None = None) -> Story:
         """The patterns that spoke most for a class, the one most missed, and a sentence."""
         label = self.label if label is None else label
@@ -127,7 +149,7 @@ class Explanation:
         shares /= shares.sum(axis=1, keepdims=True)
         matches = shares.argmax(axis=1)[self.detail.matches]
         detail = replace(self.detail, evidence=shares.T @ self.evidence, matches=matches)
-        return Explanation(self.model, detail, regions)
+        return replace(self, detail=detail, regions=regions)
 
     def _contrast(self, label: str | None, against: str | None) -> Floats:
         contrast = np.zeros(len(self.classes))

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,16 +20,18 @@ from milviewer.data.folders.channel_files import with_channel_files
 from milviewer.data.images.depth import PixelScale
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.images.loading import Reading, read_reduced
+from milviewer.learning.localisation.locator import Locator
 from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.regions.extractor import make_extractor
 from milviewer.vision.regions.regions import Regions
 from milviewer.workflow.inference.explanation import Explanation
+from milviewer.workflow.inference.maps import PictureMaps, read_appearance
 from milviewer.workflow.inference.named_learner import NamedLearner
 from milviewer.workflow.pipeline.describing import Describer
 from milviewer.workflow.settings import Settings
 from milviewer.workflow.storage.archive import damaged
 from milviewer.workflow.storage.records import load_record, save_record
-from milviewer.workflow.storage.validation import is_valid_learner
+from milviewer.workflow.storage.validation import is_valid_learner, is_valid_locator
 
 _OUTLINE_SIDE = 224
 
@@ -42,6 +45,7 @@ class Model(NamedLearner):
     """What made the training vectors; None where they came from a table."""
     scale: PixelScale = field(default_factory=PixelScale)
     feature_names: tuple[str, ...] = ()
+    locator: Locator | None = None
 
     def __repr__(self) -> str:
         return f"<Model of {list(self.classes)} with {len(self.learner.patterns)} patterns>"
@@ -93,10 +97,20 @@ class Model(NamedLearner):
         regions = described.regions
         side = _OUTLINE_SIDE * describer.settings.detail
         pixels = read_reduced(files, side, self.reading).pixels
-        return self.explain_bag(self.bag_of(regions), fit_outlines(regions.map, pixels))
+        why = self.explain_bag(self.bag_of(regions), regions.map, files)
+        why.maps.read_now()  # The file may be gone by the time a map is asked for.
+        return replace(why, regions=fit_outlines(regions.map, pixels))
 
-    def explain_bag(self, bag: Bags, regions: Ints | None = None) -> Explanation:
-        return Explanation(self, self.learner.explain(bag), regions)
+    def explain_bag(
+        self, bag: Bags, regions: Ints | None = None, files: ImageFiles | None = None
+    ) -> Explanation:
+        """With the picture's ``files``, the explanation has maps."""
+        maps = None if regions is None or files is None else self.maps_of(bag, regions, files)
+        return Explanation(self, self.learner.explain(bag), regions, maps)
+
+    def maps_of(self, bag: Bags, regions: Ints, files: ImageFiles) -> PictureMaps:
+        read = partial(read_appearance, files, self.settings.regions, self.reading)
+        return PictureMaps(self.learner, self.locator, bag, regions, read)
 
     def bag_of(self, image: Regions) -> Bags:
         return Bags.packed(
@@ -132,7 +146,7 @@ def load_model(path: Path | str) -> Model:
 
 
 def _is_valid(model: Model) -> bool:
-    learner, crops = model.learner, model.crops
+    learner, crops, locator = model.learner, model.crops, model.locator
     if not is_valid_learner(learner):
         return False
     count = len(learner.prototypes)
@@ -141,5 +155,6 @@ def _is_valid(model: Model) -> bool:
         and len(model.cluster_names) == len(learner.clustering.centres)
         and len(model.feature_names) in (0, model.n_features)
         and model.scale.is_rising
+        and (locator is None or is_valid_locator(locator, len(model.classes), model.n_features))
         and (crops is None or (crops.dtype == np.uint8 and crops.shape[::3] == (count, 3)))
     )

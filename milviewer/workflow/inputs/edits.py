@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from milviewer.core.errors import MilviewerError
+from milviewer.data.tables.marks import Mark
 
 T = TypeVar("T")
 
@@ -48,6 +49,7 @@ class Edits:
     ignored: tuple[Kind, ...] = ()
     switched_off: tuple[tuple[Kind, ...], ...] = ()
     """Patterns, as a kind for each of their labels."""
+    marks: tuple[Mark, ...] = ()
 
     def relabel(self, labels: Mapping[str, str | None]) -> "Edits":
         accepted = {image: label for image, label in self.accepted.items() if image not in labels}
@@ -93,6 +95,14 @@ class Edits:
         kept = tuple(other for other in self.switched_off if other != pattern)
         return replace(self, switched_off=(*kept, pattern) if off else kept)
 
+    def mark(self, marks: Iterable[Mark]) -> "Edits":
+        """A mark takes the place of an earlier one on the same pixel."""
+        places = {(mark.image, mark.x, mark.y): mark for mark in (*self.marks, *marks)}
+        return replace(self, marks=tuple(places.values()))
+
+    def unmark(self, marks: Collection[Mark]) -> "Edits":
+        return replace(self, marks=tuple(mark for mark in self.marks if mark not in marks))
+
     def moved(self, names: Mapping[str, str]) -> "Edits":
         """The same edits, after images were given new names."""
         taken = set(names.values()) - names.keys()
@@ -109,6 +119,11 @@ class Edits:
             ignored=tuple(kind.moved(names) for kind in self.ignored),
             switched_off=tuple(
                 tuple(kind.moved(names) for kind in pattern) for pattern in self.switched_off
+            ),
+            marks=tuple(
+                replace(mark, image=names.get(mark.image, mark.image))
+                for mark in self.marks
+                if mark.image not in taken
             ),
         )
 

@@ -1,7 +1,8 @@
 """A study: a dataset with the user's settings and edits. Every result follows from it."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from milviewer.core.errors import MilviewerError
 from milviewer.core.input_kinds import InputKind
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset
+from milviewer.data.images.loading import Reading, read_reduced
+from milviewer.data.tables.marks import Mark, read_marks
 from milviewer.workflow.inputs.edits import Edits
 from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
 from milviewer.workflow.inputs.normal import normal_class
@@ -94,6 +97,19 @@ class Study:
             return f"Nothing in {self.dataset.source.name} has a class: {remedy}."
         only = self.labelling.classes[present[0]]
         return f"There is only one class, {only}, and learning needs two or more: {remedy}."
+
+    def read_marks(self, path: Path, progress: Progress) -> list[Mark]:
+        """Those of a file, if each lies inside one of the pictures."""
+        if not self.kind.has_pictures:
+            raise MilviewerError(f"A bag table has no pictures to mark: leave out {path.name}.")
+
+        @cache
+        def shape_of(image: int) -> tuple[int, int]:
+            progress.check()
+            reading = Reading(self.settings.reading)
+            return read_reduced(self.dataset.files(image), 1, reading).full_shape
+
+        return read_marks(path, self.dataset, shape_of, progress)
 
     def refuse_obstacle(self) -> None:
         if self.obstacle is not None:

@@ -22,7 +22,10 @@ class StageKeys:
         fit = (extraction, settings.learning, settings.evaluation.group_copies)
         # Names and corrections have no say in the clustering, which so outlives them.
         clustering = (fit, study.training.tobytes(), labelling.labels.tobytes())
-        corrections = (edits.ignored, edits.switched_off, study.normal, settings.normal.catch)
+        corrections = (
+            (edits.ignored, edits.switched_off, edits.marks),
+            (study.normal, settings.normal.catch),
+        )
         truth = (labelling.classes, labelling.true_labels.tobytes(), labelling.excluded.tobytes())
         evaluation = (fit, corrections, truth, settings.evaluation)
         return cls(extraction, clustering, (clustering, corrections), evaluation)

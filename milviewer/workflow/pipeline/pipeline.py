@@ -121,7 +121,7 @@ class Pipeline:
             learner = self._saved.learner or cache.learners.get(self._keys.model, fit, progress)
             predict = partial(learner.predict, data.bags.take(study.untrained), progress.quiet())
             predictions = cache.predictions.get(learner, predict, progress)
-        model = study.as_model(learner, study.labelling.classes_of(study.training))
+        model = study.as_model(learner, study.labelling, study.training)
         find = partial(prototype_examples, study, model, _EXAMPLES, progress)
         examples = cache.examples.get(learner, find, progress)
         return Trained(**_fields(study), model=model, predictions=predictions, examples=examples)

@@ -6,12 +6,15 @@ Study ─ Prepared ┬ Clustered ─ Trained ┬ Completed
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
+from weakref import WeakKeyDictionary
 
 from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
 from milviewer.core.progress import Progress
 from milviewer.data.images.loading import Reading
 from milviewer.learning.clustering.clusters import Clustering
+from milviewer.learning.localisation.locator import Locator
 from milviewer.learning.model import PatternModel, Predictions
 from milviewer.workflow.evaluation.cross_validation import Evaluation
 from milviewer.workflow.inference.explanation import Explanation
@@ -21,6 +24,7 @@ from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.extraction import Extraction
 from milviewer.workflow.pipeline.grouping import Grouping
 from milviewer.workflow.pipeline.kinds import Kinds, cluster_name
+from milviewer.workflow.pipeline.marks import PlacedMark, place_marks
 from milviewer.workflow.pipeline.training_data import TrainingData
 
 
@@ -39,19 +43,35 @@ class Prepared(Study):
         bags = replace(self.extraction.bags, groups=self.grouping.groups)
         corrections = self.kinds.corrections(self.edits)
         return TrainingData(
-            bags, labelling.labels, self.settings.learning, corrections, self.normal
+            bags, labelling.labels, self.settings.learning, corrections, self.normal, self.marks
         )
 
-    def as_model(self, learner: PatternModel, classes: tuple[str, ...]) -> Model:
+    @cached_property
+    def marks(self) -> tuple[PlacedMark, ...]:
+        return place_marks(self.edits.marks, self.extraction)
+
+    def explain_by(self, model: Model, image: int) -> Explanation:
+        bag, regions = self.extraction.bags.take([image]), self.extraction.region_map(image)
+        return model.explain_bag(bag, regions, self.dataset.files(image))
+
+    def as_model(self, learner: PatternModel, labelling: Labelling, images: Ints) -> Model:
+        """The model of a learner that was fitted to these images."""
+        if self.kind.has_pictures and learner not in self._locators:
+            self._locators[learner] = self.training_data(labelling).fit_locator(learner, images)
         return Model(
-            classes,
+            labelling.classes_of(images),
             learner,
             self.kinds.names(self.edits, learner.clustering),
             settings=self.settings,
             extractor=self.extraction.identity,
             scale=self.extraction.scale,
             feature_names=self.dataset.feature_names,
+            locator=self._locators.get(learner),
         )
+
+    @cached_property
+    def _locators(self) -> WeakKeyDictionary[PatternModel, Locator]:
+        return WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,10 +104,10 @@ class Trained(Clustered):
 
     def explain(self, image: int, fold: int | None = None) -> Explanation:
         """By the final model, since there are no folds yet."""
-        model, extraction = self.model, self.extraction
+        model = self.model
         if image in self.training:
             model = replace(model, title="the trained model, which learned from this image")
-        return model.explain_bag(extraction.bags.take([image]), extraction.region_map(image))
+        return self.explain_by(model, image)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -98,8 +118,8 @@ class Evaluated(Prepared):
     fold_learner: Callable[[int, Progress], PatternModel]
 
     def fold_model(self, fold: int, progress: Progress) -> Model:
-        classes = self.labelling.ground_truth.classes_of(self.evaluation.plan.splits[fold][0])
-        model = self.folds[fold].as_model(self.fold_learner(fold, progress), classes)
+        truth, (images, _) = self.labelling.ground_truth, self.evaluation.plan.splits[fold]
+        model = self.folds[fold].as_model(self.fold_learner(fold, progress), truth, images)
         return replace(model, title=f"the model of fold {fold + 1}, which never saw this image")
 
     def explain_held_out(self, image: int, fold: int | None = None) -> Explanation:
@@ -107,8 +127,7 @@ class Evaluated(Prepared):
         if fold is None:
             fold = int(self.evaluation.trial_folds[self.evaluation.first_trials[image]])
         seen, shown = self.folds[fold].extraction, self.extraction
-        model = self.fold_model(fold, Progress())
-        why = model.explain_bag(seen.bags.take([image]), seen.region_map(image))
+        why = self.folds[fold].explain_by(self.fold_model(fold, Progress()), image)
         return why if seen is shown else why.laid_on(shown.region_map(image))
 
 

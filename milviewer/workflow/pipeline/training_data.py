@@ -10,9 +10,17 @@ from milviewer.core.progress import Progress
 from milviewer.learning.anomaly.fitting import fit_normal_class
 from milviewer.learning.clustering.clusters import Clustering, fit_clustering
 from milviewer.learning.clustering.corrections import Corrections
+from milviewer.learning.localisation.likeness import ignoring_alike
+from milviewer.learning.localisation.locator import Locator, fit_locator
 from milviewer.learning.model import PatternModel
 from milviewer.learning.settings import LearningSettings
 from milviewer.learning.training import fit_model
+from milviewer.workflow.inputs.labelling import UNLABELLED
+from milviewer.workflow.pipeline.marks import (
+    PlacedMark,
+    marked_instances,
+    reweighted,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +32,33 @@ class TrainingData:
     corrections: Corrections
     normal: int | None
     """The label of the normal class."""
+    marks: tuple[PlacedMark, ...] = ()
 
     def take(self, images: Ints) -> tuple[Bags, Ints]:
         """These images' bags, and their labels, numbered among the classes that they have."""
         return self.bags.take(images), np.unique(self.labels[images], return_inverse=True)[1]
+
+    def marked(self, images: Ints) -> "TrainingData":
+        """As the marks that a fit of these images may see have changed it."""
+        if not (marks := self._marks_for(images)):
+            return self
+        corrections, among = self.corrections, self.bags.take(images)
+        for mark in (mark for mark in marks if mark.kind == "ignore"):
+            bag = self.bags[mark.image]
+            corrections = ignoring_alike(corrections, bag, mark.region, mark.adjoining, among)
+        bags = reweighted(self.bags, [m for m in marks if self.labels[m.image] != self.normal])
+        return replace(self, bags=bags, corrections=corrections, marks=())
+
+    def fit_locator(self, learner: PatternModel, images: Ints) -> Locator:
+        bags, labels = self.take(images)
+        normal = None if learner.normal is None else learner.normal.label
+        own = dict(zip(images.tolist(), labels.tolist(), strict=True))
+        marked = marked_instances(self.bags, self._marks_for(images), own, normal)
+        return fit_locator(learner, bags, labels, normal, marked)
+
+    def _marks_for(self, images: Ints) -> list[PlacedMark]:
+        """Any other image that has a class may be a test image."""
+        return [m for m in self.marks if m.image in images or self.labels[m.image] == UNLABELLED]
 
     def cluster(self, images: Ints, progress: Progress) -> Clustering:
         return fit_clustering(*self.take(images), self.settings, progress)
@@ -35,11 +66,12 @@ class TrainingData:
     def fit(
         self, images: Ints, progress: Progress, clustering: Clustering | None = None
     ) -> PatternModel:
+        data = self.marked(images)
         model = fit_model(
-            *self.take(images),
+            *data.take(images),
             self.settings,
             clustering=clustering,
-            corrections=self.corrections,
+            corrections=data.corrections,
             progress=progress,
         )
         return self.with_normal_class(model, images, progress)

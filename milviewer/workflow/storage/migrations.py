@@ -29,8 +29,10 @@ def _from_format_1(archive: Archive) -> None:
     content["settings"]["normal"] = {"normal": "none", "catch": None}
     if archive.kind == "model":
         content["scale"]["channels"] = []
+        content["locator"] = None
     if archive.kind == "project":
         content["edits"]["accepted"] = {}
+        content["edits"]["marks"] = []
         # `format_1_results` checks them, by the fingerprints that stay under "learned".
         content["results"], content["checksum"] = content["learned"], ""
     content["settings"]["regions"] |= {"backbone": "small", "extraction": "original"}

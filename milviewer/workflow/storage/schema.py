@@ -23,6 +23,7 @@ RECORDS: dict[str, dict[str, str]] = {
         "feature_names",
         "title",
         "crops",
+        "locator",
     ),
     "PixelScale": _fields(
         "integer_black", "integer_white", "float_black", "float_white", "channels"
@@ -77,6 +78,8 @@ RECORDS: dict[str, dict[str, str]] = {
     "Classifier": _fields("features", "weights", "landmark_weights", baseline="intercept"),
     "Features": _fields("rates", "centre", "landmarks", "landmark_rate", "landmark_centre"),
     "NoveltyDetector": _fields("neighbours", known="references", limit="threshold"),
+    "Locator": _fields("weights", "offsets", "floors", "marked", "reach"),
+    "MarkedInstances": _fields("vectors", "classes", "shows", "looks"),
     # A .milproject.
     "Project": _fields("places", "digests", "settings", "edits", "checksum", "results"),
     "Place": _fields("absolute", "relative"),
@@ -89,7 +92,9 @@ RECORDS: dict[str, dict[str, str]] = {
         "named",
         "ignored",
         "switched_off",
+        "marks",
     ),
+    "Mark": _fields("image", "x", "y", "kind"),
     "Kind": _fields("examples", "name"),
     "Example": _fields("image", "instance", "point"),
     "Results": _fields("learner", "evaluation"),

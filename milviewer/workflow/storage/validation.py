@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
+from milviewer.learning.localisation.locator import Locator
 from milviewer.learning.model import PatternModel
+from milviewer.vision.maps.refining import LOOK_WIDTH
 from milviewer.workflow.evaluation.cross_validation import BASELINES, Evaluation
 
 
@@ -31,6 +33,20 @@ def is_valid_learner(learner: PatternModel) -> bool:
             )
     except (ArithmeticError, LookupError, TypeError, ValueError):
         return False
+
+
+def is_valid_locator(locator: Locator, classes: int, features: int) -> bool:
+    marked, count = locator.marked, locator.marked.shows.size
+    return (
+        locator.weights.shape == (classes, features)
+        and locator.offsets.shape == locator.floors.shape == (classes,)
+        and marked.vectors.shape == (count, features)
+        and marked.looks.shape == (count, LOOK_WIDTH)
+        and marked.classes.shape == marked.shows.shape == (count,)
+        and marked.shows.dtype == bool
+        and locator.reach > 0
+        and all(a.dtype.kind in "bif" and np.isfinite(a).all() for a in _arrays(locator))
+    )
 
 
 def is_valid_evaluation(evaluation: Evaluation) -> bool:

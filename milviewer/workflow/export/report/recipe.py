@@ -84,6 +84,7 @@ def _corrections(study: Evaluated) -> list[str]:
         (_pooled(study), f"Added the {study.noun}s of the test data to the rest."),
         (renamed, f"Renamed {listing(renamed)}."),
         (edits.ignored, f"Ignored {listing([kind.name for kind in edits.ignored])}."),
+        (edits.marks, f"Made {count_of(len(edits.marks), 'mark')}."),
         (patterns, f"Switched off {listing(patterns)}."),
     )
     return [sentence for made, sentence in said if made]
