@@ -64,10 +64,16 @@ class Cache:
         return entries
 
     def put_many(self, entries: Mapping[str, Mapping[str, NDArray[Any]]]) -> None:
-        """Store numeric arrays."""
-        keys = list(entries)
-        for first in range(0, len(keys), _BATCH):
-            self._put_batch({_hashed(key): entries[key] for key in keys[first : first + _BATCH]})
+        """Store numeric arrays, in one transaction."""
+        rows = [(name := _hashed(key), _pack(name, arrays)) for key, arrays in entries.items()]
+
+        def write(database: sqlite3.Connection) -> None:
+            database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", rows)
+            _note_use(database, [name for name, _ in rows])
+            _trim(database, self.limit)
+
+        if rows:
+            self._transact(write)
 
     def size(self) -> int:
         """Bytes on disk."""
@@ -98,16 +104,6 @@ class Cache:
             self._transact(lambda database: _note_use(database, stale))
         found = {key: _unpack(key, value) for key, value, _ in rows}
         return [found.get(key) for key in keys]
-
-    def _put_batch(self, entries: Mapping[bytes, Mapping[str, NDArray[Any]]]) -> None:
-        rows = [(key, _pack(key, arrays)) for key, arrays in entries.items()]
-
-        def write(database: sqlite3.Connection) -> None:
-            database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", rows)
-            _note_use(database, list(entries))
-            _trim(database, self.limit)
-
-        self._transact(write)
 
     def _transact(self, work: Callable[[sqlite3.Connection], T]) -> T | None:
         with _LOCK:

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageCms
 
 from milviewer.data.images.depth import PixelScale, inferred_range, to_eight_bits
-from milviewer.data.images.rasters import Raster
+from milviewer.data.images.stacks import Raster
 
 _MODES = {1: "L", 3: "RGB", 4: "CMYK"}
 

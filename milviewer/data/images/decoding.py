@@ -3,19 +3,31 @@
 import io
 import logging
 import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from importlib import import_module
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
-from PIL import ExifTags, Image
+from PIL import ExifTags, Image, ImageFile
 
-from milviewer.data.images.image_files import ImageFiles, opened
-from milviewer.data.images.rasters import Raster, Refused, check_size, decode, open_header
+from milviewer.data.images.image_files import (
+    MAX_GUARDED_PIXELS,
+    ImageFiles,
+    Refused,
+    check_size,
+    opened,
+)
 from milviewer.data.images.settings import FIRST, ReadingSettings
-from milviewer.data.images.stacks import Extras, Stack
+from milviewer.data.images.stacks import Extras, Raster, Stack
 
 # Otherwise its remarks on interlacing are printed for every file.
 logging.getLogger("imagecodecs").addHandler(logging.NullHandler())
 
+_LIMIT_LOCK = threading.Lock()
+_PLUGINS = ("Jpeg", "Png", "WebP", "Bmp", "Gif", "Tiff", "Avif")
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _JPEG_END = b"\xff\xd9"
 
@@ -41,7 +53,7 @@ def read_header(file: BinaryIO, head: bytes) -> Header:
         from milviewer.data.images.tiff import tiff_header
 
         return Header(*tiff_header(file))
-    image = open_header(file, head)
+    image = _open_header(file, head)
     # BMP and GIF have grey only as a palette, which Pillow gives as L.
     shape = (image.height, image.width) if image.mode in ("L", "I", "I;16") else None
     frames = bool(getattr(image, "is_animated", False))
@@ -86,9 +98,12 @@ def read_photo(
     file: BinaryIO, head: bytes, side: int | None
 ) -> tuple[Image.Image, tuple[int, int]]:
     """The decoded image, a JPEG at a fraction of its size, and its full (width, height)."""
-    image = open_header(file, head)
+    image = _open_header(file, head)
     if image.format not in ("JPEG", "MPO"):
-        decode(image)
+        # Pillow gives the AVIF decoder a limit of its own, which is below a phone's 48 megapixels.
+        is_large = image.format == "AVIF" and image.width * image.height > 40_000_000
+        with _pillow_limit(lifted=True) if is_large else nullcontext():
+            image.load()
         return image, image.size
     size = image.size
     if side is not None:
@@ -104,6 +119,49 @@ def read_photo(
     return image, size
 
 
+def _open_header(file: BinaryIO, head: bytes) -> ImageFile.ImageFile:
+    """The first picture of a file that begins with ``head``, with its size checked."""
+    file.seek(0)
+    image = _identified(file, head)
+    if image.format in ("GIF", "TIFF"):
+        check_size(image.height, image.width, limit=MAX_GUARDED_PIXELS)
+    check_size(image.height, image.width)
+    return image
+
+
+def _identified(file: BinaryIO, head: bytes) -> ImageFile.ImageFile:
+    """The format's own reader is called, so that no other of Pillow's plugins sees the file."""
+    if head[4:8] == b"ftyp" and head[8:12] in _HEIF_BRANDS and b"avif" not in head:
+        import pillow_heif
+
+        heif_reader: Callable[[BinaryIO], ImageFile.ImageFile] = pillow_heif.HeifImageFile
+        return heif_reader(file)
+    for name in _PLUGINS:
+        import_module(f"PIL.{name}ImagePlugin")
+        reader, accepts = Image.OPEN[name.upper()]
+        if accepts is not None and accepts(head) is True:
+            with _pillow_limit(lifted=name not in ("Gif", "Tiff")):
+                return reader(file, "")
+    if head.lstrip().startswith(b"<"):
+        raise Refused("it is a web page or other markup, not a picture: download it again")
+    raise Refused("its content is not JPEG, PNG, TIFF, BMP, WebP, GIF, AVIF or HEIC")
+
+
+@contextmanager
+def _pillow_limit(*, lifted: bool) -> Iterator[None]:
+    """Pillow's size limit is below a phone's largest photo, and is one for the whole process.
+
+    So it is lifted only for the call that checks it, and the calling program keeps its own.
+    """
+    with _LIMIT_LOCK:
+        limit = Image.MAX_IMAGE_PIXELS
+        Image.MAX_IMAGE_PIXELS = None if lifted else limit
+        try:
+            yield
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
+
+
 def _lacks_only_its_end(jpeg: bytes, header: Image.Image) -> bool:
     """If every scan and every pixel is there, it makes no difference what follows."""
     if "progressive" in header.info:
@@ -114,7 +172,7 @@ def _lacks_only_its_end(jpeg: bytes, header: Image.Image) -> bool:
         if done < 64 * len(header.getbands()):
             return False
     first, second = (
-        open_header(io.BytesIO(jpeg + filler * 64 + _JPEG_END), jpeg[:64]).tobytes()
+        _open_header(io.BytesIO(jpeg + filler * 64 + _JPEG_END), jpeg[:64]).tobytes()
         for filler in (b"\x00\x11", b"\xb6\x6d")
     )
     return first == second
@@ -135,7 +193,7 @@ def _is_16_bit_png(head: bytes) -> bool:
 def _read_16_bit_png(file: BinaryIO, head: bytes) -> Raster:
     import imagecodecs
 
-    header = open_header(file, head)
+    header = _open_header(file, head)
     rows, columns = header.height, header.width
     check_size(rows, columns, rows * columns * 2 * len(header.getbands()))
     # Asking a PNG for its EXIF decodes it, unless the EXIF came before the pixels.

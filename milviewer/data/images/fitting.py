@@ -26,8 +26,8 @@ from milviewer.data.images.depth import (
     power_of_two,
 )
 from milviewer.data.images.loading import Reading
-from milviewer.data.images.measuring import Measures
 from milviewer.data.images.settings import FIRST, ReadingSettings
+from milviewer.data.images.survey import Measures
 
 _AGREEMENT = 0.8
 _OUTLYING_SHARE = 0.05

@@ -1,4 +1,4 @@
-"""The files of one picture, and opening and hashing them."""
+"""The files of one picture: opening and hashing them, and the limits on their size."""
 
 import io
 import stat
@@ -13,12 +13,19 @@ from PIL import Image
 
 from milviewer.core.errors import UnreadableImage
 from milviewer.core.progress import Progress
-from milviewer.data.images.rasters import MAX_GUARDED_PIXELS, Refused
 
+MAX_PIXELS = 300_000_000
+MAX_SAMPLE_BYTES = 2_000_000_000
+MAX_GUARDED_PIXELS = 178_000_000
+"""For GIF and TIFF read by Pillow, whose own guard stays on because it covers frames and tiles."""
 HEAD_BYTES = 64
 _READ_BYTES = 1 << 20
 _HELD_BYTES = 1 << 25
 """A file up to this size is hashed and decoded from one copy. A larger one is hashed twice."""
+
+
+class Refused(Exception):
+    """The file is not decoded, for a reason fit to show."""
 
 
 @dataclass(frozen=True)
@@ -75,6 +82,21 @@ def opened(path: Path, digests: list[str] | None = None) -> Iterator[tuple[Binar
                 digests.append(digest)
     except Exception as error:  # Decoders raise every kind of exception on damaged input.
         raise UnreadableImage(path, _reason(error)) from error
+
+
+def check_size(rows: int, columns: int, sample_bytes: int = 0, limit: int = MAX_PIXELS) -> None:
+    if rows * columns > limit:
+        raise Refused(
+            f"it has {columns:,} × {rows:,} pixels, and the limit is {limit // 10**6} "
+            "megapixels: scale it down or cut it into tiles"
+        )
+    if sample_bytes > MAX_SAMPLE_BYTES:
+        raise Refused(
+            f"it would unpack to {sample_bytes / 1e9:.1f} GB, and the limit is "
+            f"{MAX_SAMPLE_BYTES / 1e9:.0f} GB: scale it down or cut it into tiles"
+        )
+    if rows <= 0 or columns <= 0:
+        raise Refused("it has no pixels")
 
 
 def file_digest(file: BinaryIO, progress: Progress | None = None) -> str:

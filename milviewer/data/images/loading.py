@@ -28,8 +28,7 @@ from milviewer.data.images.decoding import (
     read_stack,
 )
 from milviewer.data.images.depth import PixelScale, channel_range, to_eight_bits
-from milviewer.data.images.image_files import ImageFiles, opened
-from milviewer.data.images.rasters import Refused
+from milviewer.data.images.image_files import ImageFiles, Refused, opened
 from milviewer.data.images.settings import FIRST, ReadingSettings
 from milviewer.data.images.stacks import Stack
 

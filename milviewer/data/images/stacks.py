@@ -9,12 +9,28 @@ import numpy as np
 
 from milviewer.data.images.channels import Colour
 from milviewer.data.images.depth import Samples, extremes, has_data, inferred_range
-from milviewer.data.images.rasters import Raster
 
 _SAMPLE_SIDE = 256
 _MOST_CUT_OUTS = 4
 _STAIN_RATIO = 16
 """No white balance makes one colour this many times as bright as another."""
+
+
+@dataclass(frozen=True, eq=False)
+class Raster:
+    """Samples as the file stores them, for the files that Pillow would cut to eight bits."""
+
+    colours: Samples
+    """(rows, columns, channels): grey, RGB or CMYK."""
+    alpha: Samples | None = None
+    white: int | None = None
+    """Full brightness, where the format fixes it."""
+    high_depth: bool = True
+    """Whether the dataset's scale applies."""
+    inverted: bool = False
+    premultiplied: bool = False
+    profile: bytes | None = None
+    orientation: int = 1
 
 
 class Extras(NamedTuple):

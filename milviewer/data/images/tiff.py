@@ -12,9 +12,9 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage, 
 
 from milviewer.data.images.channels import Colour
 from milviewer.data.images.depth import Samples
-from milviewer.data.images.rasters import Raster, Refused, check_size
+from milviewer.data.images.image_files import Refused, check_size
 from milviewer.data.images.settings import FIRST, ReadingSettings
-from milviewer.data.images.stacks import Extras, Stack
+from milviewer.data.images.stacks import Extras, Raster, Stack
 from milviewer.data.images.tiff_axes import Axes, axes_of, main_series, projected
 
 # Otherwise its remarks on private tags are printed for every file.

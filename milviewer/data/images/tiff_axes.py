@@ -7,7 +7,7 @@ import numpy as np
 from tifffile import TiffFile, TiffPageSeries
 
 from milviewer.data.images.depth import Samples
-from milviewer.data.images.rasters import Refused, check_size
+from milviewer.data.images.image_files import Refused, check_size
 from milviewer.data.images.stacks import Extras
 
 _MOST_GUESSED_CHANNELS = 8

@@ -18,8 +18,7 @@ from milviewer.data.dataset import Dataset, Skipped, pairs_of_equal
 from milviewer.data.images.depth import PixelScale
 from milviewer.data.images.fitting import fit_reading, reading_notes, refit_scale
 from milviewer.data.images.loading import Reading
-from milviewer.data.images.measuring import Measures
-from milviewer.data.images.survey import Survey, survey
+from milviewer.data.images.survey import Measures, Survey, survey
 from milviewer.vision.copies.search import NO_COPIES, Copies, near_copies
 from milviewer.vision.copies.signatures import Signatures
 from milviewer.vision.regions.extractor import make_extractor

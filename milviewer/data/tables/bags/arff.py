@@ -69,7 +69,8 @@ def read_arff(path: Path, conventions: bool, progress: Progress) -> Dataset:
     columns = BagColumns(
         Row(0, names), len(names), 0, last, tuple(range(1, len(features) + 1)), notes=notes
     )
-    return read_instances(path, columns, _instance_rows(path, lines, declared), progress)
+    rows = _instance_rows(path, lines, declared)
+    return read_instances(path, columns, rows, progress, sort=False)
 
 
 def _read_header(path: Path, lines: Iterator[tuple[int, str]]) -> list[_Attribute]:

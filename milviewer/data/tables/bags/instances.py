@@ -1,12 +1,10 @@
 """Gathering a table's instances into bags."""
 
-from array import array
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,47 +21,24 @@ from milviewer.data.tables.csv_output import unescape_formula
 from milviewer.data.tables.numbers import NumberReader, as_number
 from milviewer.data.tables.rows import Row
 
-T = TypeVar("T")
-
 _BLOCK_CELLS = 20_000
 _SUMMARIES = frozenset({"total", "totals", "grand total", "sum", "average", "mean"})
 
 
-@dataclass(frozen=True, eq=False)
-class Column:
-    """A categorical column, as integer codes: a list of millions of strings stalls the window."""
+class Column(NamedTuple):
+    """A table's bag ids, labels or groups. Instances that agree in all three share an entry."""
 
-    names: list[str | None]
-    """Each value once, in the order of their first instances."""
-    codes: Ints
-    """(instances,): an index into ``names``."""
+    values: list[str | None]
+    rows: Sequence[int]
+    """The number of each entry's first row."""
     place: Callable[[int], str]
-    """Where an instance's value stands in the file, for a message."""
-    row: Callable[[int], int]
+    """Where this column's cell in a row is, for a message."""
 
-    @classmethod
-    def of(
-        cls, values: Iterable[str | None], place: Callable[[int], str], row: Callable[[int], int]
-    ) -> "Column":
-        known: dict[str | None, int] = {}
-        codes = _coded(values, known)
-        return cls(list(known), codes, place, row)
-
-    def value(self, instance: int) -> str | None:
-        return self.names[int(self.codes[instance])]
-
-    @cached_property
-    def firsts(self) -> Ints:
-        """The first instance with each of ``names``."""
-        return np.flatnonzero(np.diff(np.maximum.accumulate(self.codes), prepend=-1))
-
-    def mismatches(self, within: "Column") -> Ints:
-        """The instances whose value is not that of the first with their value of ``within``."""
-        return np.flatnonzero(self.codes != self.codes[within.firsts][within.codes])
-
-
-def _coded(values: Iterable[T], known: dict[T, int]) -> Ints:
-    return np.fromiter((known.setdefault(value, len(known)) for value in values), np.int64)
+    def conflict(self, within: "Column") -> tuple[int, int] | None:
+        """A pair of entries that agree in ``within`` but not here, the later one first."""
+        firsts: dict[str | None, int] = {}
+        pairs = ((entry, firsts.setdefault(key, entry)) for entry, key in enumerate(within.values))
+        return next(((a, b) for a, b in pairs if self.values[a] != self.values[b]), None)
 
 
 def read_instances(
@@ -73,37 +48,33 @@ def read_instances(
     progress: Progress,
     *,
     comma_is_decimal: bool = False,
+    sort: bool = True,
 ) -> Dataset:
-    """The bags in a table's data rows, in the order of their first rows."""
+    """The bags in a table's data rows, in the natural order of their ids or as they come."""
     header = columns.header
     reader = NumberReader(path, header, columns.features, comma_is_decimal)
     worded = [c for c in (columns.bag, columns.label, columns.group) if c is not None]
-    texts: dict[int, dict[str, int]] = {column: {} for column in worded}
-    codes: dict[int, list[Ints]] = {column: [] for column in worded}
-    numbers = array("q")
-    blocks = []
+    first_rows: dict[tuple[str, ...], int] = {}
+    blocks, firsts = [], []
     # Tables that were joined end to end repeat their header.
     rows = (row for row in rows if header is None or row.cells != header.cells)
     rows = (row for row in rows if not _is_total_row(row, columns))
     while block := list(islice(rows, max(1, _BLOCK_CELLS // columns.width))):
         _check_rows(path, columns, block)
         blocks.append(reader.read(block))
-        numbers.extend(row.number for row in block)
-        for column, known in texts.items():
-            codes[column].append(_coded((row.cell(column) for row in block), known))
+        own = (first_rows.setdefault(tuple(map(row.cell, worded)), row.number) for row in block)
+        firsts.append(np.fromiter(own, np.int64))
         progress.advance(len(block))
     reader.check_marks()
     if not blocks:
         raise MilviewerError(f"{path} has no rows of numbers. Add a row for each instance.")
 
     def column_at(index: int) -> Column:
-        tidy = Column.of(
-            clean_values(texts[index]),
-            lambda i: place(path, numbers[i], index, header),
-            numbers.__getitem__,
-        )
-        return replace(tidy, codes=tidy.codes[np.concatenate(codes[index])])
+        values = clean_values(cells[worded.index(index)] for cells in first_rows)
+        return Column(values, numbers, lambda row: place(path, row, index, header))
 
+    numbers = list(first_rows.values())
+    entries = np.searchsorted(numbers, np.concatenate(firsts))
     ids = column_at(columns.bag)
     labels = None if columns.label is None else column_at(columns.label)
     groups = None if columns.group is None else column_at(columns.group)
@@ -115,21 +86,31 @@ def read_instances(
         unescape_formula(header.cell(column)) if header and header.cell(column) else f"f{number}"
         for number, column in enumerate(columns.features, 1)
     )
-    dataset = gather_bags(path, np.concatenate(blocks), ids, labels, groups)
+    dataset = gather_bags(path, np.concatenate(blocks), entries, ids, labels, groups, sort=sort)
     return replace(dataset, feature_names=names, notes=(*notes, *dataset.notes))
 
 
 def gather_bags(
-    path: Path, instances: Floats, ids: Column, labels: Column | None, groups: Column | None = None
+    path: Path,
+    instances: Floats,
+    entries: Ints,
+    ids: Column,
+    labels: Column | None,
+    groups: Column | None = None,
+    *,
+    sort: bool = True,
 ) -> Dataset:
-    """One bag for each id. Its rows need not be adjacent, and keep their order."""
-    if None in ids.names:
-        empty = ids.firsts[ids.names.index(None)]
+    """One bag for each id, given each instance's entry. A bag's rows keep their order."""
+    if None in ids.values:
+        empty = ids.rows[ids.values.index(None)]
         raise MilviewerError(f"{ids.place(empty)}: the cell is empty. Name the row's bag.")
-    names = tuple(filter(None, ids.names))
-    if (np.diff(ids.codes) < 0).any():
-        instances = instances[np.argsort(ids.codes, kind="stable")]
-    bag_labels = _for_each_bag(labels, "label", ids) or (None,) * len(names)
+    found = dict.fromkeys(filter(None, ids.values))
+    names = tuple(naturally_sorted(found) if sort else found)
+    positions: dict[str | None, int] = {name: bag for bag, name in enumerate(names)}
+    owners = np.array([positions[name] for name in ids.values])[entries]
+    if (np.diff(owners) < 0).any():
+        instances = instances[np.argsort(owners, kind="stable")]
+    bag_labels = _for_each_bag(labels, "label", ids, names) or (None,) * len(names)
     notes = spelling_notes(bag_labels)
     if 0 < (unlabelled := bag_labels.count(None)) < len(names):
         notes.append(f"Bags with an empty label are unlabelled: {unlabelled:,}.")
@@ -137,20 +118,11 @@ def gather_bags(
         path.absolute(),
         names,
         bag_labels,
-        _for_each_bag(groups, "group", ids),
+        _for_each_bag(groups, "group", ids, names),
         notes=tuple(notes),
-        table=Bags.packed(instances, np.bincount(ids.codes)),
+        table=Bags.packed(instances, np.bincount(owners)),
         feature_names=tuple(f"f{number + 1}" for number in range(instances.shape[1])),
     )
-
-
-def in_natural_order(dataset: Dataset) -> Dataset:
-    """The dataset with its bags sorted by id, so that the order of the rows does not matter."""
-    ordered = dataset.take(dataset.positions[name] for name in naturally_sorted(dataset.names))
-    if ordered.table is None or ordered.names == dataset.names:
-        return dataset
-    bags = ordered.table
-    return replace(ordered, table=Bags.packed(bags.instances[bags.rows], bags.sizes))
 
 
 def _is_total_row(row: Row, columns: BagColumns) -> bool:
@@ -174,27 +146,29 @@ def _check_rows(path: Path, columns: BagColumns, rows: list[Row]) -> None:
 
 def _by_position(first: Column, second: Column) -> tuple[Column, Column, str]:
     """Which of two unnamed columns holds the bag ids and which the labels, and a note on it."""
-    if len(first.names) > len(second.names) and not len(second.mismatches(first)):
+    if len(set(first.values)) > len(set(second.values)) and not second.conflict(first):
         ids, labels, order = first, second, "the bag, then the label"
     else:
         ids, labels, order = second, first, "the label, then the bag"
-    for instance, name in zip(second.firsts, second.names, strict=True):
+    for row, name in zip(second.rows, second.values, strict=True):
         if name and (number := as_number(name)) is not None and not number.is_integer():
             raise MilviewerError(
-                f"{second.place(instance)}: {quoted(name)} looks like a feature, where a bag or "
+                f"{second.place(row)}: {quoted(name)} looks like a feature, where a bag or "
                 f"a label should be. {FORM}."
             )
     return ids, labels, f"The first two columns were read as {order}."
 
 
-def _for_each_bag(column: Column | None, what: str, ids: Column) -> tuple[str | None, ...] | None:
+def _for_each_bag(
+    column: Column | None, what: str, ids: Column, names: tuple[str, ...]
+) -> tuple[str | None, ...] | None:
     if column is None:
         return None
-    for mismatch in column.mismatches(ids)[:1]:
-        first, bag = ids.firsts[ids.codes[mismatch]], quoted(ids.value(mismatch) or "")
-        here, there = (quoted(t) if t else "empty" for t in map(column.value, (mismatch, first)))
+    if pair := column.conflict(ids):
+        here, there = (quoted(text) if (text := column.values[one]) else "empty" for one in pair)
+        row, first = (column.rows[one] for one in pair)
         raise MilviewerError(
-            f"{column.place(mismatch)}: the {what} of bag {bag} is {here} "
-            f"here, but {there} in row {column.row(first)}. Give all its rows one {what}."
+            f"{column.place(row)}: the {what} of bag {quoted(ids.values[pair[0]] or '')} is {here} "
+            f"here, but {there} in row {first}. Give all its rows one {what}."
         )
-    return tuple(map(column.value, ids.firsts))
+    return tuple(map(dict(zip(ids.values, column.values, strict=True)).get, names))

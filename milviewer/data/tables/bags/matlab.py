@@ -4,7 +4,6 @@ import io
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -45,7 +44,8 @@ def read_matlab(path: Path) -> Dataset:
     if "labels" in variables:
         given = clean_values(variables["labels"].tolist())
         labels = _column(path, "labels", _instance_labels(path, given, names))
-    return gather_bags(path, features, _column(path, "bag_ids", names), labels)
+    ids = _column(path, "bag_ids", names)
+    return gather_bags(path, features, np.arange(len(names)), ids, labels)
 
 
 def _load(path: Path, content: bytes) -> dict[str, NDArray[Any]]:
@@ -80,5 +80,5 @@ def _instance_labels(
     )
 
 
-def _column(path: Path, name: str, values: Sequence[str | None]) -> Column:
-    return Column.of(values, lambda i: f"{path}, row {i + 1} of {name}", lambda i: i + 1)
+def _column(path: Path, name: str, values: list[str | None]) -> Column:
+    return Column(values, range(1, len(values) + 1), lambda row: f"{path}, row {row} of {name}")

@@ -16,7 +16,7 @@ from milviewer.data.dataset import Dataset
 from milviewer.data.layout_settings import DEFAULT_LAYOUT, LayoutSettings
 from milviewer.data.tables.bags.arff import read_arff
 from milviewer.data.tables.bags.columns import find_bag_columns
-from milviewer.data.tables.bags.instances import in_natural_order, read_instances
+from milviewer.data.tables.bags.instances import read_instances
 from milviewer.data.tables.bags.matlab import read_matlab
 from milviewer.data.tables.rows import read_table
 
@@ -41,14 +41,14 @@ def read_bag_table(
     if path.suffix.lower() == ".arff":
         return read_arff(path, settings.table_conventions, progress)
     if path.suffix.lower() == ".mat":
-        return in_natural_order(read_matlab(path))
+        return read_matlab(path)
     table = read_table(path)
     head = list(islice(table.rows, _ROWS_TO_JUDGE_COLUMNS))
     columns, first_rows = find_bag_columns(path, head, settings.table_conventions)
     rows = chain(first_rows, table.rows)
     # Spreadsheets separate cells with semicolons where the comma is the decimal mark.
     dataset = read_instances(path, columns, rows, progress, comma_is_decimal=table.delimiter == ";")
-    return in_natural_order(replace(dataset, notes=(*table.notes, *dataset.notes)))
+    return replace(dataset, notes=(*table.notes, *dataset.notes))
 
 
 def read_bags(
