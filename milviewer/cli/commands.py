@@ -85,7 +85,7 @@ def _train(line: argparse.Namespace, progress: Progress) -> str:
     return (
         f"Learned {count_of(len(model.learner.patterns), 'pattern')} for "
         f"{count_of(len(model.classes), 'class')} from "
-        f"{count_of(len(study.training), study.noun)}, and saved {line.output}."
+        f"{count_of(len(study.cases.firsts(study.training)), study.unit)}, and saved {line.output}."
     )
 
 

@@ -36,6 +36,8 @@ class Bags:
     """(bags, any): what describes a bag as a whole, and belongs to no instance."""
     standardised: bool = False
     """Whether the features already share one scale, as an embedding's do."""
+    order: Ints | None = None
+    """Rows of ``instances``. In `merged` bags, ``starts`` are places in this list."""
     areas: Ints | None = None
     """(all rows,): how many cells of its picture's map each instance covers."""
 
@@ -84,7 +86,8 @@ class Bags:
         return len(self.starts)
 
     def __getitem__(self, bag: int) -> Floats:
-        return self.instances[self.starts[bag] : self.starts[bag] + self.sizes[bag]]
+        span = slice(self.starts[bag], self.starts[bag] + self.sizes[bag])
+        return self.instances[span if self.order is None else self.order[span]]
 
     def __iter__(self) -> Iterator[Floats]:
         return (self[bag] for bag in range(len(self)))
@@ -107,7 +110,8 @@ class Bags:
     def rows(self) -> Ints:
         """The rows of ``instances`` that these bags hold, bag after bag."""
         shifts = self._for_each_row(self.starts - self.offsets[:-1])
-        return np.arange(len(shifts)) + shifts
+        places = np.arange(len(shifts)) + shifts
+        return places if self.order is None else self.order[places]
 
     def take(self, bags: Ints | Bools | list[int] | slice) -> "Bags":
         """Some of the bags, without copying an instance."""
@@ -117,6 +121,23 @@ class Bags:
             sizes=self.sizes[bags],
             groups=None if self.groups is None else self.groups[bags],
             context=None if self.context is None else self.context[bags],
+        )
+
+    def merged(self, into: Ints) -> "Bags":
+        """One bag of all those with each number from 0 up, without copying an instance.
+
+        It has the group of its first part, and the mean of their contexts.
+        """
+        parts, counts = self.take(np.argsort(into, kind="stable")), np.bincount(into)
+        firsts, context = np.cumsum(counts) - counts, None
+        if parts.context is not None:
+            context = np.add.reduceat(parts.context, firsts, dtype=np.float32) / counts[:, None]
+        return replace(
+            parts.take(firsts),
+            starts=parts.offsets[firsts],
+            sizes=np.add.reduceat(parts.sizes, firsts),
+            context=context,
+            order=parts.rows,
         )
 
     def chunks(self, max_rows: int) -> Iterator[tuple[slice, "Bags"]]:

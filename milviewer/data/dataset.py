@@ -58,6 +58,8 @@ class Dataset:
     """Those of ``notes`` that say why such a table could not be used."""
     channel_files: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """For each picture of several files, by its name: each file's name, by its channel."""
+    cases: tuple[str, ...] | None = None
+    """With ``bag=group``, the name of each image's case."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -69,6 +71,9 @@ class Dataset:
     @property
     def noun(self) -> str:
         return self.kind.bag
+
+    def case_name(self, index: int) -> str:
+        return (self.cases or self.names)[index]
 
     def path(self, index: int) -> Path:
         return self.source / self.names[index]
@@ -112,7 +117,16 @@ class Dataset:
 
     @cached_property
     def grouped_pairs(self) -> Ints:
-        return pairs_of_equal(self.groups or ())
+        return np.vstack([pairs_of_equal(keys or ()) for keys in (self.groups, self.cases)])
+
+    @cached_property
+    def case_numbers(self) -> Ints:
+        """Equal for the images of a case. One that lies in two splits is a case in each."""
+        if self.cases is None:
+            return np.arange(len(self))
+        keys = zip(self.cases, self.splits or (None,) * len(self), strict=True)
+        first: dict[object, int] = {}
+        return np.array([first.setdefault(key, i) for i, key in enumerate(keys)], np.int64)
 
     def take(self, indices: Iterable[SupportsIndex]) -> "Dataset":
         """The images or bags at these positions, in this order."""
@@ -123,6 +137,7 @@ class Dataset:
             labels=tuple(self.labels[i] for i in chosen),
             groups=None if self.groups is None else tuple(self.groups[i] for i in chosen),
             splits=None if self.splits is None else tuple(self.splits[i] for i in chosen),
+            cases=None if self.cases is None else tuple(self.cases[i] for i in chosen),
             table=None if self.table is None else self.table.take(chosen),
         )
 

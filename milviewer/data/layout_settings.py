@@ -7,6 +7,14 @@ from milviewer.core.options import Checked, option, options_of
 
 @dataclass(frozen=True)
 class LayoutSettings(Checked):
+    bag: str = option(
+        "picture",
+        str,
+        "One answer for",
+        "With groups, such as a folder for each plant, a group's pictures can be one case: it has "
+        "one class, which only some of them need show.",
+        choices=(("picture", "Each picture"), ("group", "Each group of pictures")),
+    )
     find_masks: bool = option(
         True,
         bool,
@@ -43,6 +51,10 @@ class LayoutSettings(Checked):
         "Combine labels",
         "Where a table gives a picture several labels, makes a class of each combination.",
     )
+
+    @property
+    def by_case(self) -> bool:
+        return self.bag == "group"
 
 
 DEFAULT_LAYOUT = LayoutSettings()

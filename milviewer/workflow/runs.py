@@ -16,6 +16,7 @@ from milviewer.data.tables.rows import LABEL_TABLE_SUFFIXES
 from milviewer.workflow.evaluation.cross_validation import Evaluation
 from milviewer.workflow.export.summaries import run_notes
 from milviewer.workflow.inference.model import Model
+from milviewer.workflow.inputs.cases import with_cases
 from milviewer.workflow.inputs.lists import listed_dataset
 from milviewer.workflow.inputs.sources import Source, read_dataset, with_test
 from milviewer.workflow.inputs.study import Study
@@ -49,7 +50,8 @@ def train(
     labels
         For a list, a class for each item. For a folder, optionally a table of labels, or several.
     groups
-        For a list, optionally a group for each item, such as its patient.
+        For a list, optionally a group for each item, such as its patient. With ``bag="group"``,
+        each group is one case.
     marks
         A table of clicks to learn from, with the columns ``path,x,y,kind``.
     jobs
@@ -125,6 +127,8 @@ def open_pipeline(
                 "A list needs a list of labels; a table of them goes with a folder."
             )
         dataset = listed_dataset(data, labels, groups)
+        if chosen.layout.by_case:
+            dataset = with_cases(dataset, by_folders=False)
         if test is not None:
             dataset = with_test(dataset, read_dataset(Source(Path(test)), progress, chosen.layout))
         pipeline = Pipeline(Study(Source(Path.cwd(), test=_path(test)), dataset, chosen))

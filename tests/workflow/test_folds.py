@@ -2,13 +2,16 @@ import numpy as np
 import pytest
 
 from milviewer import Progress
+from milviewer.core.cases import Cases
 from milviewer.workflow.evaluation.splits import random_plan
 from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
 from milviewer.workflow.settings import EvaluationSettings
 
 
 def folds_of(labels):
-    labelling = Labelling(("a", "b", "c"), labels, np.zeros(len(labels), bool))
+    labelling = Labelling(
+        ("a", "b", "c"), labels, np.zeros(len(labels), bool), labels, Cases.of(range(len(labels)))
+    )
     groups = np.arange(len(labels))
     design = random_plan(EvaluationSettings(), 0, labelling, groups, "image", Progress())
     folds = np.full(len(labels), -1)

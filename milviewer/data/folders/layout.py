@@ -47,7 +47,7 @@ def read_layout(names: Sequence[str], conventions: bool) -> Layout:
     With ``conventions``, folders whose names say that they are unlabelled are no classes.
     """
     folders = [name.rpartition("/")[0] for name in names]
-    paths = {folder: _parts(folder) for folder in dict.fromkeys(folders)}
+    paths = {folder: folder_parts(folder) for folder in dict.fromkeys(folders)}
     layout = _layout(folders, paths)
     for suspects in (_named_unlabelled, _flat_test) if conventions else ():
         if found := suspects(paths, layout):
@@ -114,7 +114,14 @@ def _layout(folders: Sequence[str], paths: dict[str, Parts]) -> Layout:
     )
 
 
-def _parts(folder: str) -> Parts:
+def names_no_case(folder: str) -> bool:
+    """Whether a folder's name says that it is a split, or holds pictures of anything."""
+    return _is_unlabelled((folder,)) or bool(
+        _is_wrapper(folder, set()) or _NO_CLASS.fullmatch(folder)
+    )
+
+
+def folder_parts(folder: str) -> Parts:
     return tuple(composed(encodable(folder)).split("/")) if folder else ()
 
 

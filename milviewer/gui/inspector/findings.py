@@ -9,7 +9,7 @@ from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.images.loading import Reading
-from milviewer.gui.pages.classify.inbox import bag_and_regions
+from milviewer.gui.pages.classify.inbox import bag_and_regions, case_of
 from milviewer.gui.state.session import Session
 from milviewer.vision.backbones.weights import backbone_on_machine
 from milviewer.vision.regions.settings import RegionSettings
@@ -109,7 +109,8 @@ def _of_classification(subject: Subject, classification: Classification) -> Find
     if (model := subject.model) is None:
         return Findings(subject)
     bag, regions = bag_and_regions(model, classification)
-    clusters, why = model.learner.clustering.assign(bag[0]), model.explain_bag(bag, regions)
+    why = model.explain_bag(bag, regions, case=case_of(model, classification))
+    clusters = model.learner.clustering.assign(bag[0])
     return Findings(subject, bag, regions, clusters, model.cluster_names, why)
 
 

@@ -144,7 +144,7 @@ class SettingsForm(QWidget):
         for key in SECTIONS["reading"] | SECTIONS["regions"]:
             applies = _ONLY_FOR.get(key, draft.regions.features) == draft.regions.features
             self.fields[key].setVisible(pictures and applies)
-        for key in ("find_masks", "find_labels", "folder_conventions", "channel_files"):
+        for key in ("bag", "find_masks", "find_labels", "folder_conventions", "channel_files"):
             self.fields[key].setVisible(pictures)
         # Either would pool separate test data with the rest. One that is set can still be reset.
         asked, apart = (

@@ -123,7 +123,7 @@ class Sidebar(QWidget):
             return
         now, before = tested.evaluation, session.training.previous
         self.score.setText(percent(now.accuracy, 1))
-        words = f"right on unseen {session.kind.bag}s"
+        words = f"right on unseen {tested.unit}s"
         if not now.beats_guessing:
             words += ": no better than guessing"
         self._score_words.setText(words)

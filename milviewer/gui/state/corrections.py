@@ -17,7 +17,7 @@ _MOST_AT_ONCE = 5000
 
 
 def relabel(session: Session, images: Sequence[int], label: str | None) -> None:
-    what = count_of(len(images), session.kind.bag)
+    images, what = _whole_cases(session, images)
     text = f"take the class from {what}" if label is None else f"label {what} as {label}"
     _with_names(session, text, images, lambda old, names: old.relabel(dict.fromkeys(names, label)))
 
@@ -46,14 +46,15 @@ def accept_predictions(session: Session, images: Sequence[int]) -> None:
     if answers is None or labelling is None:
         return
     still_there = np.array([*(name in labelling.classes for name in answers.classes), False])
-    chosen = np.array(images, np.int64)
+    chosen = np.array(_whole_cases(session, images)[0], np.int64)
     chosen = chosen[still_there[answers.predicted[chosen]]]
 
     def accepted(old: Edits, names: list[str]) -> Edits:
         labels = (answers.classes[index] for index in answers.predicted[chosen].tolist())
         return old.accept(dict(zip(names, labels, strict=True)))
 
-    _with_names(session, f"accept {count_of(len(chosen), 'prediction')}", chosen.tolist(), accepted)
+    count = count_of(len(labelling.cases.firsts(chosen)), "prediction")
+    _with_names(session, f"accept {count}", chosen.tolist(), accepted)
 
 
 def add_class(session: Session, name: str, images: Sequence[int] = ()) -> None:
@@ -61,7 +62,7 @@ def add_class(session: Session, name: str, images: Sequence[int] = ()) -> None:
         edits = old.add_class(name)
         return edits.relabel(dict.fromkeys(names, edits.added_classes[-1]))
 
-    _with_names(session, f"add the class {name}", images, added)
+    _with_names(session, f"add the class {name}", _whole_cases(session, images)[0], added)
 
 
 def rename_class(session: Session, old: str, new: str) -> None:
@@ -109,6 +110,16 @@ def switch_off_pattern(session: Session, pattern: int) -> None:
 def switch_on_pattern(session: Session, pattern: tuple[Kind, ...]) -> None:
     text = f"switch on {' + '.join(kind.name for kind in pattern)}"
     session.document.edit(text, session.document.edits.switch_off(pattern, False))
+
+
+def _whole_cases(session: Session, images: Sequence[int]) -> tuple[Sequence[int], str]:
+    """A class is given to whole cases, with their excluded images. Also how many, in words."""
+    study = session.training.study
+    if study is None or study.dataset.cases is None:
+        return images, count_of(len(images), session.kind.bag)
+    numbers = study.dataset.case_numbers
+    chosen = np.unique(numbers[np.array(images, np.int64)])
+    return np.flatnonzero(np.isin(numbers, chosen)).tolist(), count_of(len(chosen), study.unit)
 
 
 def _with_names(

@@ -33,10 +33,12 @@ class Evidence:
     """(prototypes,): the nearest instance."""
     found: Bools
     """(prototypes,): whether that instance is near enough to be called a match."""
+    elsewhere: Floats | float = 0.0
+    """For one picture of a case: the evidence in the others."""
 
     @property
     def unplaced(self) -> Floats:
-        return self.missing + self.whole
+        return self.missing + self.whole + self.elsewhere
 
 
 def weigh_evidence(

@@ -20,11 +20,11 @@ class Cells:
     """What is counted: tests, where an image had several."""
 
     @classmethod
-    def of(cls, evaluation: Evaluation, noun: str) -> "Cells":
+    def of(cls, evaluation: Evaluation) -> "Cells":
         counts = evaluation.confusion
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-        repeated = counts.sum() > (evaluation.first_trials >= 0).sum()
-        return cls(evaluation.classes, counts, shares, "test" if repeated else noun)
+        repeated = counts.sum() > evaluation.tested
+        return cls(evaluation.classes, counts, shares, "test" if repeated else evaluation.noun)
 
     @property
     def shades(self) -> Floats:

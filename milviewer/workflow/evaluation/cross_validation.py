@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from milviewer.core.arrays import Bools, Floats, Ints
+from milviewer.core.cases import Cases
 from milviewer.core.phrases import listed, percent, span
 from milviewer.core.progress import Progress
 from milviewer.learning.classification.baselines import fit_and_test
@@ -38,9 +39,11 @@ _SIDE_BY_SIDE_BYTES = 200e6
 @dataclass(frozen=True, eq=False)
 class Fold:
     probabilities: Floats
-    """(test images, classes)"""
+    """(test cases, classes)"""
     baselines: dict[str, Ints]
     learner: PatternModel | None
+    shown_by: Ints
+    """(test cases,): the most telling image of each."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,10 +54,11 @@ class Evaluation:
     labels: Ints
     """(images,)"""
     groups: Ints
+    cases: Cases
     plan: SplitPlan
     folds: tuple[Fold, ...]
     noun: str
-    """What was tested: "image" or "bag"."""
+    """What was tested: "image", "bag" or "case"."""
     notes: tuple[str, ...] = ()
     """What a reader of the scores should know."""
 
@@ -68,9 +72,20 @@ class Evaluation:
 
     @cached_property
     def trials(self) -> Trials:
-        images = np.concatenate([test for _, test in self.plan.splits])
+        """One for each test of a case, under the number of the case's first image."""
+        images = self.cases.firsts(np.concatenate([test for _, test in self.plan.splits]))
         predicted = self.probabilities.argmax(axis=1)
         return Trials(images, self.groups[images], self.labels[images], predicted)
+
+    @cached_property
+    def shown_by(self) -> Ints:
+        """The image that stands for each trial: the most telling of its case."""
+        return np.concatenate([fold.shown_by for fold in self.folds])
+
+    @cached_property
+    def tested(self) -> int:
+        """How many cases were tested."""
+        return len(np.unique(self.trials.images))
 
     @cached_property
     def trial_folds(self) -> Ints:
@@ -79,11 +94,11 @@ class Evaluation:
 
     @cached_property
     def first_trials(self) -> Ints:
-        """(images,): the first trial of each image, or -1 if it was never tested."""
+        """(images,): the first trial of each image's case, or -1 if it was never tested."""
         images, first = np.unique(self.trials.images, return_index=True)
         trials = np.full(len(self.labels), -1)
         trials[images] = first
-        return trials
+        return trials.take(self.cases.leaders)
 
     @cached_property
     def scores(self) -> dict[str, Score]:
@@ -159,9 +174,9 @@ class Evaluation:
 
     @cached_property
     def suspects(self) -> Ints:
-        """The tested images, the most probably mislabelled first."""
+        """The images that stand for the tested cases, the most probably mislabelled first."""
         images, margins = self._margins
-        return images[np.argsort(margins, kind="stable")]
+        return self.shown_by.take(self.first_trials[images[np.argsort(margins, kind="stable")]])
 
     @cached_property
     def probably_mislabelled(self) -> Ints:
@@ -180,7 +195,8 @@ class Evaluation:
 
     def fold_scores(self) -> list[dict[str, Any]]:
         rows = []
-        for (training, test), fold in zip(self.plan.splits, self.folds, strict=True):
+        for split, fold in zip(self.plan.splits, self.folds, strict=True):
+            training, test = map(self.cases.firsts, split)
             predicted = fold.probabilities.argmax(axis=1)
             scores = _scores(Trials(test, self.groups[test], self.labels[test], predicted))
             values = {name: score.value for name, score in scores.items()}
@@ -233,18 +249,18 @@ def run_folds(
     notes = plan.notes
     if unseen:
         notes += (f"Tested with no training {noun}, and so never found: {listed(sorted(unseen))}.",)
-    return Evaluation(classes, labels, groups, plan, tuple(folds), noun, notes)
+    return Evaluation(classes, labels, groups, truth.cases, plan, tuple(folds), noun, notes)
 
 
 def _run_fold(
     data: TrainingData, classes: int, split: Split, keep: bool, progress: Progress
 ) -> Fold:
     training, test = split
-    present, unseen = np.unique(data.labels[training]), data.bags.take(test)
+    present, unseen = np.unique(data.labels[training]), data.bags_of(test)
     seen = data.marked(training)
     tested = fit_and_test(*seen.take(training), unseen, data.settings, seen.corrections, progress)
-    probabilities = np.zeros((len(test), classes), np.float32)
+    probabilities = np.zeros((len(unseen), classes), np.float32)
     probabilities[:, present] = tested.probabilities
     named = {name: present[predicted] for name, predicted in tested.baselines.items()}
     model = data.with_normal_class(tested.model, training, progress)
-    return Fold(probabilities, named, model if keep else None)
+    return Fold(probabilities, named, model if keep else None, data.shown_by(model, test, progress))

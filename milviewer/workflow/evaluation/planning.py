@@ -24,7 +24,16 @@ class SplitFile:
 def plan_splits(
     study: Study, grouping: Grouping, file: SplitFile | None, progress: Progress
 ) -> SplitPlan:
-    truth, noun = study.labelling.ground_truth, study.noun
+    """Cases are dealt out, and each takes all of its images along."""
+    plan, whole = _plan_of_cases(study, grouping, file, progress), study.cases.whole
+    splits = tuple((whole(training), whole(test)) for training, test in plan.splits)
+    return replace(plan, splits=splits, shared=tuple(whole(plan.shared).tolist()))
+
+
+def _plan_of_cases(
+    study: Study, grouping: Grouping, file: SplitFile | None, progress: Progress
+) -> SplitPlan:
+    truth, noun = study.labelling.ground_truth.by_case, study.unit
     if file is not None:
         unreadable = np.array([name not in study.dataset.positions for name in file.images])
         splits, method = file.splits.without(unreadable), f"the splits in {file.name}"

@@ -46,7 +46,8 @@ def given_plan(
     """
     kept, left_out, near_kept = [], set[int](), set[int]()
     for training, test in splits:
-        training, test = (np.intersect1d(side, labelling.usable) for side in (training, test))
+        sides = (labelling.cases.leaders[side] for side in (training, test))
+        training, test = (np.intersect1d(side, labelling.usable) for side in sides)
         if not len(test):
             raise MilviewerError(
                 f"No test {noun} has a class: give them classes too, or classify them instead."

@@ -27,7 +27,7 @@ class MaskFolder(OverlayFolder):
 def write_spots(path: Path, classifications: Iterable[Classification]) -> None:
     rows = (
         [
-            one.name,
+            one.shown_by,
             one.label,
             n,
             s.x,

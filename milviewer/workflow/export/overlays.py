@@ -37,7 +37,7 @@ class OverlayFolder:
         assert classification.bag is not None
         assert classification.regions is not None
         why = self._model.explain_bag(
-            classification.bag, classification.regions, classification.files
+            classification.bag, classification.regions, classification.files, classification.case
         )
         picture = self._drawn(why, classification.files, classification.regions)
         with replacing(target) as file:

@@ -29,7 +29,7 @@ class Method:
 def methods_of(study: Evaluated) -> list[Method]:
     """The model, and then its baselines."""
     return [Method("This model", "With the present settings.", study.evaluation.scores)] + [
-        Method(BASELINES[name], BASELINE_HINTS[name].format(noun=study.noun), scores)
+        Method(BASELINES[name], BASELINE_HINTS[name].format(noun=study.unit), scores)
         for name, scores in study.evaluation.baselines.items()
     ]
 
@@ -113,8 +113,7 @@ def detail_advice(study: Evaluated) -> str | None:
 
 def split_account(study: Evaluated) -> str:
     """How the data was divided for testing."""
-    plan, noun = study.evaluation.plan, study.noun
-    tested = int((study.evaluation.first_trials >= 0).sum())
+    plan, noun, tested = study.evaluation.plan, study.unit, study.evaluation.tested
     said = (
         f"{count_of(tested, noun)} tested, by {plan.method}. Clusters, patterns and classifier "
         f"were learned anew {'in each fold' if len(plan.splits) > 1 else 'for the test'}, "
@@ -135,6 +134,7 @@ def results_as_data(study: Evaluated) -> dict[str, Any]:
         "beats_guessing": evaluation.beats_guessing,
         "method": evaluation.plan.method,
         "images": account.images,
+        "unit": study.unit,
         "classes": evaluation.classes,
         "confusion": evaluation.confusion.tolist(),
         "per_class": [asdict(scores) for scores in evaluation.class_scores],

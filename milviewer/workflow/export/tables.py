@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from milviewer.core.arrays import Floats
+from milviewer.core.arrays import Floats, Ints
+from milviewer.core.bags import Bags
 from milviewer.core.progress import Progress
 from milviewer.data.tables.csv_output import write_csv, write_numbers
 from milviewer.data.tables.labels.roles import BEFORE_ACCEPTING, NO_LABEL
@@ -26,19 +27,22 @@ def write_predictions(
     study: Completed, path: Path, progress: Progress, workers: Workers = ALL_CORES
 ) -> None:
     """A row for each test, by the model of its fold; and one by the final model, with no fold,
-    for each image that was neither learned from nor tested. No model judges what it has seen.
+    for each case that was neither learned from nor tested. No model judges what it has seen.
 
     The predicted class's area is the final model's measure, so that all rows ignore the same.
     """
     shares = [f"p({name})" for name in study.labelling.classes]
-    header = [_name_heading(study), "label", "predicted", "confidence", *shares]
-    header += ["fold", "unfamiliar"]
+    header = [_case_heading(study), "label", "predicted", "confidence", *shares, "fold"]
+    header += ["unfamiliar", "shown_by"] if study.dataset.cases else ["unfamiliar"]
+    rows = list(_prediction_rows(study, progress))
+    cells, positions = (row[: len(header)] for row in rows), study.dataset.positions
     if not study.kind.has_pictures:
-        write_csv(path, header, _prediction_rows(study, progress))
+        write_csv(path, header, cells)
         return
-    rows, positions = list(_prediction_rows(study, progress)), study.dataset.positions
-    pictures = [(positions[str(name)], str(predicted or "")) for name, _, predicted, *_ in rows]
-    found = zip(rows, find_spots(study, pictures, workers, progress), strict=True)
+    pictures = [
+        (positions[str(shown)], str(predicted or "")) for _, _, predicted, *_, shown in rows
+    ]
+    found = zip(cells, find_spots(study, pictures, workers, progress), strict=True)
     write_csv(path, [*header, *MEASURES], ([*row, *measure_cells(spots)] for row, spots in found))
 
 
@@ -91,30 +95,30 @@ def write_patterns(study: Trained, path: Path, progress: Progress) -> None:
 
 
 def write_features(study: Trained, path: Path, progress: Progress) -> None:
-    """Each image's distance to each pattern of the final model."""
-    model, extraction = study.model, study.extraction
+    """Each case's distance to each pattern of the final model."""
+    model, (firsts, cases) = study.model, _cases(study, np.arange(len(study.dataset)))
     names = [_feature_name(model, pattern) for pattern in range(len(model.learner.patterns))]
     trained = np.isin(np.arange(len(study.dataset)), study.training)
 
     def blocks() -> Iterator[tuple[list[object], Floats]]:
-        progress.start("Writing the features", len(study.dataset))
-        for span, bags in extraction.bags.chunks(_ROWS_AT_ONCE):
-            for image, distances in enumerate(model.learner.pattern_distances(bags), span.start):
+        progress.start("Writing the features", len(firsts))
+        for span, bags in cases.chunks(_ROWS_AT_ONCE):
+            each = model.learner.pattern_distances(bags)
+            for image, distances in zip(firsts[span], each, strict=True):
                 yield [*_identity(study, image), _truth(trained[image])], distances[None]
                 progress.advance()
 
-    write_numbers(path, [_name_heading(study), "label", "learned_from", *names], blocks())
+    write_numbers(path, [_case_heading(study), "label", "learned_from", *names], blocks())
 
 
 def write_bags(study: Prepared, path: Path, progress: Progress) -> None:
     """A row for each instance, as `read_bags` reads them. Excluded images are left out."""
-    bags = study.extraction.bags
+    firsts, bags = _cases(study, np.flatnonzero(~study.labelling.excluded))
     names = study.dataset.feature_names or [f"f{n + 1}" for n in range(bags.n_features)]
-    kept = np.flatnonzero(~study.labelling.excluded).tolist()
     groups = study.dataset.groups
     blocks = (
-        ([*_identity(study, image), *([groups[image]] if groups else [])], bags[image])
-        for image in progress.track("Writing the bags", kept)
+        ([*_identity(study, image), *([groups[image]] if groups else [])], bags[number])
+        for number, image in enumerate(progress.track("Writing the bags", firsts))
     )
     write_numbers(path, ["bag", "label", *(["group"] if groups else []), *names], blocks)
 
@@ -127,30 +131,47 @@ def _prediction_rows(study: Completed, progress: Progress) -> Iterator[list[obje
     starts = np.searchsorted(evaluation.trials.images[trials], np.arange(len(study.dataset) + 1))
     untrained = {image: number for number, image in enumerate(study.untrained.tolist())}
 
-    def row(image: int, shares: Floats, fold: int | None) -> list[object]:
+    def row(image: int, shares: Floats, fold: int | None, shown: int) -> list[object]:
         odd = _truth(predictions.unfamiliar[untrained[image]]) if image in untrained else None
         # In plain Python: many small calls of numpy would starve the window of the GIL.
         exact = shares.tolist()
         best, rounded = exact.index(max(exact)), _rounded(exact)
-        return [*_identity(study, image), classes[best], rounded[best], *rounded, fold, odd]
+        answer = [classes[best], rounded[best], *rounded, fold, odd, study.dataset.names[shown]]
+        return [*_identity(study, image), *answer]
 
-    for image in progress.track("Writing the predictions", range(len(study.dataset))):
+    firsts = study.cases.firsts(np.arange(len(study.dataset))).tolist()
+    for image in progress.track("Writing the predictions", firsts):
         for trial in (own := trials[starts[image] : starts[image + 1]]):
-            yield row(image, evaluation.probabilities[trial], evaluation.trial_folds[trial] + 1)
+            fold, shown = evaluation.trial_folds[trial] + 1, evaluation.shown_by[trial]
+            yield row(image, evaluation.probabilities[trial], fold, shown)
         if not len(own) and image in untrained:
             shares = np.zeros(len(classes))
             shares[known] = predictions.probabilities[untrained[image]]
-            yield row(image, shares, None)
+            yield row(image, shares, None, study.shown_by[untrained[image]])
         elif not len(own):
-            yield [*_identity(study, image), *[None] * (len(classes) + 4)]
+            yield [
+                *_identity(study, image),
+                *[None] * (len(classes) + 4),
+                study.dataset.names[image],
+            ]
 
 
 def _name_heading(study: Study) -> str:
     return "path" if study.kind.has_pictures else "bag"
 
 
+def _case_heading(study: Study) -> str:
+    return "case" if study.dataset.cases else _name_heading(study)
+
+
+def _cases(study: Prepared, images: Ints) -> tuple[list[int], Bags]:
+    return study.cases.firsts(images).tolist(), study.cases.bags(study.extraction.bags, images)
+
+
 def _identity(study: Study, image: int) -> list[object]:
-    return [study.dataset.names[image], study.labelling.class_of(image)]
+    dataset, labelling = study.dataset, study.labelling
+    name = dataset.names[image] if labelling.excluded[image] else dataset.case_name(image)
+    return [name, labelling.class_of(image)]
 
 
 def _feature_name(model: Model, pattern: int) -> str:

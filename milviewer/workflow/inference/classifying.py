@@ -10,12 +10,13 @@ from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError, UnreadableImage
 from milviewer.core.files import is_folder
 from milviewer.core.progress import Progress
-from milviewer.data.folders.reading import scan_folder
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.tables.bags.reading import is_bag_table, read_bag_table
 from milviewer.vision.maps.class_map import Spot
+from milviewer.workflow.inference.explanation import CasePart
 from milviewer.workflow.inference.maps import MEASURES, measure_cells
 from milviewer.workflow.inference.model import Model
+from milviewer.workflow.inputs.cases import cases_to_classify
 from milviewer.workflow.inputs.sources import in_feature_order
 from milviewer.workflow.pipeline.describing import ImageDescriptor
 from milviewer.workflow.pipeline.workers import ALL_CORES, Workers, awaited
@@ -43,6 +44,13 @@ class Classification:
     """Whether only the first of its file's frames or pages was judged."""
     spots: tuple[Spot, ...] | None = None
     """Where its class shows. None for a table's bag."""
+    pictures: tuple["Classification", ...] = ()
+    """A case's, blank. Once it is judged, its own files and regions are its most telling one's."""
+    case: CasePart | None = None
+
+    @property
+    def shown_by(self) -> str:
+        return self.name if self.case is None else self.case.names[self.case.picture]
 
     @property
     def path(self) -> Path | None:
@@ -72,10 +80,10 @@ def judge_images(
     model: Model, listed: Sequence[Classification], progress: Progress, workers: Workers
 ) -> Iterator[Classification]:
     """Fill in the blank classifications that `list_images` gave."""
-    pictures = [one.files for one in listed if one.files is not None and one.problem is None]
-    digests = [one.digest for one in listed if one.problem is None]
+    blank = [part for one in listed if one.problem is None for part in one.pictures or (one,)]
+    pictures, digests = [one.files for one in blank if one.files], [one.digest for one in blank]
     answers = model.describer().describe_all(pictures, digests, workers, progress)
-    described = (one if one.problem else _with_bag(model, one, next(answers)) for one in listed)
+    described = (done for one in listed for done in _described(model, one, answers))
     with workers.threads() as pool:
         while batch := list(islice(described, _BATCH)):
             measuring = [pool.submit(_measured, model, one) for one in _judged(model, batch)]
@@ -84,19 +92,27 @@ def judge_images(
 
 
 def list_images(model: Model, path: Path, progress: Progress) -> list[Classification]:
-    """A blank classification for a file, or for each picture in a folder."""
+    """A blank classification for a file, or for each picture or case in a folder."""
     if not is_folder(path):
         problem = "a table, but this model takes images" if is_bag_table(path) else None
         return [Classification(str(path), ImageFiles.of(path), problem=problem)]
-    found = scan_folder(path, progress, replace(model.settings.layout, folder_conventions=False))
+    found = model.scan(path, progress)
     inside = [(found.files(image), None) for image in range(len(found))]
     passed = [
         (ImageFiles.of(found.source / skipped.path), skipped.reason) for skipped in found.skipped
     ]
-    return [
+    listed = [
         Classification(_as_typed(files.path, path), files, problem=problem)
         for files, problem in inside + passed
     ]
+    if not model.by_case:
+        return listed
+    cases: dict[str, list[Classification]] = {}
+    for case, one in zip(cases_to_classify(found.names, model.classes), listed, strict=False):
+        cases.setdefault(case, []).append(one)
+    return [
+        Classification(str(path / case), pictures=tuple(own)) for case, own in cases.items()
+    ] + listed[len(found) :]
 
 
 def with_channels_joined(model: Model, listed: Sequence[Classification]) -> list[Classification]:
@@ -124,6 +140,32 @@ def _as_typed(file: Path, folder: Path) -> str:
     return str(file)
 
 
+def _described(
+    model: Model, one: Classification, answers: Iterator[ImageDescriptor | UnreadableImage]
+) -> list[Classification]:
+    """A case is judged here, and is followed by those of its pictures that cannot be read."""
+    if one.problem is not None:
+        return [one]
+    parts = [_with_bag(model, part, next(answers)) for part in one.pictures or (one,)]
+    if not one.pictures:
+        return parts
+    read, failed = [p for p in parts if p.bag], [p for p in parts if p.problem]
+    if not read:
+        return [replace(one, problem="none of its pictures can be read"), *failed]
+    case = model.weigh_case([p.bag for p in read if p.bag], [p.name for p in read])
+    judged = replace(
+        read[case.picture],
+        name=one.name,
+        label=model.classes[case.evidence.label],
+        probabilities=case.evidence.detail.probabilities,
+        unfamiliar=case.evidence.detail.unfamiliar,
+        is_partial=any(part.is_partial for part in read),
+        pictures=tuple(replace(part, bag=None, regions=None) for part in read),
+        case=case,
+    )
+    return [judged, *failed]
+
+
 def _with_bag(
     model: Model, classification: Classification, answer: ImageDescriptor | UnreadableImage
 ) -> Classification:
@@ -139,12 +181,10 @@ def _with_bag(
 
 
 def _judged(model: Model, classifications: Sequence[Classification]) -> Iterator[Classification]:
-    bags = [
-        classification.bag for classification in classifications if classification.bag is not None
-    ]
+    bags = [one.bag for one in classifications if one.bag is not None and one.label is None]
     answers = _answers(model, Bags.joined(bags), Progress()) if bags else iter(())
     for classification in classifications:
-        if classification.bag is not None:
+        if classification.bag is not None and classification.label is None:
             label, probabilities, odd = next(answers)
             classification = replace(
                 classification, label=label, probabilities=probabilities, unfamiliar=odd
@@ -184,18 +224,19 @@ def classify_table(
 
 def classification_header(model: Model) -> list[str]:
     probabilities = [f"p({name})" for name in model.classes]
-    measures = MEASURES if model.kind.has_pictures else ()
-    return ["path", "label", "confidence", *probabilities, "unfamiliar", "error", *measures]
+    last = ["shown_by"] * model.by_case + [*MEASURES] * model.kind.has_pictures
+    return ["path", "label", "confidence", *probabilities, "unfamiliar", "error", *last]
 
 
 def classification_rows(
     model: Model, classifications: Iterable[Classification]
 ) -> Iterator[list[object]]:
     for one in classifications:
-        measures = measure_cells(one.spots) if model.kind.has_pictures else ()
+        shown_by = [one.label and one.shown_by] * model.by_case
+        last = [*shown_by, *measure_cells(one.spots) * model.kind.has_pictures]
         if one.probabilities is None:
-            yield [one.name, *[""] * (len(model.classes) + 3), one.problem, *measures]
+            yield [one.name, *[""] * (len(model.classes) + 3), one.problem, *last]
         else:
             shares = [round(float(p), 6) for p in one.probabilities]
             flag = str(one.unfamiliar).lower()
-            yield [one.name, one.label, max(shares), *shares, flag, "", *measures]
+            yield [one.name, one.label, max(shares), *shares, flag, "", *last]

@@ -8,6 +8,7 @@ from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import listing, percent
 from milviewer.learning.classification.evidence import Evidence
+from milviewer.learning.inspection.cases import CaseEvidence
 from milviewer.learning.inspection.ranking import typicality
 from milviewer.vision.maps.class_map import ClassMap
 from milviewer.workflow.inference.maps import PictureMaps
@@ -40,6 +41,16 @@ class Story:
     sentence: str
 
 
+@dataclass(frozen=True, eq=False)
+class CasePart:
+    """A picture's place in its case."""
+
+    evidence: CaseEvidence
+    names: tuple[str, ...]
+    """Of the case's pictures."""
+    picture: int
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Explanation:
     """``scores == baseline + unplaced + evidence.sum(axis=0)``, to rounding."""
@@ -49,6 +60,8 @@ class Explanation:
     regions: Ints | None
     """A map of the whole upright image whose values index ``evidence``; None for a table's bag."""
     picture: PictureMaps | None = None
+    case: CasePart | None = None
+    """With it the scores are the case's, and the regions and evidence one picture's."""
 
     def __repr__(self) -> str:
         return f"<Explanation: {self.story().sentence}>"
@@ -72,7 +85,7 @@ class Explanation:
 
     @property
     def unplaced(self) -> Floats:
-        """What belongs to no region: missing patterns, and the picture as a whole."""
+        """What belongs to no region: missing patterns, the whole, and a case's other pictures."""
         return self.detail.unplaced
 
     @property
@@ -92,6 +105,17 @@ class Explanation:
     def unfamiliar(self) -> bool:
         """Whether the image is unlike anything in training, so that its label means little."""
         return bool(self.detail.unfamiliar)
+
+    @property
+    def pictures(self) -> dict[str, float]:
+        """Each picture of the case with its evidence for `label`, the most telling first."""
+        if (case := self.case) is None:
+            return {}
+        return {case.names[n]: float(case.evidence.totals[n]) for n in case.evidence.ranking}
+
+    @property
+    def shown_by(self) -> str | None:
+        return next(iter(self.pictures), None)
 
     def evidence_for(self, label: str | None = None, against: str | None = None) -> Floats:
         """(regions,): for a class, by default the best; with ``against``, why it and not that."""
@@ -122,7 +146,7 @@ class Explanation:
         contrast = self._contrast(label, against)
         found, missing = self._reasons(self.classes.index(label), self.detail.by_pattern @ contrast)
         whole = abs(float(self.detail.whole @ contrast))
-        rest = abs(float(self.detail.missing @ contrast)) + np.abs(self.evidence @ contrast).sum()
+        rest = abs(float(self.detail.missing @ contrast)) + np.abs(self._all @ contrast).sum()
         share = float(whole / (whole + rest)) if whole else 0.0
 
         said = f"{label} {percent(self.probabilities[self.classes.index(label)])}"
@@ -134,7 +158,7 @@ class Explanation:
         if missing is not None:
             said += f" Expected but missing: {self.model.pattern_name(missing.pattern)}."
         if share >= 0.005:
-            noun = "bag" if self.regions is None else "picture"
+            noun = "case" if self.case else "bag" if self.regions is None else "picture"
             said += f" The {noun} as a whole gave {percent(share)} of the evidence."
         if self.unfamiliar:
             said += " It is unlike anything in training, so do not rely on this."
@@ -150,6 +174,14 @@ class Explanation:
         matches = shares.argmax(axis=1)[self.detail.matches]
         detail = replace(self.detail, evidence=shares.T @ self.evidence, matches=matches)
         return replace(self, detail=detail, regions=regions)
+
+    def strongest(self, label: str | None = None, against: str | None = None) -> float:
+        """The most evidence of any region in the case, so that its pictures are drawn alike."""
+        return float(np.abs(self._all @ self._contrast(label, against)).max())
+
+    @property
+    def _all(self) -> Floats:
+        return self.evidence if self.case is None else self.case.evidence.detail.evidence
 
     def _contrast(self, label: str | None, against: str | None) -> Floats:
         contrast = np.zeros(len(self.classes))

@@ -67,7 +67,7 @@ def account_of(study: Study) -> Account:
         notes.append(study.obstacle)
     if too_small:
         notes.append(
-            f"Too small to evaluate, with one {study.noun} or group only: {listed(too_small)}. "
+            f"Too small to evaluate, with one {study.unit} or group only: {listed(too_small)}. "
             "Add more."
         )
     splits = dataset.splits or ()

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from milviewer.core.arrays import Bools, Ints
+from milviewer.core.cases import Cases
 from milviewer.data.dataset import Dataset
 from milviewer.workflow.inputs.edits import Edits
 
@@ -22,6 +23,8 @@ class Labelling:
     excluded: Bools
     true_labels: Ints
     """``labels`` as people gave them, before any prediction was accepted."""
+    cases: Cases
+    """An excluded image has left its case. One with no class of its own has its case's."""
 
     @classmethod
     def of(cls, dataset: Dataset, edits: Edits) -> "Labelling":
@@ -42,7 +45,9 @@ class Labelling:
         edited = overlaid(as_read, edits.labels)
         truth = overlaid(edited, {n: was for n, was in before.items() if n not in edits.labels})
         excluded = np.isin(np.arange(len(dataset)), _positions(edits.excluded, dataset))
-        return cls(classes, overlaid(edited, edits.accepted), excluded, truth)
+        cases = Cases.of(np.where(excluded, -1 - np.arange(len(dataset)), dataset.case_numbers))
+        labels = overlaid(edited, edits.accepted)
+        return cls(classes, _spread(labels, cases), excluded, _spread(truth, cases), cases)
 
     @cached_property
     def ground_truth(self) -> "Labelling":
@@ -64,12 +69,30 @@ class Labelling:
         counts = np.bincount(self.labels[self.usable], minlength=len(self.classes))
         return dict(zip(self.classes, counts.tolist(), strict=True))
 
+    @cached_property
+    def by_case(self) -> "Labelling":
+        """With only the first image of each case left usable."""
+        followers = self.cases.leaders != np.arange(len(self.labels))
+        return replace(self, excluded=self.excluded | followers)
+
+    @cached_property
+    def conflicts(self) -> Ints:
+        """The images whose class is not that of their case's first image."""
+        leaders, labels, truth = self.cases.leaders, self.labels, self.true_labels
+        return np.flatnonzero((labels != labels[leaders]) | (truth != truth[leaders]))
+
     def classes_of(self, images: Ints) -> tuple[str, ...]:
         """The classes that these images have."""
         return tuple(self.classes[index] for index in np.unique(self.labels[images]))
 
     def class_of(self, image: int) -> str | None:
         return None if self.labels[image] == UNLABELLED else self.classes[self.labels[image]]
+
+
+def _spread(labels: Ints, cases: Cases) -> Ints:
+    of_case = np.full(len(labels), UNLABELLED)
+    np.maximum.at(of_case, cases.leaders, labels)
+    return np.where(labels == UNLABELLED, of_case[cases.leaders], labels)
 
 
 def _positions(names: Collection[str], dataset: Dataset) -> Ints:

@@ -16,6 +16,7 @@ from milviewer.data.layout_settings import LayoutSettings
 from milviewer.data.tables.bags.reading import is_bag_table, read_bag_table
 from milviewer.data.tables.labels.applying import apply_label_tables
 from milviewer.data.tables.labels.finding import with_found_labels
+from milviewer.workflow.inputs.cases import with_cases
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ def read_dataset(source: Source, progress: Progress, settings: LayoutSettings) -
         parts = apply_label_tables(source.labels, parts, settings, progress)
     elif settings.find_labels:
         parts = [with_found_labels(part, settings, progress) for part in parts]
-    return parts[0] if len(parts) == 1 else with_test(*parts)
+    dataset = parts[0] if len(parts) == 1 else with_test(*parts)
+    return with_cases(dataset) if settings.by_case else dataset
 
 
 def _read(path: Path, settings: LayoutSettings, progress: Progress) -> Dataset:
@@ -100,6 +102,7 @@ def with_test(training: Dataset, test: Dataset) -> Dataset:
         names=training.names + tuple(prefix + name for name in test.names),
         labels=training.labels + test.labels,
         groups=_groups(training) + _groups(test) if training.groups or test.groups else None,
+        cases=training.cases and test.cases and training.cases + test.cases,
         splits=("train",) * len(training) + ("test",) * len(test),
         skipped=training.skipped
         + tuple(replace(one, path=(test.source / one.path).as_posix()) for one in test.skipped),

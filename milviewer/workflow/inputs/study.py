@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from milviewer.core.arrays import Ints
+from milviewer.core.cases import Cases
 from milviewer.core.errors import MilviewerError
 from milviewer.core.input_kinds import InputKind
+from milviewer.core.phrases import quoted
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset
 from milviewer.data.images.loading import Reading, read_reduced
@@ -43,6 +45,15 @@ class Study:
     @property
     def noun(self) -> str:
         return self.kind.bag
+
+    @property
+    def unit(self) -> str:
+        """What gets an answer, and is counted in a score."""
+        return self.noun if self.dataset.cases is None else "case"
+
+    @property
+    def cases(self) -> Cases:
+        return self.labelling.cases
 
     @cached_property
     def labelling(self) -> Labelling:
@@ -82,6 +93,8 @@ class Study:
     @property
     def obstacle(self) -> str | None:
         """Why no model can be trained, with the remedy."""
+        if len(self.labelling.conflicts):
+            return self._conflict()
         present = np.flatnonzero(np.bincount(self.labelling.labels[self.training]))
         if len(present) >= 2:
             return None
@@ -110,6 +123,23 @@ class Study:
             return read_reduced(self.dataset.files(image), 1, reading).full_shape
 
         return read_marks(path, self.dataset, shape_of, progress)
+
+    def _conflict(self) -> str:
+        labelling, leaders = self.labelling, self.cases.leaders
+        image = int(labelling.conflicts[0])
+        pair = (int(leaders[image]), image)
+        if labelling.labels[pair[0]] == labelling.labels[image]:
+            labelling = labelling.ground_truth
+        one, other = (
+            f"{quoted(self.dataset.names[i])} is {quoted(labelling.class_of(i) or '')}"
+            for i in pair
+        )
+        count = len(np.unique(leaders[self.labelling.conflicts]))
+        return (
+            f"The case {quoted(self.dataset.case_name(image))} has two labels: {one}, but {other}. "
+            "Give all its pictures one label, or different cases different names."
+            + (f" {count:,} cases are like this." if count > 1 else "")
+        )
 
     def refuse_obstacle(self) -> None:
         if self.obstacle is not None:

@@ -69,7 +69,7 @@ class StageCache:
     clusterings: Memo[Clustering] = field(default_factory=Memo)
     assignments: Memo[Ints] = field(default_factory=Memo)
     learners: Memo[PatternModel] = field(default_factory=lambda: Memo(2))
-    predictions: Memo[Predictions] = field(default_factory=Memo)
+    predictions: Memo[tuple[Predictions, Ints]] = field(default_factory=Memo)
     examples: Memo[Ints] = field(default_factory=Memo)
     evaluations: Memo[Evaluation] = field(default_factory=lambda: Memo(2))
     fold_learners: Memo[PatternModel] = field(default_factory=lambda: Memo(16))

@@ -13,7 +13,7 @@ from milviewer.core.cores import in_parallel
 from milviewer.core.progress import Progress
 from milviewer.data.tables.splits import read_splits
 from milviewer.learning.clustering.clusters import Clustering, fit_clustering
-from milviewer.learning.model import PatternModel
+from milviewer.learning.model import PatternModel, Predictions
 from milviewer.workflow.evaluation.cross_validation import Evaluation, run_folds
 from milviewer.workflow.evaluation.planning import SplitFile, plan_splits
 from milviewer.workflow.inference.examples import prototype_examples
@@ -31,6 +31,7 @@ from milviewer.workflow.pipeline.stages import (
     Prepared,
     Trained,
 )
+from milviewer.workflow.pipeline.training_data import TrainingData
 from milviewer.workflow.pipeline.workers import ALL_CORES, Workers
 
 _ROWS_AT_ONCE = 32_768
@@ -119,12 +120,19 @@ class Pipeline:
         with workers.for_algebra():
             fit = partial(data.fit, study.training, progress, study.clusters.clustering)
             learner = self._saved.learner or cache.learners.get(self._keys.model, fit, progress)
-            predict = partial(learner.predict, data.bags.take(study.untrained), progress.quiet())
-            predictions = cache.predictions.get(learner, predict, progress)
+            predict = partial(_answers, data, learner, study.untrained, progress.quiet())
+            key = (learner, study.cases.leaders.tobytes())
+            predictions, shown_by = cache.predictions.get(key, predict, progress)
         model = study.as_model(learner, study.labelling, study.training)
         find = partial(prototype_examples, study, model, _EXAMPLES, progress)
         examples = cache.examples.get(learner, find, progress)
-        return Trained(**_fields(study), model=model, predictions=predictions, examples=examples)
+        return Trained(
+            **_fields(study),
+            model=model,
+            predictions=predictions,
+            shown_by=shown_by,
+            examples=examples,
+        )
 
     def evaluated(self, progress: Progress, workers: Workers = ALL_CORES) -> Evaluated:
         study, cache = self.prepared(progress, workers), self._cache
@@ -136,7 +144,7 @@ class Pipeline:
         def run() -> Evaluation:
             data = [fold.training_data(truth) for fold in folds]
             return run_folds(
-                data, study.grouping.groups, truth, plan, study.noun, workers, progress
+                data, study.grouping.groups, truth, plan, study.unit, workers, progress
             )
 
         evaluation = known or cache.evaluations.get(self._keys.evaluation, run, progress)
@@ -194,6 +202,15 @@ def _fields(stage: Study) -> dict[str, Any]:
 
 def _with_kinds(extraction: Extraction) -> tuple[Extraction, Kinds]:
     return extraction, Kinds(extraction)
+
+
+def _answers(
+    data: TrainingData, learner: PatternModel, images: Ints, progress: Progress
+) -> tuple[Predictions, Ints]:
+    """For each image: its case's predictions, and its case's most telling image."""
+    predictions, places = learner.predict(data.bags_of(images), progress), data.cases.places(images)
+    each = Predictions(*(column[places] for column in vars(predictions).values()))
+    return each, data.shown_by(learner, images, progress)[places]
 
 
 def _assigned(bags: Bags, clustering: Clustering, progress: Progress) -> Ints:

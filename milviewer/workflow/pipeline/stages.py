@@ -6,7 +6,7 @@ Study ─ Prepared ┬ Clustered ─ Trained ┬ Completed
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary
 
 from milviewer.core.arrays import Ints
@@ -14,10 +14,11 @@ from milviewer.core.bags import Bags
 from milviewer.core.progress import Progress
 from milviewer.data.images.loading import Reading
 from milviewer.learning.clustering.clusters import Clustering
+from milviewer.learning.inspection.cases import CaseEvidence
 from milviewer.learning.localisation.locator import Locator
 from milviewer.learning.model import PatternModel, Predictions
 from milviewer.workflow.evaluation.cross_validation import Evaluation
-from milviewer.workflow.inference.explanation import Explanation
+from milviewer.workflow.inference.explanation import CasePart, Explanation
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.labelling import Labelling
 from milviewer.workflow.inputs.study import Study
@@ -43,7 +44,13 @@ class Prepared(Study):
         bags = replace(self.extraction.bags, groups=self.grouping.groups)
         corrections = self.kinds.corrections(self.edits)
         return TrainingData(
-            bags, labelling.labels, self.settings.learning, corrections, self.normal, self.marks
+            bags,
+            labelling.labels,
+            self.cases,
+            self.settings.learning,
+            corrections,
+            self.normal,
+            self.marks,
         )
 
     @cached_property
@@ -52,7 +59,22 @@ class Prepared(Study):
 
     def explain_by(self, model: Model, image: int) -> Explanation:
         bag, regions = self.extraction.bags.take([image]), self.extraction.region_map(image)
-        return model.explain_bag(bag, regions, self.dataset.files(image))
+        return model.explain_bag(
+            bag, regions, self.dataset.files(image), self.case_part(model, image)
+        )
+
+    def case_part(self, model: Model, image: int) -> CasePart | None:
+        if self.dataset.cases is None:
+            return None
+        members = tuple(self.cases.whole([image]).tolist())
+        names = tuple(self.dataset.names[member] for member in members)
+        return CasePart(self._case_evidence(model.learner, members), names, members.index(image))
+
+    @cached_property
+    def _case_evidence(self) -> Callable[[PatternModel, tuple[int, ...]], CaseEvidence]:
+        """Kept, since each thumbnail of a case needs all of its evidence."""
+        bags = self.extraction.bags
+        return lru_cache(16)(lambda learner, some: CaseEvidence.of(learner, bags.take(list(some))))
 
     def as_model(self, learner: PatternModel, labelling: Labelling, images: Ints) -> Model:
         """The model of a learner that was fitted to these images."""
@@ -95,6 +117,8 @@ class Trained(Clustered):
     model: Model
     predictions: Predictions
     """The model's, for each of `untrained`."""
+    shown_by: Ints
+    """For each of those, the most telling image of its case."""
     examples: Ints
     """(prototypes, 6): the rows of the regions that stand for each, nearest first."""
 
@@ -106,7 +130,7 @@ class Trained(Clustered):
         """By the final model, since there are no folds yet."""
         model = self.model
         if image in self.training:
-            model = replace(model, title="the trained model, which learned from this image")
+            model = replace(model, title=f"the trained model, which learned from this {self.unit}")
         return self.explain_by(model, image)
 
 
@@ -120,7 +144,8 @@ class Evaluated(Prepared):
     def fold_model(self, fold: int, progress: Progress) -> Model:
         truth, (images, _) = self.labelling.ground_truth, self.evaluation.plan.splits[fold]
         model = self.folds[fold].as_model(self.fold_learner(fold, progress), truth, images)
-        return replace(model, title=f"the model of fold {fold + 1}, which never saw this image")
+        title = f"the model of fold {fold + 1}, which never saw this {self.unit}"
+        return replace(model, title=title)
 
     def explain_held_out(self, image: int, fold: int | None = None) -> Explanation:
         """By the model of ``fold``, or of the first fold that tested the image."""

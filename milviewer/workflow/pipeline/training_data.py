@@ -1,4 +1,7 @@
-"""All that a fit depends on, so that the final model and each fold's are made the same way."""
+"""All that a fit depends on, so that the final model and each fold's are made the same way.
+
+Here images become the learner's bags: one for each case.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -6,10 +9,13 @@ import numpy as np
 
 from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
+from milviewer.core.cases import Cases
 from milviewer.core.progress import Progress
 from milviewer.learning.anomaly.fitting import fit_normal_class
 from milviewer.learning.clustering.clusters import Clustering, fit_clustering
 from milviewer.learning.clustering.corrections import Corrections
+from milviewer.learning.groups import can_be_held_out, group_numbers
+from milviewer.learning.inspection.cases import CaseEvidence
 from milviewer.learning.localisation.likeness import ignoring_alike
 from milviewer.learning.localisation.locator import Locator, fit_locator
 from milviewer.learning.model import PatternModel
@@ -28,6 +34,7 @@ class TrainingData:
     bags: Bags
     """Every image's, with their groups."""
     labels: Ints
+    cases: Cases
     settings: LearningSettings
     corrections: Corrections
     normal: int | None
@@ -35,8 +42,33 @@ class TrainingData:
     marks: tuple[PlacedMark, ...] = ()
 
     def take(self, images: Ints) -> tuple[Bags, Ints]:
-        """These images' bags, and their labels, numbered among the classes that they have."""
-        return self.bags.take(images), np.unique(self.labels[images], return_inverse=True)[1]
+        """The bags of these images' cases, and labels numbered among the classes they have."""
+        bags = self.bags_of(images)
+        labels = np.unique(self.labels[self.cases.firsts(images)], return_inverse=True)[1]
+        # Shared pictures can chain most cases into one group, and leave a fit nothing to tune on.
+        if len(bags) < len(images) and can_be_held_out(labels, group_numbers(bags)).mean() < 0.5:
+            bags = replace(bags, groups=None)
+        return bags, labels
+
+    def bags_of(self, images: Ints) -> Bags:
+        return self.cases.bags(self.bags, images)
+
+    def shown_by(self, learner: PatternModel, images: Ints, progress: Progress) -> Ints:
+        """The most telling image of each case."""
+
+        def most_telling(members: Ints) -> int:
+            progress.check()
+            if len(members) == 1:
+                return int(members[0])
+            return int(members[CaseEvidence.of(learner, self.bags.take(members)).ranking[0]])
+
+        if self.cases.are_single or not len(images):
+            return images
+        places = self.cases.places(images)
+        each = np.split(
+            images[np.argsort(places, kind="stable")], np.bincount(places).cumsum()[:-1]
+        )
+        return np.array(list(map(most_telling, each)))
 
     def marked(self, images: Ints) -> "TrainingData":
         """As the marks that a fit of these images may see have changed it."""
@@ -52,7 +84,7 @@ class TrainingData:
     def fit_locator(self, learner: PatternModel, images: Ints) -> Locator:
         bags, labels = self.take(images)
         normal = None if learner.normal is None else learner.normal.label
-        own = dict(zip(images.tolist(), labels.tolist(), strict=True))
+        own = dict(zip(images.tolist(), labels[self.cases.places(images)].tolist(), strict=True))
         marked = marked_instances(self.bags, self._marks_for(images), own, normal)
         return fit_locator(learner, bags, labels, normal, marked)
 

@@ -6,6 +6,8 @@ A migration changes the JSON tree in place. An array in it is its member's name,
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from milviewer.workflow.storage.archive import Archive
 
 
@@ -18,6 +20,7 @@ def _from_format_1(archive: Archive) -> None:
     content: dict[str, Any] = archive.content
     # Format 1 knew no conventions, and made a class of whatever a cell held.
     content["settings"]["layout"] = {
+        "bag": "picture",
         "find_masks": False,
         "find_labels": False,
         "folder_conventions": False,
@@ -35,6 +38,12 @@ def _from_format_1(archive: Archive) -> None:
         content["edits"]["marks"] = []
         # `format_1_results` checks them, by the fingerprints that stay under "learned".
         content["results"], content["checksum"] = content["learned"], ""
+        if evaluation := content["results"]["evaluation"]:
+            evaluation["cases"] = {"leaders": np.arange(len(archive.array(evaluation["labels"])))}
+            for fold, (_, test) in zip(
+                evaluation["folds"], evaluation["design"]["splits"], strict=True
+            ):
+                fold["shown_by"] = test
     content["settings"]["regions"] |= {"backbone": "small", "extraction": "original"}
     content["settings"]["learning"] |= {"attention": False, "whole_bags": False}
     for learner in _learners(content):

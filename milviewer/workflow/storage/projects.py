@@ -171,6 +171,7 @@ def _by_name(dataset: Dataset, digests: Sequence[str | None]) -> dict[str, str]:
 def _checksum(dataset: Dataset, digests: Sequence[str | None]) -> str:
     """Of all in a dataset that results depend on. The files' names and places are not."""
     columns = [digests, dataset.labels, dataset.groups, dataset.splits]
+    columns += [dataset.cases] if dataset.cases else []
     columns.append([dataset.true_labels.get(name, "") for name in dataset.names])
     return xxhash.xxh3_128_hexdigest(json.dumps(columns).encode())
 

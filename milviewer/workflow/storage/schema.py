@@ -34,6 +34,7 @@ RECORDS: dict[str, dict[str, str]] = {
     "Settings": _fields("reading", "regions", "learning", "normal", "evaluation", "layout"),
     "ReadingSettings": _fields("channels", "slices", "brightness"),
     "LayoutSettings": _fields(
+        "bag",
         "find_masks",
         "find_labels",
         "folder_conventions",
@@ -98,8 +99,11 @@ RECORDS: dict[str, dict[str, str]] = {
     "Kind": _fields("examples", "name"),
     "Example": _fields("image", "instance", "point"),
     "Results": _fields("learner", "evaluation"),
-    "Evaluation": _fields("classes", "labels", "groups", "folds", "noun", "notes", design="plan"),
+    "Evaluation": _fields(
+        "classes", "labels", "groups", "cases", "folds", "noun", "notes", design="plan"
+    ),
     "SplitPlan": _fields("splits", "method", "notes", "shared", "file"),
-    "Fold": _fields("probabilities", "baselines", "learner"),
+    "Fold": _fields("probabilities", "baselines", "learner", "shown_by"),
+    "Cases": _fields("leaders"),
 }
 """By the name of the dataclass."""

@@ -52,19 +52,23 @@ def is_valid_locator(locator: Locator, classes: int, features: int) -> bool:
 def is_valid_evaluation(evaluation: Evaluation) -> bool:
     """Each fold answers for its test images, and each image's number exists."""
     labels, classes, splits = evaluation.labels, len(evaluation.classes), evaluation.plan.splits
+    tests = (evaluation.cases.firsts(test) for _, test in splits)
     return (
-        labels.shape == evaluation.groups.shape
+        labels.shape == evaluation.groups.shape == evaluation.cases.leaders.shape
+        and _index(evaluation.cases.leaders, labels.size)
         and _index(labels + 1, classes + 1)
         and _index(evaluation.groups, labels.size)
         and 0 < len(splits) == len(evaluation.folds)
         and all(_index(side, labels.size) for split in splits for side in split)
         and all(
             fold.probabilities.shape == (len(test), classes)
+            and fold.shown_by.shape == test.shape
+            and _index(fold.shown_by, labels.size)
             and np.isfinite(fold.probabilities).all()
             and fold.baselines.keys() == BASELINES.keys()
             and all(a.shape == test.shape and _index(a, classes) for a in fold.baselines.values())
             and (fold.learner is None or is_valid_learner(fold.learner))
-            for (_, test), fold in zip(splits, evaluation.folds, strict=True)
+            for test, fold in zip(tests, evaluation.folds, strict=True)
         )
     )
 

@@ -24,6 +24,7 @@ from milviewer.workflow.inference.classifying import (
     list_images,
     with_channels_joined,
 )
+from milviewer.workflow.inference.explanation import CasePart
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.pipeline.workers import Workers, awaited
 
@@ -46,10 +47,10 @@ def classification_batches(
         return
     make_extractor(model.describer().settings).prepare(progress)
     progress.start("Classifying", len(blank))
-    done = 0
+    done, at_once = 0, 1 if any(one.pictures for one in blank) else _JUDGED_AT_ONCE
     while done < len(blank):
         # The first comes alone, since the user is waiting to see it.
-        some = blank[done : done + min(_JUDGED_AT_ONCE, 2 * done or 1)]
+        some = blank[done : done + min(at_once, 2 * done or 1)]
         yield _judged(model, some, workers, progress.quiet())
         done += len(some)
         progress.advance(len(some))
@@ -66,6 +67,14 @@ def bag_and_regions(model: Model, classification: Classification) -> tuple[Bags,
     files = classification.files or ImageFiles.of(classification.name)
     regions = model.describer().recall(files, classification.digest).regions
     return model.bag_of(regions), regions.map
+
+
+def case_of(model: Model, one: Classification) -> CasePart | None:
+    """The evidence of a classified case. It is weighed again if another model gave the answer."""
+    if one.case is None or one.case.evidence.learner is model.learner:
+        return one.case
+    bags = [bag_and_regions(model, picture)[0] for picture in one.pictures]
+    return replace(model.weigh_case(bags, one.case.names), picture=one.case.picture)
 
 
 def save_overlays(
@@ -111,8 +120,13 @@ def _listed(model: Model, path: Path, progress: Progress) -> list[Classification
 def _judged(
     model: Model, blank: Sequence[Classification], workers: Workers, progress: Progress
 ) -> list[Classification]:
-    pictures = [one.files for one in blank if one.files is not None]
-    digests = survey(pictures, model.settings.reading, Cache(), progress).digests
-    known = [replace(one, digest=digest) for one, digest in zip(blank, digests, strict=True)]
-    judged = judge_images(model, known, progress, workers)
+    pictures = [part.files for one in blank for part in one.pictures or (one,) if part.files]
+    digests = iter(survey(pictures, model.settings.reading, Cache(), progress).digests)
+
+    def known(one: Classification) -> Classification:
+        if one.pictures:
+            return replace(one, pictures=tuple(map(known, one.pictures)))
+        return replace(one, digest=next(digests))
+
+    judged = judge_images(model, list(map(known, blank)), progress, workers)
     return [replace(classification, bag=None, regions=None) for classification in judged]

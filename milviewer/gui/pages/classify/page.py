@@ -170,7 +170,8 @@ class ClassifyPage(Page[tuple[Model | None]]):
         self.gallery.show_tiles(
             len(queue.classifications), make, "Classifying…" if queue.busy else ""
         )
-        self.summary.setText(_summary(queue.tally, "bag" if tables else "picture"))
+        noun = "bag" if tables else "case" if queue.model.by_case else "picture"
+        self.summary.setText(_summary(queue.tally, noun))
         self.resume.setVisible(queue.stopped_short)
         self.evidence.setVisible(not tables)
         self._unlabelled.setVisible(unlabelled > 0)

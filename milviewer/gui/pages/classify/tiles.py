@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import PurePath
 
 from milviewer.core.arrays import Pixels
-from milviewer.core.phrases import percent
+from milviewer.core.phrases import count_of, percent
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.gui.background.renderers import Picture, evidence_paint
 from milviewer.gui.pages.classify.inbox import bag_and_regions
@@ -44,10 +44,14 @@ def classification_tile(
         picture = plain = Picture(key, partial(shown_pixels, files, side, model.reading))
         if evidence:
             picture = Picture(
-                (key, edition), partial(_evidence, model, classification, files, side)
+                (key, edition, classification.name),
+                partial(_evidence, model, classification, files, side),
             )
     sure = percent(classification.confidence)
     odd = "\nIt is unlike anything in training, so do not rely on this." * classification.unfamiliar
+    if classification.pictures:
+        among = count_of(len(classification.pictures), "picture")
+        odd += f"\nShown by {PurePath(classification.shown_by).name}, of {among}."
     odd += "\nOnly its first frame or page was read." * classification.is_partial
     return Tile(
         picture,
@@ -64,5 +68,5 @@ def classification_tile(
 def _evidence(model: Model, classification: Classification, files: ImageFiles, side: int) -> Pixels:
     pixels = shown_pixels(files, side, model.reading)
     bag, regions = bag_and_regions(model, classification)
-    paint = evidence_paint(model.explain_bag(bag).evidence_for())
+    paint = evidence_paint(model.explain_bag(bag, case=classification.case).evidence_for())
     return pixels if regions is None else paint(pixels, fit_outlines(regions, pixels), 1.0)

@@ -1,9 +1,11 @@
 """A prototype's replay, with the names and pictures that the window shows beside it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from PySide6.QtGui import QColor, QFont
 
+from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of
 from milviewer.gui.background.renderers import Picture, crop
 from milviewer.gui.pages.prototypes.narration import PICTURES, TABLE, Nouns
@@ -54,7 +56,11 @@ class Playback:
         return crop(self.study, self.row(point), side)
 
     def bag_name(self, bag: int) -> str:
-        return self.study.dataset.names[int(self.study.training[self.replay.problem.bags[bag]])]
+        return self.study.dataset.case_name(int(self._firsts[self.replay.problem.bags[bag]]))
+
+    @cached_property
+    def _firsts(self) -> Ints:
+        return self.study.cases.firsts(self.study.training)
 
     def match_title(self, bag: int, changed: bool) -> str:
         """The caption of the crop of a bag's match."""

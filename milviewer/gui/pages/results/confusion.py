@@ -67,7 +67,7 @@ class Confusion(QWidget):
     def _draw(self) -> None:
         if self._study is None:
             return
-        cells = Cells.of(self._study.evaluation, self._study.noun)
+        cells = Cells.of(self._study.evaluation)
         self.matrix.show_matrix(
             cells.shades,
             cells.classes,

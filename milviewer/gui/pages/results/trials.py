@@ -64,7 +64,7 @@ class TrialGallery(QWidget):
     def _show(self, listing: _Listing) -> None:
         if self._listing is None or listing.title != self._listing.title:
             self.gallery.scrollToTop()
-        self._listing, noun = listing, listing.study.noun
+        self._listing, noun = listing, listing.study.unit
         self.heading.setText(f"{listing.title} · {count_of(len(listing.trials), noun)}")
         self._legend.setText(
             _LEGEND if listing.study.kind.has_pictures else "The surest answers come first."
@@ -89,7 +89,7 @@ class TrialGallery(QWidget):
 def _listing_of(study: Completed, title: str, find: Callable[[Evaluation], Ints]) -> _Listing:
     evaluation = study.evaluation
     trials = find(evaluation)
-    images, folds = evaluation.trials.images[trials], evaluation.trial_folds[trials]
+    images, folds = evaluation.shown_by[trials], evaluation.trial_folds[trials]
     return _Listing(study, title, trials, images, folds)
 
 
@@ -99,7 +99,7 @@ def _tile(listing: _Listing, position: int, side: int) -> Tile:
     truth = evaluation.classes[evaluation.trials.truth[trial]]
     called = evaluation.classes[evaluation.trials.predicted[trial]]
     sure = percent(float(evaluation.probabilities[trial].max()))
-    name = encodable(PurePosixPath(study.dataset.names[image]).name)
+    name = encodable(PurePosixPath(study.dataset.case_name(image)).name)
     return Tile(
         thumbnail(study, image, side, Overlay.EVIDENCE, fold=fold),
         title=truth,

@@ -91,7 +91,7 @@ def worst_mistakes(study: Completed, progress: Progress) -> list[Mistake]:
 
 def _mistake(study: Completed, trial: int, progress: Progress) -> Mistake:
     evaluation = study.evaluation
-    trials, image = evaluation.trials, int(evaluation.trials.images[trial])
+    trials, image = evaluation.trials, int(evaluation.shown_by[trial])
     truth, called = (evaluation.classes[side[trial]] for side in (trials.truth, trials.predicted))
     fold = int(evaluation.trial_folds[trial])
     model, extraction = study.fold_model(fold, progress.quiet()), study.folds[fold].extraction
@@ -99,7 +99,8 @@ def _mistake(study: Completed, trial: int, progress: Progress) -> Mistake:
         regions = extraction.region_map(image)
     except UnreadableImage:
         regions = None
-    why = model.explain_bag(extraction.bags.take([image]), regions)
+    case = study.folds[fold].case_part(model, image)
+    why = model.explain_bag(extraction.bags.take([image]), regions, case=case)
     against = truth if truth in model.classes else None
     evidence = why.evidence_for(called, against)
     return Mistake(

@@ -49,7 +49,7 @@ def write_report(
         methods=methods_of(study),
         comparison=comparison(evaluation),
         hints=CLASS_SCORE_HINTS,
-        cells=Cells.of(evaluation, study.noun),
+        cells=Cells.of(evaluation),
         folds=evaluation.fold_scores(),
         curves=class_curves(study, shown, progress),
         patterns=class_patterns(study, shown, workers, progress),

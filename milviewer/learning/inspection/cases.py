@@ -1,0 +1,51 @@
+"""The evidence of a bag that is made of several pictures, picture by picture."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from milviewer.core.arrays import Floats, Ints
+from milviewer.core.bags import Bags
+from milviewer.learning.classification.evidence import Evidence
+from milviewer.learning.model import PatternModel
+
+
+@dataclass(frozen=True, eq=False)
+class CaseEvidence:
+    learner: PatternModel
+    detail: Evidence
+    """Of all the case's instances."""
+    offsets: Ints
+    """(pictures + 1,): where each picture begins among them."""
+
+    @classmethod
+    def of(cls, learner: PatternModel, pictures: Bags) -> "CaseEvidence":
+        case = pictures.merged(np.zeros(len(pictures), np.int64))
+        return cls(learner, learner.explain(case), pictures.offsets)
+
+    @property
+    def label(self) -> int:
+        return int(self.detail.scores.argmax())
+
+    @cached_property
+    def totals(self) -> Floats:
+        """(pictures,): each one's evidence for the case's class."""
+        return np.add.reduceat(self.detail.evidence[:, self.label], self.offsets[:-1])
+
+    @cached_property
+    def ranking(self) -> Ints:
+        """The pictures, the most telling first."""
+        return np.argsort(-self.totals, kind="stable")
+
+    def of_picture(self, picture: int, bag: Bags) -> Evidence:
+        """The case's scores, with the evidence and the matches of one picture's ``bag``."""
+        evidence = self.detail.evidence[self.offsets[picture] : self.offsets[picture + 1]]
+        nearest = self.learner.match(bag)
+        return replace(
+            self.detail,
+            evidence=evidence,
+            elsewhere=self.detail.evidence.sum(axis=0) - evidence.sum(axis=0),
+            matches=nearest.rows[0] - bag.starts[0],
+            found=nearest.found[0],
+        )
