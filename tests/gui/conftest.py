@@ -11,10 +11,9 @@ from milviewer.core.errors import BackboneUnavailable
 from milviewer.gui.app.window import Window
 from milviewer.gui.background import renderers
 from milviewer.gui.inspector import original
-from milviewer.vision.copies.signatures import Signatures
 from milviewer.workflow.evaluation import cross_validation
 from milviewer.workflow.inference import previews
-from milviewer.workflow.pipeline import extraction, training_data
+from milviewer.workflow.pipeline import training_data
 from tests.gui.person import ANSWERED, settle
 
 _RESULTS = {}
@@ -22,15 +21,8 @@ _SHARED = (
     (training_data, "fit_model"),
     (training_data, "fit_clustering"),
     (cross_validation, "fit_and_test"),
-    (extraction, "near_copies"),
     *((module, "fit_outlines") for module in (previews, renderers, original)),
 )
-
-
-def _contents(argument):
-    if isinstance(argument, Signatures):
-        return argument.patterns[: len(argument)], argument.shapes[: len(argument)]
-    return None if isinstance(argument, Progress) else argument
 
 
 @pytest.fixture(autouse=True)
@@ -39,7 +31,9 @@ def _each_fit_once(monkeypatch):
 
     def remembering(fit):
         def recalled(*arguments, **options):
-            inputs = [*map(_contents, (*arguments, *options.values()))]
+            inputs = [
+                one for one in (*arguments, *options.values()) if not isinstance(one, Progress)
+            ]
             if (key := joblib.hash((fit.__name__, inputs))) not in _RESULTS:
                 _RESULTS[key] = fit(*arguments, **options)
             return copy.deepcopy(_RESULTS[key])

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 from milviewer import __version__
 from milviewer.gui.widgets.reading import show_reading
 
-_METHOD = """
+METHOD = """
 <h3>How milviewer learns</h3>
 <p>You only say which class a picture is. The pages follow the steps, from left to right.</p>
 <p><b>Images.</b> Each picture is cut into <i>regions</i>, and numbers describe each region.
@@ -25,7 +25,7 @@ from pictures that the model did not learn from.</p>
 <p><b>Classify.</b> Each region's share of a class's score is its <i>evidence</i>: for the class,
 or against it.</p>
 """
-_ABOUT = f"""
+ABOUT = f"""
 <h3>milviewer {__version__}</h3>
 <p>Learns image classes from folders, and shows which regions made it decide.
 No picture leaves your computer.</p>
@@ -33,14 +33,6 @@ No picture leaves your computer.</p>
 instance learning and its applications to image databases”, 2010.</p>
 <p>MIT licence. It uses Qt through PySide6 (LGPL), and Meta's DINOv2-small (Apache-2.0).</p>
 """
-
-
-def show_method(parent: QWidget) -> None:
-    show_reading(parent, "How it works", _METHOD)
-
-
-def show_about(parent: QWidget) -> None:
-    show_reading(parent, "About milviewer", _ABOUT)
 
 
 def show_shortcuts(parent: QWidget, actions: Iterable[QAction]) -> None:

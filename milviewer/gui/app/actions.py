@@ -10,6 +10,7 @@ from milviewer.gui.app.workspace import Workspace
 from milviewer.gui.state import corrections
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.widgets.plots.plot_files import SavePlot
+from milviewer.gui.widgets.reading import show_reading
 from milviewer.workflow.pipeline.stages import Prepared, Trained
 
 PAGES = ("Images", "Clusters", "Patterns", "Prototypes", "Results", "Classify")
@@ -239,11 +240,11 @@ MENUS = (
                 lambda w: w.files.open_teaching_set()),
         None,
         Command("method", "How it works", "F1", "The method and its words, in brief",
-                lambda w: about.show_method(w)),
+                lambda w: show_reading(w, "How it works", about.METHOD)),
         Command("shortcuts", "Keyboard shortcuts", "Ctrl+/", "List every shortcut",
                 lambda w: about.show_shortcuts(w, w.commands.values())),
         Command("about", "About milviewer", "", "The version and the credits",
-                lambda w: about.show_about(w)),
+                lambda w: show_reading(w, "About milviewer", about.ABOUT)),
     )),
 )
 # fmt: on

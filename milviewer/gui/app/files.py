@@ -261,7 +261,7 @@ class Files(QObject):
             else:
                 self.when_saved(partial(replace_it, pipeline))
 
-        self._read(partial(_warmed, read), arrived, failed)
+        self._read(read, arrived, failed)
 
     def _open(self, read: Callable[[Progress], Study], then: Then | None = None) -> None:
         def opened(pipeline: Pipeline) -> None:
@@ -342,13 +342,6 @@ def _state(pipeline: Pipeline | None) -> _State | None:
     """All that a user can change, and so lose."""
     study = pipeline.study if pipeline else None
     return (study.edits, study.settings, study.source) if study else None
-
-
-def _warmed(read: Callable[[Progress], Pipeline], progress: Progress) -> Pipeline:
-    """With the labels worked out, which for a large dataset would stall the window."""
-    pipeline = read(progress)
-    _ = pipeline.study.labelling.counts
-    return pipeline
 
 
 def _demo_study(settings: Mapping[str, object], progress: Progress) -> Study:

@@ -92,8 +92,8 @@ class Menus(QObject):
     def _classes(self, key: str) -> tuple[str, ...]:
         """Those that a menu of classes can act on."""
         session = self._window.session
-        if session.training.labelling is None or (
-            key == "classes" and not session.selection.current.marked
-        ):
-            return ()
-        return session.training.labelling.classes
+        labelling, usable = (
+            session.training.labelling,
+            key != "classes" or session.selection.current.marked,
+        )
+        return labelling.classes if labelling and usable else ()

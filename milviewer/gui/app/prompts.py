@@ -1,12 +1,12 @@
 """Commands that first ask the user something."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
 from milviewer.core.errors import MilviewerError
 from milviewer.core.files import cache_folder
-from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
 from milviewer.gui.state import corrections
 from milviewer.gui.state.session import Session
@@ -58,10 +58,5 @@ def show_cache(parent: QWidget, session: Session) -> None:
     size = f"The cache holds {cache.size() / 1e6:,.0f} MB, of at most {cache.limit / 1e6:,.0f}."
     more = f"It keeps each image's regions, in {cache_folder()}. Cleared ones are found again."
     if ask(parent, size, more, ["Clear the cache"]):
-        session.jobs.start(
-            _clear_cache, lambda _: session.announced.emit("The cache is empty."), title="Clearing"
-        )
-
-
-def _clear_cache(progress: Progress) -> None:
-    Cache().clear()
+        done = partial(session.announced.emit, "The cache is empty.")
+        session.jobs.start(lambda _: cache.clear(), lambda _: done(), title="Clearing")

@@ -29,7 +29,7 @@ class StatusBar(QStatusBar):
         self.setFixedHeight(cancel.sizeHint().height() + 10)
         self._job.hide()
         session.jobs.status_changed.connect(self._show_status)
-        session.announced.connect(self._announce)
+        session.announced.connect(lambda text: self.showMessage(text, _MESSAGE_MS))
         session.training.study_changed.connect(self._summarise)
 
     def _summarise(self) -> None:
@@ -51,9 +51,6 @@ class StatusBar(QStatusBar):
         self._bar.setRange(0, status.total)
         self._bar.setValue(status.done)
         self._bar.setUpdatesEnabled(True)
-
-    def _announce(self, text: str) -> None:
-        self.showMessage(text, _MESSAGE_MS)
 
 
 def _counts(study: Study) -> list[str]:

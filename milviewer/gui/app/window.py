@@ -52,7 +52,7 @@ class Window(Workspace):
         FocusRing(self, (QAbstractScrollArea, Viewer))
         self._restore_geometry()
 
-        session.document.opened.connect(self._start_at_images)
+        session.document.opened.connect(lambda: self.show_page("Images"))
         self.files.changed.connect(self._follow)
         for signal in (
             session.selection.changed,
@@ -115,9 +115,6 @@ class Window(Workspace):
             self.resize(min(_FIRST_SIZE[0], room.width()), min(_FIRST_SIZE[1], room.height()))
         if not (isinstance(panes, QByteArray) and self._panes.restoreState(panes)):
             self._panes.setSizes([220, 730, 330])
-
-    def _start_at_images(self) -> None:
-        self.show_page("Images")
 
     def _follow(self) -> None:
         title = self.files.title

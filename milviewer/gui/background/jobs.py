@@ -201,14 +201,15 @@ class Latest(Generic[T]):
         self._next: Callable[[Progress], T] | None = None
         self._key: object = None
 
-    def request(self, work: Callable[[Progress], T], key: object = None) -> None:
-        """With the ``key`` of the last request, nothing is done."""
+    def request(self, work: Callable[[Progress], T], key: object = None) -> bool:
+        """With the ``key`` of the last request, nothing is done, and the answer is False."""
         if key is not None and key == self._key:
-            return
+            return False
         self.cancel()
         self._next, self._key = work, key
         if self._job is None:
             self._start_next()
+        return True
 
     def cancel(self) -> None:
         self._next = self._key = None

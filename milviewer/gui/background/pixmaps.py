@@ -19,16 +19,11 @@ _BACKLOG = 400
 """Older requests than this have scrolled out of sight, and are dropped."""
 
 
-def as_image(pixels: Pixels) -> QImage:
-    """A copy, which any thread may paint."""
+def as_pixmap(pixels: Pixels) -> QPixmap:
     rows, columns = pixels.shape[:2]
     data = np.ascontiguousarray(pixels)
     image = QImage(data.data, columns, rows, 3 * columns, QImage.Format.Format_RGB888)
-    return image.convertToFormat(QImage.Format.Format_RGB32)
-
-
-def as_pixmap(pixels: Pixels) -> QPixmap:
-    return QPixmap.fromImage(as_image(pixels))
+    return QPixmap.fromImage(image.convertToFormat(QImage.Format.Format_RGB32))
 
 
 class Pixmaps(QObject):

@@ -1,17 +1,38 @@
 """What every page has: its sentence, what it waits for, and a mark when it is out of date."""
 
+from collections.abc import Callable
 from typing import ClassVar, Generic, TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from milviewer.gui.background.jobs import Latest
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, panel, row
 from milviewer.gui.widgets.text import ElidedLabel, label
 from milviewer.workflow.inputs.study import Study
 
 K = TypeVar("K")
+T = TypeVar("T")
+
+
+class Computed(Latest[T]):
+    """A `Latest` that keeps its value until the data is opened or read again."""
+
+    value: T | None = None
+
+    def __init__(self, session: Session, done: Callable[[T], object]) -> None:
+        def keep(value: T) -> None:
+            self.value = value
+            done(value)
+
+        super().__init__(session.jobs, keep)
+        session.training.reset.connect(self.clear)
+
+    def clear(self) -> None:
+        self.cancel()
+        self.value = None
 
 
 class Page(QWidget, Generic[K]):
@@ -57,13 +78,13 @@ class Page(QWidget, Generic[K]):
         raise NotImplementedError
 
     def draw(self, key: K) -> None:
-        raise NotImplementedError
+        """Show a new key, or the same in a new theme."""
 
     def show_selection(self, key: K) -> None:
         """Follow the selection. Also called after each `draw`."""
 
     def forget(self) -> None:
-        """Let go of all that came from the last dataset."""
+        """Drop what came from the last dataset. Item views and `Computed` do so themselves."""
 
     def shown_study(self) -> Study | None:
         """The study whose settings and edits the page shows."""

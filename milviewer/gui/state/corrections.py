@@ -144,10 +144,7 @@ def _in_background(
     old = session.document.edits
 
     def apply(new: Edits) -> None:
-        if (
-            session.training.study is None
-            or session.training.study.source.path != study.source.path
-        ):
+        if (now := session.training.study) is None or now.source.path != study.source.path:
             return
         if session.document.edits is old:
             session.document.edit(text, new)

@@ -58,10 +58,8 @@ class SelectionModel(QObject):
 
     def _drop_fold(self) -> None:
         if self._training.completed is not self._completed:
-            self._completed, self.current = (
-                self._training.completed,
-                replace(self.current, fold=None),
-            )
+            self._completed = self._training.completed
+            self.current = replace(self.current, fold=None)
 
 
 def _carried(selection: Selection, old: Study, new: Study) -> Selection:

@@ -27,7 +27,9 @@ class TrainingController(QObject):
     """What it holds is for showing. After a change it stays until its successor has come as far."""
 
     reset = Signal()
-    """The images are others, or numbered anew: whatever was drawn from them means nothing now."""
+    """The data was opened or read again: whatever was drawn from it means nothing now."""
+    renumbered = Signal()
+    """Images that cannot be read were dropped, so the others have new numbers."""
     study_changed = Signal()
     labels_changed = Signal()
     results_changed = Signal()
@@ -68,6 +70,12 @@ class TrainingController(QObject):
     def reached(self, stage: type[S]) -> S | None:
         """The shown study, if it has come so far."""
         return self.study if isinstance(self.study, stage) else None
+
+    def has_patterns_of(self, study: Trained | None) -> bool:
+        """Whether the shown study numbers its regions and patterns as that one does."""
+        if study is None or (shown := self.reached(Trained)) is None:
+            return False
+        return shown.model.learner is study.model.learner and shown.extraction is study.extraction
 
     def is_outdated(self, study: Study) -> bool:
         """Whether it was made with other settings or edits than those now in the window."""
@@ -117,6 +125,8 @@ class TrainingController(QObject):
         if self.completed is None:
             self.predictions = predictions
         self.study, self.labelling = study, study.labelling
+        if renumbered:
+            self.renumbered.emit()
         self.study_changed.emit()
         if renumbered:
             self.labels_changed.emit()

@@ -13,9 +13,9 @@ _SIDE, _PAD, _OFFSET = 112, 6, 14
 
 
 class Card(QWidget):
-    def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__(parent)
-        self._session, self.tile = session, Tile(None)
+    def __init__(self, session: Session, plot: QWidget) -> None:
+        super().__init__(plot)
+        self._session, self._plot, self.tile = session, plot, Tile(None)
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self.resize(_SIDE + 2 * _PAD, _SIDE + 2 * _PAD + 2 * self.fontMetrics().height() + 2)
         self.hide()
@@ -26,10 +26,8 @@ class Card(QWidget):
         return round(_SIDE * self.devicePixelRatioF())
 
     def show_beside(self, tile: Tile, pointer: QPoint) -> None:
-        parent = self.parentWidget()
-        assert parent is not None
-        left, top = pointer.x() + _OFFSET, min(pointer.y(), parent.height() - self.height())
-        if left + self.width() > parent.width():
+        left, top = pointer.x() + _OFFSET, min(pointer.y(), self._plot.height() - self.height())
+        if left + self.width() > self._plot.width():
             left = pointer.x() - _OFFSET - self.width()
         self.tile = tile
         self.move(max(0, left), max(0, top))

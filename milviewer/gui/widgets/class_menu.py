@@ -16,7 +16,7 @@ class ClassMenu(QMenu):
 
     def __init__(self, session: Session, parent: QWidget, only_current: bool = False) -> None:
         super().__init__("Set class", parent)
-        self._session, self._only_current = session, only_current
+        self._session, self._owner, self._only_current = session, parent, only_current
         self._new_class: QAction | None = None
         self.setAccessibleName("Classes")
         self.aboutToShow.connect(self._fill)
@@ -32,13 +32,12 @@ class ClassMenu(QMenu):
         self._new_class = self.addAction("New class…")
 
     def _apply(self, action: QAction) -> None:
-        session, parent = self._session, self.parentWidget()
-        assert parent is not None
+        session = self._session
         if (image := session.selection.current.image) is None:
             return
         images = (image,) if self._only_current else session.selection.current.marked
         if action is self._new_class:
-            prompts.add_class(parent, session, images)
+            prompts.add_class(self._owner, session, images)
         else:
             corrections.relabel(session, images, action.data())
 

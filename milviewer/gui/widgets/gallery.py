@@ -5,23 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import (
-    QAbstractListModel,
-    QEvent,
     QItemSelectionModel,
     QModelIndex,
-    QPersistentModelIndex,
     QRectF,
+    QSignalBlocker,
     QSize,
     Qt,
     Signal,
 )
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QListView, QStyle, QStyleOptionViewItem
 
 from milviewer.core.arrays import Ints
 from milviewer.gui.background.renderers import Picture
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.captions import paint_caption, rows_needed
+from milviewer.gui.widgets.item_views import Delegate, Index, ListModel
 from milviewer.gui.widgets.painting import (
     SYMBOL_INDENT,
     paint_badge,
@@ -30,8 +29,6 @@ from milviewer.gui.widgets.painting import (
     paint_picture,
 )
 from milviewer.gui.widgets.text import tip
-
-Index = QModelIndex | QPersistentModelIndex
 
 MOST_TILES = 20_000
 """For a ranked list, whose far end nobody scrolls to."""
@@ -65,23 +62,6 @@ TileMaker = Callable[[int, int], Tile]
 """Gives the tile at a position, with its picture at a side in device pixels."""
 
 
-class _Tiles(QAbstractListModel):
-    def __init__(self, gallery: "Gallery") -> None:
-        super().__init__(gallery)
-        self.count, self.side = 0, 0
-        self.make: TileMaker = lambda position, side: Tile(None)
-
-    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
-        return self.count
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
-        if role not in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
-            return None
-        tile = self.make(index.row(), self.side)
-        text = tile.hint or "\n".join(filter(None, (tile.title, tile.detail, tile.figure)))
-        return tip(text) if role == Qt.ItemDataRole.ToolTipRole else text
-
-
 class Gallery(QListView):
     chosen = Signal(int)
     """The user clicked this position, or moved to it with the keyboard."""
@@ -96,10 +76,10 @@ class Gallery(QListView):
         super().__init__()
         self._session, self._side, self._lines = session, side, lines
         self._names_classes, self._rows = classes, 1
-        self._tiles, self._empty_text, self._quiet = _Tiles(self), "", False
+        self._model = ListModel(self, self._describe)
         self.setAccessibleName(name)
-        self.setModel(self._tiles)
-        self.setItemDelegate(_Painter(self))
+        self.setModel(self._model)
+        self.setItemDelegate(Delegate(self, self._paint_tile))
         self.setFlow(QListView.Flow.LeftToRight)
         self.setWrapping(True)
         self.setResizeMode(QListView.ResizeMode.Adjust)
@@ -114,45 +94,45 @@ class Gallery(QListView):
         self.selectionModel().currentChanged.connect(self._choose)
         self._unrevealed = False
         self.verticalScrollBar().rangeChanged.connect(self._reveal)
-        session.pixmaps.arrived.connect(self._repaint)
-        self.set_side(side)
+        session.pixmaps.arrived.connect(self.viewport().update)
+        session.training.reset.connect(self.clear)
+        self.clear()
 
     def __len__(self) -> int:
-        return self._tiles.count
+        return self._model.count
 
     def __bool__(self) -> bool:
         return True
 
+    @property
+    def picture_side(self) -> int:
+        """The side to ask pictures for, in device pixels."""
+        return round(self._side * self.devicePixelRatioF())
+
     def tile(self, position: int) -> Tile:
-        return self._tiles.make(position, self._tiles.side)
+        return self._make(position, self.picture_side)
 
     def show_tiles(self, count: int, make: TileMaker, empty_text: str = "") -> None:
         """With the same count as before, the scroll position and the current tile stay."""
-        self._tiles.make, self._empty_text = make, empty_text
-        if count != self._tiles.count:
-            self._tiles.beginResetModel()
-            self._tiles.count = count
-            self._tiles.endResetModel()
+        self._make, self._empty_text = make, empty_text
+        if count != self._model.count:
+            self._model.reset_to(count)
         self._fit_cells()
-        self._repaint()
+        self.viewport().update()
 
     def clear(self, empty_text: str = "") -> None:
         self.show_tiles(0, lambda position, side: Tile(None), empty_text)
 
     def set_side(self, side: int) -> None:
         self._side = side
-        self._tiles.side = round(side * self.devicePixelRatioF())
         self._fit_cells()
 
     def set_current(self, position: int | None) -> None:
         """Mark a tile, or none, without `chosen`."""
-        self._quiet = True
-        if position is None:
-            self.selectionModel().clear()
-        else:
+        with QSignalBlocker(self):
+            index = self._model.index(-1 if position is None else position)
             flags = QItemSelectionModel.SelectionFlag.ClearAndSelect
-            self.selectionModel().setCurrentIndex(self._tiles.index(position), flags)
-        self._quiet = False
+            self.selectionModel().setCurrentIndex(index, flags)
 
     def mark_among(self, items: Ints, item: int | None, scroll: bool = True) -> None:
         """Mark the tile that shows ``item``, where the tiles show ``items`` in order."""
@@ -172,23 +152,23 @@ class Gallery(QListView):
         self._fit_cells()
         super().resizeEvent(event)
 
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.DevicePixelRatioChange:
-            self.set_side(self._side)
-        return super().event(event)
-
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not len(self):
             paint_note(self.viewport(), self._session, self._empty_text)
 
-    def paint_tile(self, painter: QPainter, option: QStyleOptionViewItem, position: int) -> None:
-        session, tile, colours = self._session, self.tile(position), self._session.theme.colours
+    def _describe(self, position: int, role: int) -> QSize | str | None:
+        if role not in (Qt.ItemDataRole.AccessibleTextRole, Qt.ItemDataRole.ToolTipRole):
+            return self.cell_size() if role == Qt.ItemDataRole.SizeHintRole else None
+        tile = self.tile(position)
+        text = tile.hint or "\n".join(filter(None, (tile.title, tile.detail, tile.figure)))
+        return tip(text) if role == Qt.ItemDataRole.ToolTipRole else text
+
+    def _paint_tile(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        session, tile, colours = self._session, self.tile(index.row()), self._session.theme.colours
         cell = QRectF(option.rect)
         left = round(cell.center().x() - self._side / 2)
         box = QRectF(left, cell.top() + _PAD, self._side, self._side)
-        painter.save()
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         selected = bool(option.state & QStyle.StateFlag.State_Selected)
         if selected or option.state & (
             QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus
@@ -207,18 +187,14 @@ class Gallery(QListView):
             painter, tile.figure, QRectF(box.topLeft(), filled.bottomRight()), _BADGE_CORNER
         )
         self._paint_captions(painter, tile, box)
-        painter.restore()
 
     def _paint_captions(self, painter: QPainter, tile: Tile, box: QRectF) -> None:
         if not self._lines:
             return
         colours = self._session.theme.colours
         line = QRectF(box.left(), box.bottom() + 3, box.width(), self.fontMetrics().height())
-        own = (
-            line
-            if tile.label is None
-            else paint_bullet(painter, self._session.look, tile.label, line)
-        )
+        look = self._session.look
+        own = line if tile.label is None else paint_bullet(painter, look, tile.label, line)
         painter.setPen(QColor(colours.text))
         taken = paint_caption(painter, own, tile.title, self._rows)
         if self._lines > 1:
@@ -227,9 +203,8 @@ class Gallery(QListView):
             paint_caption(painter, line, tile.detail, self._rows)
 
     def _fit_cells(self) -> None:
-        if self._names_classes and (
-            named := self._session.training.labelling or self._session.model
-        ):
+        named = self._session.training.labelling or self._session.model
+        if self._names_classes and named:
             longest = max(named.classes, key=len, default="")
             self._rows = rows_needed(longest, self.font(), self._side - SYMBOL_INDENT)
         if self.gridSize() != self.cell_size():
@@ -245,21 +220,5 @@ class Gallery(QListView):
 
     def _choose(self, index: QModelIndex) -> None:
         self._unrevealed = index.isValid() and not self.visualRect(index).isValid()
-        if index.isValid() and not self._quiet:
+        if index.isValid():
             self.chosen.emit(index.row())
-
-    def _repaint(self) -> None:
-        self.viewport().update()
-
-
-class _Painter(QStyledItemDelegate):
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        self._gallery().paint_tile(painter, option, index.row())
-
-    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
-        return self._gallery().cell_size()
-
-    def _gallery(self) -> Gallery:
-        gallery = self.parent()
-        assert isinstance(gallery, Gallery)
-        return gallery

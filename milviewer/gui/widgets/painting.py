@@ -1,5 +1,7 @@
 """The marks that every part of the window draws alike: pictures, and each class's symbol."""
 
+from collections.abc import Sequence
+
 from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
@@ -8,6 +10,7 @@ from PySide6.QtGui import (
     QFontMetricsF,
     QIcon,
     QPainter,
+    QPainterPath,
     QPen,
     QPixmap,
     QPixmapCache,
@@ -73,6 +76,20 @@ def paint_badge(painter: QPainter, text: str, box: QRectF, corner: Qt.AlignmentF
     painter.drawRoundedRect(metrics.boundingRect(room, flags, text).adjusted(-4, -1, 4, 1), 4, 4)
     painter.setPen(Qt.GlobalColor.white)
     painter.drawText(room, flags, text)
+
+
+def paint_bar(
+    painter: QPainter, track: QRectF, parts: Sequence[tuple[float, QColor]], rest: QColor
+) -> None:
+    """Shares of a rounded track, end to end."""
+    shape, left = QPainterPath(), track.left()
+    shape.addRoundedRect(track, track.height() / 2, track.height() / 2)
+    painter.fillPath(shape, rest)
+    for share, colour in parts:
+        part = QPainterPath()
+        part.addRect(left, track.top() - 1, share * track.width(), track.height() + 2)
+        painter.fillPath(shape.intersected(part), colour)
+        left += share * track.width()
 
 
 def paint_note(view: QWidget, session: Session, text: str) -> None:

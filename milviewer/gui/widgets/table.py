@@ -4,22 +4,24 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QItemSelectionModel, QModelIndex, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPaintEvent
-from PySide6.QtWidgets import (
-    QHeaderView,
-    QStyle,
-    QStyledItemDelegate,
-    QStyleOptionViewItem,
-    QTableView,
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QItemSelectionModel,
+    QModelIndex,
+    QRectF,
+    QSignalBlocker,
+    Qt,
+    Signal,
 )
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHeaderView, QStyle, QStyleOptionViewItem, QTableView
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.gui.background.renderers import Picture
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.captions import paint_caption
-from milviewer.gui.widgets.gallery import Index
-from milviewer.gui.widgets.painting import paint_bullet, paint_note, paint_picture
+from milviewer.gui.widgets.item_views import Delegate, Index
+from milviewer.gui.widgets.painting import paint_bar, paint_bullet, paint_note, paint_picture
 from milviewer.gui.widgets.text import tip
 
 _PAD, _GAP, _JOIN = 6, 4, 16
@@ -109,10 +111,10 @@ class Table(QTableView):
         """``side`` is that of the crops; 0 makes rows for text and bars alone."""
         super().__init__()
         self._session, self._side, self._rows = session, side, _Rows(self)
-        self._given, self._empty_text, self._quiet = self._rows.items, "", False
+        self._given, self._empty_text = self._rows.items, ""
         self.setAccessibleName(name)
         self.setModel(self._rows)
-        self.setItemDelegate(_Painter(self))
+        self.setItemDelegate(Delegate(self, self._paint_cell))
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -130,7 +132,8 @@ class Table(QTableView):
         header.sortIndicatorChanged.connect(self._sort_anew)
         self.clicked.connect(self._choose)
         self.selectionModel().selectionChanged.connect(self._choose)
-        session.pixmaps.arrived.connect(self._repaint)
+        session.pixmaps.arrived.connect(self.viewport().update)
+        session.training.reset.connect(self.clear)
 
     @property
     def items(self) -> Ints:
@@ -159,7 +162,7 @@ class Table(QTableView):
         """With as many rows and columns as before, the scroll position stays."""
         rows, header = self._rows, self.horizontalHeader()
         reshaped = (len(items), len(columns)) != (len(rows.items), len(rows.columns))
-        current, self._quiet = self.current, True
+        current = self.current
         if reshaped:
             rows.beginResetModel()
         self._given, self._empty_text, rows.columns = items, empty_text, columns
@@ -173,43 +176,36 @@ class Table(QTableView):
                 header.resizeSection(number, column.width)
         self.set_current(current, scroll=False)
         header.viewport().update()
-        self._repaint()
+        self.viewport().update()
 
     def clear(self) -> None:
         self.show_rows(np.empty(0, np.int64), ())
 
     def set_current(self, item: int | None, scroll: bool = True) -> None:
         """Mark an item's row, or none, without `chosen`."""
-        self._quiet = True
+        rows, flag = np.flatnonzero(self.items == item), QItemSelectionModel.SelectionFlag
+        index = self._rows.index(int(rows[0]) if len(rows) else -1, 0)
         self.setAutoScroll(scroll)
-        if not len(rows := np.flatnonzero(self.items == item)):
-            self.selectionModel().clear()
-        else:
-            flag = QItemSelectionModel.SelectionFlag
-            index = self._rows.index(int(rows[0]), 0)
+        with QSignalBlocker(self):
             self.selectionModel().setCurrentIndex(index, flag.ClearAndSelect | flag.Rows)
         self.setAutoScroll(True)
-        self._quiet = False
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         if not len(self.items):
             paint_note(self.viewport(), self._session, self._empty_text)
 
-    def paint_cell(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+    def _paint_cell(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         cell, colours = self.cell(index.row(), index.column()), self._session.theme.colours
-        painter.save()
         painter.setClipRect(option.rect)
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(option.rect, QColor(colours.selected))
             if index.column() == 0 and self.hasFocus():
                 edge = QRectF(option.rect.x(), option.rect.y(), 3, option.rect.height())
                 painter.fillRect(edge, QColor(colours.accent))
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setOpacity(_FADED if cell.faded else 1)
         box = QRectF(option.rect).adjusted(_PAD + 2, _PAD, -_PAD, -_PAD + 2)
         (self._paint_strips if cell.strips else self._paint_figure)(painter, cell, box)
-        painter.restore()
 
     def _paint_strips(self, painter: QPainter, cell: Cell, box: QRectF) -> None:
         room = (box.width() + _JOIN) / len(cell.strips) - _JOIN
@@ -242,7 +238,7 @@ class Table(QTableView):
         self._paint_text(painter, cell.text, line, colours.text)
         if cell.bar:
             track = QRectF(box.left(), line.bottom() + 2, box.width(), _BAR)
-            _paint_bar(painter, track, cell.bar, QColor(colours.border))
+            paint_bar(painter, track, cell.bar, QColor(colours.border))
 
     def _paint_text(self, painter: QPainter, text: str, line: QRectF, colour: str) -> None:
         painter.setPen(QColor(colour))
@@ -263,33 +259,7 @@ class Table(QTableView):
 
     def _choose(self) -> None:
         items = self.items[[index.row() for index in self.selectionModel().selectedRows()]]
-        if self._quiet or not len(items):
-            return
         if len(items) == 1:
             self.chosen.emit(int(items[0]))
-        else:
+        elif len(items):
             self.several_chosen.emit(items)
-
-    def _repaint(self) -> None:
-        self.viewport().update()
-
-
-def _paint_bar(
-    painter: QPainter, track: QRectF, parts: Sequence[tuple[float, QColor]], rest: QColor
-) -> None:
-    """Shares of a rounded track, end to end."""
-    shape, left = QPainterPath(), track.left()
-    shape.addRoundedRect(track, track.height() / 2, track.height() / 2)
-    painter.fillPath(shape, rest)
-    for share, colour in parts:
-        part = QPainterPath()
-        part.addRect(left, track.top() - 1, share * track.width(), track.height() + 2)
-        painter.fillPath(shape.intersected(part), colour)
-        left += share * track.width()
-
-
-class _Painter(QStyledItemDelegate):
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        table = self.parent()
-        assert isinstance(table, Table)
-        table.paint_cell(painter, option, index)

@@ -11,15 +11,12 @@ from milviewer.gui.pages.clusters.profiles import Profiles
 from milviewer.learning.inspection.projection import RegionMap, map_regions
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.study import Study
-from milviewer.workflow.pipeline.extraction import Extraction
-from milviewer.workflow.pipeline.stages import Clustered, Clusters, Trained
+from milviewer.workflow.pipeline.stages import Clustered, Trained
 
 
 @dataclass(frozen=True, eq=False)
 class Chart:
     study: Clustered
-    extraction: Extraction
-    clusters: Clusters
     profiles: Profiles
     map: RegionMap
     prototypes: Floats
@@ -27,23 +24,24 @@ class Chart:
 
     @classmethod
     def of(cls, study: Clustered, earlier: "Chart | None", progress: Progress) -> "Chart":
-        extraction, clusters = study.extraction, study.clusters
         if earlier is not None and earlier.fits(study):
             laid_out = earlier.map
         else:
-            instances = extraction.bags.instances
+            instances, clusters = study.extraction.bags.instances, study.clusters
             laid_out = map_regions(clusters.clustering, instances, clusters.labels, progress)
         places: Floats = np.empty((0, 2))
         if isinstance(study, Trained):
             prototypes = study.model.learner.prototypes
             places = laid_out.discs.place(prototypes.vectors, prototypes.clusters)
-        return cls(study, extraction, clusters, Profiles.of(study, progress), laid_out, places)
+        return cls(study, Profiles.of(study, progress), laid_out, places)
 
     def fits(self, study: Study | None) -> bool:
         """Whether its rows and clusters are numbered as that study's."""
-        if not isinstance(study, Clustered) or study.extraction is not self.extraction:
+        if not isinstance(study, Clustered) or study.extraction is not self.study.extraction:
             return False
-        return np.array_equal(study.clusters.clustering.centres, self.clusters.clustering.centres)
+        return np.array_equal(
+            study.clusters.clustering.centres, self.study.clusters.clustering.centres
+        )
 
     @property
     def model(self) -> Model | None:
@@ -59,17 +57,14 @@ class Chart:
 
     def title(self, cluster: int) -> str:
         ignored = cluster in self.profiles.ignored_by
-        return self.clusters.name(cluster) + (" (ignored)" if ignored else "")
+        return self.study.clusters.name(cluster) + (" (ignored)" if ignored else "")
 
     def class_of(self, row: int) -> str | None:
-        return self.study.labelling.class_of(self.extraction.locate(row)[0])
-
-    def row_of(self, image: int, region: int) -> int:
-        return int(self.extraction.bags.starts[image]) + region
+        return self.study.labelling.class_of(self.study.extraction.locate(row)[0])
 
     def images_of(self, rows: Ints) -> Ints:
         """The images that these rows lie in, in the order of their first rows."""
-        owners = self.extraction.bags.owners[rows]
+        owners = self.study.extraction.bags.owners[rows]
         return owners[np.sort(np.unique(owners, return_index=True)[1])]
 
     def occurrence(self, cluster: int, class_index: int | None = None) -> str:

@@ -60,7 +60,7 @@ class Shown:
         mix = listing([f"{percent(counts[n] / len(rows))} {names[n]}" for n in order], 4)
         title = f"{count_of(len(rows), chart.part)} {how}"
         sizes, ignored = chart.profiles.sizes, chart.profiles.ignored_by
-        held = 2 * np.bincount(chart.clusters.labels[rows], minlength=len(sizes)) > sizes
+        held = 2 * np.bincount(chart.study.clusters.labels[rows], minlength=len(sizes)) > sizes
         ignorable = [one for one in np.flatnonzero(held).tolist() if one not in ignored]
         return cls(chart, rows, title, mix if chart.profiles.classes else "", ignorable, how=how)
 
@@ -104,17 +104,10 @@ class Crops(QWidget):
         self.shown = None
         self.gallery.clear()
 
-    def mark(self, picked: int | None) -> None:
-        if self.shown is not None:
-            self.gallery.mark_among(self.shown.rows, picked)
-
     def _current(self) -> Shown | None:
         """What is shown, unless the clusters have since been numbered anew."""
-        return (
-            self.shown
-            if self.shown and self.shown.chart.fits(self._session.training.study)
-            else None
-        )
+        shown = self.shown
+        return shown if shown and shown.chart.fits(self._session.training.study) else None
 
     def _ask_name(self) -> None:
         if (shown := self._current()) and shown.cluster is not None:
@@ -141,12 +134,9 @@ class Crops(QWidget):
 def _tile(shown: Shown, position: int, side: int) -> Tile:
     chart, number = shown.chart, int(shown.rows[position])
     label, ignored = chart.class_of(number), bool(chart.profiles.ignored_rows[number])
-    name = chart.study.dataset.names[chart.extraction.locate(number)[0]]
-    cluster = chart.clusters.name(int(chart.clusters.labels[number]))
+    name = chart.study.dataset.names[chart.study.extraction.locate(number)[0]]
+    cluster = chart.study.clusters.name(int(chart.study.clusters.labels[number]))
     hint = f"{name}\n{label or 'no class'}\n{cluster}{' (ignored)' if ignored else ''}"
     picture = crop(chart.study, number, side)
-    return Tile(picture, label or _short(chart, name), label, faded=ignored, hint=hint)
-
-
-def _short(chart: Chart, name: str) -> str:
-    return PurePosixPath(name).stem if chart.study.kind.has_pictures else name
+    short = PurePosixPath(name).stem if chart.study.kind.has_pictures else name
+    return Tile(picture, label or short, label, faded=ignored, hint=hint)

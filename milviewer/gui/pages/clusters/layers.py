@@ -25,7 +25,7 @@ class Style:
     symbols: tuple[str, ...]
 
     def of(self, chart: Chart, rows: Ints) -> Ints:
-        own = (chart.profiles.row_classes if self.by_class else chart.clusters.labels)[rows]
+        own = (chart.profiles.row_classes if self.by_class else chart.study.clusters.labels)[rows]
         last = len(self.symbols) - 1
         return np.where(chart.profiles.ignored_rows[rows], last, np.where(own < 0, last - 1, own))
 
@@ -34,6 +34,7 @@ class Style:
 class Layer:
     """Dots with their styles or, where they are too many, an RGBA image of ``box``."""
 
+    chart: Chart
     style: Style
     box: Floats
     """(2, 2): the least and the greatest corner."""
@@ -51,7 +52,7 @@ def draw_layer(
     if len(rows) <= MOST_DOTS:
         # Mixed, so that no class is always drawn over the others.
         rows = np.random.default_rng(0).permutation(rows)
-        return Layer(style, box, points[rows], style.of(chart, rows))
+        return Layer(chart, style, box, points[rows], style.of(chart, rows))
     styles, count = style.of(chart, rows), size[0] * size[1]
     totals = np.bincount(cells, minlength=count)
     filled = np.flatnonzero(totals)
@@ -60,7 +61,7 @@ def draw_layer(
         sums = np.bincount(cells, style.colours[styles, channel], count)
         image[filled, channel] = sums[filled] / totals[filled]
     image[filled, 3] = 150 + 105 * np.minimum(totals[filled] / np.median(totals[filled]), 1)
-    return Layer(style, box, points[:0], styles[:0], image.reshape(size[1], size[0], 4))
+    return Layer(chart, style, box, points[:0], styles[:0], image.reshape(size[1], size[0], 4))
 
 
 def enclosed_rows(points: Floats, corners: Floats, progress: Progress) -> Ints:

@@ -39,7 +39,7 @@ class MapPlot(PlanePlot):
         self._layers = Latest(session.jobs, self._show_layer)
         self._delay = QTimer(self, singleShot=True, interval=_REDRAW_AFTER_MS)
         self._delay.timeout.connect(self._request_layer)
-        self.view.sigTransformChanged.connect(self._view_moved)
+        self.view.sigTransformChanged.connect(lambda: self._delay.start())
 
     def show_chart(self, chart: Chart | None) -> None:
         moved = chart is not None and (self.chart is None or self.chart.map is not chart.map)
@@ -53,9 +53,6 @@ class MapPlot(PlanePlot):
             self.extent = bounds_of(np.vstack([centres - radii, centres + radii]), 0.02)
             self.show_whole()
         self.recolour()
-
-    def show_prototypes(self, shown: bool) -> None:
-        self.marks.setVisible(shown)
 
     def recolour(self) -> None:
         """Follow the chart, the theme and ``by_class``."""
@@ -75,12 +72,11 @@ class MapPlot(PlanePlot):
         self._write_names(chart)
         self._request_layer()
 
-    def highlight(self, cluster: int | None, rows: Ints, picked: int | None) -> None:
+    def highlight(self, chart: Chart, cluster: int | None, rows: Ints, picked: int | None) -> None:
         """Ring a cluster, some regions, and the one that is selected."""
-        assert self.chart is not None
-        points, colours = self.chart.map.points, self.look.colours
+        points, colours = chart.map.points, self.look.colours
         ringed = np.array([] if cluster is None else [cluster], int)
-        discs, pen = self.chart.map.discs, self.pen(colours.accent, 2)
+        discs, pen = chart.map.discs, self.pen(colours.accent, 2)
         sizes = 2.4 * discs.radii[ringed]
         self._ring.setData(pos=discs.centres[ringed], size=sizes, pen=pen, brush=None)
         ring = {"brush": None, "pen": pg.mkPen(colours.accent), "size": 6}
@@ -118,7 +114,7 @@ class MapPlot(PlanePlot):
             old.deleteLater()
         colours, discs = self.look.colours, chart.map.discs
         behind = f"{colours.surface}d0"
-        for cluster in (number for number, name in enumerate(chart.clusters.names) if name):
+        for cluster in (number for number, name in enumerate(chart.study.clusters.names) if name):
             text = pg.TextItem(
                 chart.title(cluster)[:30], colours.text, anchor=(0.5, 0), fill=behind
             )
@@ -126,9 +122,6 @@ class MapPlot(PlanePlot):
             text.setPos(*(discs.centres[cluster] - (0, 1.2 * discs.radii[cluster])))
             self._names.append(text)
             self.view.addItem(text, ignoreBounds=True)
-
-    def _view_moved(self) -> None:
-        self._delay.start()
 
     def _request_layer(self) -> None:
         self._delay.stop()
@@ -138,15 +131,14 @@ class MapPlot(PlanePlot):
             self._layers.request(partial(draw_layer, self.chart, self._style, box, (width, height)))
 
     def _show_layer(self, layer: Layer) -> None:
-        assert self.chart is not None
         if layer.image is None:
             self.bins.clear()
         else:
             box = QRectF(QPointF(*layer.box[0]), QPointF(*layer.box[1]))
             self.bins.setImage(layer.image, levels=(0, 255), rect=box)
-        discs = self.chart.map.discs
+        discs = layer.chart.map.discs
         pixels = self.view.width() / (layer.box[1, 0] - layer.box[0, 0])
-        spacing = pixels * np.sqrt(np.pi * (discs.radii**2).sum() / len(self.chart.map.points))
+        spacing = pixels * np.sqrt(np.pi * (discs.radii**2).sum() / len(layer.chart.map.points))
         size = round(float(np.clip(spacing, 3, 9)))
         brushes = np.array([pg.mkBrush(*colour) for colour in layer.style.colours.tolist()])
         symbols = np.array(layer.style.symbols, object)[layer.styles]
@@ -154,7 +146,7 @@ class MapPlot(PlanePlot):
             pos=layer.points, brush=brushes[layer.styles], symbol=symbols, pen=None, size=size
         )
         self.marks.setSize(1.5 * size + 1)
-        if (model := self.chart.model) is not None:
+        if (model := layer.chart.model) is not None:
             # In a small disc, several marks would only hide its regions: one stands for them all.
             clusters = model.learner.prototypes.clusters
             shown = 2 * pixels * discs.radii[clusters] >= _PIXELS_FOR_ALL_MARKS

@@ -11,7 +11,7 @@ from milviewer.core.arrays import Floats, Ints
 from milviewer.core.phrases import percent
 from milviewer.core.progress import Progress
 from milviewer.gui.background.jobs import Latest
-from milviewer.gui.pages.base import Page
+from milviewer.gui.pages.base import Computed, Page
 from milviewer.gui.pages.classify.inbox import bag_and_regions
 from milviewer.gui.pages.clusters.chart import Chart
 from milviewer.gui.pages.clusters.crops import Crops, Shown
@@ -45,9 +45,8 @@ class ClustersPage(Page[Clustered]):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._chart: Chart | None = None
         self._followed: tuple[int | None, ...] = ()
-        self._charts = Latest(session.jobs, self._show_chart)
+        self._charts = Computed(session, self._show_chart)
         self._searches = Latest(session.jobs, self._show_found)
         self.map, self.listing = RegionMapView(session), ClusterList(session)
         self.heat_map, self.crops = HeatMap(session, "Clusters by class"), Crops(session)
@@ -82,7 +81,7 @@ class ClustersPage(Page[Clustered]):
 
     def _connect(self) -> None:
         self._colour_by.activated.connect(self._recolour)
-        self._marks.toggled.connect(self.map.show_prototypes)
+        self._marks.toggled.connect(self.map.marks.setVisible)
         self.map.row_chosen.connect(self._choose_row)
         self.map.cluster_chosen.connect(self._choose_cluster)
         self.map.prototype_chosen.connect(self._choose_prototype)
@@ -97,9 +96,9 @@ class ClustersPage(Page[Clustered]):
         return self.session.training.reached(Clustered)
 
     def draw(self, key: Clustered) -> None:
-        if self._chart is not None and self._chart.extraction is not key.extraction:
+        if (last := self._charts.value) and last.study.extraction is not key.extraction:
             self.forget()
-        self._charts.request(partial(Chart.of, key, self._chart), key)
+        self._charts.request(partial(Chart.of, key, self._charts.value), key)
 
     def show_selection(self, key: Clustered) -> None:
         if (chart := self._current()) is None:
@@ -112,7 +111,7 @@ class ClustersPage(Page[Clustered]):
             if cluster is None and selection.prototype is not None and chart.model:
                 cluster = int(chart.model.learner.prototypes.clusters[selection.prototype])
         if cluster is None and picked is not None and before[2:] != (picked,):
-            cluster = int(chart.clusters.labels[picked])
+            cluster = int(chart.study.clusters.labels[picked])
         if cluster is not None:
             self._show(Shown.of_cluster(chart, cluster))
         self._mark(chart)
@@ -126,14 +125,12 @@ class ClustersPage(Page[Clustered]):
 
     def _current(self) -> Chart | None:
         """The chart, unless the clusters have been numbered anew and its successor is coming."""
-        return (
-            self._chart if self._chart and self._chart.fits(self.session.training.study) else None
-        )
+        chart = self._charts.value
+        return chart if chart and chart.fits(self.session.training.study) else None
 
     def forget(self) -> None:
-        self._charts.cancel()
+        self._charts.clear()
         self._searches.cancel()
-        self._chart = None
         self.crops.forget()
         self.listing.forget()
         self.heat_map.clear()
@@ -141,7 +138,7 @@ class ClustersPage(Page[Clustered]):
         self._content.setCurrentIndex(0)
 
     def _show_chart(self, chart: Chart) -> None:
-        self._chart, profiles, last = chart, chart.profiles, self.crops.shown
+        profiles, last = chart.profiles, self.crops.shown
         self._content.setCurrentIndex(1)
         self._find.setText(f"Find {chart.part}s like this one")
         self._colour_by.setEnabled(bool(profiles.classes))
@@ -182,15 +179,16 @@ class ClustersPage(Page[Clustered]):
 
     def _picked_row(self, chart: Chart) -> int | None:
         image, region = self.session.selection.current.image, self.session.selection.current.region
-        return None if image is None or region is None else chart.row_of(image, region)
+        starts = chart.study.extraction.bags.starts
+        return None if image is None or region is None else int(starts[image]) + region
 
     def _picked_vector(self, chart: Chart) -> Callable[[], Floats] | None:
         """What gives the selected region's, in the dataset or a new image; or the first crop's."""
-        selection, instances = self.session.selection.current, chart.extraction.bags.instances
+        selection, instances = self.session.selection.current, chart.study.extraction.bags.instances
         new, region, model = selection.classification, selection.region, self.session.model
         if new is not None and region is not None:
             # A model from a file may describe regions in another way than the study does.
-            own = (chart.extraction.identity, instances.shape[1])
+            own = (chart.study.extraction.identity, instances.shape[1])
             if model is None or (model.extractor, model.n_features) != own:
                 return None
             return lambda: np.asarray(bag_and_regions(model, new)[0][0][region])
@@ -210,13 +208,13 @@ class ClustersPage(Page[Clustered]):
         if (shown := self.crops.shown) is not None:
             picked = self._picked_row(chart)
             ringed = shown.rows if shown.cluster is None else shown.rows[:0]
-            self.map.highlight(shown.cluster, ringed, picked)
-            self.crops.mark(picked)
+            self.map.highlight(chart, shown.cluster, ringed, picked)
+            self.crops.gallery.mark_among(shown.rows, picked)
         self._find.setEnabled(self._picked_vector(chart) is not None)
 
     def _select(self, shown: Shown, picked: int, prototype: int | None = None) -> None:
         """Select a region and its cluster, and keep ``shown`` in the gallery."""
-        cluster = int(shown.chart.clusters.labels[picked])
+        cluster = int(shown.chart.study.clusters.labels[picked])
         self._followed = (cluster, prototype, picked)
         self._show(shown)
         overlay = Overlay.CLUSTERS if prototype is None else Overlay.MATCHES
@@ -241,7 +239,7 @@ class ClustersPage(Page[Clustered]):
 
     def _choose_row(self, picked: int, prototype: int | None = None) -> None:
         if chart := self._current():
-            shown = Shown.of_cluster(chart, int(chart.clusters.labels[picked]))
+            shown = Shown.of_cluster(chart, int(chart.study.clusters.labels[picked]))
             self._select(shown, picked, prototype)
 
     def _choose_prototype(self, prototype: int) -> None:

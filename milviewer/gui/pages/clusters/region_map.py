@@ -6,6 +6,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainterPath, QPolygonF, QWhee
 from PySide6.QtWidgets import QApplication
 
 from milviewer.gui.background.renderers import crop
+from milviewer.gui.pages.clusters.chart import Chart
 from milviewer.gui.pages.clusters.map_plot import MapPlot
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.card import Card
@@ -45,12 +46,12 @@ class RegionMapView(MapPlot):
         if not self._trail:
             self._hover(event.position())
         elif self._panning:
-            self.view.translateBy(self._on_map(self._trail[0]) - self._on_map(event.position()))
+            self.view.translateBy(self.to_data(self._trail[0]) - self.to_data(event.position()))
             self._trail = [event.position()]
         else:
             self._trail.append(event.position())
             path = QPainterPath()
-            path.addPolygon(QPolygonF([self._on_map(pixel) for pixel in self._trail]))
+            path.addPolygon(QPolygonF([*map(self.view.mapSceneToView, self._trail)]))
             self.loop.setPath(path)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -61,9 +62,9 @@ class RegionMapView(MapPlot):
         extent = QPolygonF(trail).boundingRect().size()
         if max(extent.toTuple()) >= QApplication.startDragDistance():
             self.lassoed.emit(np.array([self.to_data(pixel) for pixel in trail]))
-        elif (prototype := self._prototype_at(trail[0])) is not None:
+        elif (prototype := self._prototype_at(self.chart, trail[0])) is not None:
             self.prototype_chosen.emit(prototype)
-        elif (row := self._row_at(trail[0])) is not None:
+        elif (row := self._row_at(self.chart, trail[0])) is not None:
             self.row_chosen.emit(row)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -91,32 +92,25 @@ class RegionMapView(MapPlot):
                 self.view.translateBy(QPointF(*centres[cluster]) - self.view.viewRect().center())
             self.cluster_chosen.emit(cluster)
 
-    def _on_map(self, pixel: QPointF) -> QPointF:
-        return QPointF(self.view.mapSceneToView(pixel))
+    def _row_at(self, chart: Chart, pixel: QPointF) -> int | None:
+        return chart.map.row_at(self.to_data(pixel), _REACH_PIXELS * self.view.viewPixelSize()[0])
 
-    def _row_at(self, pixel: QPointF) -> int | None:
-        assert self.chart is not None
-        return self.chart.map.row_at(
-            self.to_data(pixel), _REACH_PIXELS * self.view.viewPixelSize()[0]
-        )
-
-    def _prototype_at(self, pixel: QPointF) -> int | None:
-        assert self.chart is not None
-        if not self.marks.isVisible() or not len(self.chart.prototypes):
+    def _prototype_at(self, chart: Chart, pixel: QPointF) -> int | None:
+        if not self.marks.isVisible() or not len(chart.prototypes):
             return None
-        gaps = np.linalg.norm(self.chart.prototypes - self.to_data(pixel), axis=1)
+        gaps = np.linalg.norm(chart.prototypes - self.to_data(pixel), axis=1)
         gaps[~self.marks.data["visible"]] = np.inf
         reach = self.marks.opts["size"] / 2 * self.view.viewPixelSize()[0]
         return int(gaps.argmin()) if gaps.min() <= reach else None
 
     def _hover(self, pixel: QPointF) -> None:
-        if (chart := self.chart) is None or (row := self._row_at(pixel)) is None:
+        if (chart := self.chart) is None or (row := self._row_at(chart, pixel)) is None:
             self.card.hide()
             return
         label, model = chart.class_of(row), chart.model
         detail = label or "no class"
-        if model is not None and (prototype := self._prototype_at(pixel)) is not None:
+        if model is not None and (prototype := self._prototype_at(chart, pixel)) is not None:
             label, detail = model.classes[model.learner.prototypes.classes[prototype]], "prototype"
         picture = crop(chart.study, row, self.card.picture_side)
-        tile = Tile(picture, chart.title(int(chart.clusters.labels[row])), label, detail)
+        tile = Tile(picture, chart.title(int(chart.study.clusters.labels[row])), label, detail)
         self.card.show_beside(tile, pixel.toPoint())

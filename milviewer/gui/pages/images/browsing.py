@@ -7,6 +7,7 @@ import numpy as np
 
 from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.core.progress import Progress
+from milviewer.gui.pages.patterns.distances import match_images
 from milviewer.workflow.evaluation.cross_validation import Evaluation
 from milviewer.workflow.evaluation.predictions import ImagePredictions
 from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
@@ -174,12 +175,7 @@ def _pattern_distances(
     study: Study, prototypes: tuple[int, ...], progress: Progress
 ) -> tuple[Floats, Bools]:
     """(images,): the distance to these prototypes, and whether all of them are found."""
-    distances, found = np.zeros(len(study.dataset)), np.zeros(len(study.dataset), bool)
-    if prototypes and isinstance(study, Trained):
-        learner, chosen = study.model.learner, np.array(prototypes)
-        for span, bags in study.extraction.bags.chunks(_ROWS_AT_ONCE):
-            progress.check()
-            matches = learner.match(bags, chosen)
-            distances[span] = matches.distances.mean(axis=1)
-            found[span] = matches.found.all(axis=1)
-    return distances, found
+    if not prototypes or not isinstance(study, Trained):
+        return np.zeros(len(study.dataset)), np.zeros(len(study.dataset), bool)
+    distances, found = match_images(study, prototypes, progress)
+    return distances, np.asarray(found.all(axis=1))

@@ -53,7 +53,7 @@ class Filters(QWidget):
         self.views.activated.connect(self._choose_view)
         self.overlays.activated.connect(self._choose_overlay)
         for signal in (self.classes.activated, self.words.textChanged, self.orders.activated):
-            signal.connect(self._announce)
+            signal.connect(self.changed)
         finding = row((self.views, 5), (self.classes, 4), (self.words, 4), (self.orders, 4))
         looks = row(self.count, (self.picker, 100), None, self.overlays, self.sizes)
         self.setLayout(column(finding, looks, spacing=6))
@@ -132,9 +132,6 @@ class Filters(QWidget):
 
     def _choose_overlay(self) -> None:
         self._overlay_by_hand = self.overlay
-        self.changed.emit()
-
-    def _announce(self) -> None:
         self.changed.emit()
 
 

@@ -1,7 +1,7 @@
 """The gallery of the dataset's images, in which many can be selected."""
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QRect, Signal
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QRect, QSignalBlocker, Signal
 from PySide6.QtGui import QRegion
 
 from milviewer.core.arrays import Ints
@@ -18,9 +18,8 @@ class Grid(Gallery):
 
     def __init__(self, session: Session, side: int) -> None:
         super().__init__(session, "Images", side, lines=2)
-        self._marking = False
         self.setSelectionMode(Gallery.SelectionMode.ExtendedSelection)
-        self.selectionModel().selectionChanged.connect(self._announce)
+        self.selectionModel().selectionChanged.connect(self.marked)
 
     def positions(self) -> Ints:
         """Those of the selected tiles, in order."""
@@ -35,17 +34,15 @@ class Grid(Gallery):
         model, flag = self.selectionModel(), QItemSelectionModel.SelectionFlag
         breaks = np.flatnonzero(np.diff(positions) != 1) + 1
         manageable = len(breaks) < _MOST_RUNS
-        self._marking = True
-        if not np.array_equal(positions, self.positions()):
-            selection = QItemSelection()
-            for run in np.split(positions, breaks) if manageable and len(positions) else ():
-                selection.select(self.model().index(run[0], 0), self.model().index(run[-1], 0))
-            model.select(selection, flag.ClearAndSelect)
-        if current is None:
-            model.clearCurrentIndex()
-        elif current != self.currentIndex().row():
-            model.setCurrentIndex(self.model().index(current, 0), flag.NoUpdate)
-        self._marking = False
+        with QSignalBlocker(self):
+            if not np.array_equal(positions, self.positions()):
+                selection = QItemSelection()
+                for run in np.split(positions, breaks) if manageable and len(positions) else ():
+                    selection.select(self._model.index(run[0]), self._model.index(run[-1]))
+                model.select(selection, flag.ClearAndSelect)
+            model.setCurrentIndex(
+                self._model.index(-1 if current is None else current), flag.NoUpdate
+            )
         return manageable
 
     # Qt's own versions of these three visit every tile, which stalls at 100,000.
@@ -66,7 +63,3 @@ class Grid(Gallery):
     def _select_span(self, first: int, last: int, how: QItemSelectionModel.SelectionFlag) -> None:
         span = QItemSelection(self.model().index(first, 0), self.model().index(last, 0))
         self.selectionModel().select(span, how)
-
-    def _announce(self) -> None:
-        if not self._marking:
-            self.marked.emit()

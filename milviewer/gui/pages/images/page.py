@@ -3,19 +3,13 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import Qt
 
 from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of
 from milviewer.gui.background.jobs import Latest
 from milviewer.gui.pages.base import Page
-from milviewer.gui.pages.images.browsing import (
-    Arrangement,
-    ImageData,
-    Order,
-    Subset,
-    arrange,
-)
+from milviewer.gui.pages.images.browsing import Arrangement, ImageData, Order, Subset, arrange
 from milviewer.gui.pages.images.filters import Filters
 from milviewer.gui.pages.images.grid import Grid
 from milviewer.gui.pages.images.marked import MarkedBar
@@ -27,7 +21,6 @@ from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, panel, row
 from milviewer.gui.widgets.text import label
 from milviewer.workflow.evaluation.predictions import UNANSWERED
-from milviewer.workflow.inputs.study import Study
 
 _TELLING_OVERLAYS = {
     Subset.MISJUDGED: Overlay.EVIDENCE,
@@ -47,15 +40,13 @@ class ImagesPage(Page[ImageData]):
         super().__init__(session)
         self.shown: Arrangement | None = None
         self._sent: ImageSet | None = None
-        self._names: tuple[str, ...] | None = None
-        """Those of the dataset that the numbers in ``shown`` and ``_sent`` are for."""
         self._start_at_top = False
         self._arranging: Latest[Arrangement] = Latest(session.jobs, self._arrive)
         self.filters = Filters(session)
         self.grid = Grid(session, self.filters.side)
         self.bar = MarkedBar(session)
         self.note = label(wrap=True)
-        self.show_all = button("Show all", self._show_all, "Leave this set, and clear the filters")
+        self.show_all = button("Show all", self._show_set, "Leave this set, and clear the filters")
         self.accept_all = button(
             "Accept all", self._accept_all, "Label all these as predicted, except the unfamiliar"
         )
@@ -66,11 +57,14 @@ class ImagesPage(Page[ImageData]):
         self.body.setLayout(column(self.filters, self._noted, (self.grid, 1), self.bar, spacing=6))
         self.filters.changed.connect(self._filter_anew)
         self.filters.view_chosen.connect(self._enter_view)
-        self.filters.sizes.valueChanged.connect(self._resize_tiles)
+        self.filters.sizes.valueChanged.connect(lambda: self.grid.set_side(self.filters.side))
         self.grid.marked.connect(self._mark)
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.grid.customContextMenuRequested.connect(self._show_menu)
+        self.grid.customContextMenuRequested.connect(
+            lambda at: self.bar.show_menu(self.grid.viewport().mapToGlobal(at))
+        )
         session.images_requested.connect(self._show_set)
+        session.training.renumbered.connect(self._clear)
         session.training.labels_changed.connect(self.refresh)
         session.training.results_changed.connect(self.refresh)
 
@@ -80,9 +74,6 @@ class ImagesPage(Page[ImageData]):
             return None
         evaluation = training.completed.evaluation if training.completed else None
         return ImageData(training.study, training.labelling, training.predictions, evaluation)
-
-    def draw(self, key: ImageData) -> None:
-        self._drop_old_numbers(key.study)
 
     def show_selection(self, key: ImageData) -> None:
         # The query holds the selected cluster or pattern.
@@ -110,33 +101,20 @@ class ImagesPage(Page[ImageData]):
     def _images(self) -> Ints:
         return np.empty(0, np.int64) if self.shown is None else self.shown.images
 
-    def _drop_old_numbers(self, study: Study) -> None:
-        if study.dataset.names is not self._names:
-            if study.dataset.names != self._names:
-                self._clear()
-            self._names = study.dataset.names
-
     def _clear(self) -> None:
         if self._sent is not None:
             self.filters.reset(Order.NAME)
         self._arranging.cancel()
-        self.shown = self._sent = self._names = None
+        self.shown = self._sent = None
         self.grid.clear()
 
     def forget(self) -> None:
         self._clear()
         self.filters.reset(Order.NAME)
 
-    def _show_set(self, images: ImageSet) -> None:
-        if (study := self.session.training.study) is not None:
-            self._drop_old_numbers(study)
-            self.filters.reset(Order.GIVEN)
-            self._sent = images
-            self._filter_anew()
-
-    def _show_all(self) -> None:
-        self.filters.reset(Order.NAME)
-        self._sent = None
+    def _show_set(self, images: ImageSet | None = None) -> None:
+        self.filters.reset(Order.NAME if images is None else Order.GIVEN)
+        self._sent = images
         self._filter_anew()
 
     def _enter_view(self) -> None:
@@ -204,9 +182,6 @@ class ImagesPage(Page[ImageData]):
     def _accept_all(self) -> None:
         corrections.accept_predictions(self.session, self._acceptable().tolist())
 
-    def _resize_tiles(self) -> None:
-        self.grid.set_side(self.filters.side)
-
     def _mark(self) -> None:
         positions, current = self.grid.positions(), self.grid.currentIndex().row()
         if not len(positions):
@@ -217,6 +192,3 @@ class ImagesPage(Page[ImageData]):
         self.session.selection.select(image=int(image), marked=tuple(images[positions].tolist()))
         if not self._show_marked():
             self.session.selection.select(image=int(image))
-
-    def _show_menu(self, at: QPoint) -> None:
-        self.bar.show_menu(self.grid.viewport().mapToGlobal(at))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QRectF, QSize, Qt
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter, QPixmap
 from PySide6.QtWidgets import QComboBox, QListView
 
@@ -14,7 +14,7 @@ from milviewer.gui.background.jobs import Latest
 from milviewer.gui.background.renderers import crop, selected_prototypes
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import described
-from milviewer.gui.widgets.gallery import Index
+from milviewer.gui.widgets.item_views import ListModel
 from milviewer.gui.widgets.painting import paint_picture
 from milviewer.learning.inspection.ranking import distinct_patterns
 from milviewer.workflow.inputs.study import Study
@@ -55,42 +55,13 @@ def _choices(study: Study, clusters: bool, progress: Progress) -> _Choices | Non
     return _Choices(study, False, numbers, texts, rows)
 
 
-class _Entries(QAbstractListModel):
-    def __init__(self, session: Session, box: QComboBox) -> None:
-        super().__init__(box)
-        self._session = session
-        self.choices: _Choices | None = None
-        self.pixel_ratio = 1.0
-
-    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
-        return 0 if self.choices is None else len(self.choices.numbers)
-
-    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> str | QPixmap | None:
-        if self.choices is None or not index.isValid():
-            return None
-        if role == Qt.ItemDataRole.DecorationRole:
-            return self._crops(self.choices, index.row())
-        return self.choices.texts[index.row()] if role == Qt.ItemDataRole.DisplayRole else None
-
-    def _crops(self, choices: _Choices, position: int) -> QPixmap:
-        side = round(_SIDE * self.pixel_ratio)
-        strip = QPixmap(_CROPS * side, side)
-        strip.setDevicePixelRatio(self.pixel_ratio)
-        strip.fill(Qt.GlobalColor.transparent)
-        with QPainter(strip) as painter:
-            for place, row in enumerate(choices.rows[position].tolist()):
-                if row >= 0:
-                    box = QRectF(place * _SIDE, 1, _SIDE - 2, _SIDE - 2)
-                    paint_picture(painter, self._session, crop(choices.study, row, side), box)
-        return strip
-
-
 class Picker(QComboBox):
     """It follows the selection, and keeps its last cluster and pattern when that has none."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._entries = session, _Entries(session, self)
+        self._session, self._entries = session, ListModel(self, self._describe)
+        self._choices: _Choices | None = None
         self.cluster: int | None = None
         self.prototypes: tuple[int, ...] = ()
         self._pattern: int | None = None
@@ -106,7 +77,8 @@ class Picker(QComboBox):
         self.setModel(self._entries)
         self.activated.connect(self._pick)
         session.training.reset.connect(self.forget)
-        session.pixmaps.arrived.connect(self._repaint)
+        session.pixmaps.arrived.connect(self.update)
+        session.pixmaps.arrived.connect(self.view().viewport().update)
 
     def follow(self, study: Study) -> None:
         """Take up the selection. Numbers of an earlier model are forgotten."""
@@ -134,16 +106,13 @@ class Picker(QComboBox):
         self._offer(None)
 
     def _offer(self, choices: _Choices | None) -> None:
-        if choices is self._entries.choices:
-            return
-        self._entries.beginResetModel()
-        self._entries.choices, self._entries.pixel_ratio = choices, self.devicePixelRatioF()
-        self._entries.endResetModel()
+        self._choices = choices
+        self._entries.reset_to(len(choices.numbers) if choices else 0)
         if choices and choices.numbers and not self._show_current():
             self._pick(0)
 
     def _current_choices(self) -> _Choices | None:
-        choices = self._entries.choices
+        choices = self._choices
         return choices if choices and choices.study is self._session.training.study else None
 
     def _show_current(self) -> bool:
@@ -165,6 +134,18 @@ class Picker(QComboBox):
             field = "cluster" if choices.are_clusters else "pattern"
             self._session.selection.select(**{field: choices.numbers[position]})
 
-    def _repaint(self) -> None:
-        self.update()
-        self.view().viewport().update()
+    def _describe(self, position: int, role: int) -> str | QPixmap | None:
+        if (choices := self._choices) is None or role != Qt.ItemDataRole.DecorationRole:
+            return (
+                choices.texts[position] if choices and role == Qt.ItemDataRole.DisplayRole else None
+            )
+        side = round(_SIDE * self.devicePixelRatioF())
+        strip = QPixmap(_CROPS * side, side)
+        strip.setDevicePixelRatio(self.devicePixelRatioF())
+        strip.fill(Qt.GlobalColor.transparent)
+        with QPainter(strip) as painter:
+            for place, row in enumerate(choices.rows[position].tolist()):
+                if row >= 0:
+                    box = QRectF(place * _SIDE, 1, _SIDE - 2, _SIDE - 2)
+                    paint_picture(painter, self._session, crop(choices.study, row, side), box)
+        return strip

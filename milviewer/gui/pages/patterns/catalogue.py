@@ -15,7 +15,6 @@ from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.table import Cell, Column, Strip, Table
 from milviewer.learning.inspection.ranking import distinct_patterns
 from milviewer.workflow.inference.model import Model
-from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.stages import Trained
 
 
@@ -26,22 +25,13 @@ class Catalogue:
     """None for a model from a file."""
     orders: tuple[Ints, ...]
     """Each class's patterns, best first, without repeating an idea."""
-    weights: Floats
 
     @classmethod
     def of(cls, source: Trained | Model, progress: Progress) -> "Catalogue":
         model, study = (source.model, source) if isinstance(source, Trained) else (source, None)
         classes = progress.track("Ranking patterns", range(len(model.classes)))
         orders = tuple(distinct_patterns(model.learner, index) for index in classes)
-        return cls(model, study, orders, model.learner.pattern_weights)
-
-    def fits(self, study: Study | None) -> bool:
-        """Whether its patterns and images are numbered as that study's."""
-        if self.study is None or not isinstance(study, Trained):
-            return False
-        return (
-            study.model.learner is self.model.learner and study.extraction is self.study.extraction
-        )
+        return cls(model, study, orders)
 
     @property
     def noun(self) -> str:
@@ -77,7 +67,11 @@ class Catalogue:
 
 
 def pattern_columns(session: Session, catalogue: Catalogue, table: Table) -> list[Column]:
-    patterns, weights, noun = catalogue.model.learner.patterns, catalogue.weights, catalogue.noun
+    patterns, weights, noun = (
+        catalogue.model.learner.patterns,
+        catalogue.model.learner.pattern_weights,
+        catalogue.noun,
+    )
     heaviest = float(np.abs(weights).max(initial=0)) or 1.0
     commonest = float(patterns.inside.max(initial=0)) or 1.0
 

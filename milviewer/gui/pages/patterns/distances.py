@@ -1,5 +1,6 @@
 """How far a study's images lie from its model's patterns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,10 +16,25 @@ _BINS = 24
 _MATRIX_IMAGES = 2000
 
 
+@single_threaded_blas()
+def match_images(
+    study: Trained, prototypes: Sequence[int], progress: Progress
+) -> tuple[Floats, Bools]:
+    """Each image's mean distance to the prototypes, and which of them are found in it."""
+    parts = []
+    for _, bags in study.extraction.bags.chunks(_ROWS_AT_ONCE):
+        progress.check()
+        parts.append(study.model.learner.match(bags, np.array(prototypes)))
+    distances = np.concatenate([part.distances for part in parts]).mean(axis=1, dtype=np.float64)
+    return distances, np.concatenate([part.found for part in parts])
+
+
 @dataclass(frozen=True, eq=False)
 class Ranking:
     """Every image's distance to some prototypes of one class."""
 
+    study: Trained
+    prototypes: list[int]
     class_index: int
     """In the study's labelling."""
     distances: Floats
@@ -34,35 +50,22 @@ class Ranking:
     """(classes, bins): how each class's images divide among the bins between ``edges``."""
 
     @classmethod
-    @single_threaded_blas()
     def of(cls, study: Trained, prototypes: list[int], progress: Progress) -> "Ranking":
-        learner, labelling, chosen = study.model.learner, study.labelling, np.array(prototypes)
-        parts = []
-        for _, bags in study.extraction.bags.chunks(_ROWS_AT_ONCE):
-            progress.check()
-            parts.append(learner.match(bags, chosen))
-        each = np.concatenate([part.distances for part in parts])
-        distances = each.mean(axis=1, dtype=np.float64)
-        own = labelling.classes.index(study.model.classes[learner.prototypes.classes[chosen[0]]])
+        learner, labelling = study.model.learner, study.labelling
+        distances, found = match_images(study, prototypes, progress)
+        own = labelling.classes.index(
+            study.model.classes[learner.prototypes.classes[prototypes[0]]]
+        )
         order = np.argsort(distances, kind="stable")
         order = order[~labelling.excluded[order]]
         counted = labelling.usable[np.isfinite(distances[labelling.usable])]
-        counts, _, edges = np.histogram2d(
-            labelling.labels[counted],
-            distances[counted],
-            [
-                np.arange(len(labelling.classes) + 1),
-                np.histogram_bin_edges(distances[counted], _BINS),
-            ],
-        )
+        edges = np.histogram_bin_edges(distances[counted], _BINS)
+        bins = [np.arange(len(labelling.classes) + 1), edges]
+        counts = np.histogram2d(labelling.labels[counted], distances[counted], bins)[0]
+        shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+        inside = labelling.labels[order] == own
         return cls(
-            own,
-            distances,
-            np.concatenate([part.found for part in parts]),
-            order[labelling.labels[order] == own],
-            order[labelling.labels[order] != own],
-            edges,
-            counts / np.maximum(counts.sum(axis=1, keepdims=True), 1),
+            study, prototypes, own, distances, found, order[inside], order[~inside], edges, shares
         )
 
     def between(self, low: float, high: float) -> Ints:
@@ -74,6 +77,7 @@ class Ranking:
 
 @dataclass(frozen=True, eq=False)
 class DistanceMatrix:
+    study: Trained
     images: Ints
     """Class after class; of a large dataset, an even sample of each."""
     patterns: Ints
@@ -93,4 +97,4 @@ class DistanceMatrix:
             parts.append(study.model.learner.pattern_distances(bags, patterns))
         distances = np.ma.masked_invalid(np.concatenate(parts))
         closeness = (distances.mean(axis=0) - distances) / distances.std(axis=0)
-        return cls(images, patterns, distances.data, closeness.filled(0))
+        return cls(study, images, patterns, distances.data, closeness.filled(0))

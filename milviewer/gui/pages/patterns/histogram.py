@@ -29,8 +29,9 @@ class Histogram(Plot):
         self._marker = pg.InfiniteLine(angle=90)
         self.view.addItem(self._marker, ignoreBounds=True)
 
-    def show_ranking(self, ranking: Ranking, classes: tuple[str, ...], pattern: str) -> None:
+    def show_ranking(self, ranking: Ranking, pattern: str) -> None:
         self.forget()
+        classes = ranking.study.labelling.classes
         self._edges, shares, own = ranking.edges, ranking.shares, ranking.class_index
         nearest_first = np.argsort(shares @ self._edges[1:]).tolist()
         others = [other for other in nearest_first if other != own and shares[other].any()]

@@ -9,9 +9,8 @@ from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
 from milviewer.core.arrays import Ints
 from milviewer.gui.app import prompts
-from milviewer.gui.background.jobs import Latest
 from milviewer.gui.background.renderers import match_colour, thumbnail
-from milviewer.gui.pages.patterns.catalogue import Catalogue
+from milviewer.gui.pages.base import Computed
 from milviewer.gui.pages.patterns.distances import Ranking
 from milviewer.gui.pages.patterns.histogram import Histogram
 from milviewer.gui.state import corrections
@@ -29,19 +28,18 @@ class Matches(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._catalogue: Catalogue | None = None
-        self._ranking: Ranking | None = None
+        self._shown: Trained | None = None
+        self._prototypes: list[int] = []
         self._pattern, self._lead = 0, False
-        self._prototype: int | None = None
-        self._rankings = Latest(session.jobs, self._show_ranking)
+        self._ranking = Computed(session, self._show_ranking)
         self.part = chooser("Pattern or prototype", "Match the whole pattern, or one part of it")
         self.part.activated.connect(self._choose_part)
         self._title = ElidedLabel(role="title")
         self._support = label(role="muted", wrap=True)
         self.best = Gallery(session, "Best matches", side=_LEAST_SIDE, classes=False)
         self.others = Gallery(session, "Closest of other classes", side=_LEAST_SIDE, lines=2)
-        self.best.chosen.connect(self._choose_best)
-        self.others.chosen.connect(self._choose_other)
+        self.best.chosen.connect(partial(self._choose, False))
+        self.others.chosen.connect(partial(self._choose, True))
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Matches")
         self.tabs.addTab(self.best, "Best matches")
@@ -64,137 +62,111 @@ class Matches(QWidget):
         self.setContentsMargins(10, 0, 0, 0)
         session.theme.changed.connect(self._draw_histogram)
 
-    def show_pattern(self, catalogue: Catalogue, pattern: int, prototype: int | None) -> None:
-        if catalogue.study and (catalogue, pattern, prototype) != (
-            self._catalogue,
-            self._pattern,
-            self._prototype,
-        ):
-            self.forget()
-            self._catalogue, self._pattern, self._prototype = catalogue, pattern, prototype
-            self._list_parts(catalogue)
-            self._support.setText(catalogue.support(pattern))
-            chosen = self._chosen_prototypes(catalogue)
-            self._rankings.request(partial(Ranking.of, catalogue.study, chosen))
+    def show_pattern(
+        self, study: Trained, pattern: int, prototype: int | None, support: str
+    ) -> None:
+        model, self._shown, self._pattern = study.model, study, pattern
+        members = model.learner.patterns.prototypes_of(pattern).tolist()
+        self._prototypes = members if prototype is None else [prototype]
+        work = partial(Ranking.of, study, self._prototypes)
+        if self._ranking.request(work, (study, pattern, prototype)):
+            self._ranking.value, self._lead = None, False
+            self.histogram.forget()
+            for gallery in (self.best, self.others):
+                gallery.clear("Measuring distances…")
+            self._support.setText(support)
+            self._title.setText(model.pattern_name(pattern))
+            self._title.setVisible(len(members) == 1)
+            self.part.setVisible(len(members) > 1)
+            self.part.clear()
+            self.part.addItem(model.pattern_name(pattern))
+            for member in members:
+                self.part.addItem(f"Only {model.prototype_name(member)}", member)
+            self.part.setCurrentIndex(max(0, self.part.findData(prototype)))
         self._mark()
 
     def lead_to_best(self) -> None:
         """Select the best match, now or once it is known."""
-        self._lead = self._ranking is None
-        (self._choose_other if self.tabs.currentIndex() else self._choose_best)(0)
+        self._lead = self._ranking.value is None
+        self._choose(self.tabs.currentWidget() is self.others, 0)
 
     def forget(self) -> None:
-        self._rankings.cancel()
-        self._catalogue, self._ranking, self._lead = None, None, False
-        self.histogram.forget()
-        for gallery in (self.best, self.others):
-            gallery.clear("Measuring distances…")
+        self._shown = None
+        self.hide()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for gallery in (self.best, self.others):
             gallery.set_side(_LEAST_SIDE if self.width() < 450 else 128)
 
-    def _current(self) -> Catalogue | None:
-        """What is shown, unless the patterns have since been numbered anew."""
-        catalogue = self._catalogue
-        return catalogue if catalogue and catalogue.fits(self._session.training.study) else None
-
-    def _list_parts(self, catalogue: Catalogue) -> None:
-        model, members = catalogue.model, catalogue.prototypes_of(self._pattern)
-        self._title.setText(model.pattern_name(self._pattern))
-        self._title.setVisible(len(members) == 1)
-        self.part.setVisible(len(members) > 1)
-        self.part.clear()
-        self.part.addItem(model.pattern_name(self._pattern))
-        for member in members:
-            self.part.addItem(f"Only {model.prototype_name(member)}", member)
-        self.part.setCurrentIndex(max(0, self.part.findData(self._prototype)))
+    def _study(self) -> Trained | None:
+        """The one that is shown, unless the patterns have since been numbered anew."""
+        return self._shown if self._session.training.has_patterns_of(self._shown) else None
 
     def _show_ranking(self, ranking: Ranking) -> None:
-        catalogue, self._ranking = self._catalogue, ranking
-        if catalogue is None or catalogue.study is None:
-            return
-        drawn = self._chosen_prototypes(catalogue)
         for gallery, images in ((self.best, ranking.inside), (self.others, ranking.outside)):
-            make = partial(_tile, catalogue.study, ranking, drawn, images, gallery is self.others)
+            make = partial(_tile, ranking, images, gallery is self.others)
             gallery.show_tiles(min(len(images), MOST_TILES), make)
         if max(len(ranking.inside), len(ranking.outside)) > MOST_TILES:
-            said = f"{catalogue.support(self._pattern)} The closest {MOST_TILES:,} are shown."
-            self._support.setText(said)
+            self._support.setText(f"{self._support.text()} The closest {MOST_TILES:,} are shown.")
         self._draw_histogram()
         if self._lead:
             self.lead_to_best()
         self._mark(scroll=False)
 
     def _draw_histogram(self) -> None:
-        if self._ranking and self._catalogue and (study := self._catalogue.study):
-            self.histogram.show_ranking(
-                self._ranking, study.labelling.classes, self.part.currentText()
-            )
+        if ranking := self._ranking.value:
+            self.histogram.show_ranking(ranking, self.part.currentText())
 
     def _mark(self, scroll: bool = True) -> None:
-        if (ranking := self._ranking) is None or not self._current():
-            return
-        image = self._session.selection.current.image
-        self.histogram.mark(np.nan if image is None else float(ranking.distances[image]))
-        for gallery, images in ((self.best, ranking.inside), (self.others, ranking.outside)):
-            gallery.mark_among(images, image, scroll)
+        if self._study() and (ranking := self._ranking.value):
+            image = self._session.selection.current.image
+            self.histogram.mark(np.nan if image is None else float(ranking.distances[image]))
+            self.best.mark_among(ranking.inside, image, scroll)
+            self.others.mark_among(ranking.outside, image, scroll)
+
+    def _select(self, **more: int) -> None:
+        chosen = {"pattern": self._pattern, "prototype": self.part.currentData()}
+        self._session.selection.select(**chosen, **more, overlay=Overlay.MATCHES)
 
     def _choose_part(self) -> None:
-        if self._current():
-            chosen = {"pattern": self._pattern, "prototype": self.part.currentData()}
-            self._session.selection.select(**chosen, overlay=Overlay.MATCHES)
+        if self._study():
+            self._select()
             self.lead_to_best()
 
-    def _choose_best(self, position: int) -> None:
-        if self._ranking is not None:
-            self._choose_first(self._ranking.inside[position:])
-
-    def _choose_other(self, position: int) -> None:
-        if self._ranking is not None:
-            self._choose_first(self._ranking.outside[position:])
-
-    def _choose_first(self, images: Ints) -> None:
-        if self._current() and len(images):
-            chosen = {"pattern": self._pattern, "prototype": self._prototype}
-            self._session.selection.select(image=int(images[0]), **chosen, overlay=Overlay.MATCHES)
+    def _choose(self, outside: bool, position: int) -> None:
+        if self._study() and (ranking := self._ranking.value):
+            for image in (ranking.outside if outside else ranking.inside)[position : position + 1]:
+                self._select(image=int(image))
 
     def _show_span(self, low: float, high: float) -> None:
-        if (catalogue := self._current()) and self._ranking is not None:
-            title = f"{low:.3g} to {high:.3g} from {catalogue.model.pattern_name(self._pattern)}"
-            self._session.show_images(title, self._ranking.between(low, high))
-
-    def _chosen_prototypes(self, catalogue: Catalogue) -> list[int]:
-        one = self._prototype
-        return catalogue.prototypes_of(self._pattern) if one is None else [one]
+        if self._study() and (ranking := self._ranking.value):
+            title = f"{low:.3g} to {high:.3g} from {self._title.text()}"
+            self._session.show_images(title, ranking.between(low, high))
 
     def _replay(self) -> None:
-        if catalogue := self._current():
-            moves = catalogue.model.learner.prototypes.iterations
-            longest = max(self._chosen_prototypes(catalogue), key=lambda one: int(moves[one]))
+        if study := self._study():
+            moves = study.model.learner.prototypes.iterations
+            longest = max(self._prototypes, key=lambda one: int(moves[one]))
             self._session.selection.select(pattern=self._pattern, prototype=longest)
             self._session.page_requested.emit("Prototypes")
 
     def _ask_name(self) -> None:
-        if (catalogue := self._current()) is None:
-            return
-        chosen = self._chosen_prototypes(catalogue)
-        if len(chosen) == 1:
-            self._name_part(catalogue, chosen[0])
-            return
-        self._names.clear()
-        for place, one in enumerate(chosen):
-            text = unmnemonic(f"{catalogue.model.prototype_name(one)}…")
-            self._names.addAction(_swatch(place), text, partial(self._name_part, catalogue, one))
-        self._names.popup(self._name.mapToGlobal(self._name.rect().bottomLeft()))
+        if (study := self._study()) and len(self._prototypes) == 1:
+            self._name_part(study, self._prototypes[0])
+        elif study:
+            self._names.clear()
+            for place, one in enumerate(self._prototypes):
+                text = unmnemonic(f"{study.model.prototype_name(one)}…")
+                self._names.addAction(_swatch(place), text, partial(self._name_part, study, one))
+            self._names.popup(self._name.mapToGlobal(self._name.rect().bottomLeft()))
 
-    def _name_part(self, catalogue: Catalogue, prototype: int) -> None:
-        if catalogue.fits(self._session.training.study):
-            cluster = int(catalogue.model.learner.prototypes.clusters[prototype])
+    def _name_part(self, study: Trained, prototype: int) -> None:
+        if self._session.training.has_patterns_of(study):
+            cluster = int(study.model.learner.prototypes.clusters[prototype])
             prompts.name_cluster(self, self._session, cluster)
 
     def _switch_off(self) -> None:
-        if self._current():
+        if self._study():
             corrections.switch_off_pattern(self._session, self._pattern)
 
 
@@ -204,21 +176,13 @@ def _swatch(place: int) -> QIcon:
     return QIcon(square)
 
 
-def _tile(
-    study: Trained,
-    ranking: Ranking,
-    drawn: list[int],
-    images: Ints,
-    named: bool,
-    position: int,
-    side: int,
-) -> Tile:
-    image = int(images[position])
+def _tile(ranking: Ranking, images: Ints, named: bool, position: int, side: int) -> Tile:
+    study, image = ranking.study, int(images[position])
     label, found = study.labelling.class_of(image), ranking.found[image]
     state = "found" if found.all() else "in part" if found.any() else "not found"
     distance = f"{ranking.distances[image]:.3g}"
     return Tile(
-        thumbnail(study, image, side, Overlay.MATCHES, prototypes=drawn),
+        thumbnail(study, image, side, Overlay.MATCHES, prototypes=ranking.prototypes),
         (label or "no class") if named else state,
         label,
         state,

@@ -2,12 +2,12 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget
 
-from milviewer.gui.background.jobs import Latest
-from milviewer.gui.pages.base import Page
+from milviewer.gui.pages.base import Computed, Page
 from milviewer.gui.pages.patterns.catalogue import Catalogue, pattern_columns
 from milviewer.gui.pages.patterns.class_picker import ClassPicker
 from milviewer.gui.pages.patterns.matches import Matches
@@ -35,7 +35,7 @@ class PatternsPage(Page[Trained | Model]):
         super().__init__(session)
         self._catalogue: Catalogue | None = None
         self._class: int | None = None
-        self._catalogues = Latest(session.jobs, self._show_catalogue)
+        self._catalogues = Computed(session, self._show_catalogue)
         self.classes = ClassPicker(session)
         self.table = Table(session, "Patterns", side=_LEAST_SIDE)
         self.matches, self.overview = Matches(session), DistanceOverview(session)
@@ -61,7 +61,11 @@ class PatternsPage(Page[Trained | Model]):
 
     def show_selection(self, key: Trained | Model) -> None:
         catalogue, selection = self._catalogue, self.session.selection.current
-        if catalogue is None or not catalogue.fits(self.session.training.study):
+        if not (
+            catalogue
+            and (study := catalogue.study)
+            and self.session.training.has_patterns_of(study)
+        ):
             return
         pattern, prototype = selection.pattern, selection.prototype
         if pattern is None and prototype is not None:
@@ -74,22 +78,18 @@ class PatternsPage(Page[Trained | Model]):
         self.table.viewport().update()
         self.matches.setVisible(pattern is not None)
         if pattern is not None:
-            self.matches.show_pattern(catalogue, pattern, prototype)
+            self.matches.show_pattern(study, pattern, prototype, catalogue.support(pattern))
         self._views.setCurrentIndex(self._matrix.isChecked())
         if self._matrix.isChecked():
-            self.overview.show_catalogue(catalogue)
+            self.overview.show_patterns(study, np.concatenate(catalogue.orders))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.table.set_side(_LEAST_SIDE if self.width() < 1100 else 80)
 
     def forget(self) -> None:
-        self._catalogues.cancel()
         self._catalogue = self._class = None
-        self.table.clear()
         self.classes.show_classes(())
-        self.matches.hide()
         self.matches.forget()
-        self.overview.forget()
 
     def _show_catalogue(self, catalogue: Catalogue) -> None:
         model, last, index = catalogue.model, self._catalogue, self._class
@@ -133,6 +133,6 @@ class PatternsPage(Page[Trained | Model]):
             self.refresh()
 
     def _choose_pattern(self, pattern: int) -> None:
-        if self._catalogue is not None and self._catalogue.fits(self.session.training.study):
+        if self._catalogue and self.session.training.has_patterns_of(self._catalogue.study):
             self.session.selection.select(pattern=pattern, overlay=Overlay.MATCHES)
             self.matches.lead_to_best()

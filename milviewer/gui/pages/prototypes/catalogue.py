@@ -55,7 +55,7 @@ class Catalogue(QWidget):
         self._current = prototype
         if prototype not in self._listed:
             self._classes.setCurrentIndex(0)
-        self._mark()
+        self._gallery.mark_among(self._listed, self._current)
 
     def _list(self) -> None:
         if (study := self._shown) is None:
@@ -65,9 +65,6 @@ class Catalogue(QWidget):
         self._listed = order if wanted < 0 else order[prototypes.classes[order] == wanted]
         make = partial(_tile, study, self._listed)
         self._gallery.show_tiles(len(self._listed), make, "No prototypes")
-        self._mark()
-
-    def _mark(self) -> None:
         self._gallery.mark_among(self._listed, self._current)
 
     def _filter(self) -> None:

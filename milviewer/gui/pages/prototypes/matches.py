@@ -44,9 +44,8 @@ class MatchStrip(Gallery):
 
     def _fetch(self, playback: Playback, step: int) -> None:
         """Ask for the crops that a step will show, so that they are there in time."""
-        side = round(self._side * self.devicePixelRatioF())
         for point in playback.replay.matches(step)[playback.replay.liveliest_bags[:_FETCHED_AHEAD]]:
-            self._session.pixmaps.get(playback.crop(point, side))
+            self._session.pixmaps.get(playback.crop(point, self.picture_side))
 
     def _open(self, position: int) -> None:
         if self._shown is not None:

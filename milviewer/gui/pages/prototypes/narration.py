@@ -1,21 +1,12 @@
 """What a replay of Algorithm 1 shows, in plain words."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
+from milviewer.core.input_kinds import InputKind
 from milviewer.core.phrases import count_of, percent
 from milviewer.learning.inspection.replay import Replay
-
-
-@dataclass(frozen=True)
-class Nouns:
-    bag: str
-    instance: str
-
-
-PICTURES, TABLE = Nouns("image", "region"), Nouns("bag", "instance")
 
 
 def amount(value: float) -> str:
@@ -34,19 +25,19 @@ def headline(replay: Replay, step: int) -> str:
     return "Finished, at another local minimum"
 
 
-def caption(replay: Replay, step: int, nouns: Nouns) -> str:
+def caption(replay: Replay, step: int, kind: InputKind) -> str:
     if step == 0:
-        return _opening(replay, nouns)
+        return _opening(replay, kind)
     if step == replay.steps:
-        return _ending(replay, nouns)
+        return _ending(replay, kind)
     if step == 1:
-        return f"In each {nouns.bag}, pick the {nouns.instance} nearest to the prototype."
+        return f"In each {kind.bag}, pick the {kind.instance} nearest to the prototype."
     fall = _fall(replay.objective(step - 1), replay.objective(step))
     if step % 2 == 0:
         return f"The prototype moves to the average of its matches. The objective {fall}."
-    changed = count_of(int(replay.changed(step).sum()), nouns.bag)
+    changed = count_of(int(replay.changed(step).sum()), kind.bag)
     return (
-        f"In {changed} another {nouns.instance} is now nearer, and becomes the match. "
+        f"In {changed} another {kind.instance} is now nearer, and becomes the match. "
         f"The objective {fall}."
     )
 
@@ -57,25 +48,25 @@ def _fall(before: float, after: float) -> str:
     return f"{'falls slightly, to' if after < before else 'stays at'} {amount(after)}"
 
 
-def _opening(replay: Replay, nouns: Nouns) -> str:
+def _opening(replay: Replay, kind: InputKind) -> str:
     where = "where you put it"
     if replay.original is None:
         where = "at the centre of its cluster"
         if (replay.problem.points == replay.problem.start).all(axis=1).any():
-            where = f"on the {nouns.instance} of its cluster that is least like other classes"
+            where = f"on the {kind.instance} of its cluster that is least like other classes"
     elif replay.picked is not None:
-        where = f"on the {nouns.instance} that you picked"
+        where = f"on the {kind.instance} that you picked"
     return (
         f"The prototype starts {where}. "
-        f"It seeks a place that is near one {nouns.instance} of every {nouns.bag}."
+        f"It seeks a place that is near one {kind.instance} of every {kind.bag}."
     )
 
 
-def _ending(replay: Replay, nouns: Nouns) -> str:
+def _ending(replay: Replay, kind: InputKind) -> str:
     own = replay.own
     if replay.original is None:
         if len(replay.points) == len(replay.problem.bags):
-            return f"No {nouns.bag} has a second {nouns.instance} to offer, so one move is enough."
+            return f"No {kind.bag} has a second {kind.instance} to offer, so one move is enough."
         return "No match changes, so the prototype has nowhere better to move: a local minimum."
     if replay.ends_as_model:
         return "No match changes. Your start leads to the same local minimum as the model's."
@@ -83,7 +74,7 @@ def _ending(replay: Replay, nouns: Nouns) -> str:
     differing = np.count_nonzero(replay.matches(replay.steps) != own.matches(own.steps))
     return (
         f"Its objective is {amount(yours)}, {_compared(yours, models)} the model's "
-        f"{amount(models)}, with another match in {count_of(int(differing), nouns.bag)}. "
+        f"{amount(models)}, with another match in {count_of(int(differing), kind.bag)}. "
         "The model is unchanged."
     )
 

@@ -40,7 +40,7 @@ class ObjectiveOverview(Plot):
         self.setToolTip(tip(_HINT))
         self.save_action.explain(_CAPTION)
 
-    def show_descents(self, shown: tuple[Model, ObjectiveCurves] | None) -> None:
+    def show_curves(self, shown: tuple[Model, ObjectiveCurves] | None) -> None:
         self._shown = shown
         self._pointed.clear()
         self._current.clear()
@@ -72,7 +72,8 @@ class ObjectiveOverview(Plot):
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         prototype = self._prototype_at(event.position())
         self._trace(self._pointed, prototype, self.look.colours.text)
-        self.setToolTip(tip(_HINT if prototype is None else self._about(prototype)))
+        about = self._shown and prototype is not None and _about(*self._shown, prototype)
+        self.setToolTip(tip(about or _HINT))
 
     def leaveEvent(self, event: QEvent) -> None:
         self._pointed.clear()
@@ -100,11 +101,13 @@ class ObjectiveOverview(Plot):
         reach: Floats = _REACH * np.array(self.view.viewPixelSize())
         return self._shown[1].nearest(self.to_data(pixel) * (2, 1), reach * (2, 1))
 
-    def _about(self, prototype: int) -> str:
-        assert self._shown is not None
-        model, shares = self._shown[0], self._shown[1].curve(prototype)
-        label = model.classes[model.learner.prototypes.classes[prototype]]
-        return (
-            f"{label}: {model.prototype_name(prototype)}\n"
-            f"Falls to {percent(shares[-1])} in {count_of(len(shares) // 2, 'iteration')}"
-        )
+
+def _about(model: Model, curves: ObjectiveCurves, prototype: int) -> str:
+    label, shares = (
+        model.classes[model.learner.prototypes.classes[prototype]],
+        curves.curve(prototype),
+    )
+    return (
+        f"{label}: {model.prototype_name(prototype)}\n"
+        f"Falls to {percent(shares[-1])} in {count_of(len(shares) // 2, 'iteration')}"
+    )

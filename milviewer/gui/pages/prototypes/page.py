@@ -8,8 +8,7 @@ from PySide6.QtGui import QResizeEvent
 from milviewer.core.arrays import Ints
 from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
-from milviewer.gui.background.jobs import Latest
-from milviewer.gui.pages.base import Page
+from milviewer.gui.pages.base import Computed, Page
 from milviewer.gui.pages.prototypes.attention import AttentionLoss
 from milviewer.gui.pages.prototypes.catalogue import Catalogue
 from milviewer.gui.pages.prototypes.overview import ObjectiveOverview
@@ -33,10 +32,9 @@ class PrototypesPage(Page[Trained]):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._study: Trained | None = None
-        self._descents: ObjectiveCurves | None = None
         self._prototype: int | None = None
         self._followed: tuple[int | None, ...] = ()
-        self._curves: Latest[ObjectiveCurves] = Latest(session.jobs, self._show_descents)
+        self._curves = Computed(session, self._show_curves)
         self.catalogue, self.overview = Catalogue(session), ObjectiveOverview(session)
         heading = ElidedLabel("All prototypes", "heading")
         self.loss = AttentionLoss(session)
@@ -66,8 +64,8 @@ class PrototypesPage(Page[Trained]):
         self._attention.setVisible(attention is not None)
         if attention is not None:
             self.loss.show_losses(attention)
-        self._curves.request(partial(_descents, key), key.model.learner)
-        self._show_descents(self._descents)
+        self._curves.request(partial(_curves_of, key), key.model.learner)
+        self._show_curves(self._curves.value)
         if self._prototype is not None:
             self.player.show_prototype(key, self._prototype)
 
@@ -87,8 +85,8 @@ class PrototypesPage(Page[Trained]):
     def forget(self) -> None:
         self._study = self._prototype = None
         self._followed = ()
-        self._curves.cancel()
-        self._show_descents(None)
+        self._curves.clear()
+        self._show_curves(None)
         self.catalogue.clear()
         self.player.clear()
 
@@ -100,9 +98,9 @@ class PrototypesPage(Page[Trained]):
             nearest = int(self._study.examples[prototype, 0])
             self.session.selection.select_row(nearest, prototype=prototype, overlay=Overlay.MATCHES)
 
-    def _show_descents(self, descents: ObjectiveCurves | None) -> None:
-        self._descents, study = descents, self._study
-        self.overview.show_descents((study.model, descents) if study and descents else None)
+    def _show_curves(self, curves: ObjectiveCurves | None) -> None:
+        study = self._study
+        self.overview.show_curves((study.model, curves) if study and curves else None)
         if self._prototype is not None:
             self.overview.set_current(self._prototype)
 
@@ -124,5 +122,5 @@ def _pointed_to(selection: Selection, learner: PatternModel) -> Ints:
 
 
 @single_threaded_blas()
-def _descents(study: Trained, progress: Progress) -> ObjectiveCurves:
+def _curves_of(study: Trained, progress: Progress) -> ObjectiveCurves:
     return ObjectiveCurves.of(objective_curves(study.model.learner, *study.training_bags()))

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from PySide6.QtGui import QColor, QFont
+from PySide6.QtGui import QColor
 
 from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of
 from milviewer.gui.background.renderers import Picture, crop
-from milviewer.gui.pages.prototypes.narration import PICTURES, TABLE, Nouns
 from milviewer.learning.inspection.replay import Replay
 from milviewer.workflow.pipeline.stages import Trained
 
@@ -23,11 +22,6 @@ class Playback:
     study: Trained
     prototype: int
     replay: Replay
-    font: QFont
-
-    @property
-    def nouns(self) -> Nouns:
-        return PICTURES if self.study.kind.has_pictures else TABLE
 
     @property
     def label(self) -> str:
@@ -41,8 +35,8 @@ class Playback:
 
     @property
     def extent(self) -> str:
-        points = count_of(len(self.replay.points), self.nouns.instance)
-        return f"{points} in {count_of(len(self.replay.problem.bags), self.nouns.bag)}"
+        points = count_of(len(self.replay.points), self.study.kind.instance)
+        return f"{points} in {count_of(len(self.replay.problem.bags), self.study.kind.bag)}"
 
     @property
     def numbered(self) -> bool:
@@ -67,13 +61,7 @@ class Playback:
         if self.numbered:
             return f"{bag + 1}: new" if changed else str(bag + 1)
         # No file's name fits under so small a crop: it is in the tooltip.
-        return "new" if changed else "" if self.nouns is PICTURES else self.bag_name(bag)
-
-    def sized_font(self, factor: float, bold: bool = False) -> QFont:
-        font = QFont(self.font)
-        font.setPixelSize(round(self.font.pixelSize() * factor))
-        font.setBold(bold)
-        return font
+        return "new" if changed else "" if self.study.kind.has_pictures else self.bag_name(bag)
 
 
 def faded(colour: str, opacity: float) -> QColor:

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from functools import cached_property, partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFont, QResizeEvent
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from milviewer.core.arrays import Floats
 from milviewer.core.cores import single_threaded_blas
-from milviewer.core.progress import Progress
 from milviewer.gui.background.jobs import Latest
 from milviewer.gui.background.saving import start_saving
 from milviewer.gui.pages.prototypes.gif import Recorder
@@ -103,7 +102,7 @@ class Player(QWidget):
         if (playback := self.playback) is None:
             self._session.announced.emit("There is no replay to export yet.")
         elif path := ask_save_path(self, "Export the replay", "replay", {"GIF animation": ".gif"}):
-            write = partial(self._recorder.write_gif, playback, self.plot.look.colours)
+            write = partial(self._recorder.write_gif, playback)
             start_saving(self._session, "Exporting the replay", path, write)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -115,8 +114,8 @@ class Player(QWidget):
             if text.styleSheet() != size:
                 text.setStyleSheet(size)
         self.caption.setFixedHeight(2 * self.caption.fontMetrics().lineSpacing() + 2)
-        if playback := self._settled:
-            self._show(playback.replay)
+        self.plot.font_pixels = self.caption.fontInfo().pixelSize()
+        self.plot.redraw()
 
     @cached_property
     def _recorder(self) -> Recorder:
@@ -145,7 +144,7 @@ class Player(QWidget):
 
     def _request(self, run: Callable[[], Replay], play: bool = True) -> None:
         self._previewing, self._next_preview = not play, None
-        self._runs.request(partial(_worked_out, run, play))
+        self._runs.request(lambda _: (run(), play))
 
     def _arrive(self, outcome: tuple[Replay, bool]) -> None:
         self._previewing = False
@@ -155,12 +154,9 @@ class Player(QWidget):
 
     def _show(self, replay: Replay | None, play: bool | None = None) -> None:
         """With ``play`` given the clock rewinds; without, it runs on."""
-        playback = None
-        if replay is not None and self._wanted is not None:
-            font = QFont(self.font())
-            font.setPixelSize(self.caption.fontInfo().pixelSize())
-            playback = Playback(*self._wanted, replay, font)
-        self.playback = playback
+        playback = self.playback = (
+            Playback(*self._wanted, replay) if replay and self._wanted else None
+        )
         self.title.setText(playback.title if playback else "")
         self._extent.setText(playback.extent if playback else "")
         for plot in (self.plot, self.objective):
@@ -185,13 +181,11 @@ class Player(QWidget):
         self.headline.setText(
             headline(playback.replay, step) if playback else "Preparing the replay…"
         )
-        self.caption.setText(caption(playback.replay, step, playback.nouns) if playback else "")
+        self.caption.setText(
+            caption(playback.replay, step, playback.study.kind) if playback else ""
+        )
 
 
 @single_threaded_blas()
 def _own_run(study: Trained, prototype: int) -> Replay:
     return Replay.of(prototype_problem(study.model.learner, *study.training_bags(), prototype))
-
-
-def _worked_out(run: Callable[[], Replay], play: bool, progress: Progress) -> tuple[Replay, bool]:
-    return run(), play

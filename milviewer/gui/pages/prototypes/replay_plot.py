@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QSize
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QFont
 
 from milviewer.core.arrays import Floats
 from milviewer.gui.pages.prototypes.playback import CHANGED, Playback, faded
@@ -27,7 +27,7 @@ class ReplayPlot(PlanePlot):
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Replay")
         self.playback: Playback | None = None
-        self.time = 0.0
+        self.time, self.font_pixels = 0.0, self.fontInfo().pixelSize()
         self._layers: dict[str, pg.GraphicsObject] = {}
         self._drawn: list[pg.GraphicsObject] = []
         self._instances = pg.ScatterPlotItem(pen=None)
@@ -84,13 +84,13 @@ class ReplayPlot(PlanePlot):
             self.line("model's path", own, colours.muted, 1.5, dashed=True)
             self.dots("model's end", own[-1:], 18, colours.window, colours.muted, "d")
             if not replay.ends_as_model:
-                self.tag(playback, "model's", own[-1], replay.path[-1], colours.muted)
+                self.tag("model's", own[-1], replay.path[-1], colours.muted)
         trail = np.vstack([replay.path[: moment.step : 2], moment.place])
         self.line("halo", trail, colours.window, 5)
         self.line("trail", trail, colours.text, 2)
         self.dots("stops", trail[:-1], 6, colours.text)
         self.dots("handle", self.start(playback)[None], 2 * START_RADIUS, None, colours.text)
-        self.tag(playback, "start", self.start(playback), replay.path[-1], colours.text)
+        self.tag("start", self.start(playback), replay.path[-1], colours.text)
         self.dots("prototype", trail[-1:], 22, colours.text, colours.window, "d")
 
     def start(self, playback: Playback) -> Floats:
@@ -141,10 +141,10 @@ class ReplayPlot(PlanePlot):
             item.setData(size=size, brush=fill, pen=pen, symbol=symbol)
         item.setData(pos=places)
 
-    def tag(self, playback: Playback, text: str, place: Floats, shunned: Floats, ink: str) -> None:
+    def tag(self, text: str, place: Floats, shunned: Floats, ink: str) -> None:
         """A word above or below ``place``, on the side away from ``shunned``."""
         item = self._text(f"tag {len(self._drawn)}", text, place, ink)
-        item.setFont(playback.sized_font(0.85))
+        item.setFont(self._font(0.85 * self.font_pixels))
         item.fill = pg.mkBrush(faded(self.look.colours.window, 0.8))
         item.setAnchor((0.5, -0.8 if shunned[1] > place[1] else 1.8))
 
@@ -164,6 +164,12 @@ class ReplayPlot(PlanePlot):
         item.setZValue(len(self._drawn))
         item.show()
         return item
+
+    def _font(self, pixels: float, bold: bool = False) -> QFont:
+        font = QFont(self.font())
+        font.setPixelSize(round(pixels))
+        font.setBold(bold)
+        return font
 
     def _text(self, name: str, text: str, place: Floats, ink: str) -> pg.TextItem:
         item = self._layer(name, pg.TextItem)
@@ -196,7 +202,7 @@ class ReplayPlot(PlanePlot):
         self.dots("discs", replay.points, size, colours.surface, colours.muted)
         self.dots("matches", replay.points[matched], size, colours.accent, colours.accent)
         self.dots("new matches", replay.points[new], size, CHANGED, CHANGED)
-        font = playback.sized_font(0.58 * size / playback.font.pixelSize(), bold=True)
+        font = self._font(0.58 * size, bold=True)
         for point, place in enumerate(replay.points):
             ink = colours.on_accent if point in matched else colours.muted
             item = self._text(f"number {point}", str(replay.owners[point] + 1), place, ink)
@@ -206,10 +212,10 @@ class ReplayPlot(PlanePlot):
 
     def _write_key(self, playback: Playback) -> None:
         colours, plane = self.look.colours, playback.replay.plane
-        style = {"color": colours.muted, "size": f"{playback.sized_font(0.85).pixelSize()}px"}
+        style = {"color": colours.muted, "size": f"{round(0.85 * self.font_pixels)}px"}
         marks = (
             (colours.text, "◆", "prototype"),
-            (colours.muted, "●", playback.nouns.instance),
+            (colours.muted, "●", playback.study.kind.instance),
             (colours.accent, "●", "match"),
             (CHANGED, "●", "new match"),
         )

@@ -5,7 +5,6 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from milviewer.core.arrays import Floats
-from milviewer.gui.pages.prototypes.narration import PICTURES
 from milviewer.gui.pages.prototypes.playback import Playback
 from milviewer.gui.pages.prototypes.replay_plot import START_RADIUS, ReplayPlot
 from milviewer.gui.state.session import Session
@@ -85,8 +84,8 @@ class ReplayView(ReplayPlot):
             self.dots("siblings", siblings, size, None, colours.muted)
             self.dots("pointed", here[None], size, None, colours.text)
             # A table's instance has no picture that would be worth hiding its neighbours for.
-            if playback.nouns is not PICTURES:
-                self.tag(playback, f"bag {playback.bag_name(bag)}", here, here, colours.text)
+            if not playback.study.kind.has_pictures:
+                self.tag(f"bag {playback.bag_name(bag)}", here, here, colours.text)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.playback is not None and event.button() == Qt.MouseButton.LeftButton:
@@ -111,11 +110,8 @@ class ReplayView(ReplayPlot):
                 self._pressed = pixel
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if (
-            not self.playback
-            or self._pressed is None
-            or event.button() != Qt.MouseButton.LeftButton
-        ):
+        left = event.button() == Qt.MouseButton.LeftButton
+        if not (self.playback and left) or self._pressed is None:
             return
         pixel, grip, self._grip, self._pressed = event.position(), self._grip, None, None
         if self._moved and grip is not None:
@@ -134,10 +130,8 @@ class ReplayView(ReplayPlot):
             nudge = QPointF(*ARROW_KEYS[key]) * _NUDGE
             self._move_start(self.to_pixel(self.start(playback)) + nudge, released=True)
         elif key in ARROW_KEYS:
-            order, by = (
-                np.argsort(playback.replay.points[:, 0], kind="stable"),
-                sum(ARROW_KEYS[key]),
-            )
+            order = np.argsort(playback.replay.points[:, 0], kind="stable")
+            by = sum(ARROW_KEYS[key])
             at = min(by, 0) if self._pointed is None else np.argmax(order == self._pointed) + by
             self._point_to(int(order[at % len(order)]))
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._pointed is not None:
@@ -176,7 +170,7 @@ class ReplayView(ReplayPlot):
         if (playback := self.playback) and point is not None:
             name = playback.bag_name(playback.replay.owners[point])
             self.setAccessibleDescription(name)
-            if playback.nouns is PICTURES:
+            if playback.study.kind.has_pictures:
                 picture = playback.crop(point, self.card.picture_side)
                 tile = Tile(picture, name, playback.label, playback.label)
                 self.card.show_beside(tile, self.to_pixel(playback.replay.points[point]).toPoint())

@@ -102,6 +102,7 @@ class HeatMap(Plot):
         self.addAction("Show it whole", self.show_whole)
         self.addAction("Zoom to read", self.show_readable)
         self.clear()
+        session.training.reset.connect(self.clear)
         self.view.sigRangeChanged.connect(self.redraw)
         self.scene().sigMouseClicked.connect(self._click)
 
