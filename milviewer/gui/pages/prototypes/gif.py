@@ -54,6 +54,7 @@ class Recorder(QWidget):
         cell = self._matches.cell_size()
         self._matches.setFixedSize(_COLUMNS * cell.width() + 2, _ROWS * cell.height())
         self._matches.setWrapping(True)
+        self._objective.setFixedWidth(self._matches.width())
         side = column((self._objective, 1), label("Matches", "heading"), self._matches)
         plots = row((self._plane, 1), side, spacing=16)
         self._frame = panel(
