@@ -61,6 +61,18 @@ def small_demo(demo, tmp_path_factory):
 
 
 @pytest.fixture
+def shrink_demo(monkeypatch):
+    """Makes the demo that is drawn from now on smaller, since drawing is slow."""
+    from milviewer.workflow.demo import writing
+
+    def shrink(in_a_class, kept_aside):
+        monkeypatch.setattr(writing, "_IN_A_CLASS", in_a_class)
+        monkeypatch.setattr(writing, "_KEPT_ASIDE", kept_aside)
+
+    return shrink
+
+
+@pytest.fixture
 def own_demo(small_demo, tmp_path):
     """A copy of the small demo that a test may change."""
     return shutil.copytree(small_demo, tmp_path / "pictures")

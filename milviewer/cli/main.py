@@ -49,22 +49,20 @@ def _run(arguments: Sequence[str]) -> int:
 
         commands.run(line)
         sys.stdout.flush()
+        return 0
     except MilviewerError as error:
-        print(f"milviewer: {printable(str(error))}", file=sys.stderr)
-        return 2 if isinstance(error, UsageError) else 1
+        message, status = str(error), 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:
-        print("milviewer: Stopped.", file=sys.stderr)
-        return _INTERRUPTED
+        message, status = "Stopped.", _INTERRUPTED
     except BrokenPipeError:
         raise
     except OSError as error:
         cause = f"{error.filename or 'the output'}: {error.strerror or error}"
-        print(f"milviewer: Cannot use {printable(cause)}. Check it and try again.", file=sys.stderr)
-        return 1
+        message, status = f"Cannot use {cause}. Check it and try again.", 1
     except MemoryError:
-        print("milviewer: Out of memory: use fewer images, or --jobs 1.", file=sys.stderr)
-        return 1
-    return 0
+        message, status = "Out of memory: use fewer images, or --jobs 1.", 1
+    print(f"milviewer: {printable(message)}", file=sys.stderr)
+    return status
 
 
 def _open_window(line: argparse.Namespace) -> int:

@@ -71,6 +71,12 @@ def test_a_path_that_cannot_be_looked_at_stops_no_other(run, model_file, small_d
     ]
 
 
+@pytest.fixture(scope="module")
+def table_model(bag_table, tmp_path_factory):
+    train(bag_table).save(path := tmp_path_factory.mktemp("model") / "m.milmodel")
+    return path
+
+
 @pytest.mark.skipif(os.name == "nt", reason="these are a POSIX shell's ways to close a stream")
 @pytest.mark.parametrize(
     ("line", "status"),
@@ -82,11 +88,10 @@ def test_a_path_that_cannot_be_looked_at_stops_no_other(run, model_file, small_d
         ("cache >&- 2>&-", 0),
     ],
 )
-def test_a_closed_output_ends_quietly(bag_table, tmp_path, line, status):
-    train(bag_table).save(model := tmp_path / "m.milmodel")
+def test_a_closed_output_ends_quietly(bag_table, table_model, line, status):
     reader, writer = os.pipe()
     os.close(reader)
-    python, model, table = (shlex.quote(str(path)) for path in (sys.executable, model, bag_table))
+    python, model, table = map(shlex.quote, map(str, (sys.executable, table_model, bag_table)))
     done = subprocess.run(
         f"{python} -m milviewer {line.format(model=model, table=table)}",
         shell=True,

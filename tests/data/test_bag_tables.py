@@ -1,6 +1,10 @@
 import csv
 import io
+import runpy
 import struct
+import subprocess
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -224,6 +228,28 @@ def test_an_object_number_can_be_a_feature_and_a_count_of_cells_is_one(saved):
     )
 
 
+def test_an_arff_class_of_any_name_may_stand_before_the_bags_id(saved):
+    header = "@attribute activity {0,1}\n@attribute bag_id {a,b}\n@attribute x relational"
+    text = f"{header}\n@attribute f numeric\n@end x\n@data\n1,a,'1'\n0,b,'2'"
+    dataset = read_bag_table(saved(text, "a.arff"))
+    assert (dataset.names, dataset.labels) == (("a", "b"), ("1", "0"))
+
+
+@pytest.fixture
+def in_this_process(monkeypatch):
+    """Runs the MATLAB loader here, for files that cannot crash it: a new process is slow."""
+
+    def run(command, input, **options):
+        streams = {"stdin": io.BytesIO(input), "stdout": io.BytesIO()}
+        with monkeypatch.context() as patch:
+            for name, stream in streams.items():
+                patch.setattr(sys, name, SimpleNamespace(buffer=stream))
+            runpy.run_module(command[-1], run_name="__main__")
+        return subprocess.CompletedProcess(command, 0, streams["stdout"].getvalue())
+
+    monkeypatch.setattr(subprocess, "run", run)
+
+
 def with_matlab_string(path, name):
     """Append a variable of class string, which SciPy cannot write."""
 
@@ -276,7 +302,7 @@ MATLAB = {"features": np.concatenate(BAGS), "bag_ids": [1, 1, 2, 3], "labels": [
         {"bag_ids": np.array(["a", "a", "bb", "c"], object)},
     ],
 )
-def test_matlab_files_are_read(tmp_path, changes):
+def test_matlab_files_are_read(tmp_path, changes, in_this_process):
     scipy.io.savemat(tmp_path / "a.mat", MATLAB | changes)
     assert_the_bags(tmp_path / "a.mat")
 
@@ -292,7 +318,7 @@ def test_matlab_files_are_read(tmp_path, changes):
         (MATLAB | {"features": scipy.sparse.csc_array((10**8, 100))}, "the limit"),
     ],
 )
-def test_a_fault_in_a_matlab_file_is_named(tmp_path, variables, message):
+def test_a_fault_in_a_matlab_file_is_named(tmp_path, variables, message, in_this_process):
     scipy.io.savemat(tmp_path / "a.mat", variables)
     with pytest.raises(MilviewerError, match=message):
         read_bag_table(tmp_path / "a.mat")

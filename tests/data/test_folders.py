@@ -96,6 +96,7 @@ def test_folders_that_both_splits_have_are_no_groups(scan):
         ("data/a/1 data/b/1 no_label/1", "a b -", ""),
         ("test/a/1 train/a/1 train/b/1 train/no_label/1", "a a b -", "test train train train"),
         ("crooked_label/1 good/1 no_label/1", "crooked_label good no_label", ""),
+        ("a/1 b/1 no-annotation/1 test_unlabeled/1", "a b - -", ""),
         ("control/1 sorted/1 unsorted/1", "control sorted unsorted", ""),
         ("good/1 no_label/1", "good no_label", ""),
         ("bus/x/1 train/y/1", "bus train", ""),

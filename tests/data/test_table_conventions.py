@@ -289,6 +289,13 @@ def test_captions_and_constants_are_no_classes(find, cells):
     assert find(NUMBERED, {"metadata.csv": text}).labels == (None,) * 3
 
 
+@pytest.mark.parametrize(("folders", "heading"), [("a b", "label"), ("part1 part2", "diagnosis")])
+def test_metadata_goes_before_folders_that_only_divide_the_files(find, folders, heading):
+    names = [f"{folder}/1.jpg" for folder in folders.split()]
+    text = f"file_name,{heading}\n{names[0]},x\n{names[1]},y"
+    assert find(" ".join(names), {"metadata.csv": text}).labels == ("x", "y")
+
+
 def test_a_fault_in_a_table_that_was_found_is_told_but_the_folder_opens(find):
     dataset = find(NUMBERED, {"_classes.csv": "filename,a,b\n1.jpg,1,0\n2.jpg,1,1"})
     assert dataset.labels == (None,) * 3

@@ -93,9 +93,12 @@ def test_writing_again_restores_what_is_missing_and_touches_nothing_else(copy):
     assert (copy / "notes.txt").read_text() == "mine"
 
 
-def test_another_seed_replaces_an_earlier_demo(copy):
-    before = {path: path.read_bytes() for path in copy.glob("*/*.jpg")}
-    write_demo(copy, seed=1)
+def test_another_seed_replaces_an_earlier_demo(tmp_path, shrink_demo):
+    shrink_demo(1, 1)
+    write_demo(tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.glob("*/*.jpg")}
+    write_demo(tmp_path, seed=1)
+    assert len(before) == 5
     assert all(path.read_bytes() != content for path, content in before.items())
 
 

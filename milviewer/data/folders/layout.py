@@ -16,8 +16,9 @@ Parts: TypeAlias = tuple[str, ...]
 _UNLABELLED = frozenset({"unlabelled", "unlabeled"})
 # CVAT and Datumaro write no_label, and Kaggle's sets have seg_pred and the like.
 _NO_CLASS = re.compile(
-    r"no[ _-]?(labels?|class)|(un|not[ _-])(sorted|classified|categori[sz]ed|annotated|labell?ed)"
-    r"([ _-](images|data|set))?|to[ _-]?(label|sort|classify|predict)"
+    r"(no|without)[ _-]?(labels?|class|annotations?)|to[ _-]?(label|sort|classify|predict)"
+    r"|(test[ _-])?(un|not[ _-])(sorted|classified|categori[sz]ed|annotated|labell?ed)"
+    r"([ _-](images|data|set|test))?"
     r"|(seg_|single_)?pred(ict(ions?)?)?|inference",
     re.IGNORECASE,
 )

@@ -14,7 +14,7 @@ from milviewer.data.dataset import Dataset
 from milviewer.data.layout_settings import overrule
 from milviewer.data.tables.bags.columns import BagColumns
 from milviewer.data.tables.bags.instances import read_instances
-from milviewer.data.tables.columns import LABEL_WORDS, heading_key
+from milviewer.data.tables.columns import BAG_WORDS, LABEL_WORDS, heading_key
 from milviewer.data.tables.rows import Row
 from milviewer.data.tables.text_files import decoded, read_content
 
@@ -99,6 +99,7 @@ def _declared(path: Path, attributes: list[_Attribute], conventions: bool) -> _D
     relations = [i for i, one in enumerate(attributes) if one.inner]
     called = [i for i in plain if conventions and heading_key(attributes[i].name) in LABEL_WORDS]
     ids = [i for i in plain if i not in called]
+    ids.sort(key=lambda i: not conventions or heading_key(attributes[i].name) not in BAG_WORDS)
     if len(relations) == 1 and len(attributes) - 1 == len(plain) <= 2 and ids:
         return _Declared(
             attributes, ids[0], next((i for i in plain if i != ids[0]), None), *relations

@@ -82,5 +82,7 @@ def _overrule_folders(tables: list[LabelTable], dataset: Dataset) -> bool:
     labels = {image: label for one in tables for image, label in one.labels.items()}
     covered = all(label is None or i in labels for i, label in enumerate(dataset.labels))
     keys = {heading_key(one.table.heading(one.table.key.column)) for one in tables}
-    words = [word for word in LABEL_WORDS if "label" in word or word.startswith("class")]
+    # Folders such as part1/ and part2/ only divide the files.
+    numbered = len({re.sub(r"\d+", "", name) for name in dataset.coded_labels[0]}) == 1
+    words = [word for word in LABEL_WORDS if numbered or re.search("label|class", word)]
     return covered and keys == {"filename"} and _are_called(tables, words)
