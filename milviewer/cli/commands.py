@@ -21,10 +21,7 @@ from milviewer.core.phrases import count_of, listed
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
 from milviewer.data.tables.csv_output import write_csv
-from milviewer.vision.backbones.weights import (
-    backbone_on_machine,
-    install_backbone,
-)
+from milviewer.vision.backbones.weights import backbone_on_machine, install_backbone
 from milviewer.vision.regions.settings import RegionSettings
 from milviewer.workflow.export.masks import MaskFolder, write_spots
 from milviewer.workflow.export.overlays import OverlayFolder
@@ -123,7 +120,9 @@ def _classify(line: argparse.Namespace, progress: Progress) -> str:
         if folder is not None:
             pictures = kind(folder, model, line.paths)
             classifications = _drawing(classifications, pictures, workers, progress)
-    answers = [replace(one, bag=None, regions=None) for one in _telling_of_partial(classifications)]
+    answers = [replace(one, bag=None, regions=None) for one in classifications]
+    if partial := [one.name for one in answers if one.is_partial]:
+        _tell(f"Only the first frame or page was read of {listed(partial, at_most=3)}.")
     if line.spots is not None:
         write_spots(line.spots, answers)
     # Standard output waits until the progress bar, which may share its terminal, has gone.
@@ -132,16 +131,6 @@ def _classify(line: argparse.Namespace, progress: Progress) -> str:
     if failed := sum(one.problem is not None for one in answers):
         _tell(f"{count_of(failed, 'file')} could not be read: see the column named error.")
     return text.getvalue().removesuffix("\n")
-
-
-def _telling_of_partial(classifications: Iterator[Classification]) -> Iterator[Classification]:
-    names = []
-    for classification in classifications:
-        if classification.is_partial:
-            names.append(classification.name)
-        yield classification
-    if names:
-        _tell(f"Only the first frame or page was read of {listed(names, at_most=3)}.")
 
 
 def _drawing(

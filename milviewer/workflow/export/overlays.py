@@ -6,6 +6,7 @@ from pathlib import Path
 from PIL import Image
 
 from milviewer.core.arrays import Ints
+from milviewer.core.errors import MilviewerError
 from milviewer.core.files import replacing
 from milviewer.core.phrases import percent
 from milviewer.data.images.image_files import ImageFiles
@@ -33,13 +34,11 @@ class OverlayFolder:
         return self._folder.reserve(picture, self.ending)
 
     def save(self, classification: Classification, target: Path) -> None:
-        assert classification.files is not None
-        assert classification.bag is not None
-        assert classification.regions is not None
-        why = self._model.explain_bag(
-            classification.bag, classification.regions, classification.files, classification.case
-        )
-        picture = self._drawn(why, classification.files, classification.regions)
+        files, bag, regions = classification.files, classification.bag, classification.regions
+        if files is None or bag is None or regions is None:
+            raise MilviewerError(f"{classification.name} has no picture to draw on: leave it out.")
+        why = self._model.explain_bag(bag, regions, files, classification.case)
+        picture = self._drawn(why, files, regions)
         with replacing(target) as file:
             picture.save(file, "PNG", compress_level=1)
 
