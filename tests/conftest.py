@@ -65,9 +65,15 @@ def shrink_demo(monkeypatch):
     """Makes the demo that is drawn from now on smaller, since drawing is slow."""
     from milviewer.workflow.demo import writing
 
-    def shrink(in_a_class, kept_aside):
-        monkeypatch.setattr(writing, "_IN_A_CLASS", in_a_class)
-        monkeypatch.setattr(writing, "_KEPT_ASIDE", kept_aside)
+    def shrink(count):
+        """Keeps so many pictures of the classes, and one that has none."""
+        plan = writing._plan
+
+        def shorter(folder):
+            files = list(plan(folder).items())
+            return dict(files[:count] + files[-1:])
+
+        monkeypatch.setattr(writing, "_plan", shorter)
 
     return shrink
 

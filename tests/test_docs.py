@@ -22,7 +22,7 @@ def examples(page, language):
 
 
 def test_the_command_line_examples_run(tmp_path, monkeypatch, shrink_demo):
-    shrink_demo(10, 2)
+    shrink_demo(40)
     monkeypatch.chdir(tmp_path)
     for line in "".join(examples("commands.md", "sh")).splitlines():
         assert main(shlex.split(line)[1:]) == 0, line

@@ -94,7 +94,7 @@ def test_writing_again_restores_what_is_missing_and_touches_nothing_else(copy):
 
 
 def test_another_seed_replaces_an_earlier_demo(tmp_path, shrink_demo):
-    shrink_demo(1, 1)
+    shrink_demo(4)
     write_demo(tmp_path)
     before = {path: path.read_bytes() for path in tmp_path.glob("*/*.jpg")}
     write_demo(tmp_path, seed=1)
