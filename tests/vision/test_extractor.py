@@ -66,6 +66,11 @@ def test_threads_get_the_same_regions_as_one_call(method, photo):
         assert np.array_equal(regions.vectors, extractor.extract(pixels).vectors)
 
 
+def test_the_larger_backbone_never_runs_on_the_original_graph():
+    original = RegionSettings(backbone="base", extraction="original")
+    assert original.network == RegionSettings(backbone="base").network
+
+
 def test_a_thing_on_a_seam_is_one_region(backbone):
     picture = np.full((224, 420, 3), 200, np.uint8)
     picture[84:140, 168:252] = (200, 0, 0)

@@ -1,7 +1,7 @@
 """The same network, arranged so that rounding to eight bits disturbs it less.
 
 Rounding is chaotic: the least change to a picture rounds every later layer anew. Two things halve
-that noise, and cost no time:
+that noise, and cost next to no time:
 
 - The tokens are kept rotated, after QuaRot (Ashkboos et al. 2024). That spreads their few huge
   features over all, so that a fine, fixed scale holds them.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from milviewer.core.options import Checked, option
-from milviewer.vision.backbones.network import NETWORKS, ORIGINAL_GRAPH, Network
+from milviewer.vision.backbones.network import NETWORKS, ORIGINAL_GRAPH, SMALL, Network
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,8 @@ class RegionSettings(Checked):
     @property
     def network(self) -> Network:
         network = NETWORKS[self.backbone]
-        original = self.extraction == "original"
+        # The original graph's one scale for all tokens cannot hold a larger network's outliers.
+        original = self.extraction == "original" and network == SMALL
         return replace(network, graph_version=ORIGINAL_GRAPH) if original else network
 
     @property
