@@ -64,6 +64,10 @@ def _marked(window: Workspace) -> bool:
     return _data(window) and bool(window.session.selection.current.marked)
 
 
+def _has_marks(window: Workspace) -> object:
+    return window.session.document.edits.marks
+
+
 def _cluster(window: Workspace) -> bool:
     return window.session.selection.current.cluster is not None
 
@@ -132,6 +136,9 @@ MENUS = (
         Command("no_label_table", "Stop using the table", "",
                 "Take the classes from the folders again. Your edits stay",
                 lambda w: w.files.reload(labels=None), _uses("labels")),
+        Command("marks_table", "Add marks from a table…", "",
+                "Read clicks to learn from: path, x, y and kind",
+                lambda w: prompts.add_marks(w, w.session), _images),
         Command("reload", "Look for new images", "F5",
                 "Read the data again. Your edits stay",
                 lambda w: w.files.reload(), _data),
@@ -148,6 +155,9 @@ MENUS = (
         Menu("Export", (
             _export("report", "Report…", "One HTML page to send to a colleague", _results),
             _export("predictions", "Predictions…", "Each image's prediction, as CSV", _results),
+            _export("areas", "Areas…", "Each image's estimated area and spots, as CSV",
+                    lambda w: _model(w) and _images(w)),
+            _export("marks", "Marks…", "Your marks, as CSV", _has_marks),
             _export("labels", "Corrected labels…", "The labels with your edits, as CSV", _data),
             _export("patterns", "Patterns…", "Each pattern's support and weight, as CSV", _model),
             _export("features", "Image × pattern features…", "Every distance, as CSV", _model),
@@ -195,6 +205,11 @@ MENUS = (
                 "Learn as if the selected kind of region were not in the pictures",
                 lambda w: corrections.ignore_cluster(w.session, *w.clusters.chosen_clusters()),
                 lambda w: w.clusters.chosen_clusters()),
+        Command("show_marks", "Show the images with marks", "", "List them on the Images page",
+                lambda w: corrections.show_marked_pictures(w.session), _has_marks),
+        Command("clear_marks", "Remove all marks", "", "Learn from the classes alone",
+                lambda w: corrections.unmark(w.session, w.session.document.edits.marks),
+                _has_marks),
         Command("switch_off", "Switch off the pattern", "", "Learn without the selected pattern",
                 lambda w: corrections.switch_off_pattern(
                     w.session, w.session.selection.current.pattern or 0),

@@ -22,6 +22,8 @@ _EXPORTS: dict[str, tuple[str, _Write]] = {
         "predictions",
         lambda run, to, p, w: tables.write_predictions(run.completed(p, w), to, p, w),
     ),
+    "areas": ("areas", lambda run, to, p, w: tables.write_areas(run.trained(p, w), to, p, w)),
+    "marks": ("marks", lambda run, to, p, w: tables.write_marks_of(run.study, to)),
     "labels": ("corrected labels", lambda run, to, p, w: tables.write_labels(run.study, to, p)),
     "patterns": ("patterns", lambda run, to, p, w: tables.write_patterns(run.trained(p, w), to, p)),
     "features": (

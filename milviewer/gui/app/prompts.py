@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QWidget
 from milviewer.core.errors import MilviewerError
 from milviewer.core.files import cache_folder
 from milviewer.data.cache import Cache
+from milviewer.data.tables.rows import LABEL_TABLE_SUFFIXES
 from milviewer.gui.state import corrections
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.dialogs import ask, ask_text
+from milviewer.gui.widgets.dialogs import ask, ask_open_path, ask_text
 from milviewer.gui.widgets.plots.plot_files import SavePlot
 from milviewer.workflow.pipeline.stages import Clustered
 
@@ -60,3 +61,9 @@ def show_cache(parent: QWidget, session: Session) -> None:
     if ask(parent, size, more, ["Clear the cache"]):
         done = partial(session.announced.emit, "The cache is empty.")
         session.jobs.start(lambda _: cache.clear(), lambda _: done(), title="Clearing")
+
+
+def add_marks(parent: QWidget, session: Session) -> None:
+    title = "Choose a table of path, x, y and kind"
+    if path := ask_open_path(parent, title, "Tables", LABEL_TABLE_SUFFIXES):
+        corrections.add_marks(session, path)

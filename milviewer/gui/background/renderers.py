@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from PIL import Image
 
 from milviewer.core.arrays import Floats, Ints, Pixels
 from milviewer.core.bags import Bags
@@ -15,11 +16,13 @@ from milviewer.gui.state.selection import Overlay, Selection
 from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.drawing.overlays import (
     draw_evidence,
+    draw_map,
     draw_outlines,
     highlight_regions,
     tint_regions,
 )
 from milviewer.vision.drawing.palette import cluster_colour
+from milviewer.vision.maps.class_map import ClassMap
 from milviewer.workflow.inference.bag_previews import bag_pixels
 from milviewer.workflow.inference.named_learner import NamedLearner
 from milviewer.workflow.inference.previews import shown_pixels
@@ -45,6 +48,29 @@ class Picture:
     key: Hashable
     """Equal for equal pictures. It must keep no study alive."""
     draw: Callable[[], Pixels]
+
+
+@dataclass(frozen=True, eq=False)
+class MapPaint:
+    """A `Paint` that needs no regions, and so must be told which part of the picture it gets."""
+
+    found: ClassMap
+    box: tuple[float, float, float, float] = (0, 0, 1, 1)
+    """Left, top, right and bottom, as shares."""
+
+    def __call__(self, pixels: Pixels, regions: Ints, opacity: float) -> Pixels:
+        left, top, right, bottom = np.multiply(self.box, self.found.heat.shape[::-1] * 2).tolist()
+        heat, ignored = (
+            np.asarray(
+                Image.fromarray(plane.astype(np.float32)).resize(
+                    (pixels.shape[1], len(pixels)),
+                    Image.Resampling.BILINEAR,
+                    (left, top, right, bottom),
+                )
+            )
+            for plane in (self.found.heat, self.found.ignored)
+        )
+        return draw_map(pixels, heat, ignored > 0.5)
 
 
 def photo(files: ImageFiles, side: int, reading: Reading) -> Picture:
@@ -119,6 +145,8 @@ def _overlay_paint(
         return regions_paint(matched_regions(study.model, bag, prototypes))
     if overlay is Overlay.EVIDENCE and isinstance(study, Trained):
         return evidence_paint(study.explain(image, fold).evidence_for())
+    if overlay is Overlay.MAP and isinstance(study, Trained):
+        return MapPaint(study.class_map(image)[1])
     return draw_outlines
 
 

@@ -109,7 +109,7 @@ def _of_classification(subject: Subject, classification: Classification) -> Find
     if (model := subject.model) is None:
         return Findings(subject)
     bag, regions = bag_and_regions(model, classification)
-    why = model.explain_bag(bag, regions, case=case_of(model, classification))
+    why = model.explain_bag(bag, regions, classification.files, case=case_of(model, classification))
     clusters = model.learner.clustering.assign(bag[0])
     return Findings(subject, bag, regions, clusters, model.cluster_names, why)
 

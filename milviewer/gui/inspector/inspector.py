@@ -161,7 +161,8 @@ class Inspector(QWidget):
 
     def _ask(self, question: Question) -> None:
         self._question, self._reason = question, None
-        self.session.selection.select(overlay=Overlay.EVIDENCE)
+        if question.against or self.session.selection.current.overlay is not Overlay.MAP:
+            self.session.selection.select(overlay=Overlay.EVIDENCE)
         self._show_findings()
 
     def _show_reason(self, reason: Reason) -> None:

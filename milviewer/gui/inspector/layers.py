@@ -3,9 +3,12 @@
 from dataclasses import dataclass, field
 
 from milviewer.core.arrays import Floats, Ints
-from milviewer.core.phrases import count_of, signed
+from milviewer.core.errors import UnreadableImage
+from milviewer.core.phrases import count_of, percent, signed
+from milviewer.core.progress import Progress
 from milviewer.gui.background.renderers import (
     Colour,
+    MapPaint,
     Paint,
     clusters_paint,
     evidence_paint,
@@ -16,10 +19,18 @@ from milviewer.gui.background.renderers import (
 )
 from milviewer.gui.inspector.findings import Findings
 from milviewer.gui.state.selection import Overlay, Selection
-from milviewer.vision.drawing.overlays import AGAINST_COLOUR, FOR_COLOUR, draw_outlines
+from milviewer.vision.drawing.overlays import (
+    AGAINST_COLOUR,
+    FOR_COLOUR,
+    IGNORED_COLOUR,
+    MAP_COLOUR,
+    draw_outlines,
+)
 from milviewer.vision.drawing.palette import cluster_colour
+from milviewer.vision.maps.class_map import total_area
 from milviewer.workflow.inference.explanation import Reason
 from milviewer.workflow.inference.named_learner import NamedLearner
+from milviewer.workflow.pipeline.stages import Trained
 
 OF_FOLD = " (in its fold)"
 """Marks cluster numbers that are not those of the other pages."""
@@ -73,6 +84,29 @@ def layer_of(
         evidence = why.evidence_for(question.label, question.against)
         return Layer(found.regions, evidence_paint(evidence), keys)
     return Layer(found.regions, draw_outlines, _count(found.regions))
+
+
+def map_layer(found: Findings, question: Question, progress: Progress) -> Layer:
+    """Slow: it reads the picture. A study's is mapped by the final model, which has every mark."""
+    study, image, why = found.subject.study, found.subject.image, found.explanation
+    try:
+        if isinstance(study, Trained) and image is not None:
+            asked = question.label if question.label in study.model.classes else None
+            (label, where), normal = study.class_map(image, asked), study.model.normal
+        elif why is not None:
+            label, normal = question.label or why.label, why.model.normal
+            where = why.class_map(label)
+        else:
+            return Layer(found.regions, keys=(Key("The map follows once there is a model"),))
+    except UnreadableImage:
+        return Layer(found.regions)
+    keys = [Key(f"{label} is the normal class" if label == normal else f"no {label} shows")]
+    if spots := where.spots:
+        size = f"about {percent(total_area(spots), 1)}, {count_of(len(spots), 'spot')}"
+        keys = [Key(label, MAP_COLOUR), Key(size)]
+    if where.ignored.any():
+        keys.append(Key("ignored", IGNORED_COLOUR, striped=True))
+    return Layer(found.regions, MapPaint(where), tuple(keys))
 
 
 def matches_layer(

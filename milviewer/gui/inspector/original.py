@@ -2,7 +2,7 @@
 
 import math
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
@@ -11,7 +11,7 @@ from milviewer.core.arrays import Ints, Pixels
 from milviewer.core.progress import Progress
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.images.loading import Reading, read_reduced
-from milviewer.gui.background.renderers import Paint
+from milviewer.gui.background.renderers import MapPaint, Paint
 from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.drawing.overlays import crop_region
 from milviewer.workflow.inference.previews import at_side
@@ -101,6 +101,7 @@ class Original:
 def _rendering(
     box: Box, shape: tuple[int, int], photo: Pixels, regions: Ints | None, paint: Paint | None
 ) -> Rendering:
+    paint = replace(paint, box=box) if isinstance(paint, MapPaint) else paint
     drawn = None if paint is None or regions is None else paint(photo, regions, 1.0)
     return Rendering(box, shape, photo, drawn, regions)
 

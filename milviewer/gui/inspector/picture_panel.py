@@ -12,14 +12,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from milviewer.gui.background.jobs import Latest
 from milviewer.gui.inspector.channel_switches import ChannelSwitches
 from milviewer.gui.inspector.feed import Feed
 from milviewer.gui.inspector.findings import Findings, Subject
 from milviewer.gui.inspector.instances import show_instances
 from milviewer.gui.inspector.layers import (
+    Layer,
     Question,
     evidence_of,
     layer_of,
+    map_layer,
     matches_layer,
     region_caption,
 )
@@ -38,7 +41,8 @@ _HINTS = {
     Overlay.REGIONS: "The regions that the picture was cut into",
     Overlay.CLUSTERS: "Each region in the colour of its cluster, or only the selected cluster",
     Overlay.MATCHES: "Where the selected pattern was found, or else the strongest one",
-    Overlay.EVIDENCE: "The regions that speak for and against a class",
+    Overlay.EVIDENCE: "Why: the regions that speak for and against a class, exactly as scored",
+    Overlay.MAP: "Where: an estimate of where the class shows, along the picture's edges",
 }
 _SIDE_FOR_A_TILE = 128
 
@@ -52,6 +56,7 @@ class PicturePanel(QWidget):
         self._drawn: tuple[Findings, Question, Reason | None, object] | None = None
         self.viewer = Viewer(session)
         self.feed = Feed(session.jobs, self.viewer)
+        self._mapping: Latest[Layer] = Latest(session.jobs, self._show_layer)
         self.viewer.region_chosen.connect(self._choose_region)
         self.instances = Table(session, "Instances", side=24)
         self.instances.chosen.connect(self._choose_region)
@@ -93,6 +98,7 @@ class PicturePanel(QWidget):
     def turn_to(self, subject: Subject | None) -> None:
         """Its findings follow through `draw`."""
         self._subject, self._found, self._drawn = subject, None, None
+        self._mapping.cancel()
         if subject is not None:
             self.channels.offer(subject.reading)
         else:
@@ -138,12 +144,21 @@ class PicturePanel(QWidget):
         self.legend.show_keys(layer.keys)
 
     def _draw_picture(self, found: Findings, question: Question, reason: Reason | None) -> None:
-        overlay = self._session.selection.current.overlay
-        layer = layer_of(found, self._session.selection.current, question, reason)
+        selection = self._session.selection.current
+        self.switch[selection.overlay].setChecked(True)
+        if selection.overlay is Overlay.MAP:
+            self._mapping.request(partial(map_layer, found, question))
+        else:
+            self._mapping.cancel()
+            self._show_layer(layer_of(found, selection, question, reason))
+
+    def _show_layer(self, layer: Layer) -> None:
+        if self._drawn is None:
+            return
+        (found, question, *_), overlay = self._drawn, self._session.selection.current.overlay
         namer = None if layer.is_preview else partial(region_caption, found, question)
         self.feed.draw(layer.regions, layer.paint, namer)
         self.legend.show_keys(layer.keys)
-        self.switch[overlay].setChecked(True)
         self.opacity.setEnabled(layer.paint is not None)
         self.preview.setVisible(found.subject.preview is not None and overlay is Overlay.REGIONS)
         self.preview_text.setText(

@@ -22,6 +22,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from milviewer.core.phrases import percent
 from milviewer.gui.background.pixmaps import as_pixmap
+from milviewer.gui.inspector.marking import MarkingTool
 from milviewer.gui.inspector.original import Rendering
 from milviewer.gui.inspector.viewport import Viewport
 from milviewer.gui.state.session import Session
@@ -39,7 +40,8 @@ _STEPS: dict[int, int] = {Qt.Key.Key_PageDown: 1, Qt.Key.Key_PageUp: -1}
 _MARK_COLOURS = [0, qRgba(255, 255, 255, 70), qRgba(0, 0, 0, 170), qRgba(255, 255, 255, 255)]
 _HINT = (
     "Click a region to select it and its cluster. Scroll, or press + and −, to zoom; drag, or "
-    "press the arrows, to pan; 0 fits. Page Up and Page Down go through the regions."
+    "press the arrows, to pan; 0 fits. Page Up and Page Down go through the regions. With a "
+    "kind of mark chosen, a click makes one, and so does Enter in the middle of the view."
 )
 
 
@@ -85,6 +87,7 @@ class Viewer(QWidget):
         self._selected: int | None = None
         self._pressed: QPointF | None = None
         self._dragged = False
+        self.marking = MarkingTool(session, self)
         described(self, "Picture", _HINT)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -107,12 +110,14 @@ class Viewer(QWidget):
     def show_message(self, message: str) -> None:
         self._whole = self._close = self._name_of = self._hovered = None
         self.message = message
+        self.marking.let_go()
         self.update()
 
     def show_whole(self, rendering: Rendering, name_of: Namer | None, same_picture: bool) -> None:
         """Without names, the regions cannot be pointed at."""
         self._whole, self._close, self._hovered, self.message = _Layer(rendering), None, None, ""
         self._name_of = name_of
+        self.marking.take_up()
         fitted = Viewport(QSizeF(self.size()), QSizeF(*rendering.full_shape[::-1]))
         kept = same_picture and fitted.picture == self.viewport.picture
         self._move(self.viewport if kept else fitted)
@@ -161,12 +166,20 @@ class Viewer(QWidget):
             painter.drawText(self.rect().adjusted(12, 12, -12, -12), flags, self.message)
             inner = QRectF(self.rect()).adjusted(3, 3, -3, -3)
             if self._whole is not None:
-                paint_badge(painter, self.caption, inner, Qt.AlignmentFlag.AlignBottom)
+                self.marking.paint_marks(painter, self.viewport)
+                paint_badge(
+                    painter,
+                    self.marking.prompt or self.caption,
+                    inner,
+                    Qt.AlignmentFlag.AlignBottom,
+                )
             if self._whole is not None and self.viewport.zoom > 1:
                 size = percent(self.viewport.scale * self.devicePixelRatioF())
                 paint_badge(painter, size, inner, Qt.AlignmentFlag.AlignTop)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self.marking.adjustSize()
+        self.marking.move(self.width() - self.marking.width() - 4, 4)
         self._move(replace(self.viewport, room=QSizeF(self.size())))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -178,7 +191,7 @@ class Viewer(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._pressed is None:
-            self._hover(self.region_at(event.position()))
+            self._hover(None if self.marking.kind else self.region_at(event.position()))
             return
         by = event.position() - self._pressed
         if self._dragged or by.manhattanLength() >= QApplication.startDragDistance():
@@ -188,13 +201,16 @@ class Viewer(QWidget):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         clicked, self._pressed = self._pressed is not None and not self._dragged, None
-        self.unsetCursor()
-        if clicked and self._name_of is not None:
+        self.marking.restore_cursor()
+        if clicked and self.marking.kind:
+            self.marking.click(event.position(), self.viewport)
+        elif clicked and self._name_of is not None:
             region = self.region_at(event.position())
             self.region_chosen.emit(None if region == self._selected else region)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self._move(self.viewport.zoomed(3 if self.viewport.zoom == 1 else 0, event.position()))
+        if self.marking.kind is None:
+            self._move(self.viewport.zoomed(3 if self.viewport.zoom == 1 else 0, event.position()))
 
     def leaveEvent(self, event: QEvent) -> None:
         self._hover(None)
@@ -205,6 +221,8 @@ class Viewer(QWidget):
             self.zoom(ZOOM_KEYS[key])
         elif key in ARROW_KEYS:
             self._move(self.viewport.panned(QPointF(*ARROW_KEYS[key]) * -_PAN_STEP))
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.marking.kind:
+            self.marking.click(QRectF(self.rect()).center(), self.viewport)
         elif key in _STEPS and regions is not None and self._name_of is not None:
             region = 0 if self._selected is None else self._selected + _STEPS[key]
             self.region_chosen.emit(region % (int(regions.max()) + 1))

@@ -5,6 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
+from milviewer.core.phrases import count_of
 from milviewer.gui.state import corrections
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, column, panel, row
@@ -24,8 +25,9 @@ class LeftOut(QWidget):
 
     def _refresh(self) -> None:
         session, edits = self._session, self._session.document.edits
-        self.setVisible(bool(edits.ignored or edits.switched_off))
-        if (shown := (edits.ignored, edits.switched_off)) == self._shown:
+        marks = [mark for mark in edits.marks if mark.kind == "ignore"]
+        self.setVisible(bool(edits.ignored or edits.switched_off or marks))
+        if (shown := (edits.ignored, edits.switched_off, marks)) == self._shown:
             return
         self._shown = shown
         while self._rows:
@@ -33,6 +35,9 @@ class LeftOut(QWidget):
             self._rows.pop().deleteLater()
         for kind in edits.ignored:
             self._add(f"Ignored: {kind.name}", partial(corrections.stop_ignoring, session, kind))
+        if marks:
+            text = f"Ignored: {count_of(len(marks), 'marked thing')}"
+            self._add(text, partial(corrections.unmark, session, marks))
         for pattern in edits.switched_off:
             name = " + ".join(kind.name for kind in pattern)
             self._add(f"Off: {name}", partial(corrections.switch_on_pattern, session, pattern))

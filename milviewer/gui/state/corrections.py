@@ -1,11 +1,13 @@
 """The corrections that a user can make, each as one undoable step."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
+from functools import partial, reduce
+from pathlib import Path
 
 import numpy as np
 
 from milviewer.core.phrases import count_of, listing
+from milviewer.data.tables.marks import Mark
 from milviewer.gui.state.document import Document
 from milviewer.gui.state.session import Session
 from milviewer.workflow.inputs.edits import Edits, Kind
@@ -120,6 +122,32 @@ def _whole_cases(session: Session, images: Sequence[int]) -> tuple[Sequence[int]
     numbers = study.dataset.case_numbers
     chosen = np.unique(numbers[np.array(images, np.int64)])
     return np.flatnonzero(np.isin(numbers, chosen)).tolist(), count_of(len(chosen), study.unit)
+
+
+def add_marks(session: Session, path: Path) -> None:
+    """Those of a file, which is read in the background."""
+    if (study := session.training.study) is None:
+        return
+
+    def add(marks: list[Mark]) -> None:
+        now, document = session.training.study, session.document
+        if now is not None and now.source.path == study.source.path:
+            document.edit(f"add {count_of(len(marks), 'mark')}", document.edits.mark(marks))
+
+    session.jobs.start(partial(study.read_marks, path), add, title="Reading marks")
+
+
+def unmark(session: Session, marks: Sequence[Mark]) -> None:
+    document = session.document
+    document.edit(f"remove {count_of(len(marks), 'mark')}", document.edits.unmark(set(marks)))
+
+
+def show_marked_pictures(session: Session) -> None:
+    if (study := session.training.study) is not None:
+        found = {
+            study.dataset.positions.get(mark.image, -1) for mark in session.document.edits.marks
+        }
+        session.show_images("With marks", np.array(sorted(found - {-1}), np.int64))
 
 
 def _with_names(

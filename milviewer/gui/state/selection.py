@@ -16,6 +16,7 @@ class Overlay(Enum):
     CLUSTERS = "Clusters"
     MATCHES = "Matches"
     EVIDENCE = "Evidence"
+    MAP = "Map"
 
 
 @dataclass(frozen=True)

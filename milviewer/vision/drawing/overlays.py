@@ -15,9 +15,12 @@ from milviewer.core.arrays import Bools, Floats, Ints, Pixels
 from milviewer.vision.drawing.legend import add_legend
 from milviewer.vision.drawing.outlines import borders
 from milviewer.vision.drawing.palette import Colour
+from milviewer.vision.maps.class_map import THRESHOLD
 
 FOR_COLOUR: Colour = (255, 150, 20)
 AGAINST_COLOUR: Colour = (40, 130, 255)
+MAP_COLOUR: Colour = (255, 40, 210)
+IGNORED_COLOUR: Colour = (70, 76, 90)
 
 _WHITE: Colour = (255, 255, 255)
 _SHADE: Colour = (12, 14, 20)
@@ -74,6 +77,15 @@ def draw_evidence(pixels: Pixels, map: Ints, evidence: Floats, opacity: float = 
     for colour, sign in ((AGAINST_COLOUR, -1), (FOR_COLOUR, 1)):
         _stroke(picture, _rim((sign * shares >= _STRONG)[map]), colour, 1.5 * _line_width(map))
     return _faded(pixels, picture, opacity)
+
+
+def draw_map(pixels: Pixels, heat: Floats, ignored: Bools) -> Pixels:
+    """The mask outlined, in a faint wash of its ``heat``. What is ignored is striped grey."""
+    picture = Image.fromarray(pixels).copy()
+    picture.paste(IGNORED_COLOUR, mask=_mask((0.7 - 0.3 * _stripes(heat.shape)) * ignored))
+    picture.paste(MAP_COLOUR, mask=_mask(0.2 * heat.clip(0, 1) ** 2))
+    _stroke(picture, _rim(heat > THRESHOLD), MAP_COLOUR, 1.2 * _line_width(ignored))
+    return np.array(picture)
 
 
 def with_legend(pixels: Pixels, title: str, for_text: str, against_text: str) -> Pixels:
@@ -135,7 +147,7 @@ def _rim(inside: Bools) -> Bools:
     return borders(np.pad(inside, 1))[1:-1, 1:-1]
 
 
-def _line_width(map: Ints) -> float:
+def _line_width(map: Ints | Bools) -> float:
     return max(1.0, max(map.shape) / 400)
 
 

@@ -34,7 +34,7 @@ class MapScore:
 
 
 def find_spots(
-    study: Trained, pictures: Sequence[tuple[int, str]], workers: Workers, progress: Progress
+    study: Trained, pictures: Sequence[tuple[int, str | None]], workers: Workers, progress: Progress
 ) -> Iterator[tuple[Spot, ...] | None]:
     """For each image, where the final model finds the class given with it.
 
@@ -42,8 +42,8 @@ def find_spots(
     """
     model = study.model
 
-    def spots(image: int, label: str) -> tuple[Spot, ...] | None:
-        if label not in model.classes:
+    def spots(image: int, label: str | None) -> tuple[Spot, ...] | None:
+        if label is None or label not in model.classes:
             return None
         try:
             return study.explain_by(model, image).maps.spots(model.classes.index(label))

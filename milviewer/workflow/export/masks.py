@@ -18,7 +18,7 @@ _SPOT_HEADER = ("path", "label", "spot", "x", "y", "width", "height", "area", "p
 class MaskFolder(OverlayFolder):
     """Saves each picture's mask at full size: 255 where its class shows, and 0 elsewhere."""
 
-    ending = "-mask.png"
+    noun, ending = "mask", "-mask.png"
 
     def _drawn(self, why: Explanation, files: ImageFiles, regions: Ints) -> Image.Image:
         return Image.fromarray(why.mask()).convert("L")

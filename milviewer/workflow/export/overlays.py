@@ -24,7 +24,7 @@ _SIDE = 768
 class OverlayFolder:
     """Saves each classification's evidence in folders like those of the ``inputs``."""
 
-    ending = "-evidence.png"
+    noun, ending = "overlay", "-evidence.png"
 
     def __init__(self, folder: Path, model: Model, inputs: Iterable[Path]) -> None:
         self._folder, self._model = MirroredFolder(folder, inputs), model

@@ -46,6 +46,16 @@ def write_predictions(
     write_csv(path, [*header, *MEASURES], ([*row, *measure_cells(spots)] for row, spots in found))
 
 
+def write_areas(study: Trained, path: Path, progress: Progress, workers: Workers) -> None:
+    """How much of each picture its own class covers."""
+    pictures = [
+        (image, study.labelling.class_of(image)) for image in study.labelling.usable.tolist()
+    ]
+    found = zip(pictures, find_spots(study, pictures, workers, progress), strict=True)
+    rows = ([*_identity(study, image), *measure_cells(spots)] for (image, _), spots in found)
+    write_csv(path, ["path", "label", *MEASURES], rows)
+
+
 def write_marks_of(study: Study, path: Path) -> None:
     """The marks on the pictures that are still there, in the form that ``--marks`` reads."""
     write_marks(path, (mark for mark in study.edits.marks if mark.image in study.dataset.positions))

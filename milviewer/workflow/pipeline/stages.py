@@ -17,6 +17,7 @@ from milviewer.learning.clustering.clusters import Clustering
 from milviewer.learning.inspection.cases import CaseEvidence
 from milviewer.learning.localisation.locator import Locator
 from milviewer.learning.model import PatternModel, Predictions
+from milviewer.vision.maps.class_map import ClassMap
 from milviewer.workflow.evaluation.cross_validation import Evaluation
 from milviewer.workflow.inference.explanation import CasePart, Explanation
 from milviewer.workflow.inference.model import Model
@@ -125,6 +126,13 @@ class Trained(Clustered):
     def training_bags(self) -> tuple[Bags, Ints]:
         """What the model learned from: bags, and labels that index the model's classes."""
         return self.training_data(self.labelling).take(self.training)
+
+    def class_map(self, image: int, label: str | None = None) -> tuple[str, ClassMap]:
+        """A class, and the final model's map of it. By default, the class that the image has."""
+        why, own = self.explain_by(self.model, image), self.labelling.class_of(image)
+        if own is not None and own in why.classes and label in (None, own):
+            return own, why.maps.given(why.classes.index(own))
+        return label or why.label, why.class_map(label)
 
     def explain(self, image: int, fold: int | None = None) -> Explanation:
         """By the final model, since there are no folds yet."""

@@ -78,15 +78,16 @@ def case_of(model: Model, one: Classification) -> CasePart | None:
 
 
 def save_overlays(
+    kind: type[OverlayFolder],
     model: Model,
     classifications: Sequence[Classification],
     folder: Path,
     workers: Workers,
     progress: Progress,
 ) -> int:
-    """Save the evidence on each classified picture, and say how many there were."""
+    """Save the evidence or the mask of each classified picture, and say how many there were."""
     pictures = [one.path for one in classifications if one.path and one.label is not None]
-    overlays = OverlayFolder(folder, model, pictures)
+    overlays = kind(folder, model, pictures)
 
     def save(classification: Classification, target: Path) -> None:
         bag, regions = bag_and_regions(model, classification)
@@ -98,7 +99,7 @@ def save_overlays(
             for v in classifications
             if v.label is not None
         ]
-        for future in progress.track("Saving overlays", saving):
+        for future in progress.track(f"Saving {kind.noun}s", saving):
             awaited(future, progress)
     return len(saving)
 

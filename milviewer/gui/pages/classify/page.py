@@ -24,6 +24,8 @@ from milviewer.gui.widgets.controls import button, column, described, panel, row
 from milviewer.gui.widgets.dialogs import TABLES, ask_folder, ask_open_paths
 from milviewer.gui.widgets.gallery import Gallery
 from milviewer.gui.widgets.text import ElidedLabel
+from milviewer.workflow.export.masks import MaskFolder
+from milviewer.workflow.export.overlays import OverlayFolder
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.labelling import UNLABELLED
 from milviewer.workflow.inputs.study import Study
@@ -55,12 +57,14 @@ class ClassifyPage(Page[tuple[Model | None]]):
         self.evidence = described(QCheckBox("Evidence"), "Evidence on thumbnails", hint)
         self.evidence.setChecked(True)
         add = self._menu_button("Add", "Classify more. Dropping and pasting work too.")
-        export = self._menu_button("Export", "Save the answers, or pictures of their evidence")
+        export = self._menu_button("Export", "Save the answers, their evidence, masks or spots")
         add.menu().addAction("Files…", self.choose_files)
         export.menu().addAction("Answers as CSV…", self.export_answers)
         self._image_actions = [
             add.menu().addAction("A folder…", self._choose_folder),
             export.menu().addAction("Evidence as pictures…", self._export_overlays),
+            export.menu().addAction("Masks as pictures…", self._export_masks),
+            export.menu().addAction("Spots as CSV…", self._export_spots),
         ]
         self._unlabelled = add.menu().addAction("The unlabelled pictures", self._add_unlabelled)
         clear = button("Clear", self._clear, "Empty this page. No file is touched.")
@@ -213,7 +217,13 @@ class ClassifyPage(Page[tuple[Model | None]]):
             )
 
     def _export_overlays(self) -> None:
-        saving.export_overlays(self, self.session, self.queue)
+        saving.export_overlays(self, self.session, self.queue, OverlayFolder)
+
+    def _export_masks(self) -> None:
+        saving.export_overlays(self, self.session, self.queue, MaskFolder)
+
+    def _export_spots(self) -> None:
+        saving.export_spots(self, self.session, self.queue)
 
     def _use_trained(self) -> None:
         self.session.document.use_model(None)

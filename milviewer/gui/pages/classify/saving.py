@@ -14,6 +14,8 @@ from milviewer.gui.pages.classify.inbox import is_blank, save_overlays
 from milviewer.gui.pages.classify.queue import ClassificationQueue
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.dialogs import ask_folder, ask_save_path
+from milviewer.workflow.export.masks import write_spots
+from milviewer.workflow.export.overlays import OverlayFolder
 from milviewer.workflow.inference.classifying import (
     Classification,
     classification_header,
@@ -32,18 +34,34 @@ def export_table(parent: QWidget, session: Session, queue: ClassificationQueue) 
         queue.when_answered(partial(save, path))
 
 
-def export_overlays(parent: QWidget, session: Session, queue: ClassificationQueue) -> None:
+def export_spots(parent: QWidget, session: Session, queue: ClassificationQueue) -> None:
+    def save(path: Path) -> None:
+        answers = list(queue.classifications)
+        start_saving(session, "Exporting the spots", path, lambda to, _: write_spots(to, answers))
+
+    if path := ask_save_path(parent, "Export the spots", "spots", {"CSV table": ".csv"}):
+        queue.when_answered(partial(save, path))
+
+
+def export_overlays(
+    parent: QWidget, session: Session, queue: ClassificationQueue, kind: type[OverlayFolder]
+) -> None:
     def save(folder: Path) -> None:
         def announce(count: int) -> None:
-            session.announced.emit(f"Saved {count_of(count, 'overlay')} in {folder.name}.")
+            session.announced.emit(f"Saved {count_of(count, kind.noun)} in {folder.name}.")
 
         if queue.model is not None:
             work = partial(
-                save_overlays, queue.model, list(queue.classifications), folder, session.workers
+                save_overlays,
+                kind,
+                queue.model,
+                list(queue.classifications),
+                folder,
+                session.workers,
             )
-            session.jobs.start(work, announce, title="Saving overlays")
+            session.jobs.start(work, announce, title=f"Saving {kind.noun}s")
 
-    if folder := ask_folder(parent, "Choose a folder for the overlays"):
+    if folder := ask_folder(parent, f"Choose a folder for the {kind.noun}s"):
         queue.when_answered(partial(save, folder))
 
 

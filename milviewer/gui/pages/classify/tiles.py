@@ -11,6 +11,7 @@ from milviewer.gui.background.renderers import Picture, evidence_paint
 from milviewer.gui.pages.classify.inbox import bag_and_regions
 from milviewer.gui.widgets.gallery import Tile
 from milviewer.vision.drawing.outlines import fit_outlines
+from milviewer.vision.maps.class_map import total_area
 from milviewer.workflow.inference.bag_previews import bag_pixels
 from milviewer.workflow.inference.classifying import Classification
 from milviewer.workflow.inference.model import Model
@@ -53,6 +54,10 @@ def classification_tile(
         among = count_of(len(classification.pictures), "picture")
         odd += f"\nShown by {PurePath(classification.shown_by).name}, of {among}."
     odd += "\nOnly its first frame or page was read." * classification.is_partial
+    if spots := classification.spots:
+        odd += (
+            f"\nIt covers about {percent(total_area(spots), 1)}, in {count_of(len(spots), 'spot')}."
+        )
     return Tile(
         picture,
         classification.label,

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QTabWidget
 
 from milviewer.gui.pages.base import Page
+from milviewer.gui.pages.results.areas import Areas
 from milviewer.gui.pages.results.baselines import Baselines
 from milviewer.gui.pages.results.classes import Classes
 from milviewer.gui.pages.results.confusion import Confusion
@@ -24,11 +25,13 @@ class ResultsPage(Page[Completed]):
         self.headline = Headline(session)
         self.confusion, self.classes = Confusion(session), Classes(session)
         self.baselines, self.splitting = Baselines(session), Splitting(session)
+        self.areas = Areas(session)
         self.views = QTabWidget()
         self.views.setAccessibleName("Views of the results")
         for view, name, hint in (
             (self.confusion, "Confusion matrix", "Which classes are taken for which"),
             (self.classes, "Each class", "How well each class is found"),
+            (self.areas, "Areas", "How much of each picture its class covers"),
             (self.baselines, "Baselines", "What simpler methods score on the same test"),
             (self.splitting, "How it was tested", "The split, and the copies that were found"),
         ):
@@ -46,6 +49,9 @@ class ResultsPage(Page[Completed]):
     def draw(self, key: Completed) -> None:
         for part in (self.headline, self.confusion, self.classes, self.baselines, self.splitting):
             part.show_study(key)
+        self.views.setTabVisible(self.views.indexOf(self.areas), key.kind.has_pictures)
+        if key.kind.has_pictures:
+            self.areas.show_study(key)
         self.headline.show_advice()
 
     def show_selection(self, key: Completed) -> None:
@@ -53,5 +59,5 @@ class ResultsPage(Page[Completed]):
         self.classes.trials.show_selection()
 
     def forget(self) -> None:
-        for part in (self.confusion, self.classes, self.splitting):
+        for part in (self.confusion, self.classes, self.areas, self.splitting):
             part.clear()

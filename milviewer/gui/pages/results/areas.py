@@ -1,0 +1,230 @@
+"""How much of each picture its class covers, and how well the maps fit the data's masks."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import PurePosixPath
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from milviewer.core.arrays import Floats, Ints
+from milviewer.core.phrases import count_of, encodable, percent
+from milviewer.core.progress import Progress
+from milviewer.gui.background.jobs import Job, Latest
+from milviewer.gui.background.renderers import thumbnail
+from milviewer.gui.state.selection import Overlay
+from milviewer.gui.state.session import Session
+from milviewer.gui.widgets.controls import button, column, row, splitter
+from milviewer.gui.widgets.gallery import Gallery, Tile
+from milviewer.gui.widgets.table import Cell, Column, Table
+from milviewer.gui.widgets.text import label
+from milviewer.vision.maps.class_map import total_area
+from milviewer.workflow.evaluation.maps import (
+    MapScore,
+    even_sample,
+    find_spots,
+    masked_images,
+    score_maps,
+)
+from milviewer.workflow.pipeline.stages import Completed
+from milviewer.workflow.pipeline.workers import Workers
+
+_MOST_MEASURED = 300
+_MOST_SCORED = 200
+_SIDE = 112
+
+
+@dataclass(frozen=True, eq=False)
+class _Measures:
+    """A row for each measured picture, the largest area first."""
+
+    study: Completed
+    images: Ints
+    areas: Floats
+    spots: Ints
+
+    def rows_of(self, label: int) -> Ints:
+        return np.flatnonzero(self.study.labelling.labels[self.images] == label)
+
+
+class Areas(QWidget):
+    """It measures only while it is in sight."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._study: Completed | None = None
+        self._measures: _Measures | None = None
+        self._scores: dict[int, MapScore] = {}
+        self._rows: Ints = np.empty(0, np.int64)
+        self._chosen: str | None = None
+        self._scoring: Job | None = None
+        self._measuring = Latest(session.jobs, self._show_measures)
+        self.note, self.verdict = label(role="muted", wrap=True), label(wrap=True)
+        hint = "Compare each map, by a model that never saw the picture, with its mask"
+        self.score = button("Score the maps", self._score, hint)
+        self.table = Table(session, "Areas of each class")
+        self.table.chosen.connect(self._choose)
+        self.gallery = Gallery(session, "Pictures by area", _SIDE, lines=2)
+        self.gallery.chosen.connect(self._select)
+        halves = splitter(Qt.Orientation.Vertical, (self.table, 1), (self.gallery, 1))
+        self.setLayout(
+            column(self.note, row((self.verdict, 1), self.score), (halves, 1), spacing=4)
+        )
+        self.setContentsMargins(0, 8, 0, 0)
+
+    def show_study(self, study: Completed) -> None:
+        if study is not self._study:
+            self._forget_scores()
+            self._study = study
+            self.score.setVisible(bool(study.dataset.masks))
+            self.verdict.setVisible(bool(study.dataset.masks))
+        self._measure()
+
+    def clear(self) -> None:
+        self._measuring.cancel()
+        self._forget_scores()
+        self._study = self._measures = self._chosen = None
+        self.table.clear()
+        self.gallery.clear()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._measure()
+
+    def _measure(self) -> None:
+        if (study := self._study) is None or not self.isVisible():
+            return
+        if self._measures is None or self._measures.study is not study:
+            self.note.setText("Measuring the areas…")
+        self._measuring.request(partial(_measured, study, self._session.workers), study)
+
+    def _show_measures(self, measures: _Measures) -> None:
+        self._measures, study = measures, measures.study
+        ignores = study.model.learner.ignored_kinds is not None
+        whole = "of what is not ignored" if ignores else "of the whole picture"
+        count, usable = len(measures.images), len(study.labelling.usable)
+        sample = f" Here are {count:,} of {usable:,} pictures." if count < usable else ""
+        self.note.setText(
+            f"Areas are estimates: the share {whole} in which its class shows.{sample} "
+            "File › Export › Areas lists every picture."
+        )
+        classes, present = (
+            study.labelling.classes,
+            np.unique(study.labelling.labels[measures.images]),
+        )
+        self.table.show_rows(present, self._columns(measures))
+        others = [n for n in present.tolist() if n != study.normal] or present.tolist()
+        kept = [n for n in present.tolist() if classes[n] == self._chosen]
+        for index in (kept or others)[:1]:
+            self._choose(index)
+
+    def _columns(self, measures: _Measures) -> list[Column]:
+        labelling, session = measures.study.labelling, self._session
+        classes = labelling.classes
+        rows = [measures.rows_of(index) for index in range(len(classes))]
+        quartiles = np.array([_quartiles(measures.areas[own]) for own in rows])
+        spots = np.array([_quartiles(measures.spots[own])[1] for own in rows])
+
+        def area(index: int) -> Cell:
+            low, middle, high = quartiles[index]
+            bar = [(middle / (quartiles[:, 1].max() or 1), session.colour(classes[index]))]
+            return Cell(f"{percent(middle, 1)} ({100 * low:.1f} to {100 * high:.1f})", bar=bar)
+
+        def score(title: str, name: str, hint: str) -> Column:
+            def cell(index: int) -> Cell:
+                own = (s for n, s in self._scores.items() if labelling.true_labels[n] == index)
+                values = [getattr(one, name) for one in own]
+                return Cell(percent(float(np.mean(values))) if values else "–")
+
+            return Column(title, cell, width=76, hint=hint)
+
+        scores = [
+            score("Precision", "average_precision", "The maps' mean average precision"),
+            score("Overlap", "overlap", "The masks' mean intersection over union (IoU)"),
+        ]
+        return [
+            Column("Class", lambda n: Cell(classes[n], classes[n])),
+            Column("Area", area, quartiles[:, 1], 170, "The median, and the middle half"),
+            Column("Spots", lambda n: Cell(f"{spots[n]:g}"), spots, 60, "The median count"),
+            *(scores if self._scores else ()),
+        ]
+
+    def _choose(self, index: int) -> None:
+        if (measures := self._measures) is not None:
+            self._chosen, self._rows = (
+                measures.study.labelling.classes[index],
+                measures.rows_of(index),
+            )
+            self.table.set_current(index)
+            self.gallery.show_tiles(len(self._rows), partial(_tile, measures, self._rows), "None.")
+
+    def _select(self, position: int) -> None:
+        if (measures := self._measures) is not None:
+            image = int(measures.images[self._rows[position]])
+            self._session.selection.select(image=image, overlay=Overlay.MAP)
+
+    def _forget_scores(self) -> None:
+        if self._scoring is not None:
+            self._scoring.cancel()
+        self._scores, self._scoring = {}, None
+        self.verdict.setText("This data came with masks, which training never sees.")
+
+    def _score(self) -> None:
+        if (study := self._study) is not None:
+            self._forget_scores()
+            work = partial(_scored, study, self._session.workers)
+            self._scoring = self._session.jobs.start(work, self._show_scores, title="Scoring maps")
+
+    def _show_scores(self, scores: dict[int, MapScore]) -> None:
+        self._scores = scores
+        self.verdict.setText(_verdict(list(scores.values())))
+        if self._measures is not None and self._measures.study is self._study:
+            self._show_measures(self._measures)
+
+
+def _measured(study: Completed, workers: Workers, progress: Progress) -> _Measures:
+    labelling = study.labelling
+    images = even_sample(labelling.usable, labelling.labels, _MOST_MEASURED).tolist()
+    found = find_spots(study, [(n, labelling.class_of(n)) for n in images], workers, progress)
+    known = {image: spots for image, spots in zip(images, found, strict=True) if spots is not None}
+    areas = np.array([total_area(spots) for spots in known.values()])
+    order = np.argsort(-areas, kind="stable")
+    counts = np.array([len(spots) for spots in known.values()], np.int64)
+    return _Measures(study, np.array(list(known), np.int64)[order], areas[order], counts[order])
+
+
+def _scored(study: Completed, workers: Workers, progress: Progress) -> dict[int, MapScore]:
+    images = even_sample(masked_images(study), study.labelling.true_labels, _MOST_SCORED)
+    return score_maps(study, images, workers, progress)
+
+
+def _verdict(scores: list[MapScore]) -> str:
+    if not scores:
+        return "No tested picture has a mask with anything in it."
+    precision, overlap, chance = np.mean(
+        [(one.average_precision, one.overlap, one.chance) for one in scores], axis=0
+    )
+    return (
+        f"On {count_of(len(scores), 'unseen picture')}, the maps' average precision is "
+        f"{percent(precision)} (chance: {percent(chance)}), and their overlap with the masks "
+        f"{percent(overlap)}."
+    )
+
+
+def _quartiles(values: Floats | Ints) -> Floats:
+    return np.quantile(values, [0.25, 0.5, 0.75]) if len(values) else np.zeros(3)
+
+
+def _tile(measures: _Measures, rows: Ints, position: int, side: int) -> Tile:
+    study, row = measures.study, rows[position]
+    image = int(measures.images[row])
+    return Tile(
+        thumbnail(study, image, side, Overlay.MAP),
+        title=encodable(PurePosixPath(study.dataset.names[image]).name),
+        detail=count_of(int(measures.spots[row]), "spot"),
+        figure=percent(measures.areas[row], 1),
+        stand_in=thumbnail(study, image, side),
+    )
