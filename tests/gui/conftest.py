@@ -75,6 +75,7 @@ def new_window(qtbot, tmp_path_factory):
     gc.collect()
     QApplication.sendPostedEvents(None, QEvent.DeferredDelete)
     gc.enable()
+    QApplication.instance().setStyleSheet("")  # The next window starts as at a launch.
     assert [type(widget).__name__ for widget in QApplication.topLevelWidgets()] == []
 
 

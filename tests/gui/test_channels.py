@@ -3,6 +3,9 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from tests.gui.person import click, control, drop, go_to, settle
+from tests.gui.seeing import (
+    inspected,
+)
 from tests.workflow.test_channels import write_set
 
 
@@ -26,8 +29,10 @@ def test_channels_are_shown_switched_left_out_and_classified(window, tmp_path):
     go_to(window, "Classify")
     drop(window, *sorted((tmp_path / "set" / "stripes").glob("stripes1_*")))
     settle(window)
-    chosen = window.session.selection.current.classification
-    assert (chosen.path.name, chosen.label) == ("stripes1_w1.tif", "stripes")
+    assert (inspected(window), window.classify.gallery.tile(0).title) == (
+        "stripes1_w1.tif",
+        "stripes",
+    )
 
     go_to(window, "Images")
     window.session.selection.select(image=0)

@@ -6,7 +6,6 @@ from PySide6.QtGui import QGuiApplication, QImage
 
 from milviewer.core.progress import Progress
 from milviewer.gui.state import corrections
-from milviewer.gui.state.selection import Overlay
 from milviewer.workflow.inference.examples import with_example_crops
 from tests.gui.choosing import pick, take
 from tests.gui.person import (
@@ -20,6 +19,10 @@ from tests.gui.person import (
     settle,
     texts,
     wait_until,
+)
+from tests.gui.seeing import (
+    inspected,
+    overlay_in_sight,
 )
 
 
@@ -40,13 +43,13 @@ def test_a_dropped_photo_is_classified_and_explained(image_window, new_pictures)
     assert window.session.selection.current.classification.probabilities == pytest.approx(
         why.probabilities, abs=1e-6
     )
-    assert window.session.selection.current.overlay is Overlay.EVIDENCE
+    assert overlay_in_sight(window) == "Evidence"
     assert window.inspector.found.explanation.evidence == pytest.approx(why.evidence)
     assert "Using the model learned from demo" in texts(window.classify)
     drop(window, new_pictures[1], new_pictures[0])
     settle(window)
     assert len(tiles(window)) == 2
-    assert window.session.selection.current.classification.path == new_pictures[1]
+    assert inspected(window) == new_pictures[1].name
 
 
 def test_what_cannot_be_read_keeps_a_tile_and_a_row(image_window, new_pictures, tmp_path):
@@ -57,7 +60,7 @@ def test_what_cannot_be_read_keeps_a_tile_and_a_row(image_window, new_pictures, 
     settle(window)
     reasons = ["the file is empty", "there is no picture in this folder", ""]
     assert [tile.message for tile in tiles(window)] == reasons
-    assert window.session.selection.current.classification.path == new_pictures[0]
+    assert inspected(window) == new_pictures[0].name
     click_row(page.gallery, 0)
     settle(window)
     assert "the file is empty" in texts(window.inspector)
@@ -102,7 +105,7 @@ def test_the_unlabelled_pictures_take_one_click_and_clear_takes_them_away(image_
     assert all(one.bag is None and one.regions is None for one in page.queue.classifications)
     click(control(page, "Clear"))
     assert page.invitation.isVisible()
-    assert window.session.selection.current.classification is None
+    assert inspected(window) == ""
 
 
 def test_an_early_drop_waits_for_the_model_and_follows_its_changes(
@@ -118,7 +121,8 @@ def test_an_early_drop_waits_for_the_model_and_follows_its_changes(
     settle(window)
     corrections.rename_class(window.session, tiles(window)[0].title, "=new")
     settle(window)
-    assert tiles(window)[0].title == window.session.selection.current.classification.label == "=new"
+    assert tiles(window)[0].title == "=new"
+    assert window.inspector.story.answer.text().startswith("=new ")
 
 
 def test_stopping_leaves_a_way_to_go_on(image_window, demo):
@@ -170,7 +174,7 @@ def test_the_newest_drop_is_shown_even_if_it_fails_or_the_model_has_changed(
     drop(window, tmp_path / "empty.png")
     settle(window)
     assert len(tiles(window)) == 61
-    assert window.session.selection.current.classification.path == tmp_path / "empty.png"
+    assert inspected(window) == "empty.png"
 
 
 def test_pasting_an_empty_clipboard_says_so(table_window):

@@ -8,6 +8,9 @@ from PySide6.QtTest import QTest
 
 from milviewer.gui.pages.clusters import layers
 from tests.gui.person import answering, choose, click, click_row, control, go_to, settle, texts
+from tests.gui.seeing import (
+    tiles,
+)
 
 
 @pytest.fixture
@@ -28,6 +31,10 @@ def pixel_of_row(page, row):
     return pixel_of(page, page.map.chart.map.points[row]).toPoint()
 
 
+def ignored(page):
+    return texts(page.window().sidebar).count("Ignored: ")
+
+
 def selected_row(session):
     return (
         session.training.study.extraction.bags.starts[session.selection.current.image]
@@ -38,8 +45,8 @@ def selected_row(session):
 def test_it_opens_on_a_cluster_with_every_region_and_prototype_on_the_map(page):
     study = page.session.training.study
     first = page.listing.table.items[0]
-    assert len(page.map.dots.data) == len(study.clusters.labels)
-    assert len(page.map.marks.data) == len(study.model.learner.prototypes)
+    assert f" {len(page.map.dots.data)} instances" in texts(page.window().statusBar())
+    assert f" {len(page.map.marks.data)} prototypes" in texts(page.window().statusBar())
     assert len(page.crops.gallery) == (study.clusters.labels == first).sum()
     assert study.clusters.name(first) in texts(page)
 
@@ -54,7 +61,7 @@ def test_hovering_shows_a_region_and_a_click_selects_it(image_window):
     assert page.map.card.isVisible()
     assert page.map.card.tile.title == session.training.study.clusters.name(cluster)
     click(page.map.viewport(), at)
-    assert session.selection.current.cluster == page.listing.table.current == cluster
+    assert page.listing.table.current == cluster
     assert page.map.card.tile.picture.key[-2] == selected_row(session)
     assert (pixel_of_row(page, selected_row(session)) - at).manhattanLength() <= 2
 
@@ -85,8 +92,9 @@ def test_a_lasso_shows_the_regions_inside_it(page):
         n for n in set(labels) if np.isin(np.flatnonzero(labels == n), list(shown)).mean() > 0.5
     ]
     press(page, f"Ignore {len(inside)} clusters")
-    assert len(page.session.document.edits.ignored) == len(inside)
-    assert len(page.session.document.undo_steps) == 1
+    assert ignored(page) == len(inside)
+    choose(page.window(), "undo")
+    assert ignored(page) == 0
 
 
 def test_regions_like_one_picked_elsewhere_are_found_nearest_first(table_window):
@@ -106,9 +114,7 @@ def test_choosing_a_class_lists_its_own_clusters_first(page):
     study = page.session.training.study
     for _ in range(3):
         QTest.keyClick(page.listing.typical_of, Qt.Key_Down)
-    owners = study.extraction.bags.owners[
-        study.clusters.labels == page.session.selection.current.cluster
-    ]
+    owners = study.extraction.bags.owners[study.clusters.labels == page.listing.table.current]
     share = (study.labelling.labels[np.unique(owners)] == 2).sum() / 20
     cell = page.listing.table.cell(0, 1)
     assert (cell.label, cell.text) == ("cedar", f"{100 * share:.0f} %")
@@ -121,8 +127,8 @@ def test_a_cell_of_the_heat_map_shows_that_cluster_in_that_class(page):
     click(page.heat_map, page.heat_map.cell_box(0, 0).center().toPoint())
     gallery = page.crops.gallery
     assert {gallery.tile(n).label for n in range(len(gallery))} == {"ash"}
-    name = page.session.training.study.clusters.name(page.session.selection.current.cluster)
-    assert page.heat_map.hint_at(0, 0).startswith(name + "\n")
+    name = page.heat_map.hint_at(0, 0).split("\n")[0]
+    assert {tile.hint.split("\n")[-1] for tile in tiles(gallery)} == {name}
 
 
 def test_a_name_shows_as_typed_in_the_list_and_on_the_map(page):
@@ -156,7 +162,7 @@ def test_an_ignored_cluster_looks_ignored_until_it_is_taken_back(page):
     assert page.crops.gallery.tile(0).faded
     assert "x" in page.map.dots.data["symbol"]
     press(page, "Stop ignoring")
-    assert page.session.document.edits.ignored == ()
+    assert ignored(page) == 0
     assert not page.crops.gallery.tile(0).faded
 
 
@@ -180,8 +186,8 @@ def test_pictures_with_no_classes_get_a_map(window, small_demo, tmp_path):
     window.files.open_path(folder, settings={"features": "classic"})
     settle(window)
     page = go_to(window, "Clusters")
-    assert window.session.model is None
-    assert len(page.map.dots.data) == len(window.session.training.study.clusters.labels)
+    assert "pattern" not in texts(window.statusBar())
+    assert f"{len(page.map.dots.data):,} regions" in texts(window.statusBar())
     press(page, "Ignore")
     assert page.crops.gallery.tile(0).faded
 
@@ -204,7 +210,7 @@ def test_arrow_keys_walk_the_map(page):
     start = page.listing.table.current
     key, sign = (Qt.Key_Left, -1) if centres[start, 0] > 0 else (Qt.Key_Right, 1)
     QTest.keyClick(page.map, key)
-    assert sign * (centres[page.session.selection.current.cluster, 0] - centres[start, 0]) > 0
+    assert sign * (centres[page.listing.table.current, 0] - centres[start, 0]) > 0
 
 
 def test_the_menu_ignores_all_the_clusters_that_are_selected(page):
@@ -213,4 +219,4 @@ def test_the_menu_ignores_all_the_clusters_that_are_selected(page):
     settle(page.window())
     choose(page.window(), "ignore")
     settle(page.window())
-    assert len(page.session.document.edits.ignored) == 2
+    assert ignored(page) == 2

@@ -6,7 +6,20 @@ from PySide6.QtWidgets import QApplication
 
 from milviewer import load_model, train
 from milviewer.gui.state import corrections
-from tests.gui.person import answering, choose, click, control, drop, settle, texts, wait_until
+from tests.gui.person import (
+    answering,
+    choose,
+    click,
+    control,
+    drop,
+    go_to,
+    settle,
+    texts,
+    wait_until,
+)
+from tests.gui.seeing import (
+    classes_in_sight,
+)
 
 
 @pytest.fixture
@@ -69,10 +82,7 @@ def test_a_project_reopens_as_it_was_without_training(edited, new_window, tmp_pa
     drop(again, path)
     settle(again)
     assert texts(again.sidebar).split("\n")[:3] == before
-    assert (
-        again.session.training.completed.evaluation.accuracy
-        == edited.session.training.completed.evaluation.accuracy
-    )
+    assert again.sidebar.score.text() == edited.sidebar.score.text() != ""
     assert not again.isWindowModified()
 
 
@@ -142,15 +152,15 @@ def test_a_saved_model_is_pythons_model_and_works_alone(image_window, small_demo
     settle(window)
     drop(window, photo)
     settle(window)
-    assert window.session.selection.current.classification.label == expected.label
+    assert window.classify.gallery.tile(0).title == expected.label
     assert expected.label in texts(window.inspector)
 
 
 def test_merging_classes_leaves_the_users_files_alone(edited, own_demo):
-    files, classes = sorted(own_demo.rglob("*")), edited.session.training.labelling.classes
+    files, classes = sorted(own_demo.rglob("*")), list(classes_in_sight(edited))[:4]
     corrections.rename_class(edited.session, classes[0], classes[1])
     settle(edited)
-    assert edited.session.training.study.model.classes == classes[1:]
+    assert list(go_to(edited, "Results").confusion.matrix.rows.names) == classes[1:]
     assert sorted(own_demo.rglob("*")) == files
 
 
@@ -188,6 +198,6 @@ def test_a_correction_of_thousands_keeps_an_edit_that_is_made_meanwhile(window, 
     corrections.relabel(session, range(5500), "b")
     corrections.exclude(session, [5999], True)
     wait_until(lambda: len(session.document.undo_steps) == 2)
-    assert session.training.labelling.counts == {"a": 250, "b": 5749}
+    assert classes_in_sight(window) == {"a": "250", "b": "5,749"}
     choose(window, "undo")
-    assert session.training.labelling.counts == {"a": 3000, "b": 2999}
+    assert classes_in_sight(window) == {"a": "3,000", "b": "2,999"}

@@ -7,6 +7,7 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from milviewer.core.files import cache_folder
 from milviewer.core.phrases import percent
 from milviewer.gui.state.selection import Overlay
 from tests.gui.choosing import pick, take
@@ -21,6 +22,9 @@ from tests.gui.person import (
     settle,
     texts,
 )
+from tests.gui.seeing import (
+    classes_in_sight,
+)
 
 
 def press(window, name):
@@ -30,8 +34,8 @@ def press(window, name):
 
 def find_what_marks(window, name):
     page = go_to(window, "Patterns")
-    tabs, study = page.classes.tabs, window.session.training.study
-    click(tabs, tabs.tabRect(study.model.classes.index(name)).center())
+    tabs = page.classes.tabs
+    click(tabs, tabs.tabRect([tabs.tabText(n) for n in range(tabs.count())].index(name)).center())
     settle(window)
     inside, outside = (int(page.table.cell(0, column).text.split()[0]) for column in (1, 2))
     assert inside > 3 * outside
@@ -73,7 +77,8 @@ def find_the_misjudged_and_why(window):
     assert len(grid) == mistakes
 
 
-def test_a_newcomer_finds_their_way_round_the_demo(window):
+def test_a_newcomer_finds_their_way_round_the_demo(window, demo):
+    shutil.copytree(demo, cache_folder() / "demo", dirs_exist_ok=True)  # Drawing it is slow.
     press(window, "Try the demo")
     find_what_marks(window, "horse and cat")
     find_how_it_was_found(window, "horse and cat")
@@ -127,11 +132,11 @@ def test_a_model_is_corrected_kept_and_shared(window, new_window, flawed, tmp_pa
     after = window.sidebar.score.text()
     assert after == percent(session.training.completed.evaluation.accuracy, 1)
     assert f"was {before}" in texts(window.sidebar)
-    for key, score, count in (("undo", before, 9), ("redo", after, 12)):
+    for key, score, count in (("undo", before, "9"), ("redo", after, "12")):
         choose(window, key)
         settle(window)
         assert window.sidebar.score.text() == score
-        assert session.training.labelling.counts["cat and coffee"] == count
+        assert classes_in_sight(window)["cat and coffee"] == count
 
     with answering("Save", tmp_path / "work.milproject"):
         window.close()
@@ -141,7 +146,7 @@ def test_a_model_is_corrected_kept_and_shared(window, new_window, flawed, tmp_pa
     settle(again)
     assert again.sidebar.score.text() == after
     assert texts(again.sidebar).count("Ignored: ") == 2
-    assert again.session.training.labelling.counts["cat and coffee"] == 12
+    assert classes_in_sight(again)["cat and coffee"] == "12"
     with answering(tmp_path / "report.html"):
         choose(again, "report")
     settle(again)

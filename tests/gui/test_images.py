@@ -10,15 +10,23 @@ from PySide6.QtWidgets import QApplication
 from milviewer.gui.state import corrections
 from milviewer.gui.state.selection import Overlay
 from tests.gui.choosing import pick, take
-from tests.gui.person import answering, click, click_row, control, go_to, settle, texts
-
-
-def shown(window):
-    return window.pages["Images"].shown.images.tolist()
+from tests.gui.person import answering, choose, click, click_row, control, go_to, settle, texts
+from tests.gui.seeing import (
+    classes_in_sight,
+    inspected,
+    last_edit,
+    names_in,
+    overlay_in_sight,
+)
 
 
 def names(window):
-    return [window.session.training.study.dataset.names[image] for image in shown(window)]
+    return names_in(window.images.grid)
+
+
+def shown(window):
+    """The places in the dataset of the images in the grid."""
+    return [window.session.training.study.dataset.positions[name] for name in names(window)]
 
 
 @pytest.fixture
@@ -38,7 +46,7 @@ def test_class_and_name_filters_work_together(image_window):
     assert len(control(window, "Images", type(window.pages["Images"].grid))) == 52
     pick(window, "Class", "horse and cat")
     assert {name.split("/")[0] for name in names(window)} == {"horse and cat"}
-    assert window.session.selection.current.image == shown(window)[0]
+    assert names(window)[0] == f"horse and cat/{inspected(window)}"
     wanted = names(window)[3]
     QTest.keyClicks(control(window, "Find by name"), wanted[-7:].upper())
     settle(window)
@@ -63,13 +71,19 @@ def test_a_wrong_label_is_found_and_put_right(muddled_window):
     pick(window, "Show", "Misjudged")
     position = names(window).index("coins and horse/wrong.jpg")
     assert page.grid.tile(position).warning
-    assert window.session.selection.current.overlay is Overlay.EVIDENCE
+    assert overlay_in_sight(window) == "Evidence"
     pick(window, "Show", "Probably mislabelled")
     ranked = window.session.training.completed.evaluation.suspects.tolist()
     assert shown(window) == ranked[: len(shown(window))]
     click_row(page.grid, names(window).index("coins and horse/wrong.jpg"))
     take(page.bar.relabel.menu(), "cat and coffee")
-    assert window.session.document.edits.labels == {"coins and horse/wrong.jpg": "cat and coffee"}
+    assert (inspected(window), last_edit(window)) == (
+        "wrong.jpg",
+        "label 1 image as cat and coffee",
+    )
+    assert [classes_in_sight(window)[name] for name in ("cat and coffee", "coins and horse")] == [
+        "12"
+    ] * 2
 
 
 def test_conflicting_copies_stand_together_until_one_is_excluded(muddled_window):
@@ -83,7 +97,7 @@ def test_conflicting_copies_stand_together_until_one_is_excluded(muddled_window)
     pick(window, "Show", "Excluded")
     assert names(window) == ["coffee and coins/copy.jpg"]
     click(control(window.pages["Images"], "Include"))
-    assert window.session.document.edits.excluded == ()
+    assert "excluded" not in texts(window.sidebar)
 
 
 def test_unlabelled_pictures_come_least_sure_first_and_can_be_accepted(image_window):
@@ -94,9 +108,11 @@ def test_unlabelled_pictures_come_least_sure_first_and_can_be_accepted(image_win
     familiar = [image for image in images if not answers.unfamiliar[image]]
     click(window.pages["Images"].accept_all)
     settle(window)
-    labelling = window.session.training.labelling
-    assert [labelling.class_of(i) for i in familiar] == [answers.class_of(i) for i in familiar]
     assert len(shown(window)) == 4 - len(familiar) < 4
+    pick(window, "Show", "Everything")
+    assert [window.images.grid.tile(i).title for i in familiar] == [
+        *map(answers.class_of, familiar)
+    ]
 
 
 def test_a_pattern_shows_the_images_that_hold_it_best_first(image_window):
@@ -135,27 +151,24 @@ def test_many_are_given_a_new_class_in_one_step(table_window):
     click_row(page.grid, 1)
     click_row(page.grid, 3, modifier=Qt.ShiftModifier)
     click_row(page.grid, 6, modifier=Qt.ControlModifier)
-    assert (window.session.selection.current.image, window.session.selection.current.marked) == (
-        6,
-        (1, 2, 3, 6),
-    )
+    assert (inspected(window), page.grid.positions().tolist()) == ("Bag b6", [1, 2, 3, 6])
     assert "4 bags selected" in texts(page)
     with answering("oak & elm"):
         take(page.bar.relabel.menu(), "New class…")
     settle(window)
-    assert window.session.training.labelling.counts["oak & elm"] == 4
+    assert classes_in_sight(window)["oak & elm"] == "4"
     assert page.grid.positions().tolist() == [1, 2, 3, 6]
-    window.session.document.undo()
-    assert "oak & elm" not in window.session.training.labelling.classes
+    choose(window, "undo")
+    assert "oak & elm" not in classes_in_sight(window)
 
 
 def test_a_correction_never_reaches_what_a_filter_hides(table_window):
     window, page = table_window, table_window.pages["Images"]
     QTest.keyClick(page.grid, Qt.Key_A, Qt.ControlModifier)
-    assert len(window.session.selection.current.marked) == 60
+    assert "60 bags selected" in texts(page)
     pick(window, "Class", "ash")
     click(control(page, "Exclude"))
-    assert set(np.flatnonzero(window.session.training.labelling.excluded)) <= set(shown(window))
+    assert [classes_in_sight(window)[name] for name in ("birch", "cedar")] == ["20", "20"]
 
 
 def test_the_context_menu_corrects_and_the_next_one_is_selected(table_window):
@@ -168,8 +181,9 @@ def test_the_context_menu_corrects_and_the_next_one_is_selected(table_window):
     take(page.bar.menu.actions()[0].menu(), "birch")
     page.bar.menu.hide()
     settle(window)
-    assert window.session.document.edits.labels == {"b3": "birch"}
-    assert window.session.selection.current.image == 6
+    assert last_edit(window) == "label 1 bag as birch"
+    assert names(window)[:2] == ["b0", "b6"]
+    assert inspected(window) == "Bag b6"
 
 
 def test_another_dataset_starts_unfiltered(table_window, small_demo):
@@ -181,13 +195,11 @@ def test_another_dataset_starts_unfiltered(table_window, small_demo):
 
 
 def test_delete_on_another_page_excludes_only_the_inspected_image(image_window):
-    session = image_window.session
     QTest.keyClick(go_to(image_window, "Images").grid, Qt.Key_A, Qt.ControlModifier)
     go_to(image_window, "Patterns")
     QTest.keyClick(image_window, Qt.Key_Delete)
-    assert np.flatnonzero(session.training.labelling.excluded).tolist() == [
-        session.selection.current.image
-    ]
+    assert last_edit(image_window) == "exclude 1 image"
+    assert inspected(image_window).endswith("(excluded)")
 
 
 def test_with_everything_excluded_the_remedy_is_to_include(image_window):
@@ -196,8 +208,7 @@ def test_with_everything_excluded_the_remedy_is_to_include(image_window):
     QTest.keyClick(page.grid, Qt.Key_Delete)
     settle(image_window)
     assert "excluded that no two classes are left" in texts(go_to(image_window, "Results"))
-    classes = image_window.sidebar.classes
-    assert {classes.topLevelItem(n).text(1) for n in range(classes.topLevelItemCount())} == {"0"}
+    assert set(classes_in_sight(image_window).values()) == {"0"}
 
 
 def test_the_filter_follows_a_renamed_class(image_window):

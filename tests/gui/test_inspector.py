@@ -8,11 +8,15 @@ from PySide6.QtTest import QTest
 
 from milviewer.gui.inspector.original import Rendering
 from milviewer.gui.inspector.viewport import Viewport
-from milviewer.gui.state.selection import Overlay
 from milviewer.vision.drawing.overlays import draw_evidence
 from milviewer.workflow.inference.explanation import Explanation
 from tests.gui.choosing import pick, take
 from tests.gui.person import click, click_row, control, settle, texts, wait_until
+from tests.gui.seeing import (
+    inspected,
+    last_edit,
+    overlay_in_sight,
+)
 
 
 def overlay(window, name):
@@ -71,10 +75,7 @@ def test_any_two_classes_can_be_compared(image_window):
     assert missing.lines[0] == "missing"
     click(missing)
     settle(window)
-    assert (
-        window.session.training.labelling.class_of(window.session.selection.current.image)
-        == "coins and horse"
-    )
+    assert "coins and horse/" in window.inspector.name.toolTip()
 
 
 def test_matches_follow_the_selected_pattern_or_a_clicked_reason(image_window):
@@ -131,7 +132,7 @@ def test_new_region_settings_are_previewed_before_they_are_applied(image_window)
         session.document.draft.changed({"segmentation": "grid", "regions": 4})
     )
     settle(window)
-    assert session.selection.current.overlay is Overlay.REGIONS
+    assert overlay_in_sight(window) == "Regions"
     assert window.inspector.picture.viewer.whole.regions.max() == 3
     assert "Preview of the new settings" in texts(window.inspector)
     assert session.training.study is study
@@ -164,7 +165,7 @@ def test_the_class_button_changes_only_the_inspected_one(table_window):
     click_row(grid, 3, modifier=Qt.ControlModifier)
     take(window.inspector.label.menu(), "cedar")
     settle(window)
-    assert window.session.document.edits.labels == {"b3": "cedar"}
+    assert (inspected(window), last_edit(window)) == ("Bag b3", "label 1 bag as cedar")
     assert "But it is labelled cedar" in texts(window.inspector)
 
 

@@ -2,7 +2,6 @@
 
 import shutil
 
-import numpy as np
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -21,6 +20,11 @@ from tests.gui.person import (
     settle,
     texts,
 )
+from tests.gui.seeing import (
+    classes_in_sight,
+    names_in,
+    tiles,
+)
 
 QUICK = {"features": "classic", "regions": 6, "clusters": 12, "folds": 2}
 
@@ -32,16 +36,9 @@ def opened(window, own_demo):
     return window
 
 
-def classes_in_sight(window):
-    listed = window.sidebar.classes
-    rows = map(listed.topLevelItem, range(listed.topLevelItemCount()))
-    return {row.text(0): row.text(1) for row in rows}
-
-
 def excluded_in_sight(window):
     pick(window, "Show", "Excluded")
-    grid = window.images.grid
-    return [grid.tile(position).hint.split("\n")[0] for position in range(len(grid))]
+    return names_in(window.images.grid)
 
 
 @pytest.mark.parametrize("cancelled", [False, True])
@@ -169,4 +166,4 @@ def test_accepting_predictions_leaves_the_score_alone_also_once_saved(
     choose(again, "train")
     settle(again)
     assert again.sidebar.score.text() == score
-    assert np.array_equal(again.session.training.labelling.labels, np.arange(60) % 3)
+    assert [tile.title for tile in tiles(again.images.grid)] == ["ash", "birch", "cedar"] * 20

@@ -9,7 +9,11 @@ from milviewer.core.progress import Progress
 from milviewer.gui.background.renderers import match_colour
 from milviewer.learning.inspection.ranking import distinct_patterns
 from milviewer.workflow.inference.examples import with_example_crops
-from tests.gui.person import answering, click, click_row, control, go_to, settle, texts
+from tests.gui.person import answering, choose, click, click_row, control, go_to, settle, texts
+from tests.gui.seeing import (
+    inspected,
+    names_in,
+)
 
 
 @pytest.fixture
@@ -24,10 +28,6 @@ def choose_pair(page):
     click_row(page.table, row)
     settle(page.window())
     return row, patterns.prototypes_of(page.table.items[row])
-
-
-def names_in(gallery):
-    return [gallery.tile(n).hint.split("\n")[0] for n in range(len(gallery))]
 
 
 def click_header(table, column):
@@ -46,8 +46,7 @@ def test_a_class_shows_its_patterns_and_the_images_nearest_to_the_first(page):
     own = study.labelling.labels[nearest] == 1
     assert names_in(page.matches.best) == [study.dataset.names[n] for n in nearest[own]]
     assert names_in(page.matches.others) == [study.dataset.names[n] for n in nearest[~own]]
-    selection = page.session.selection.current
-    assert (selection.pattern, selection.image) == (order[0], nearest[own][0])
+    assert (page.table.current, inspected(page.window())) == (order[0], f"Bag b{nearest[own][0]}")
 
 
 def test_headers_sort_the_rows_and_the_chosen_pattern_stays(page):
@@ -78,10 +77,11 @@ def test_one_prototype_can_be_matched_alone_and_replayed(page):
         QTest.keyClick(page.matches.part, Qt.Key_Down)
     settle(window)
     distances = study.model.learner.match(study.extraction.bags, pair[1:]).distances[:, 0]
-    assert page.session.selection.current.image == 3 * distances[::3].argmin()
+    assert inspected(window) == f"Bag b{3 * distances[::3].argmin()}"
     click(control(page, "How it was found"))
     assert window.tabs.currentWidget() is window.pages["Prototypes"]
-    assert page.session.selection.current.prototype == pair[1]
+    settle(window)
+    assert window.prototypes.player.title.text() == f"ash: {study.model.prototype_name(pair[1])}"
 
 
 def test_a_part_of_a_pattern_can_be_named(page):
@@ -97,25 +97,29 @@ def test_a_part_of_a_pattern_can_be_named(page):
 
 def test_a_pattern_that_is_switched_off_leaves_the_table(page):
     def names():
-        return [page.session.training.study.model.pattern_name(m) for m in page.table.items]
+        return [
+            [one.caption for one in page.table.cell(n, 0).strips]
+            for n in range(len(page.table.items))
+        ]
 
     first = names()[0]
     click(control(page, "Switch off"))
     settle(page.window())
     assert first not in names()
-    page.session.document.undo()
+    choose(page.window(), "undo")
     settle(page.window())
     assert names()[0] == first
 
 
-def test_a_bar_of_the_histogram_lists_its_images(page, qtbot):
+def test_a_bar_of_the_histogram_lists_its_images(page):
     study, histogram = page.session.training.study, page.matches.histogram
     distances = study.model.learner.pattern_distances(study.extraction.bags, page.table.items[:1])
     counts, edges = np.histogram(distances, 24)
     at = histogram.getPlotItem().getViewBox().mapViewToScene(QPointF(edges[:2].mean(), 0.05))
-    with qtbot.waitSignal(page.session.images_requested) as sent:
-        click(histogram.viewport(), at.toPoint())
-    assert sent.args[0].images.tolist() == distances[:, 0].argsort()[: counts[0]].tolist()
+    click(histogram.viewport(), at.toPoint())
+    settle(page.window())
+    nearest = distances[:, 0].argsort()[: counts[0]]
+    assert names_in(page.window().images.grid) == [f"b{bag}" for bag in nearest]
 
 
 def test_a_cell_of_the_matrix_selects_its_image_and_pattern(page):
@@ -129,7 +133,7 @@ def test_a_cell_of_the_matrix_selects_its_image_and_pattern(page):
     distance = study.model.learner.pattern_distances(study.extraction.bags)[
         selection.image, selection.pattern
     ]
-    assert selection.image == 3 * 5 + 2
+    assert inspected(page.window()) == f"Bag b{3 * 5 + 2}"
     assert heat_map.hint_at(*heat_map.current).endswith(f"distance {distance:.3g}")
 
 

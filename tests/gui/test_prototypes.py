@@ -8,7 +8,6 @@ from PIL import Image
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
-from milviewer.gui.state.selection import Overlay
 from tests.gui.person import (
     answering,
     choose,
@@ -20,6 +19,10 @@ from tests.gui.person import (
     settle,
     texts,
     wait_until,
+)
+from tests.gui.seeing import (
+    inspected,
+    overlay_in_sight,
 )
 
 LIST = "Prototypes, the longest runs first"
@@ -220,19 +223,18 @@ def test_on_images_the_longest_runs_lead_and_each_ends_at_its_prototype(image_wi
         assert np.allclose(
             playback.replay.trace.vectors[-1], prototypes.vectors[playback.prototype]
         )
-    assert session.selection.current.overlay is Overlay.MATCHES
+    assert overlay_in_sight(image_window) == "Matches"
     strip = control(page, "Matches")
     click_row(strip, len(strip) - 1)
-    name = session.training.study.dataset.names[session.selection.current.image]
+    name = f"{playback.label}/{inspected(image_window)}"
     assert strip.tile(len(strip) - 1).hint == f"The match in {name}"
-    assert name.startswith(playback.label)
 
 
 def test_a_new_theme_keeps_the_moment_and_a_new_model_starts_afresh(window, page):
     session = window.session
     scrub(page)
-    session.theme.choose("dark")
-    session.theme.choose("light")
+    choose(window, "dark")
+    choose(window, "light")
     assert AT_THE_MODELS in texts(page)
     session.document.set_draft(session.document.draft.changed({"clusters": 2}))
     session.document.apply_draft()

@@ -8,8 +8,11 @@ from PySide6.QtTest import QTest
 
 from milviewer.core.phrases import percent
 from milviewer.gui.state import corrections
-from milviewer.gui.state.selection import Overlay
 from tests.gui.person import click, click_row, control, go_to, settle, texts
+from tests.gui.seeing import (
+    names_in,
+    overlay_in_sight,
+)
 
 
 def view(window, name):
@@ -26,11 +29,10 @@ def click_cell(window, matrix, row, column):
 
 
 def sent_to_images(window, widget):
-    sent = []
-    window.session.images_requested.connect(sent.append)
     click(widget)
-    assert window.pages["Images"].isVisible()
-    return sent[0].images.tolist()
+    settle(window)
+    assert window.images.isVisible()
+    return names_in(window.images.grid)
 
 
 @pytest.fixture
@@ -70,7 +72,7 @@ def test_a_cell_opens_its_images_with_their_own_folds_evidence(image_window):
     assert not session.pixmaps.peek(gallery.tile(0).picture).isNull()
     click_row(gallery, 0)
     chosen = session.selection.current
-    assert chosen.overlay is Overlay.EVIDENCE
+    assert overlay_in_sight(image_window) == "Evidence"
     assert chosen.image in evaluation.plan.splits[chosen.fold][1]
     assert (
         session.training.completed.explain(chosen.image, chosen.fold).label == evaluation.classes[1]
@@ -87,7 +89,7 @@ def test_the_chosen_cell_follows_a_correction(flipped):
     corrections.relabel(flipped.session, [0], "ash")
     settle(flipped)
     assert "birch taken for ash · 1 bag" in texts(page)
-    assert sent_to_images(flipped, control(page, "Open these in Images")) == [3]
+    assert sent_to_images(flipped, control(page, "Open these in Images")) == ["b3"]
 
 
 def test_the_matrix_shows_counts_or_row_shares(flipped):
@@ -120,7 +122,7 @@ def test_the_baselines_and_folds_are_listed(table_window):
 
 def test_probably_mislabelled_leads_to_the_flipped_labels(flipped):
     page = go_to(flipped, "Results")
-    assert set(sent_to_images(flipped, control(page, "Probably mislabelled"))[:2]) == {0, 3}
+    assert set(sent_to_images(flipped, control(page, "Probably mislabelled"))[:2]) == {"b0", "b3"}
 
 
 def test_copies_click_through_to_their_images(window, tmp_path, own_demo):
@@ -137,7 +139,7 @@ def test_copies_click_through_to_their_images(window, tmp_path, own_demo):
 
     def names(link):
         images = sent_to_images(window, control(view(window, "How it was tested"), link))
-        return {window.session.training.study.dataset.path(image).name for image in images}
+        return {name.rpartition("/")[2] for name in images}
 
     assert names("Conflicting copies") == {two.name, "conflict.jpg"}
     assert names("Shared with the test set") == {one.name}

@@ -2,12 +2,15 @@
 
 import shutil
 
-import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtWidgets import QCheckBox, QTextBrowser
 
-from tests.gui.person import answering, choose, click, control, drop, settle, texts
+from tests.gui.person import answering, choose, click, control, drop, go_to, settle, texts
+from tests.gui.seeing import (
+    classes_in_sight,
+    faded_in,
+)
 
 
 @pytest.fixture
@@ -52,7 +55,8 @@ def test_a_guess_is_shown_and_a_setting_overrules_it_at_once(window, own_demo):
     control(window, "Folder conventions", QCheckBox).click()
     settle(window)
     assert not window.sidebar.guesses.isVisible()
-    assert "no_label" in window.session.model.classes
+    assert "no_label" in classes_in_sight(window)
+    assert "no_label" in go_to(window, "Results").confusion.matrix.rows.names
 
 
 def test_a_setting_under_which_the_data_cannot_be_read_is_taken_back(window, tmp_path):
@@ -70,13 +74,14 @@ def test_a_setting_under_which_the_data_cannot_be_read_is_taken_back(window, tmp
 
 
 def test_a_table_excludes_what_it_marks_and_can_be_put_away(opened, tmp_path):
-    session, classes = opened.session, opened.session.training.labelling.classes
+    classes = classes_in_sight(opened)
     for marked in (5, 6):
         use_table(opened, tmp_path, marked)
-        assert np.flatnonzero(session.training.study.labelling.excluded).tolist() == [0, marked]
+        assert faded_in(opened.images.grid) == [0, marked]
     use(opened, "no_label_table")
-    assert session.training.study.model.classes == classes
-    assert np.flatnonzero(session.training.study.labelling.excluded).tolist() == [0]
+    assert classes_in_sight(opened) == classes
+    assert "Out of date" not in texts(opened.sidebar)
+    assert faded_in(opened.images.grid) == [0]
 
 
 def test_a_table_comes_back_after_a_crash(opened, new_window, tmp_path):
@@ -85,7 +90,7 @@ def test_a_table_comes_back_after_a_crash(opened, new_window, tmp_path):
     with answering("Restore"):
         again = new_window()
     settle(again)
-    assert again.session.training.study.model.classes == ("sick", "well")
+    assert go_to(again, "Results").confusion.matrix.rows.names == ("sick", "well")
     assert again.session.document.edits == opened.session.document.edits
 
 

@@ -102,7 +102,7 @@ def test_a_changed_setting_marks_the_results_until_train_or_reset(table_window):
         click(control(window.sidebar, undo))
         settle(window)
         assert "no longer matches" not in texts(page)
-    assert len(window.session.training.completed.evaluation.folds) == 3
+    assert len(page.baselines.folds.items) == 3
     assert window.sidebar.form.fields.keys() == OPTIONS.keys()
 
 

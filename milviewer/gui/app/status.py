@@ -26,7 +26,7 @@ class StatusBar(QStatusBar):
         self._job = panel(row(self.stage, self._bar, cancel, spacing=12))
         self.addPermanentWidget(self._job)
         self.setContentsMargins(6, 0, 8, 0)
-        self.setFixedHeight(cancel.sizeHint().height() + 10)
+        self.setFixedHeight(self.fontMetrics().height() + 22)
         self._job.hide()
         session.jobs.status_changed.connect(self._show_status)
         session.announced.connect(lambda text: self.showMessage(text, _MESSAGE_MS))

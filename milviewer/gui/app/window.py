@@ -37,19 +37,16 @@ class Window(Workspace):
 
         self.sidebar, self.inspector = Sidebar(session, self.menus.button), Inspector(session)
         self.welcome = Welcome(self.files, self.menus, self.windowIcon())
-        # From the outside in, since Qt restyles all that a widget holds when it gets a parent.
-        self._views, self._panes = QStackedWidget(), splitter(Qt.Orientation.Horizontal)
-        self.setCentralWidget(self._views)
+        parts = ((self.sidebar, 1), (self.tabs, 1), (self.inspector, 1))
+        self._views, self._panes = QStackedWidget(), splitter(Qt.Orientation.Horizontal, *parts)
         self._views.addWidget(self.welcome)
         self._views.addWidget(self._panes)
-        self._panes.addWidget(self.sidebar)
-        self._panes.addWidget(self.tabs)
-        for title, page in self.pages.items():
-            self.tabs.addTab(page, title)
-        self._panes.addWidget(self.inspector)
+        self.setCentralWidget(self._views)
         for pane, stretch in enumerate((0, 5, 2)):
             self._panes.setStretchFactor(pane, stretch)
         FocusRing(self, (QAbstractScrollArea, Viewer))
+        # Last, since under a style sheet Qt restyles a widget whenever an ancestor gets a parent.
+        session.theme.choose(str(QSettings().value("theme", "system")))
         self._restore_geometry()
 
         session.document.opened.connect(lambda: self.show_page("Images"))

@@ -26,7 +26,6 @@ class Workspace(QMainWindow):
     def __init__(self, workers: Workers) -> None:
         super().__init__()
         session = self.session = Session(self, workers)
-        session.theme.choose(str(QSettings().value("theme", "system")))
         self.files = Files(session, self)
         self.commands: dict[str, QAction] = {}
         self.prototypes, self.classify = PrototypesPage(session), ClassifyPage(session)
@@ -36,6 +35,8 @@ class Workspace(QMainWindow):
         self.pages: dict[str, Page[Any]] = {page.title: page for page in pages}
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Pages")
+        for page in pages:
+            self.tabs.addTab(page, page.title)
         session.page_requested.connect(self.show_page)
 
     def show_page(self, title: str) -> None:

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import qtawesome
 from PySide6.QtCore import QEvent, QSize, Qt
-from PySide6.QtGui import QIcon, QPaintEvent, QShowEvent
+from PySide6.QtGui import QIcon, QPaintEvent
 from PySide6.QtWidgets import (
     QApplication,
     QBoxLayout,
@@ -28,8 +28,6 @@ W = TypeVar("W", bound=QWidget)
 Box = TypeVar("Box", bound=QBoxLayout)
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """Something to lay out, perhaps with its stretch. None is stretching space."""
-
-_RESTYLED = (QEvent.Type.PaletteChange, QEvent.Type.StyleChange)
 
 
 def described(widget: W, name: str, hint: str = "") -> W:
@@ -67,11 +65,8 @@ class IconButton(QToolButton):
         self.setIcon(icon(icon_name))
         described(self, name)
 
-    def showEvent(self, event: QShowEvent) -> None:
-        self.setIcon(icon(self._icon_name))
-
     def changeEvent(self, event: QEvent) -> None:
-        if self.isVisible() and event.type() in _RESTYLED:
+        if event.type() in (QEvent.Type.PaletteChange, QEvent.Type.StyleChange):
             self.setIcon(icon(self._icon_name))
         super().changeEvent(event)
 

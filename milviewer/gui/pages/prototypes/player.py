@@ -59,7 +59,7 @@ class Player(QWidget):
         export = IconButton("file-gif-box", "Export the replay as a GIF…", self.export_gif)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
         story = row(self.headline, None, self._invitation, self._back)
-        story.addStrut(self._back.sizeHint().height())
+        story.addStrut(self.fontMetrics().height() + 8)  # As high as the link, shown or not.
         side = column((self.objective, 1), (beside, 1))
         self.setLayout(
             column(
