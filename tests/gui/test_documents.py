@@ -181,7 +181,7 @@ def test_the_open_dialogs_list_workbooks(image_window, key):
 
     def look():
         dialog = QApplication.activeModalWidget()
-        seen.extend(dialog.nameFilters()[0].rstrip(")").split())
+        seen.extend(dialog.nameFilters()[0].rstrip(")").partition("(")[2].split())
         dialog.reject()
 
     QTimer.singleShot(0, look)
