@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 from tests.gui.person import drop, go_to, settle
 
 ACTIONS = 300
+QUICK = {"features": "classic", "regions": 6, "clusters": 12, "folds": 2}
 # These would end the test, or need the network or a slow new dataset.
 LEFT_ALONE = {"quit", "close", "demo", "teaching"}
 KEYS = (Qt.Key_Left, Qt.Key_Right, Qt.Key_Up, Qt.Key_Down, Qt.Key_Tab, Qt.Key_End, Qt.Key_Plus)
@@ -117,9 +118,7 @@ class Monkey:
 
     def drop(self):
         if self.random.random() < 0.3:
-            self.window.files.open_path(
-                self.random.choice(self.data), settings={"features": "classic"}
-            )
+            self.window.files.open_path(self.random.choice(self.data), settings=QUICK)
         else:
             drop(self.window, self.random.choice(self.droppable))
 
@@ -148,7 +147,7 @@ class Monkey:
 
 def widgets_at_rest(window, data):
     window.session.document.open(None)
-    window.files.open_path(data, settings={"features": "classic"})
+    window.files.open_path(data, settings=QUICK)
     settle(window)
     for title in window.pages:
         go_to(window, title)
