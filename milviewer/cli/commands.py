@@ -23,6 +23,7 @@ from milviewer.data.cache import Cache
 from milviewer.data.tables.csv_output import write_csv
 from milviewer.vision.backbones.weights import backbone_on_machine, install_backbone
 from milviewer.vision.regions.settings import RegionSettings
+from milviewer.workflow.evaluation.trade_off import catch_warning
 from milviewer.workflow.export.masks import MaskFolder, write_spots
 from milviewer.workflow.export.overlays import OverlayFolder
 from milviewer.workflow.export.summaries import results_as_data
@@ -34,7 +35,7 @@ from milviewer.workflow.inference.classifying import (
 )
 from milviewer.workflow.inference.examples import with_example_crops
 from milviewer.workflow.inference.model import load_model
-from milviewer.workflow.inputs.checking import account_of, check
+from milviewer.workflow.inputs.checking import account_of, check, normal_notes
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.pipeline import Pipeline
 from milviewer.workflow.pipeline.workers import Workers, awaited
@@ -76,7 +77,8 @@ def _train(line: argparse.Namespace, progress: Progress) -> str:
     refuse_bad_output(line.output, [MODEL_SUFFIX], line.data, *line.labels, line.marks)
     workers = Workers(line.jobs)
     study = _opened(line, progress).trained(progress, workers)
-    _tell_of_data(study, account_of(study).notes)
+    warning = catch_warning(study, study.settings.normal.catch)
+    _tell_of_data(study, (*account_of(study).notes, *filter(None, [warning])))
     model = with_example_crops(study, progress, workers) if line.crops else study.model
     model.save(line.output)
     return (
@@ -92,7 +94,7 @@ def _evaluate(line: argparse.Namespace, progress: Progress) -> str:
     workers = Workers(line.jobs)
     pipeline = _opened(line, progress, line.test, line.splits)
     study = pipeline.evaluated(progress, workers)
-    _tell_of_data(study, (*study.news, *study.dataset.notes))
+    _tell_of_data(study, (*study.news, *study.dataset.notes, *normal_notes(study)))
     if line.report is not None:
         from milviewer.workflow.export.report.page import write_report
 

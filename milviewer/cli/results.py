@@ -8,6 +8,7 @@ from milviewer.cli.text import printable, table
 from milviewer.core.phrases import count_of, figure, percent
 from milviewer.data.dataset import Skipped
 from milviewer.workflow.evaluation.metrics import Score
+from milviewer.workflow.evaluation.trade_off import rates_in_words
 from milviewer.workflow.export.summaries import methods_of, result_notes
 from milviewer.workflow.inputs.checking import Account
 from milviewer.workflow.pipeline.stages import Evaluated
@@ -70,7 +71,7 @@ def evaluation_text(study: Evaluated) -> str:
     confusion = [("", *heads)]
     confusion += [(name, *row) for name, row in zip(names, evaluation.confusion, strict=True)]
     parts = [
-        evaluation.verdict,
+        " ".join(filter(None, [evaluation.verdict, rates_in_words(evaluation)])),
         table(overall),
         table(classes, words=(0, 5)),
         f"Confusion matrix (rows are true classes):\n{table(confusion)}",

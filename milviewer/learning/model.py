@@ -31,6 +31,8 @@ class Predictions:
     scores: Floats
     """(bags, classes)"""
     probabilities: Floats
+    labels: Ints
+    """The answers, as `Evidence.label`."""
     unfamiliar: Bools
 
 
@@ -94,7 +96,10 @@ class PatternModel:
 
         parts = self.embedding.map_embedded(answers, bags, progress)
         scores, unfamiliar = map(np.concatenate, zip(*parts, strict=True))
-        return Predictions(scores, softmax(scores), unfamiliar)
+        if (normal := self.normal) is None:
+            return Predictions(scores, softmax(scores), scores.argmax(axis=1), unfamiliar)
+        scores = normal.blended(scores, normal.anomalies(self.embedding, bags, progress))
+        return Predictions(scores, softmax(scores), normal.answers(scores), unfamiliar)
 
     def shares(self, bags: Bags) -> dict[str, float]:
         """The share of these bags' scores that "patterns", the "mean" and the "whole" carry.
@@ -114,4 +119,5 @@ class PatternModel:
         (batch,) = self.embedding.map_batches(lambda batch: batch, bag)
         embedded = self.embedding.embed(bag)
         unfamiliar = bool(self.novelty.unfamiliar(embedded.global_features)[0])
-        return weigh_evidence(self.embedding, self.classifier, batch, embedded, unfamiliar)
+        found = weigh_evidence(self.embedding, self.classifier, batch, embedded, unfamiliar)
+        return found if self.normal is None else self.normal.explained(found, self.embedding, batch)

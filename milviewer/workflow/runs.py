@@ -14,6 +14,7 @@ from milviewer.core.phrases import count_of, listing
 from milviewer.core.progress import Progress
 from milviewer.data.tables.rows import LABEL_TABLE_SUFFIXES
 from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.evaluation.trade_off import catch_warning
 from milviewer.workflow.export.summaries import run_notes
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.cases import with_cases
@@ -65,6 +66,8 @@ def train(
     pipeline = open_pipeline(data, labels, groups, settings, progress)
     study = with_marks(pipeline, marks, progress).trained(progress, workers)
     _warn_of_skipped(study)
+    if warning := catch_warning(study, study.settings.normal.catch):
+        warnings.warn(warning, stacklevel=2)
     return study.model
 
 

@@ -18,6 +18,10 @@ class Evidence:
 
     scores: Floats
     probabilities: Floats
+    label: int
+    """The answer. It is the best class, unless the bag fails or passes as normal by a threshold."""
+    anomaly: float
+    """The standardised anomaly score; 0 with no normal class."""
     unfamiliar: bool
     evidence: Floats
     """(instances, classes)"""
@@ -78,6 +82,8 @@ def weigh_evidence(
     return Evidence(
         scores=scores,
         probabilities=softmax(scores),
+        label=int(scores.argmax()),
+        anomaly=0.0,
         unfamiliar=unfamiliar,
         evidence=evidence,
         baseline=classifier.intercept,

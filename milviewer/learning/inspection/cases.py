@@ -26,7 +26,7 @@ class CaseEvidence:
 
     @property
     def label(self) -> int:
-        return int(self.detail.scores.argmax())
+        return self.detail.label
 
     @cached_property
     def totals(self) -> Floats:

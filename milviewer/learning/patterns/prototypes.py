@@ -135,7 +135,8 @@ class ClusteredInstances:
     def _distinctiveness(self, points: Floats, label: int) -> Floats:
         """Each point's squared distance from the clusters that other classes hold as often."""
         inside = self.classes == label
-        shared = self.holds[~inside].mean(axis=0) >= self.holds[inside].mean(axis=0)
+        outside = self.holds[~inside].sum(axis=0) / max(1, np.count_nonzero(~inside))
+        shared = outside >= self.holds[inside].mean(axis=0)
         ground = self.centres[shared] if shared.any() else self.centres
         steps = spans(len(points), len(ground))
         return np.hstack([squared_distances(points[step], ground).min(axis=1) for step in steps])

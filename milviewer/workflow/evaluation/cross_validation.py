@@ -15,7 +15,8 @@ from milviewer.learning.classification.baselines import fit_and_test
 from milviewer.learning.model import PatternModel
 from milviewer.workflow.evaluation.metrics import ClassScores, Score, Trials
 from milviewer.workflow.evaluation.splits import Split, SplitPlan
-from milviewer.workflow.inputs.labelling import Labelling
+from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
+from milviewer.workflow.inputs.normal import with_unusual
 from milviewer.workflow.pipeline.training_data import TrainingData
 from milviewer.workflow.pipeline.workers import Workers, awaited
 
@@ -23,11 +24,13 @@ BASELINES = {
     "commonest": "Always the commonest class",
     "probe": "Whole-image linear probe",
     "patterns": "Patterns alone",
+    "neighbours": "Whole-image nearest neighbours",
 }
 BASELINE_HINTS = {
     "commonest": "What knowing nothing but the sizes of the classes gives.",
     "probe": "A linear classifier on each {noun} as a whole, with no regions or patterns.",
     "patterns": "The patterns, with no help from the {noun} as a whole.",
+    "neighbours": "Calls unusual each {noun} that, as a whole, is far from those in training.",
 }
 _MISLABELLED_ODDS = 4
 _MODELS_KEPT = 10
@@ -40,6 +43,7 @@ _SIDE_BY_SIDE_BYTES = 200e6
 class Fold:
     probabilities: Floats
     """(test cases, classes)"""
+    predicted: Ints
     baselines: dict[str, Ints]
     learner: PatternModel | None
     shown_by: Ints
@@ -59,6 +63,8 @@ class Evaluation:
     folds: tuple[Fold, ...]
     noun: str
     """What was tested: "image", "bag" or "case"."""
+    normal: int | None
+    """Where a fold knew this class alone, all others count as one class, "unusual"."""
     notes: tuple[str, ...] = ()
     """What a reader of the scores should know."""
 
@@ -74,7 +80,7 @@ class Evaluation:
     def trials(self) -> Trials:
         """One for each test of a case, under the number of the case's first image."""
         images = self.cases.firsts(np.concatenate([test for _, test in self.plan.splits]))
-        predicted = self.probabilities.argmax(axis=1)
+        predicted = np.concatenate([fold.predicted for fold in self.folds])
         return Trials(images, self.groups[images], self.labels[images], predicted)
 
     @cached_property
@@ -86,6 +92,11 @@ class Evaluation:
     def tested(self) -> int:
         """How many cases were tested."""
         return len(np.unique(self.trials.images))
+
+    @cached_property
+    def confidence(self) -> Floats:
+        """(trials,): the probability of each one's answer."""
+        return self.probabilities[np.arange(len(self.probabilities)), self.trials.predicted]
 
     @cached_property
     def trial_folds(self) -> Ints:
@@ -114,6 +125,17 @@ class Evaluation:
         return self.scores["balanced_accuracy"].value
 
     @cached_property
+    def caught(self) -> Score | None:
+        """The share of the tests that are not normal, and that failed as normal."""
+        trials, normal = self.trials, self.normal
+        return None if normal is None else trials.failing(normal, trials.truth != normal)
+
+    @cached_property
+    def false_alarms(self) -> Score | None:
+        trials, normal = self.trials, self.normal
+        return None if normal is None else trials.failing(normal, trials.truth == normal)
+
+    @cached_property
     def confusion(self) -> Ints:
         """Rows are true classes. Each trial counts."""
         return self.trials.confusion(len(self.classes))
@@ -135,6 +157,7 @@ class Evaluation:
                 )
             )
             for name in BASELINES
+            if all(name in fold.baselines for fold in self.folds)
         }
 
     @cached_property
@@ -150,6 +173,12 @@ class Evaluation:
     def verdict(self) -> str:
         """The result in a sentence or two."""
         score = self.scores["accuracy"]
+        if self.normal is not None and self.caught is None:
+            return (
+                f"Passed {percent(score.value, 1)} of {self.classes[self.normal]} {self.noun}s "
+                f"that it had not seen ({span(score.low, score.high)}), by {self.plan.method}. "
+                "No others were tested, so what it catches is not known."
+            )
         said = (
             f"Right on {percent(score.value, 1)} of {self.noun}s that it had not seen "
             f"({span(score.low, score.high)}), by {self.plan.method}."
@@ -169,8 +198,7 @@ class Evaluation:
     def _surest(self, chosen: Bools) -> Ints:
         trials = np.flatnonzero(chosen)
         trials = trials[np.unique(self.trials.images[trials], return_index=True)[1]]
-        sureness = self.probabilities[trials, self.trials.predicted[trials]]
-        return trials[np.argsort(-sureness, kind="stable")]
+        return trials[np.argsort(-self.confidence[trials], kind="stable")]
 
     @cached_property
     def suspects(self) -> Ints:
@@ -197,8 +225,7 @@ class Evaluation:
         rows = []
         for split, fold in zip(self.plan.splits, self.folds, strict=True):
             training, test = map(self.cases.firsts, split)
-            predicted = fold.probabilities.argmax(axis=1)
-            scores = _scores(Trials(test, self.groups[test], self.labels[test], predicted))
+            scores = _scores(Trials(test, self.groups[test], self.labels[test], fold.predicted))
             values = {name: score.value for name, score in scores.items()}
             rows.append({"train": len(training), "test": len(test)} | values)
         return rows
@@ -218,7 +245,13 @@ def run_folds(
     progress: Progress,
 ) -> Evaluation:
     """``data`` has one for each split. They differ at most in the scale of brightness."""
-    classes, labels = truth.classes, truth.labels
+    classes, labels, normal = truth.classes, truth.labels, data[0].normal
+    # The class of the evaluation for each of the study's.
+    counted_as = np.arange(len(classes))
+    if normal is not None and any(data[0].are_normal(training) for training, _ in plan.splits):
+        counted_as = (counted_as != normal).astype(np.int64)
+        classes, normal = with_unusual(classes[normal]), 0
+        labels = np.append(counted_as, UNLABELLED)[labels]
     progress.start("Evaluating", len(plan.splits))
     small = data[0].bags.instances.nbytes < _SIDE_BY_SIDE_BYTES
     count, at_once = len(plan.splits), workers.cores if small else 1
@@ -231,7 +264,7 @@ def run_folds(
                 pool.submit(
                     _run_fold,
                     data[n],
-                    len(classes),
+                    counted_as,
                     plan.splits[n],
                     n < _MODELS_KEPT,
                     progress.quiet(),
@@ -245,22 +278,40 @@ def run_folds(
         classes[index]
         for training, test in plan.splits
         for index in np.setdiff1d(labels[test], labels[training])
+        if classes is truth.classes
     }
     notes = plan.notes
     if unseen:
-        notes += (f"Tested with no training {noun}, and so never found: {listed(sorted(unseen))}.",)
-    return Evaluation(classes, labels, groups, truth.cases, plan, tuple(folds), noun, notes)
+        found = "found" if normal is None else "named rightly"
+        notes += (
+            f"Tested with no training {noun}, and so never {found}: {listed(sorted(unseen))}.",
+        )
+    return Evaluation(classes, labels, groups, truth.cases, plan, tuple(folds), noun, normal, notes)
 
 
 def _run_fold(
-    data: TrainingData, classes: int, split: Split, keep: bool, progress: Progress
+    data: TrainingData, counted_as: Ints, split: Split, keep: bool, progress: Progress
 ) -> Fold:
     training, test = split
-    present, unseen = np.unique(data.labels[training]), data.bags_of(test)
-    seen = data.marked(training)
-    tested = fit_and_test(*seen.take(training), unseen, data.settings, seen.corrections, progress)
-    probabilities = np.zeros((len(unseen), classes), np.float32)
-    probabilities[:, present] = tested.probabilities
-    named = {name: present[predicted] for name, predicted in tested.baselines.items()}
-    model = data.with_normal_class(tested.model, training, progress)
-    return Fold(probabilities, named, model if keep else None, data.shown_by(model, test, progress))
+    seen, unseen = data.marked(training), data.bags_of(test)
+    present: Ints = counted_as[np.unique(data.labels[training])]
+    if data.are_normal(training):
+        model, present = seen.fit(training, progress), np.arange(2)
+        answers = model.predict(unseen, progress)
+        shares, labels = answers.probabilities, answers.labels
+        baselines = {"commonest": 0 * labels, "neighbours": answers.unfamiliar.astype(np.int64)}
+    else:
+        tested = fit_and_test(
+            *seen.take(training), unseen, data.settings, seen.corrections, progress
+        )
+        model = seen.with_normal_class(tested.model, training, progress)
+        baselines = tested.baselines
+        shares, labels = tested.probabilities, tested.probabilities.argmax(axis=1)
+        if model.normal is not None:
+            answers = model.predict(unseen, progress)
+            shares, labels = answers.probabilities, answers.labels
+    probabilities = np.zeros((len(unseen), max(2, counted_as.max() + 1)), np.float32)
+    np.add.at(probabilities.T, present, shares.T)
+    named = {name: present[predicted] for name, predicted in baselines.items()}
+    shown_by = data.shown_by(model, test, progress)
+    return Fold(probabilities, present[labels], named, model if keep else None, shown_by)

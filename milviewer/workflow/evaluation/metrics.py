@@ -55,6 +55,12 @@ class Trials:
     def balanced_accuracy(self) -> Score:
         return self._mean_over(self.truth)
 
+    def failing(self, normal: int, chosen: Bools) -> Score | None:
+        """The share of the chosen trials that were given another class than ``normal``."""
+        failed = (self.predicted[chosen] != normal).astype(np.int64)
+        own = Trials(self.images[chosen], self.groups[chosen], np.ones_like(failed), failed)
+        return own.accuracy() if len(failed) else None
+
     def confusion(self, classes: int) -> Ints:
         cells = np.bincount(self.truth * classes + self.predicted, minlength=classes**2)
         return cells.reshape(classes, classes)
@@ -74,8 +80,8 @@ class Trials:
             f"{', on average' if repeats > 1 else ''}"
         )
         f1 = 2 * found / int(actual.sum() + called.sum())
-        interval, auc = (recall.low, recall.high), _auc(probabilities, actual)
-        return ClassScores(name, images, recall.value, interval, precision, f1, auc, words)
+        interval, area = (recall.low, recall.high), auc(probabilities, actual)
+        return ClassScores(name, images, recall.value, interval, precision, f1, area, words)
 
     def _mean_over(self, strata: Ints) -> Score:
         """The mean of the strata's hit rates, with Wilson's interval.
@@ -103,7 +109,7 @@ class Trials:
         )
 
 
-def _auc(probabilities: Floats, actual: Bools) -> float | None:
+def auc(probabilities: Floats, actual: Bools) -> float | None:
     """The chance that one of the class outranks one of the others; a tie counts half."""
     others = np.sort(probabilities[~actual])
     if not len(others):

@@ -37,12 +37,14 @@ def _plan_of_cases(
     if file is not None:
         unreadable = np.array([name not in study.dataset.positions for name in file.images])
         splits, method = file.splits.without(unreadable), f"the splits in {file.name}"
-        plan = given_plan(splits, method, truth, grouping, noun, comparable=True)
+        plan = given_plan(splits, method, truth, grouping, noun, study.normal, comparable=True)
         return replace(plan, file=file.name, notes=file.splits.notes + plan.notes)
     if (tested := study.tested_split) is not None:
         test = np.array(study.dataset.splits) == tested
         split = (np.flatnonzero(~test), np.flatnonzero(test))
-        return given_plan([split], f"the separate {tested} set", truth, grouping, noun)
+        return given_plan(
+            [split], f"the separate {tested} set", truth, grouping, noun, study.normal
+        )
     asked, seed = study.settings.evaluation, study.settings.learning.seed
-    plan = random_plan(asked, seed, truth, grouping.groups, noun, progress)
+    plan = random_plan(asked, seed, truth, grouping.groups, noun, progress, study.normal)
     return replace(plan, notes=(*plan.notes, _POOLED)) if study.source.test else plan

@@ -6,6 +6,7 @@ import numpy as np
 
 from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
+from milviewer.workflow.inputs.normal import with_unusual
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.stages import Evaluated, Trained
 
@@ -21,27 +22,32 @@ class ImagePredictions:
     """(images,): NaN where unanswered."""
     unfamiliar: Bools
     """(images,): known only for images outside training."""
+    normal: str | None
 
     @classmethod
     def of(cls, study: Study) -> "ImagePredictions":
         """Out-of-fold for the training images; the final model's for the rest."""
-        classes, count = study.labelling.classes, len(study.dataset)
+        classes, count = answered_classes(study), len(study.dataset)
         predicted, confidence = np.full(count, UNANSWERED), np.full(count, np.nan)
         unfamiliar = np.zeros(count, bool)
+
+        def numbers(names: tuple[str, ...]) -> Ints:
+            return np.array([classes.index(name) for name in names])
+
         if isinstance(study, Evaluated):
             evaluation = study.evaluation
             tested = np.flatnonzero(evaluation.first_trials >= 0)
             trials = evaluation.first_trials[tested]
-            predicted[tested] = evaluation.trials.predicted[trials]
-            confidence[tested] = evaluation.probabilities.max(axis=1)[trials]
+            predicted[tested] = numbers(evaluation.classes)[evaluation.trials.predicted[trials]]
+            confidence[tested] = evaluation.confidence[trials]
         if isinstance(study, Trained):
-            numbers = np.array([classes.index(name) for name in study.model.classes])
             rest = predicted[study.untrained] == UNANSWERED
-            shares = study.predictions.probabilities[rest]
-            predicted[study.untrained[rest]] = numbers[shares.argmax(axis=1)]
-            confidence[study.untrained[rest]] = shares.max(axis=1)
+            shares, labels = study.predictions.probabilities[rest], study.predictions.labels[rest]
+            predicted[study.untrained[rest]] = numbers(study.model.classes)[labels]
+            confidence[study.untrained[rest]] = shares[np.arange(len(labels)), labels]
             unfamiliar[study.untrained] = study.predictions.unfamiliar
-        return cls(classes, predicted, confidence, unfamiliar)
+        normal = None if study.normal is None else classes[study.normal]
+        return cls(classes, predicted, confidence, unfamiliar, normal)
 
     def class_of(self, image: int) -> str | None:
         return None if self.predicted[image] == UNANSWERED else self.classes[self.predicted[image]]
@@ -51,5 +57,16 @@ class ImagePredictions:
         numbers = {name: index for index, name in enumerate(labelling.classes)}
         now = np.array([*(numbers.get(name, UNANSWERED) for name in self.classes), UNANSWERED])
         called = now[self.predicted]
-        known = (called != UNANSWERED) & (labelling.labels != UNLABELLED) & ~labelling.excluded
-        return np.asarray(known & (called != labelling.labels))
+        wrong = (called != UNANSWERED) & (called != labelling.labels)
+        if self.normal in numbers and (unusual := with_unusual(self.normal)[1]) in self.classes:
+            # That answer is right for every class but the normal one.
+            is_normal = labelling.labels == numbers[self.normal]
+            wrong = np.where(self.predicted == self.classes.index(unusual), is_normal, wrong)
+        return np.asarray(wrong & (labelling.labels != UNLABELLED) & ~labelling.excluded)
+
+
+def answered_classes(study: Study) -> tuple[str, ...]:
+    """The study's classes, and then "unusual" if a model of the normal class alone answers."""
+    of_model = study.model.classes if isinstance(study, Trained) else ()
+    of_folds = study.evaluation.classes if isinstance(study, Evaluated) else ()
+    return tuple(dict.fromkeys((*study.labelling.classes, *of_model, *of_folds)))

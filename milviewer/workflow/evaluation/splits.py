@@ -38,6 +38,7 @@ def given_plan(
     labelling: Labelling,
     grouping: Grouping,
     noun: str,
+    normal: int | None,
     comparable: bool = False,
 ) -> SplitPlan:
     """The user's own splits. The test side stays as given; its copies leave the training side.
@@ -56,7 +57,8 @@ def given_plan(
         near = np.isin(grouping.groups[training], grouping.groups[test])
         if not comparable:
             leaking |= near
-        if len(np.unique(labelling.labels[training[~leaking]])) < 2:
+        left = np.unique(labelling.labels[training[~leaking]]).tolist()
+        if len(left) < 2 and left != [normal]:
             raise MilviewerError(
                 f"Fewer than two classes are left to learn from, once the test {noun}s, their "
                 f"copies and their groups are set aside: test on other {noun}s and groups than "
@@ -87,6 +89,7 @@ def random_plan(
     groups: Ints,
     noun: str,
     progress: Progress,
+    normal: int | None = None,
 ) -> SplitPlan:
     """Stratified cross-validation or a hold-out, by whole groups."""
     usable = labelling.usable
@@ -94,7 +97,7 @@ def random_plan(
     small = [c for c, ok in zip(labelling.counts, testable, strict=True) if not ok]
     small = [name for name in small if labelling.counts[name]]
     need = f"class needs two {noun}s that are not copies or of one group"
-    if testable.sum() < 2:
+    if testable.sum() < 2 and (normal is None or not testable[normal]):
         raise MilviewerError(f"Too few {noun}s to evaluate {listed(small)}: a {need}. Add some.")
     anchored = np.isin(groups[usable], groups[usable][~testable[labelling.labels[usable]]])
     # A group with a class's only images stays in training, unless that leaves nothing to test.

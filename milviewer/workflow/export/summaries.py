@@ -4,13 +4,16 @@ import time
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from milviewer.core.phrases import count_of, duration, percent
 from milviewer.vision.backbones.weights import backbone_on_machine
 from milviewer.vision.regions.detail import smallest_visible, suggested_detail, tile_count
 from milviewer.vision.regions.settings import RegionSettings
 from milviewer.workflow.evaluation.cross_validation import BASELINE_HINTS, BASELINES, Evaluation
 from milviewer.workflow.evaluation.metrics import Score
-from milviewer.workflow.inputs.checking import account_of
+from milviewer.workflow.evaluation.trade_off import catch_warning, rates_as_data
+from milviewer.workflow.inputs.checking import account_of, normal_notes
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.describing import Describer
 from milviewer.workflow.pipeline.stages import Evaluated, Prepared, reading_of
@@ -36,14 +39,18 @@ def methods_of(study: Evaluated) -> list[Method]:
 
 def comparison(evaluation: Evaluation) -> str:
     """How the model stands to guessing, and to the simplest method that learns."""
+    rivals = {"probe": "the linear probe", "neighbours": "whole-image nearest neighbours"}
+    rival = next((name for name in rivals if name in evaluation.baselines), None)
+    if rival is None or len(np.unique(evaluation.trials.truth)) < 2:
+        return "All were tested on the same folds, which cannot show which method is better."
     ours = evaluation.scores["balanced_accuracy"]
-    probe = evaluation.baselines["probe"]["balanced_accuracy"]
+    probe = evaluation.baselines[rival]["balanced_accuracy"]
     lead = 100 * (ours.value - probe.value)
     standing = f"{abs(lead):.1f} points {'ahead of' if lead > 0 else 'behind'}"
     said = (
         f"All were tested on the same folds. In balanced accuracy, guessing gives "
         f"{percent(evaluation.chance)}, and the model is "
-        f"{standing if round(lead, 1) else 'level with'} the linear probe"
+        f"{standing if round(lead, 1) else 'level with'} {rivals[rival]}"
     )
     overlap = ours.low <= probe.high and probe.low <= ours.high
     return said + (", though their intervals overlap." if overlap and round(lead, 1) else ".")
@@ -92,12 +99,13 @@ def result_notes(study: Evaluated) -> tuple[str, ...]:
         notes.append(
             "The test side is fixed, so it was not repeated: repeats need folds or holdout."
         )
-    return tuple(filter(None, [*notes, detail_advice(study)]))
+    warning = catch_warning(study, study.settings.normal.catch)
+    return tuple(filter(None, [*notes, warning, detail_advice(study)]))
 
 
 def run_notes(study: Evaluated) -> tuple[str, ...]:
     """How the data was read, and then `result_notes`."""
-    return (*study.news, *study.dataset.notes, *result_notes(study))
+    return (*study.news, *study.dataset.notes, *normal_notes(study), *result_notes(study))
 
 
 def detail_advice(study: Evaluated) -> str | None:
@@ -132,6 +140,7 @@ def results_as_data(study: Evaluated) -> dict[str, Any]:
         **{name: score.value for name, score in evaluation.scores.items()},
         "intervals": {name: [s.low, s.high] for name, s in evaluation.scores.items()},
         "beats_guessing": evaluation.beats_guessing,
+        "normal": rates_as_data(study),
         "method": evaluation.plan.method,
         "images": account.images,
         "unit": study.unit,

@@ -13,6 +13,7 @@ from milviewer.data.tables.labels.roles import BEFORE_ACCEPTING, NO_LABEL
 from milviewer.data.tables.marks import write_marks
 from milviewer.learning.inspection.ranking import distinct_patterns
 from milviewer.workflow.evaluation.maps import find_spots
+from milviewer.workflow.evaluation.predictions import answered_classes
 from milviewer.workflow.inference.maps import MEASURES, measure_cells
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.study import Study
@@ -31,7 +32,7 @@ def write_predictions(
 
     The predicted class's area is the final model's measure, so that all rows ignore the same.
     """
-    shares = [f"p({name})" for name in study.labelling.classes]
+    shares = [f"p({name})" for name in answered_classes(study)]
     header = [_case_heading(study), "label", "predicted", "confidence", *shares, "fold"]
     header += ["unfamiliar", "shown_by"] if study.dataset.cases else ["unfamiliar"]
     rows = list(_prediction_rows(study, progress))
@@ -135,29 +136,36 @@ def write_bags(study: Prepared, path: Path, progress: Progress) -> None:
 
 def _prediction_rows(study: Completed, progress: Progress) -> Iterator[list[object]]:
     evaluation, model, predictions = study.evaluation, study.model, study.predictions
-    classes = study.labelling.classes
-    known = [classes.index(name) for name in model.classes]
+    classes = answered_classes(study)
     trials = np.argsort(evaluation.trials.images, kind="stable")
     starts = np.searchsorted(evaluation.trials.images[trials], np.arange(len(study.dataset) + 1))
     untrained = {image: number for number, image in enumerate(study.untrained.tolist())}
 
-    def row(image: int, shares: Floats, fold: int | None, shown: int) -> list[object]:
+    def row(
+        image: int,
+        known: tuple[str, ...],
+        shares: Floats,
+        answer: int,
+        fold: int | None,
+        shown: int,
+    ) -> list[object]:
         odd = _truth(predictions.unfamiliar[untrained[image]]) if image in untrained else None
         # In plain Python: many small calls of numpy would starve the window of the GIL.
-        exact = shares.tolist()
-        best, rounded = exact.index(max(exact)), _rounded(exact)
-        answer = [classes[best], rounded[best], *rounded, fold, odd, study.dataset.names[shown]]
-        return [*_identity(study, image), *answer]
+        by_name = dict(zip(known, _rounded(shares.tolist()), strict=True))
+        every, called = [by_name.get(name, 0.0) for name in classes], known[answer]
+        cells = [called, by_name[called], *every, fold, odd, study.dataset.names[shown]]
+        return [*_identity(study, image), *cells]
 
     firsts = study.cases.firsts(np.arange(len(study.dataset))).tolist()
     for image in progress.track("Writing the predictions", firsts):
         for trial in (own := trials[starts[image] : starts[image + 1]]):
             fold, shown = evaluation.trial_folds[trial] + 1, evaluation.shown_by[trial]
-            yield row(image, evaluation.probabilities[trial], fold, shown)
+            answer = evaluation.probabilities[trial], evaluation.trials.predicted[trial]
+            yield row(image, evaluation.classes, *answer, fold, shown)
         if not len(own) and image in untrained:
-            shares = np.zeros(len(classes))
-            shares[known] = predictions.probabilities[untrained[image]]
-            yield row(image, shares, None, study.shown_by[untrained[image]])
+            bag = untrained[image]
+            answer = predictions.probabilities[bag], predictions.labels[bag]
+            yield row(image, model.classes, *answer, None, study.shown_by[bag])
         elif not len(own):
             yield [
                 *_identity(study, image),

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
@@ -33,6 +34,8 @@ class Classification:
     """None for a table's bag."""
     label: str | None = None
     probabilities: Floats | None = None
+    confidence: float | None = None
+    """The probability of ``label``."""
     unfamiliar: bool = False
     problem: str | None = None
     bag: Bags | None = None
@@ -55,10 +58,6 @@ class Classification:
     @property
     def path(self) -> Path | None:
         return None if self.files is None else self.files.path
-
-    @property
-    def confidence(self) -> float | None:
-        return None if self.probabilities is None else float(self.probabilities.max())
 
 
 def classify(
@@ -158,6 +157,7 @@ def _described(
         name=one.name,
         label=model.classes[case.evidence.label],
         probabilities=case.evidence.detail.probabilities,
+        confidence=float(case.evidence.detail.probabilities[case.evidence.label]),
         unfamiliar=case.evidence.detail.unfamiliar,
         is_partial=any(part.is_partial for part in read),
         pictures=tuple(replace(part, bag=None, regions=None) for part in read),
@@ -185,10 +185,7 @@ def _judged(model: Model, classifications: Sequence[Classification]) -> Iterator
     answers = _answers(model, Bags.joined(bags), Progress()) if bags else iter(())
     for classification in classifications:
         if classification.bag is not None and classification.label is None:
-            label, probabilities, odd = next(answers)
-            classification = replace(
-                classification, label=label, probabilities=probabilities, unfamiliar=odd
-            )
+            classification = replace(classification, **next(answers))
         yield classification
 
 
@@ -202,10 +199,15 @@ def _measured(model: Model, one: Classification) -> Classification:
         return Classification(one.name, one.files, problem=error.reason)
 
 
-def _answers(model: Model, bags: Bags, progress: Progress) -> Iterator[tuple[str, Floats, bool]]:
+def _answers(model: Model, bags: Bags, progress: Progress) -> Iterator[dict[str, Any]]:
     predicted = model.learner.predict(bags, progress)
-    labels = [model.classes[best] for best in predicted.scores.argmax(axis=1)]
-    return zip(labels, predicted.probabilities, predicted.unfamiliar.tolist(), strict=True)
+    for bag, label in enumerate(predicted.labels.tolist()):
+        yield {
+            "label": model.classes[label],
+            "probabilities": predicted.probabilities[bag],
+            "confidence": float(predicted.probabilities[bag, label]),
+            "unfamiliar": bool(predicted.unfamiliar[bag]),
+        }
 
 
 def classify_table(
@@ -219,7 +221,7 @@ def classify_table(
     bags = in_feature_order(table, model.feature_names, model.n_features)
     for index, answer in enumerate(_answers(model, bags, progress)):
         name = f"{path}:{table.names[index]}" if named else table.names[index]
-        yield Classification(name, None, *answer, bag=bags.take([index]))
+        yield Classification(name, **answer, bag=bags.take([index]))
 
 
 def classification_header(model: Model) -> list[str]:
@@ -234,9 +236,9 @@ def classification_rows(
     for one in classifications:
         shown_by = [one.label and one.shown_by] * model.by_case
         last = [*shown_by, *measure_cells(one.spots) * model.kind.has_pictures]
-        if one.probabilities is None:
+        if one.probabilities is None or one.confidence is None:
             yield [one.name, *[""] * (len(model.classes) + 3), one.problem, *last]
         else:
             shares = [round(float(p), 6) for p in one.probabilities]
             flag = str(one.unfamiliar).lower()
-            yield [one.name, one.label, max(shares), *shares, flag, "", *last]
+            yield [one.name, one.label, round(one.confidence, 6), *shares, flag, "", *last]

@@ -7,6 +7,7 @@ import numpy as np
 from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import listing, percent
+from milviewer.learning.anomaly.blend import LIMIT
 from milviewer.learning.classification.evidence import Evidence
 from milviewer.learning.inspection.cases import CaseEvidence
 from milviewer.learning.inspection.ranking import typicality
@@ -95,11 +96,11 @@ class Explanation:
 
     @property
     def label(self) -> str:
-        return self.classes[int(self.scores.argmax())]
+        return self.classes[self.detail.label]
 
     @property
     def confidence(self) -> float:
-        return float(self.probabilities.max())
+        return float(self.probabilities[self.detail.label])
 
     @property
     def unfamiliar(self) -> bool:
@@ -151,16 +152,24 @@ class Explanation:
 
         said = f"{label} {percent(self.probabilities[self.classes.index(label)])}"
         said += "" if against is None else f", rather than {against}"
+        alone = (normal := self.model.learner.normal) is not None and normal.is_alone
         if found:
             said += f": found {'; '.join(map(self._found_where, found))}."
+        elif alone:
+            said += f": {self._oddity() or f'all of it lies within what is {self.model.normal}'}."
         else:
             said += ": none of its patterns was found in full."
+        if not alone and label != self.model.normal and (oddity := self._oddity()):
+            said += f" {oddity[0].upper()}{oddity[1:]}."
+        if label == self.label and self.confidence < self.probabilities.max():
+            passes = "passes" if label == self.model.normal else "fails"
+            said += f" It {passes} as {self.model.normal} by the model's threshold."
         if missing is not None:
             said += f" Expected but missing: {self.model.pattern_name(missing.pattern)}."
-        if share >= 0.005:
+        if share >= 0.005 and not alone:
             noun = "case" if self.case else "bag" if self.regions is None else "picture"
             said += f" The {noun} as a whole gave {percent(share)} of the evidence."
-        if self.unfamiliar:
+        if self.unfamiliar and not (alone and self.label != self.model.normal):
             said += " It is unlike anything in training, so do not rely on this."
         return Story(found, missing, said)
 
@@ -215,6 +224,16 @@ class Explanation:
         worst = int(absent[telling[absent].argmin()])
         prototypes = tuple(patterns.prototypes_of(worst).tolist())
         return tuple(found), Reason(worst, prototypes, (), float(parts[worst]))
+
+    def _oddity(self) -> str | None:
+        """Where the bag is unusual, if it is."""
+        if (normal := self.model.normal) is None or self.detail.anomaly < LIMIT:
+            return None
+        place = self.place_of(int(self.evidence_for(normal).argmin()))
+        where = place if self.regions is None else f"something at the {place}"
+        if self.case is not None and self.case.picture != self.case.evidence.ranking[0]:
+            where = "another of the case's pictures"
+        return f"{where} is unlike all that is {normal}"
 
     def _found_where(self, reason: Reason) -> str:
         pairs = zip(reason.prototypes, reason.regions, strict=True)

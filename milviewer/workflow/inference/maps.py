@@ -87,6 +87,11 @@ class PictureMaps:
             evidence = self.learner.explain(self.bag).evidence[:, label]
             scores, floor = kept * evidence / (np.abs(evidence).max() or 1), 0.0
             heat = appearance.heat(scores[self.regions])
+        elif (normal := self.learner.normal) is not None and normal.is_alone:
+            distances = normal.distances(self.learner.embedding, self.bag[0])
+            beyond = kept * (distances - np.median(distances[self.regions]))
+            scores, floor = beyond / (beyond.max() or 1), 0.0
+            heat = appearance.heat(scores[self.regions])
         else:
             points = self.learner.clustering.scaled(self.bag[0])
             scores, floor = kept * self.locator.scores(points, label), self.locator.floors[label]

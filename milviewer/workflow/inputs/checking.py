@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 
 from milviewer.core.errors import UnreadableImage
-from milviewer.core.phrases import listed
+from milviewer.core.options import AUTO
+from milviewer.core.phrases import listed, quoted
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Skipped
 from milviewer.data.images.image_files import ImageFiles
@@ -65,6 +66,8 @@ def account_of(study: Study) -> Account:
     notes = [*study.news, *dataset.notes]
     if study.obstacle is not None:
         notes.append(study.obstacle)
+    else:
+        notes += normal_notes(study)
     if too_small:
         notes.append(
             f"Too small to evaluate, with one {study.unit} or group only: {listed(too_small)}. "
@@ -83,6 +86,16 @@ def account_of(study: Study) -> Account:
         skipped=dataset.skipped,
         notes=tuple(dict.fromkeys(notes)),
     )
+
+
+def normal_notes(study: Study) -> list[str]:
+    """Says which class was taken as the normal one, unless the user named it."""
+    if study.normal is None or study.settings.normal.normal != AUTO:
+        return []
+    name = quoted(study.labelling.classes[study.normal])
+    if len(study.labelling.classes_of(study.training)) == 1:
+        return [f"{name} is the only class to learn from, so whatever is unlike it is unusual."]
+    return [f"{name} is taken as the normal class. The setting normal changes that."]
 
 
 def _too_small(study: Study) -> tuple[str, ...]:

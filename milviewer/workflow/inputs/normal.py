@@ -1,10 +1,13 @@
-"""Which class is the normal one."""
+"""Which class is the normal one, and what a model of it alone calls everything else."""
 
 import re
 from collections.abc import Sequence
 
 from milviewer.core.options import AUTO, NONE
 
+FEWEST_ALONE = 4
+"""Normal images that a model needs, if it has no other class."""
+_UNUSUAL = "unusual"
 _USUAL_NAMES = re.compile(
     r"good|ok|okay|healthy|normal|negative|neg|nominal|pass|intact|undamaged|uninfected"
     r"|(no|non|not) ?(defects?|defective|findings?|diseased?|damaged?)|defect ?free"
@@ -22,10 +25,15 @@ def normal_class(setting: str, classes: Sequence[str]) -> str | None:
     elif len(classes) == 1:
         meant = list(classes)
     else:
-        meant = [name for name in classes if _USUAL_NAMES.fullmatch(_words(name))]
+        meant = list(filter(is_usual_name, classes))
     return meant[0] if len(meant) == 1 else None
 
 
-def _words(name: str) -> str:
-    """Without the number and the punctuation of a name such as ``0_No-defect``."""
-    return " ".join(re.findall(r"[^\W\d_]+", name.casefold()))
+def is_usual_name(name: str) -> bool:
+    """Case, digits and punctuation do not count, so ``0_No-defect`` is one."""
+    return bool(_USUAL_NAMES.fullmatch(" ".join(re.findall(r"[^\W\d_]+", name.casefold()))))
+
+
+def with_unusual(normal: str) -> tuple[str, str]:
+    """The classes of a model that knows the normal class alone."""
+    return normal, _UNUSUAL if normal != _UNUSUAL else f"not {normal}"

@@ -17,6 +17,7 @@ from milviewer.data.tables.bags.reading import is_bag_table, read_bag_table
 from milviewer.data.tables.labels.applying import apply_label_tables
 from milviewer.data.tables.labels.finding import with_found_labels
 from milviewer.workflow.inputs.cases import with_cases
+from milviewer.workflow.inputs.normal import is_usual_name
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ def read_dataset(source: Source, progress: Progress, settings: LayoutSettings) -
         parts = apply_label_tables(source.labels, parts, settings, progress)
     elif settings.find_labels:
         parts = [with_found_labels(part, settings, progress) for part in parts]
+    if settings.folder_conventions:
+        parts[0] = _named_by_folder(parts[0])
     dataset = parts[0] if len(parts) == 1 else with_test(*parts)
     return with_cases(dataset) if settings.by_case else dataset
 
@@ -74,6 +77,14 @@ def _read(path: Path, settings: LayoutSettings, progress: Progress) -> Dataset:
             "give a folder that holds a folder of images for each class."
         )
     return read_bag_table(path, progress, settings)
+
+
+def _named_by_folder(dataset: Dataset) -> Dataset:
+    """Pictures with no class, in a folder with a name such as "good", are the normal class."""
+    name = dataset.source.name
+    if any(dataset.labels) or not dataset.kind.has_pictures or not is_usual_name(name):
+        return dataset
+    return replace(dataset, labels=(name,) * len(dataset))
 
 
 def _without_folder(dataset: Dataset, folder: Path) -> Dataset:

@@ -10,14 +10,15 @@ from milviewer.core.arrays import Ints
 from milviewer.core.cases import Cases
 from milviewer.core.errors import MilviewerError
 from milviewer.core.input_kinds import InputKind
-from milviewer.core.phrases import quoted
+from milviewer.core.options import AUTO, NONE
+from milviewer.core.phrases import listed, quoted
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset
 from milviewer.data.images.loading import Reading, read_reduced
 from milviewer.data.tables.marks import Mark, read_marks
 from milviewer.workflow.inputs.edits import Edits
 from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
-from milviewer.workflow.inputs.normal import normal_class
+from milviewer.workflow.inputs.normal import FEWEST_ALONE, normal_class
 from milviewer.workflow.inputs.sources import Source, read_dataset
 from milviewer.workflow.settings import Settings
 
@@ -74,10 +75,12 @@ class Study:
     @cached_property
     def training(self) -> Ints:
         """The images that the final model learns from: all usable ones outside a test folder."""
-        usable = self.labelling.usable
+        return self._outside_test(self.labelling.usable)
+
+    def _outside_test(self, images: Ints) -> Ints:
         if self.tested_split != "test":
-            return usable
-        return np.setdiff1d(usable, np.flatnonzero(np.array(self.dataset.splits) == "test"))
+            return images
+        return np.setdiff1d(images, np.flatnonzero(np.array(self.dataset.splits) == "test"))
 
     @cached_property
     def untrained(self) -> Ints:
@@ -86,9 +89,14 @@ class Study:
     @cached_property
     def normal(self) -> int | None:
         """The class in which nothing is to be found, as an index into the labelling's."""
-        labelling = self.labelling
-        name = normal_class(self.settings.normal.normal, labelling.classes_of(self.training))
-        return None if name is None else labelling.classes.index(name)
+        labelling, asked = self.labelling, self.settings.normal.normal
+        if asked not in (AUTO, NONE, *labelling.classes):
+            asked = self.edits.renamed.get(asked, asked)
+        # Excluding the other classes does not make the last one normal.
+        offered = self._outside_test(np.flatnonzero(labelling.labels != UNLABELLED))
+        name = normal_class(asked, labelling.classes_of(offered))
+        learned = labelling.classes_of(self.training)
+        return labelling.classes.index(name) if name in learned else None
 
     @property
     def obstacle(self) -> str | None:
@@ -96,7 +104,18 @@ class Study:
         if len(self.labelling.conflicts):
             return self._conflict()
         present = np.flatnonzero(np.bincount(self.labelling.labels[self.training]))
+        asked, names = self.settings.normal, listed([self.labelling.classes[n] for n in present])
+        if self.normal is None and names and asked.normal not in (AUTO, NONE):
+            return (
+                f"No training {self.noun} has the class {quoted(asked.normal)}: set normal to "
+                f"{NONE}, or to one of {names}."
+            )
         if len(present) >= 2:
+            if self.normal is None and asked.catch is not None:
+                return f"The setting catch needs a normal class: set normal to one of {names}."
+            return None
+        alone = self.normal is not None and not self.dataset.label_faults
+        if alone and len(self.training) >= FEWEST_ALONE:
             return None
         labelled = self.labelling.labels[self.labelling.labels != UNLABELLED]
         if np.count_nonzero(np.bincount(labelled)) >= 2 and self.labelling.excluded.any():
@@ -109,7 +128,8 @@ class Study:
         if len(present) == 0:
             return f"Nothing in {self.dataset.source.name} has a class: {remedy}."
         only = self.labelling.classes[present[0]]
-        return f"There is only one class, {only}, and learning needs two or more: {remedy}."
+        needs = f"two or more, or {FEWEST_ALONE} {self.noun}s of it" if alone else "two or more"
+        return f"There is only one class, {only}, and learning needs {needs}: {remedy}."
 
     def read_marks(self, path: Path, progress: Progress) -> list[Mark]:
         """Those of a file, if each lies inside one of the pictures."""

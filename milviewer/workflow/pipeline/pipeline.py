@@ -135,6 +135,7 @@ class Pipeline:
         )
 
     def evaluated(self, progress: Progress, workers: Workers = ALL_CORES) -> Evaluated:
+        self.study.refuse_obstacle()
         study, cache = self.prepared(progress, workers), self._cache
         study.refuse_obstacle()
         truth, known = study.labelling.ground_truth, self.results().evaluation

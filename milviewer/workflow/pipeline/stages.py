@@ -22,6 +22,7 @@ from milviewer.workflow.evaluation.cross_validation import Evaluation
 from milviewer.workflow.inference.explanation import CasePart, Explanation
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.labelling import Labelling
+from milviewer.workflow.inputs.normal import with_unusual
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.extraction import Extraction
 from milviewer.workflow.pipeline.grouping import Grouping
@@ -51,6 +52,7 @@ class Prepared(Study):
             self.settings.learning,
             corrections,
             self.normal,
+            self.settings.normal.catch,
             self.marks,
         )
 
@@ -81,8 +83,9 @@ class Prepared(Study):
         """The model of a learner that was fitted to these images."""
         if self.kind.has_pictures and learner not in self._locators:
             self._locators[learner] = self.training_data(labelling).fit_locator(learner, images)
+        classes = labelling.classes_of(images)
         return Model(
-            labelling.classes_of(images),
+            with_unusual(*classes) if len(classes) == 1 else classes,
             learner,
             self.kinds.names(self.edits, learner.clustering),
             settings=self.settings,

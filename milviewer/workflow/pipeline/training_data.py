@@ -11,7 +11,6 @@ from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
 from milviewer.core.cases import Cases
 from milviewer.core.progress import Progress
-from milviewer.learning.anomaly.fitting import fit_normal_class
 from milviewer.learning.clustering.clusters import Clustering, fit_clustering
 from milviewer.learning.clustering.corrections import Corrections
 from milviewer.learning.groups import can_be_held_out, group_numbers
@@ -19,6 +18,7 @@ from milviewer.learning.inspection.cases import CaseEvidence
 from milviewer.learning.localisation.likeness import ignoring_alike
 from milviewer.learning.localisation.locator import Locator, fit_locator
 from milviewer.learning.model import PatternModel
+from milviewer.learning.screening import fit_one_class, with_normal_class
 from milviewer.learning.settings import LearningSettings
 from milviewer.learning.training import fit_model
 from milviewer.workflow.inputs.labelling import UNLABELLED
@@ -39,6 +39,7 @@ class TrainingData:
     corrections: Corrections
     normal: int | None
     """The label of the normal class."""
+    catch: float | None
     marks: tuple[PlacedMark, ...] = ()
 
     def take(self, images: Ints) -> tuple[Bags, Ints]:
@@ -99,14 +100,22 @@ class TrainingData:
         self, images: Ints, progress: Progress, clustering: Clustering | None = None
     ) -> PatternModel:
         data = self.marked(images)
-        model = fit_model(
-            *data.take(images),
-            self.settings,
-            clustering=clustering,
-            corrections=data.corrections,
-            progress=progress,
-        )
-        return self.with_normal_class(model, images, progress)
+        (bags, labels), settings, corrections = data.take(images), self.settings, data.corrections
+        if self.are_normal(images):
+            model = fit_one_class(bags, settings, clustering, corrections, progress)
+        else:
+            model = fit_model(
+                bags,
+                labels,
+                settings,
+                clustering=clustering,
+                corrections=corrections,
+                progress=progress,
+            )
+        return data.with_normal_class(model, images, progress)
+
+    def are_normal(self, images: Ints) -> bool:
+        return bool(np.all(self.labels[images] == self.normal))
 
     def with_normal_class(
         self, model: PatternModel, images: Ints, progress: Progress
@@ -114,6 +123,7 @@ class TrainingData:
         present = np.unique(self.labels[images]).tolist()
         if self.normal not in present:
             return model
-        label = present.index(self.normal)
-        normal = fit_normal_class(model.embedding, *self.take(images), label, progress)
-        return replace(model, normal=normal)
+        (bags, labels), normal = self.take(images), present.index(self.normal)
+        return with_normal_class(
+            model, bags, labels, normal, self.catch, self.settings, self.corrections, progress
+        )

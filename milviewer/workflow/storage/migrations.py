@@ -39,11 +39,13 @@ def _from_format_1(archive: Archive) -> None:
         # `format_1_results` checks them, by the fingerprints that stay under "learned".
         content["results"], content["checksum"] = content["learned"], ""
         if evaluation := content["results"]["evaluation"]:
+            evaluation["normal"] = None
             evaluation["cases"] = {"leaders": np.arange(len(archive.array(evaluation["labels"])))}
             for fold, (_, test) in zip(
                 evaluation["folds"], evaluation["design"]["splits"], strict=True
             ):
                 fold["shown_by"] = test
+                fold["predicted"] = archive.array(fold["probabilities"]).argmax(axis=-1)
     content["settings"]["regions"] |= {"backbone": "small", "extraction": "original"}
     content["settings"]["learning"] |= {"attention": False, "whole_bags": False}
     for learner in _learners(content):

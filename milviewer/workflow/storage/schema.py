@@ -59,7 +59,8 @@ RECORDS: dict[str, dict[str, str]] = {
     "EvaluationSettings": _fields("folds", "holdout", "repeats", "group_copies"),
     # The learner.
     "PatternModel": _fields("embedding", "classifier", "normal", familiarity="novelty"),
-    "NormalClass": _fields("label", "detector", "typical", "spread"),
+    "NormalClass": _fields("label", "detector", "typical", "spread", "blend", "threshold"),
+    "Blend": _fields("trust", "slope", "offset"),
     "AnomalyDetector": _fields("centre", "axes", "discounts", "bank"),
     "Embedding": _fields(
         "clustering",
@@ -100,10 +101,10 @@ RECORDS: dict[str, dict[str, str]] = {
     "Example": _fields("image", "instance", "point"),
     "Results": _fields("learner", "evaluation"),
     "Evaluation": _fields(
-        "classes", "labels", "groups", "cases", "folds", "noun", "notes", design="plan"
+        "classes", "labels", "groups", "cases", "folds", "noun", "normal", "notes", design="plan"
     ),
     "SplitPlan": _fields("splits", "method", "notes", "shared", "file"),
-    "Fold": _fields("probabilities", "baselines", "learner", "shown_by"),
+    "Fold": _fields("probabilities", "predicted", "baselines", "learner", "shown_by"),
     "Cases": _fields("leaders"),
 }
 """By the name of the dataclass."""

@@ -24,6 +24,7 @@ def is_valid_learner(learner: PatternModel) -> bool:
             return (
                 _shapes_agree(learner)
                 and not any(np.isnan(array).any() for array in _arrays(learner))
+                and (learner.normal is None or 0 <= learner.normal.label < classes)
                 and _index(prototypes.classes, classes)
                 and _index(prototypes.clusters, len(learner.clustering.centres))
                 and _index(patterns.classes, classes)
@@ -58,6 +59,7 @@ def is_valid_evaluation(evaluation: Evaluation) -> bool:
         and _index(evaluation.cases.leaders, labels.size)
         and _index(labels + 1, classes + 1)
         and _index(evaluation.groups, labels.size)
+        and evaluation.normal in (None, *range(classes))
         and 0 < len(splits) == len(evaluation.folds)
         and all(_index(side, labels.size) for split in splits for side in split)
         and all(
@@ -65,8 +67,11 @@ def is_valid_evaluation(evaluation: Evaluation) -> bool:
             and fold.shown_by.shape == test.shape
             and _index(fold.shown_by, labels.size)
             and np.isfinite(fold.probabilities).all()
-            and fold.baselines.keys() == BASELINES.keys()
-            and all(a.shape == test.shape and _index(a, classes) for a in fold.baselines.values())
+            and {"commonest"} <= fold.baselines.keys() <= BASELINES.keys()
+            and all(
+                a.shape == test.shape and _index(a, classes)
+                for a in (fold.predicted, *fold.baselines.values())
+            )
             and (fold.learner is None or is_valid_learner(fold.learner))
             for test, fold in zip(tests, evaluation.folds, strict=True)
         )

@@ -87,4 +87,4 @@ class _Figure(QFrame):
 
 
 def _best_baseline(evaluation: Evaluation) -> str:
-    return max(BASELINES, key=lambda name: evaluation.baselines[name]["accuracy"].value)
+    return max(evaluation.baselines, key=lambda name: evaluation.baselines[name]["accuracy"].value)

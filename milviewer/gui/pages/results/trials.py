@@ -98,7 +98,7 @@ def _tile(listing: _Listing, position: int, side: int) -> Tile:
     image, fold = int(listing.images[position]), int(listing.folds[position])
     truth = evaluation.classes[evaluation.trials.truth[trial]]
     called = evaluation.classes[evaluation.trials.predicted[trial]]
-    sure = percent(float(evaluation.probabilities[trial].max()))
+    sure = percent(float(evaluation.confidence[trial]))
     name = encodable(PurePosixPath(study.dataset.case_name(image)).name)
     return Tile(
         thumbnail(study, image, side, Overlay.EVIDENCE, fold=fold),

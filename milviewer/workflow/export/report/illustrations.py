@@ -107,7 +107,7 @@ def _mistake(study: Completed, trial: int, progress: Progress) -> Mistake:
         study.dataset.names[image],
         truth,
         called,
-        float(evaluation.probabilities[trial].max()),
+        float(evaluation.confidence[trial]),
         why.story(called, against).sentence,
         _photos(extraction, image, why, evidence),
         _bars(evidence) if regions is None else [],

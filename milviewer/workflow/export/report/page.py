@@ -12,10 +12,13 @@ from milviewer.core.progress import Progress
 from milviewer.vision.drawing.palette import class_colour
 from milviewer.workflow.evaluation.confusion import Cells
 from milviewer.workflow.evaluation.metrics import CLASS_SCORE_HINTS
+from milviewer.workflow.evaluation.predictions import answered_classes
+from milviewer.workflow.evaluation.trade_off import rates_in_words
 from milviewer.workflow.export.report.curves import class_curves
 from milviewer.workflow.export.report.illustrations import class_patterns, worst_mistakes
 from milviewer.workflow.export.report.naming import Naming
 from milviewer.workflow.export.report.recipe import recipe_of
+from milviewer.workflow.export.report.trade_offs import trade_off_figures
 from milviewer.workflow.export.summaries import comparison, methods_of, result_notes, split_account
 from milviewer.workflow.inputs.checking import account_of
 from milviewer.workflow.pipeline.stages import Completed
@@ -43,7 +46,7 @@ def write_report(
         account=account,
         naming=naming,
         today=date.today().isoformat(),
-        colours={name: class_colour(index) for index, name in enumerate(evaluation.classes)},
+        colours={name: class_colour(index) for index, name in enumerate(answered_classes(study))},
         split=split_account(study),
         notes=result_notes(study),
         methods=methods_of(study),
@@ -51,6 +54,8 @@ def write_report(
         hints=CLASS_SCORE_HINTS,
         cells=Cells.of(evaluation),
         folds=evaluation.fold_scores(),
+        rates=rates_in_words(evaluation),
+        trade_offs=trade_off_figures(study),
         curves=class_curves(study, shown, progress),
         patterns=class_patterns(study, shown, workers, progress),
         mistakes=worst_mistakes(study, progress),
