@@ -58,7 +58,7 @@ def test_generators_and_sparse_bags_give_the_same_result():
         (BAGS, np.eye(2)[CLASSES], "2 columns"),
         (BAGS, dict(enumerate(CLASSES)), "type dict"),
         (BAGS, 5, "type int"),
-        (BAGS, [0] * 12, "fewer than two classes"),
+        (BAGS, [None] * 12, "name no class"),
         (["a.jpg", None], [0, 1], "Item 1 is not a path"),
         ([bag * 1j for bag in BAGS], CLASSES, "complex"),
         ([bag * 1e200 for bag in BAGS], CLASSES, "scale it down"),

@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QLineEdit, QWidget
 
-from milviewer.core.options import Option
+from milviewer.core.options import AUTO, NONE, Option
 from milviewer.gui.background.jobs import Latest
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, chooser, column, described, row
@@ -17,7 +17,7 @@ from milviewer.workflow.export.summaries import detail_cost
 from milviewer.workflow.pipeline.stages import Prepared
 from milviewer.workflow.settings import SECTIONS
 
-_UNSET = {"auto": "Automatic", "off": "Off"}
+_UNSET = {AUTO: "Automatic", "off": "Off"}
 _TITLES = {
     "reading": "Pixels",
     "regions": "Regions",
@@ -35,6 +35,7 @@ class _Field(QWidget):
     def __init__(self, option: Option, choose: Callable[[object], None]) -> None:
         super().__init__()
         self._option, self._choose = option, choose
+        self._entries: dict[str, str] = {}
         self.control = described(self._make_control(), option.label, option.help)
         self.control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.control.installEventFilter(self)
@@ -59,6 +60,15 @@ class _Field(QWidget):
                 control.setValue(number)
         self.reset.setEnabled(value != self._option.default)
 
+    def offer(self, entries: dict[str, str]) -> None:
+        """Fill a chooser with these values, each with its words."""
+        if isinstance(box := self.control, QComboBox) and entries != self._entries:
+            self._entries = entries
+            with QSignalBlocker(box):
+                box.clear()
+                for value, words in entries.items():
+                    box.addItem(words, value)
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Scrolling past a control must not change it."""
         if event.type() == QEvent.Type.Wheel and not self.control.hasFocus():
@@ -68,7 +78,7 @@ class _Field(QWidget):
 
     def _make_control(self) -> QCheckBox | QComboBox | QDoubleSpinBox | QLineEdit:
         option = self._option
-        if option.choices:
+        if option.choices or option.names_class:
             box = chooser(option.label)
             for value, words in option.choices:
                 box.addItem(words, value)
@@ -128,6 +138,7 @@ class SettingsForm(QWidget):
         self.setLayout(layout)
         session.document.draft_changed.connect(self._refresh)
         session.training.study_changed.connect(self._refresh)
+        session.training.labels_changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -136,6 +147,7 @@ class SettingsForm(QWidget):
         if not self.isVisible():
             return
         session, draft = self._session, self._session.document.draft
+        self.fields["normal"].offer(self._normal_classes(draft.normal.normal))
         for key, value in draft.flat().items():
             self.fields[key].show_value(value)
         pictures = session.kind.has_pictures
@@ -154,6 +166,14 @@ class SettingsForm(QWidget):
         self.fields["folds"].setEnabled(not asked.holdout and (not apart or bool(asked.folds)))
         self.fields["holdout"].setEnabled(not apart or bool(asked.holdout))
         self._show_cost()
+
+    def _normal_classes(self, chosen: str) -> dict[str, str]:
+        labelling, study = self._session.training.labelling, self._session.training.study
+        automatic = _UNSET[AUTO]
+        if study is not None and study.settings.normal.normal == AUTO and study.normal is not None:
+            automatic += f": {study.labelling.classes[study.normal]}"
+        names = [*(labelling.classes if labelling else ()), chosen]
+        return {AUTO: automatic, NONE: "None"} | {n: n for n in names if n not in (AUTO, NONE)}
 
     def _choose(self, key: str, value: object) -> None:
         self._session.document.set_draft(self._session.document.draft.changed({key: value}))

@@ -160,11 +160,12 @@ def _stages(pipeline: Pipeline, workers: Workers, progress: Progress) -> Iterato
     """Every stage that the labels allow, with what it computes lazily computed here."""
     for reach in (pipeline.prepared, pipeline.clustered, pipeline.trained, pipeline.completed):
         study = reach(progress, workers)
-        _ = study.labelling.counts, study.untrained
+        _ = study.labelling.counts, study.untrained, study.normal
         if isinstance(study, Completed):
             for figure in ("class_scores", "confusion", "baselines", "probably_mislabelled"):
                 getattr(study.evaluation, figure)
-            _ = study.evaluation.beats_guessing
+            _ = study.evaluation.beats_guessing, study.evaluation.caught
+            _ = study.evaluation.false_alarms
         yield study, ImagePredictions.of(study)
         if study.obstacle is not None and isinstance(study, Clustered):
             return

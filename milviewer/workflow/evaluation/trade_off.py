@@ -1,6 +1,7 @@
 """What is caught against false alarms: the rates as tested, and the curve of other choices."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from milviewer.workflow.evaluation.metrics import Score, auc
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.grouping import named_groups
 from milviewer.workflow.pipeline.stages import Evaluated, Prepared
+
+_CURVE_POINTS = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +32,7 @@ class TradeOff:
     raised: Bools
     """Where the model, as it was tested, raised the alarm."""
 
-    @property
+    @cached_property
     def auc(self) -> float | None:
         among = self.sought | self.innocent
         return auc(self.scores[among], self.sought[among])
@@ -48,10 +51,11 @@ class TradeOff:
         above = self.scores >= self.threshold(catch)
         return float(above[self.innocent].mean()), float(above[self.sought].mean())
 
-    def curve(self, points: int = 400) -> tuple[Floats, Floats]:
+    @cached_property
+    def curve(self) -> tuple[Floats, Floats]:
         """The ROC curve, as false alarms and catches from 0 to 1."""
         sides = [np.sort(self.scores[side]) for side in (self.innocent, self.sought)]
-        some = np.concatenate([side[:: len(side) // points + 1] for side in sides])
+        some = np.concatenate([side[:: len(side) // _CURVE_POINTS + 1] for side in sides])
         thresholds = np.append(np.unique(some), np.inf)[::-1]
         alarms, caught = (1 - np.searchsorted(side, thresholds) / len(side) for side in sides)
         return alarms, caught

@@ -48,7 +48,7 @@ class PictureMaps:
 
     learner: PatternModel
     locator: Locator | None
-    """None in a model of format 1, whose maps come from its evidence."""
+    """None in a model of format 1, whose maps come from its evidence, or of one class."""
     bag: Bags
     regions: Ints
     read: Callable[[], tuple[Appearance, tuple[int, int]]]
@@ -83,14 +83,14 @@ class PictureMaps:
         if label == self.normal:
             return ClassMap(np.zeros(appearance.shape, np.float32), self._ignored, full_shape)
         kept = ~self._ignored_regions
-        if self.locator is None:
-            evidence = self.learner.explain(self.bag).evidence[:, label]
-            scores, floor = kept * evidence / (np.abs(evidence).max() or 1), 0.0
-            heat = appearance.heat(scores[self.regions])
-        elif (normal := self.learner.normal) is not None and normal.is_alone:
+        if (normal := self.learner.normal) is not None and normal.is_alone:
             distances = normal.distances(self.learner.embedding, self.bag[0])
             beyond = kept * (distances - np.median(distances[self.regions]))
             scores, floor = beyond / (beyond.max() or 1), 0.0
+            heat = appearance.heat(scores[self.regions])
+        elif self.locator is None:
+            evidence = self.learner.explain(self.bag).evidence[:, label]
+            scores, floor = kept * evidence / (np.abs(evidence).max() or 1), 0.0
             heat = appearance.heat(scores[self.regions])
         else:
             points = self.learner.clustering.scaled(self.bag[0])

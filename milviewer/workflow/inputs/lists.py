@@ -36,10 +36,8 @@ def listed_dataset(
             "give only image paths, or only bags."
         )
     classes = _column("labels", labels, len(items))
-    if len(set(classes) - {None}) < 2:
-        raise MilviewerError(
-            "The labels name fewer than two classes: give examples of two or more."
-        )
+    if not any(classes):
+        raise MilviewerError("The labels name no class: give each example one.")
     together = None if groups is None else _column("groups", groups, len(items))
     return Dataset(Path.cwd(), names, classes, together, table=table)
 

@@ -81,9 +81,9 @@ class Prepared(Study):
 
     def as_model(self, learner: PatternModel, labelling: Labelling, images: Ints) -> Model:
         """The model of a learner that was fitted to these images."""
-        if self.kind.has_pictures and learner not in self._locators:
-            self._locators[learner] = self.training_data(labelling).fit_locator(learner, images)
         classes = labelling.classes_of(images)
+        if self.kind.has_pictures and len(classes) > 1 and learner not in self._locators:
+            self._locators[learner] = self.training_data(labelling).fit_locator(learner, images)
         return Model(
             with_unusual(*classes) if len(classes) == 1 else classes,
             learner,

@@ -30,10 +30,13 @@ class Headline(QWidget):
         self.baseline = _Figure(
             "Best baseline", "The accuracy of the best simpler method, on the same test."
         )
+        self.caught = _Figure("Caught", f"The share of what is not normal that failed. {_INTERVAL}")
+        self.alarms = _Figure("False alarms", f"The share of the normal that failed. {_INTERVAL}")
         self._advice = label(wrap=True)
         self._apply = button("Try more detail", self._use_detail, "Set the detail, and learn again")
         self._notice = panel(row((self._advice, 1), self._apply, margin=6), "notice")
-        figures = row((self.accuracy, 1), (self.balanced, 1), (self.baseline, 1))
+        cards = (self.accuracy, self.balanced, self.baseline, self.caught, self.alarms)
+        figures = row(*((card, 1) for card in cards))
         self.setLayout(column(self.verdict, figures, self._notice))
 
     def show_study(self, study: Completed) -> None:
@@ -46,6 +49,18 @@ class Headline(QWidget):
             card.show_score(score, span(score.low, score.high), earlier)
         best = _best_baseline(evaluation)
         self.baseline.show_score(evaluation.baselines[best]["accuracy"], BASELINES[best])
+        # With the normal class alone, or a share to catch, the question is pass or reject.
+        normal = study.model.learner.normal
+        rejects = normal is not None and (normal.is_alone or bool(study.settings.normal.catch))
+        self.balanced.setVisible(not rejects)
+        self.baseline.setVisible(not rejects)
+        for card, rate in (
+            (self.caught, evaluation.caught),
+            (self.alarms, evaluation.false_alarms),
+        ):
+            card.setVisible(rejects and rate is not None)
+            if rate is not None:
+                card.show_score(rate, span(rate.low, rate.high))
         self._detail, shape = detail_to_try(study), study.extraction.typical_shape
         if self._detail is not None and shape is not None:
             slower = tile_count(shape, self._detail) / tile_count(

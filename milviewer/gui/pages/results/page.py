@@ -9,6 +9,7 @@ from milviewer.gui.pages.results.classes import Classes
 from milviewer.gui.pages.results.confusion import Confusion
 from milviewer.gui.pages.results.headline import Headline
 from milviewer.gui.pages.results.splitting import Splitting
+from milviewer.gui.pages.results.trade_off import TradeOffView
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import column
 from milviewer.gui.widgets.text import tip
@@ -26,11 +27,13 @@ class ResultsPage(Page[Completed]):
         self.confusion, self.classes = Confusion(session), Classes(session)
         self.baselines, self.splitting = Baselines(session), Splitting(session)
         self.areas = Areas(session)
+        self.trade_off = TradeOffView(session)
         self.views = QTabWidget()
         self.views.setAccessibleName("Views of the results")
         for view, name, hint in (
             (self.confusion, "Confusion matrix", "Which classes are taken for which"),
             (self.classes, "Each class", "How well each class is found"),
+            (self.trade_off, "Trade-off", "What is caught, against false alarms"),
             (self.areas, "Areas", "How much of each picture its class covers"),
             (self.baselines, "Baselines", "What simpler methods score on the same test"),
             (self.splitting, "How it was tested", "The split, and the copies that were found"),
@@ -49,6 +52,7 @@ class ResultsPage(Page[Completed]):
     def draw(self, key: Completed) -> None:
         for part in (self.headline, self.confusion, self.classes, self.baselines, self.splitting):
             part.show_study(key)
+        self.trade_off.show_study(key)
         self.views.setTabVisible(self.views.indexOf(self.areas), key.kind.has_pictures)
         if key.kind.has_pictures:
             self.areas.show_study(key)
@@ -57,7 +61,8 @@ class ResultsPage(Page[Completed]):
     def show_selection(self, key: Completed) -> None:
         self.confusion.trials.show_selection()
         self.classes.trials.show_selection()
+        self.trade_off.trials.show_selection()
 
     def forget(self) -> None:
-        for part in (self.confusion, self.classes, self.areas, self.splitting):
+        for part in (self.confusion, self.classes, self.trade_off, self.areas, self.splitting):
             part.clear()

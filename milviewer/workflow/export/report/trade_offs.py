@@ -24,7 +24,7 @@ def trade_off_figures(study: Evaluated) -> list[TradeOffFigure]:
     return [
         TradeOffFigure(
             one.name,
-            " ".join("{},{}".format(*_placed(*point)) for point in zip(*one.curve(), strict=True)),
+            " ".join("{},{}".format(*_placed(*point)) for point in zip(*one.curve, strict=True)),
             _placed(*one.as_tested),
             one.auc,
             list(dict.fromkeys(map(one.words, _CHOICES))),
