@@ -11,6 +11,7 @@ from benchmarks.accuracy import (
     learning,
     maps,
     mark,
+    normal,
     pointing,
     trust,
 )
@@ -27,6 +28,8 @@ PARTS: dict[str, Part] = {
     "pointing": pointing.pointing,
     "maps": maps.maps,
     "marks": maps.marks,
+    "normal": normal.normal_class,
+    "catch": normal.catch,
     "bags": bags.accuracy,
     "rare": trust.rare_class,
     "unfamiliar": trust.unfamiliar,

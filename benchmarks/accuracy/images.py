@@ -92,7 +92,7 @@ def share(options: Options) -> Iterator[Table]:
 def calibration(options: Options) -> Iterator[Table]:
     """expected calibration error of the confidence"""
     runs = [_default_evaluation(image_set(options, name)) for name in IMAGE_SETS]
-    confidences = [run.probabilities.max(axis=1) for run in runs]
+    confidences = [run.confidence for run in runs]
     hits = [run.trials.predicted == run.trials.truth for run in runs]
     pooled = _calibration_error(np.concatenate(confidences), np.concatenate(hits))
     yield targets(

@@ -185,7 +185,7 @@ def test_a_mistake_gets_one_line(run, own_demo, model_file, bag_table, tmp_path)
     (junk := tmp_path / "junk.milmodel").write_text("junk")
     for arguments, status, words in [
         (["evaluate", empty], 1, "no images in"),
-        (["evaluate", one], 1, "only one class"),
+        (["evaluate", one, "--set", "normal=none"], 1, "only one class"),
         (["check", tmp_path / "nowhere"], 1, "nothing at"),
         (["classify", junk, own_demo], 1, "junk.milmodel"),
         (["classify", model_file, tmp_path / "nowhere"], 1, "nothing at"),

@@ -13,12 +13,13 @@ LIMIT = 2.0
 _BLATANT = 3.0
 _PLENTY = 20
 """From this many examples that are not normal, the classifier is trusted in full."""
+_FEWEST_TRUSTED = 10
+"""Or from as few as this, where the detector hardly tells them from normal ones."""
 _PRIOR_EXAMPLES = 2
 _MOST_SEPARATION = 4.0
-_WEAK_SEPARATION = 1.5
 _LEAST_PRIOR_ODDS = -2.0
 _LASTING_SLOPE = 0.8
-_LASTING_PIVOT = 1.5
+_LASTING_PIVOT = 0.75
 
 
 @dataclass(frozen=True)
@@ -47,9 +48,12 @@ def fit_blend(anomalies: Floats, normal_count: int) -> Blend:
     mean = (anomalies.sum() + _PRIOR_EXAMPLES * LIMIT) / (count + _PRIOR_EXAMPLES)
     separation = float(np.clip(mean, 0, _MOST_SEPARATION))
     earned = (count / _PLENTY) ** 2 + (count / normal_count) ** 2
-    trust = min(1, max(earned, 1 - separation / _WEAK_SEPARATION))
+    needed = max(_FEWEST_TRUSTED, 4 * separation**3)
+    trust = min(1, max(earned, (count / needed) ** 4))
     prior = float(np.clip(np.log(max(count, 1e-9) / normal_count), _LEAST_PRIOR_ODDS, 0))
     # What the classifier is not trusted with goes to the likelihood ratio of two unit Gaussians.
     slope, offset = (1 - trust) * separation, (1 - trust) * (prior - separation**2 / 2)
-    lasting = _LASTING_SLOPE * trust * min(separation / LIMIT, 1)
-    return Blend(float(trust), slope + lasting, offset - lasting * _LASTING_PIVOT)
+    # Even beside a trusted classifier the detector keeps a say, for kinds that training lacked.
+    worth = min(separation, LIMIT)
+    lasting = _LASTING_SLOPE * trust * worth / LIMIT
+    return Blend(float(trust), slope + lasting, offset - lasting * _LASTING_PIVOT * worth)
