@@ -92,7 +92,11 @@ def _inspect(watch: Watch) -> None:
     window.show_page("Images")
     watch.settle()
     for image, overlay in enumerate(Overlay):
-        _act(watch, "inspecting an image", partial(session.select, image=image, overlay=overlay))
+        _act(
+            watch,
+            "inspecting an image",
+            partial(session.selection.select, image=image, overlay=overlay),
+        )
     for name in ("Zoom in", "Zoom in", "Zoom in", "Fit the picture"):
         _act(watch, "zooming an image", _button(window.inspector, name).click, _REDRAW_SECONDS)
     for index in reversed(range(len(Overlay))):
@@ -110,8 +114,9 @@ def _use_the_map(watch: Watch) -> None:
     watch.settle()
     for index in (1, 0):
         _act(watch, "map: colouring", partial(_choose, page, "Colour by", index))
+    middle = np.array(page.map.extent.center().toTuple())
     for times in (3, 3, 3, 0):
-        _act(watch, "map: zooming", partial(page.map.zoom, times), _REDRAW_SECONDS)
+        _act(watch, "map: zooming", partial(page.map.zoom, times, middle), _REDRAW_SECONDS)
     (left, right), (low, high) = page.map.view.viewRange()
     half = np.array([(left, low), (right, low), (right, high)])
     _act(watch, "map: a lasso round half of it", partial(page.map.lassoed.emit, half))

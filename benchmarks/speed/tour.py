@@ -21,6 +21,7 @@ from milviewer.gui.pages.images.page import ImagesPage
 from milviewer.gui.pages.prototypes.transport import STEP_SECONDS
 from milviewer.gui.state import corrections
 from milviewer.gui.state.session import Session
+from milviewer.workflow.pipeline.stages import Prepared, Trained
 
 Leg = Callable[[Watch], None]
 
@@ -61,7 +62,7 @@ def open_folder(pictures: Pictures, watch: Watch, scroll: bool = True) -> None:
     scan, thumbnails, regions, model = TO_MODEL
 
     def has_regions() -> object:
-        return session.training.study and session.training.study.extraction
+        return session.training.reached(Prepared)
 
     with watch.step(scan):
         watch.window.files.open_path(pictures.folder, (), {"features": pictures.features})
@@ -237,11 +238,8 @@ def _apply(session: Session, **settings: object) -> None:
 
 
 def _is_fitted(session: Session) -> bool:
-    return bool(
-        session.training.study
-        and session.training.study.model
-        and not session.training.is_outdated(session.training.study)
-    )
+    study = session.training.reached(Trained)
+    return study is not None and not session.training.is_outdated(study)
 
 
 def cancel_job(watch: Watch, doing: str, after: float = 0) -> None:

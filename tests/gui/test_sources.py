@@ -50,11 +50,11 @@ def test_a_guess_is_shown_and_a_setting_overrules_it_at_once(window, own_demo):
     window.files.open_path(own_demo, settings={"features": "classic", "folds": 2, "clusters": 6})
     settle(window)
     guess = "unlabelled: to make a class of them, turn off “Folder conventions” in Settings."
-    assert guess in window.sidebar.guesses.text()
+    assert guess in window.sidebar.notes.text()
     choose(window, "settings")
     control(window, "Folder conventions", QCheckBox).click()
     settle(window)
-    assert not window.sidebar.guesses.isVisible()
+    assert not window.sidebar.notes.isVisible()
     assert "no_label" in classes_in_sight(window)
     assert "no_label" in go_to(window, "Results").confusion.matrix.rows.names
 

@@ -21,7 +21,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from milviewer.core.errors import BackboneUnavailable
+from milviewer.vision.backbones.download import unavailable
+from milviewer.vision.backbones.network import SMALL
 from milviewer.vision.regions.extractor import make_extractor
 from milviewer.workflow.settings import OPTIONS, Settings
 from tests.gui.person import (
@@ -48,7 +49,10 @@ def test_a_dropped_table_is_learned_and_tested_with_no_setting(window, bag_table
         window.sidebar.score.text()
         == f"{100 * window.session.training.completed.evaluation.accuracy:.1f} %"
     )
+    selections = []
+    window.session.selection.changed.connect(lambda: selections.append(window.tabs.currentIndex()))
     assert all(go_to(window, title).body.isVisible() for title in window.pages)
+    assert selections == [], "a page changed the selection by being drawn"
 
 
 def test_recent_items_size_and_theme_are_remembered(window, new_window, bag_table):
@@ -192,7 +196,7 @@ def test_offline_the_user_is_asked_before_classic_features_are_used(
     window, small_demo, monkeypatch
 ):
     def offline(self, progress):
-        raise BackboneUnavailable("offline")
+        raise unavailable(SMALL, "offline")
 
     monkeypatch.setattr(type(make_extractor(Settings().regions)), "prepare", offline)
     with answering("Close") as said:

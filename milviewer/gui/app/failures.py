@@ -70,8 +70,7 @@ class Failures(QObject):
         if choice == _COPY:
             QGuiApplication.clipboard().setText(box.detailedText())
         elif choice == _CLASSIC:
-            session.document.set_draft(session.document.draft.changed({"features": "classic"}))
-            session.document.apply_draft()
+            session.document.apply_draft(features="classic")
         elif choice == _RETRY:
             session.training.restart()
         elif choice == _WEIGHTS:

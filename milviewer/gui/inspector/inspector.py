@@ -54,7 +54,7 @@ class Inspector(QWidget):
         halves = splitter(Qt.Orientation.Vertical, (self.picture, 1), (scroll, 1))
         self.setLayout(column(row((self.name, 1), self.label), (halves, 1), margin=10, spacing=6))
         self._turn_to(None)
-        session.training.reset.connect(self._let_go)
+        session.training.reset.connect(lambda: self._turn_to(None))
         document, training = session.document, session.training
         document.draft_changed.connect(self._preview_regions)
         for signal in (
@@ -73,18 +73,13 @@ class Inspector(QWidget):
         super().showEvent(event)
         self._catch_up()
 
-    def _let_go(self) -> None:
-        self._turn_to(None)
-
     def _catch_up(self) -> None:
         if not self.isVisible():
             return
-        session, subject = self.session, Subject.selected_in(self.session)
+        selection, subject = self.session.selection.current, Subject.selected_in(self.session)
         if subject != self._subject:
             self._turn_to(subject)
-        if (
-            chosen := (session.selection.current.pattern, session.selection.current.prototype)
-        ) != self._chosen:
+        if (chosen := (selection.pattern, selection.prototype)) != self._chosen:
             self._chosen, self._reason = chosen, None
         self._show_heading()
         self._show_findings()
@@ -149,15 +144,11 @@ class Inspector(QWidget):
             self.story.show_waiting(found.problem or self._awaited())
 
     def _awaited(self) -> str:
-        session = self.session
-        if session.training.running:
+        training = self.session.training
+        if training.running:
             return "Its class, and the reasons for it, will appear here in a moment."
-        obstacle = session.training.study.obstacle if session.training.study else None
-        return (
-            session.training.error
-            or obstacle
-            or "Its class will appear here once there is a model."
-        )
+        obstacle = training.study.obstacle if training.study else None
+        return training.error or obstacle or "Its class will appear here once there is a model."
 
     def _ask(self, question: Question) -> None:
         self._question, self._reason = question, None

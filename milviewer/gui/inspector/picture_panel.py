@@ -72,7 +72,7 @@ class PicturePanel(QWidget):
         self.opacity = described(QSlider(Qt.Orientation.Horizontal), "Overlay opacity")
         self.opacity.setRange(0, 100)
         self.opacity.setValue(100)
-        self.opacity.valueChanged.connect(self._fade)
+        self.opacity.valueChanged.connect(lambda percent: self.viewer.set_opacity(percent / 100))
         self.switch = self._overlay_buttons()
         zooms = (
             IconButton(icon, name, partial(self.viewer.zoom, times))
@@ -178,14 +178,8 @@ class PicturePanel(QWidget):
             made.setMinimumWidth(40)
             group.addButton(made, number)
             buttons[overlay] = made
-        group.idClicked.connect(self._choose_overlay)
+        group.idClicked.connect(lambda n: self._session.selection.select(overlay=list(Overlay)[n]))
         return buttons
-
-    def _choose_overlay(self, number: int) -> None:
-        self._session.selection.select(overlay=list(Overlay)[number])
-
-    def _fade(self, percent: int) -> None:
-        self.viewer.set_opacity(percent / 100)
 
     def _choose_region(self, region: int | None) -> None:
         found = self._found

@@ -11,7 +11,7 @@ from milviewer.core.phrases import percent
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.captions import paint_caption
 from milviewer.gui.widgets.controls import described
-from milviewer.gui.widgets.painting import paint_bullet
+from milviewer.gui.widgets.painting import paint_bar, paint_bullet
 from milviewer.workflow.inference.explanation import Explanation
 
 _LIKELIEST = 3
@@ -53,18 +53,16 @@ class Probabilities(QWidget):
         with QPainter(self) as painter:
             for row, (name, share) in enumerate(self.rows):
                 area = QRectF(0, row * line, self.width(), line)
-                middle = area.center().y()
                 words = paint_bullet(painter, self._session.look, name, area.adjusted(1, 0, 0, 0))
                 words.setWidth(names)
                 painter.setPen(QColor(colours.text))
                 paint_caption(painter, words, name)
                 painter.drawText(area, flags | Qt.AlignmentFlag.AlignRight, percent(share))
-                left = words.right() + 8
-                painter.setPen(Qt.PenStyle.NoPen)
-                for part, colour in ((1.0, colours.border), (share, self._session.colour(name))):
-                    painter.setBrush(QColor(colour))
-                    length = part * (self.width() - left - figure)
-                    painter.drawRoundedRect(QRectF(left, middle - _BAR / 2, length, _BAR), 3, 3)
+                track = QRectF(words.right() + 8, area.center().y() - _BAR / 2, 0, _BAR)
+                track.setRight(self.width() - figure)
+                paint_bar(
+                    painter, track, [(share, self._session.colour(name))], QColor(colours.border)
+                )
 
     def _line(self) -> int:
         return self.fontMetrics().height() + 3

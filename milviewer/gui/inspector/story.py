@@ -1,7 +1,5 @@
 """Why the inspected picture got its class: probabilities, a sentence, and crops."""
 
-from functools import partial
-
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QComboBox, QWidget
 
@@ -32,8 +30,7 @@ class StoryView(QWidget):
         self._session = session
         self._found: Findings | None = None
         self._reasons: list[Reason] = []
-        self._example: Latest[int] = Latest(session.jobs, self._show_example)
-        self._example_from: Trained | None = None
+        self._example = Latest(session.jobs, self._show_example)
         self.answer = label(role="title", wrap=True)
         self.judgement = label(wrap=True)
         warning = "Unfamiliar: this is unlike anything in training, so its class means little."
@@ -146,16 +143,11 @@ class StoryView(QWidget):
             self.reason_chosen.emit(reason)
         elif study is not None:
             absent = next(p for p in reason.prototypes if not why.detail.found[p])
-            self._example_from = study
-            self._example.request(partial(example_row, study, why.model, absent))
+            self._example.request(lambda p: (study, example_row(study, why.model, absent, p)))
 
-    def _show_example(self, row: int) -> None:
-        study, asked, self._example_from = (
-            self._session.training.reached(Trained),
-            self._example_from,
-            None,
-        )
-        if study is not None and asked is not None and study.extraction is asked.extraction:
+    def _show_example(self, example: tuple[Trained, int]) -> None:
+        (asked, row), study = example, self._session.training.reached(Trained)
+        if study is not None and study.extraction is asked.extraction:
             self._session.selection.select_row(row)
 
 

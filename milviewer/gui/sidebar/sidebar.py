@@ -21,7 +21,7 @@ from milviewer.workflow.pipeline.kinds import names_without_cluster
 from milviewer.workflow.pipeline.stages import Clustered, Prepared
 
 _SKIPPED_SHOWN = 500
-_GUESSES_SHOWN = 4
+_NOTES_SHOWN = 4
 
 
 class Sidebar(QWidget):
@@ -33,8 +33,7 @@ class Sidebar(QWidget):
         self._name, self._size = ElidedLabel(role="title"), ElidedLabel(role="muted")
         self.classes, self._left_out = ClassList(session), LeftOut(session)
         self.account = button("About the data", self._show_account, role="link")
-        self.guesses = label(role="muted", wrap=True)
-        self.guesses.setMinimumWidth(1)  # A long file name must not widen the panel.
+        self.notes = label(role="muted", wrap=True)
         self._news = label(wrap=True)
         self._news_box = panel(column(self._news, margin=8), "notice")
         self._toggle = command_button("settings", "Settings", "link")
@@ -49,7 +48,7 @@ class Sidebar(QWidget):
 
         parts = (
             self.classes,
-            self.guesses,
+            self.notes,
             self.account,
             self._news_box,
             self._left_out,
@@ -88,17 +87,14 @@ class Sidebar(QWidget):
         for widget in (self.account, self._toggle, self.train):
             widget.setVisible(study is not None)
         news = list(study.news) if study else []
-        if isinstance(study, Clustered):
-            lost = names_without_cluster(study.edits, study.clusters.names)
-            news += (
-                [f"{listed(lost)}: no cluster now. None is still mostly the same thing."]
-                if lost
-                else []
-            )
+        if isinstance(study, Clustered) and (
+            lost := names_without_cluster(study.edits, study.clusters.names)
+        ):
+            news.append(f"{listed(lost)}: no cluster now. None is still mostly the same thing.")
         self._news.setText("\n".join(news))
         self._news_box.setVisible(bool(self._news.text()))
-        self.guesses.setText(_guesses(study.dataset.notes if study else ()))
-        self.guesses.setVisible(bool(self.guesses.text()))
+        self.notes.setText(_reading_notes(study.dataset.notes if study else ()))
+        self.notes.setVisible(bool(self.notes.text()))
         if study is None:
             self.form.hide()
             self._show_toggle()
@@ -165,12 +161,12 @@ class Sidebar(QWidget):
         show_reading(self, "About the data", html)
 
 
-def _guesses(notes: Sequence[str]) -> str:
+def _reading_notes(notes: Sequence[str]) -> str:
     """How the data was read, without command-line options or counts that the class list has."""
-    guesses = [
+    shown = [
         re.sub(r"\(--[^)]*\)", "in Settings", note)
         for note in notes
         if not re.search(r": [\d,]+\.$", note)
     ]
-    more = ["There is more under “About the data”."] if guesses[_GUESSES_SHOWN:] else []
-    return "\n\n".join([*guesses[:_GUESSES_SHOWN], *more])
+    more = ["There is more under “About the data”."] if shown[_NOTES_SHOWN:] else []
+    return "\n\n".join([*shown[:_NOTES_SHOWN], *more])

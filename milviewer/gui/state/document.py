@@ -71,8 +71,10 @@ class Document(QObject):
         self.draft = settings
         self.draft_changed.emit()
 
-    def apply_draft(self) -> None:
-        """Train with the panel's settings. A project's saved results give way to new ones."""
+    def apply_draft(self, **changes: object) -> None:
+        """Train with the panel's settings, so changed. A project's saved results give way."""
+        if changes:
+            self.set_draft(self.draft.changed(changes))
         if self.pipeline is not None:
             self.pipeline.restore(Results())
             # The layout changes only together with the data that was read by it.

@@ -46,7 +46,9 @@ class ClassifyPage(Page[tuple[Model | None]]):
         self._paste_numbers = itertools.count(1)
         self.model_note = ElidedLabel()
         hint = "Put the model file aside, and use the model learned from the open data"
-        self.use_trained = button("Use the trained model", self._use_trained, hint, "link")
+        self.use_trained = button(
+            "Use the trained model", lambda: session.document.use_model(None), hint, "link"
+        )
         self.invitation = Invitation(
             session, self.choose_files, self._choose_folder, self._add_unlabelled
         )
@@ -60,11 +62,13 @@ class ClassifyPage(Page[tuple[Model | None]]):
         export = self._menu_button("Export", "Save the answers, their evidence, masks or spots")
         add.menu().addAction("Files…", self.choose_files)
         export.menu().addAction("Answers as CSV…", self.export_answers)
+        save_pictures = partial(saving.export_overlays, self, session, self.queue)
+        save_spots = partial(saving.export_spots, self, session, self.queue)
         self._image_actions = [
             add.menu().addAction("A folder…", self._choose_folder),
-            export.menu().addAction("Evidence as pictures…", self._export_overlays),
-            export.menu().addAction("Masks as pictures…", self._export_masks),
-            export.menu().addAction("Spots as CSV…", self._export_spots),
+            export.menu().addAction("Evidence as pictures…", lambda: save_pictures(OverlayFolder)),
+            export.menu().addAction("Masks as pictures…", lambda: save_pictures(MaskFolder)),
+            export.menu().addAction("Spots as CSV…", save_spots),
         ]
         self._unlabelled = add.menu().addAction("The unlabelled pictures", self._add_unlabelled)
         clear = button("Clear", self._clear, "Empty this page. No file is touched.")
@@ -118,7 +122,9 @@ class ClassifyPage(Page[tuple[Model | None]]):
         elif (image := image_in(mime)) is not None:
             self._pasted = self._pasted or QTemporaryDir()
             target = Path(self._pasted.path()) / f"pasted {next(self._paste_numbers)}.png"
-            self.session.jobs.start(partial(save_pasted, image, target), self._add_pasted)
+            self.session.jobs.start(
+                partial(save_pasted, image, target), lambda path: self.add_paths([path])
+            )
         else:
             return False
         return True
@@ -185,25 +191,17 @@ class ClassifyPage(Page[tuple[Model | None]]):
         self._mark()
 
     def _select(self, position: int) -> None:
-        self.session.selection.select(
-            classification=self.queue.classifications[position], **self._first_overlay()
-        )
-
-    def _first_overlay(self) -> dict[str, Overlay]:
         """Coming from the dataset, the inspector turns to the evidence; after that it stays."""
-        return (
-            {"overlay": Overlay.EVIDENCE}
-            if self.session.selection.current.classification is None
-            else {}
+        selection, chosen = self.session.selection, self.queue.classifications[position]
+        overlay = (
+            selection.current.overlay if selection.current.classification else Overlay.EVIDENCE
         )
+        selection.select(classification=chosen, overlay=overlay)
 
     def _show_first(self, position: int) -> None:
         """The user may have gone on to another page, whose selection must then stay."""
         if self.isVisible() or self.session.selection.current.classification is not None:
             self._select(position)
-
-    def _add_pasted(self, path: Path) -> None:
-        self.add_paths([path])
 
     def _choose_folder(self) -> None:
         if folder := ask_folder(self, "Choose a folder to classify"):
@@ -215,18 +213,6 @@ class ClassifyPage(Page[tuple[Model | None]]):
             self.session.jobs.start(
                 lambda _: dict.fromkeys(map(dataset.path, images)), self.queue.add
             )
-
-    def _export_overlays(self) -> None:
-        saving.export_overlays(self, self.session, self.queue, OverlayFolder)
-
-    def _export_masks(self) -> None:
-        saving.export_overlays(self, self.session, self.queue, MaskFolder)
-
-    def _export_spots(self) -> None:
-        saving.export_spots(self, self.session, self.queue)
-
-    def _use_trained(self) -> None:
-        self.session.document.use_model(None)
 
     def _clear(self) -> None:
         self.queue.clear()

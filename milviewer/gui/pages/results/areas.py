@@ -12,8 +12,9 @@ from PySide6.QtWidgets import QWidget
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.phrases import count_of, encodable, percent
 from milviewer.core.progress import Progress
-from milviewer.gui.background.jobs import Job, Latest
+from milviewer.gui.background.jobs import Job
 from milviewer.gui.background.renderers import thumbnail
+from milviewer.gui.pages.base import Computed
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, row, splitter
@@ -56,12 +57,11 @@ class Areas(QWidget):
         super().__init__()
         self._session = session
         self._study: Completed | None = None
-        self._measures: _Measures | None = None
         self._scores: dict[int, MapScore] = {}
         self._rows: Ints = np.empty(0, np.int64)
         self._chosen: str | None = None
         self._scoring: Job | None = None
-        self._measuring = Latest(session.jobs, self._show_measures)
+        self._measuring = Computed(session, self._show_measures)
         self.note, self.verdict = label(role="muted", wrap=True), label(wrap=True)
         hint = "Compare each map, by a model that never saw the picture, with its mask"
         self.score = button("Score the maps", self._score, hint)
@@ -84,11 +84,8 @@ class Areas(QWidget):
         self._measure()
 
     def clear(self) -> None:
-        self._measuring.cancel()
         self._forget_scores()
-        self._study = self._measures = self._chosen = None
-        self.table.clear()
-        self.gallery.clear()
+        self._study = self._chosen = None
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -97,12 +94,11 @@ class Areas(QWidget):
     def _measure(self) -> None:
         if (study := self._study) is None or not self.isVisible():
             return
-        if self._measures is None or self._measures.study is not study:
+        if self._measuring.request(partial(_measured, study, self._session.workers), study):
             self.note.setText("Measuring the areas…")
-        self._measuring.request(partial(_measured, study, self._session.workers), study)
 
     def _show_measures(self, measures: _Measures) -> None:
-        self._measures, study = measures, measures.study
+        study = measures.study
         ignores = study.model.learner.ignored_kinds is not None
         whole = "of what is not ignored" if ignores else "of the whole picture"
         count, usable = len(measures.images), len(study.labelling.usable)
@@ -111,10 +107,8 @@ class Areas(QWidget):
             f"Areas are estimates: the share {whole} in which its class shows.{sample} "
             "File › Export › Areas lists every picture."
         )
-        classes, present = (
-            study.labelling.classes,
-            np.unique(study.labelling.labels[measures.images]),
-        )
+        classes = study.labelling.classes
+        present = np.unique(study.labelling.labels[measures.images])
         self.table.show_rows(present, self._columns(measures))
         others = [n for n in present.tolist() if n != study.normal] or present.tolist()
         kept = [n for n in present.tolist() if classes[n] == self._chosen]
@@ -153,16 +147,14 @@ class Areas(QWidget):
         ]
 
     def _choose(self, index: int) -> None:
-        if (measures := self._measures) is not None:
-            self._chosen, self._rows = (
-                measures.study.labelling.classes[index],
-                measures.rows_of(index),
-            )
+        if measures := self._measuring.value:
+            self._chosen = measures.study.labelling.classes[index]
+            self._rows = measures.rows_of(index)
             self.table.set_current(index)
             self.gallery.show_tiles(len(self._rows), partial(_tile, measures, self._rows), "None.")
 
     def _select(self, position: int) -> None:
-        if (measures := self._measures) is not None:
+        if measures := self._measuring.value:
             image = int(measures.images[self._rows[position]])
             self._session.selection.select(image=image, overlay=Overlay.MAP)
 
@@ -181,8 +173,8 @@ class Areas(QWidget):
     def _show_scores(self, scores: dict[int, MapScore]) -> None:
         self._scores = scores
         self.verdict.setText(_verdict(list(scores.values())))
-        if self._measures is not None and self._measures.study is self._study:
-            self._show_measures(self._measures)
+        if (measures := self._measuring.value) and measures.study is self._study:
+            self._show_measures(measures)
 
 
 def _measured(study: Completed, workers: Workers, progress: Progress) -> _Measures:

@@ -6,13 +6,13 @@ import numpy as np
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QWidget
 
-from milviewer.core.phrases import percent
-from milviewer.gui.background.jobs import Latest
-from milviewer.gui.pages.results.intervals import interval_cell
+from milviewer.core.phrases import percent, span
+from milviewer.gui.pages.base import Computed
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import column
 from milviewer.gui.widgets.table import Cell, Column, Table
 from milviewer.gui.widgets.text import label
+from milviewer.workflow.evaluation.metrics import Score
 from milviewer.workflow.export.summaries import comparison, methods_of
 from milviewer.workflow.pipeline.stages import Completed
 
@@ -24,7 +24,7 @@ class Baselines(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._scoring = Latest(session.jobs, self._show_folds)
+        self._scoring = Computed(session, self._show_folds)
         self._comparison = label(wrap=True)
         self.table = Table(session, "The model and its baselines")
         self.folds = Table(session, "Scores of each fold")
@@ -73,3 +73,13 @@ class Baselines(QWidget):
             Column("Tested on", lambda row: Cell(f"{folds[row]['test']:,}")),
         ]
         self.folds.show_rows(np.arange(len(folds)), [*columns, *map(scores, _SCORES)])
+
+
+def interval_cell(score: Score, colour: QColor) -> Cell:
+    """The bar is solid as far as the score surely reaches, and pale across its interval."""
+    pale = QColor(colour)
+    pale.setAlpha(110)
+    return Cell(
+        f"{percent(score.value, 1)} ({span(score.low, score.high)})",
+        bar=((score.low, colour), (score.high - score.low, pale)),
+    )

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from milviewer.core.phrases import figure
-from milviewer.gui.pages.results.intervals import interval_cell
+from milviewer.gui.pages.results.baselines import interval_cell
 from milviewer.gui.pages.results.trials import TrialGallery
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import column, splitter
@@ -44,7 +44,6 @@ class Classes(QWidget):
 
     def clear(self) -> None:
         self._study = self._chosen = None
-        self.trials.clear()
 
     def _choose(self, index: int) -> None:
         if self._study is None:

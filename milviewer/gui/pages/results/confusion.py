@@ -61,8 +61,6 @@ class Confusion(QWidget):
 
     def clear(self) -> None:
         self._study = self._chosen = None
-        self.matrix.clear()
-        self.trials.clear()
 
     def _draw(self) -> None:
         if self._study is None:

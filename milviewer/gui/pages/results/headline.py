@@ -74,10 +74,7 @@ class Headline(QWidget):
         self._notice.setVisible(self._detail is not None and applied < self._detail)
 
     def _use_detail(self) -> None:
-        self._session.document.set_draft(
-            self._session.document.draft.changed({"detail": self._detail})
-        )
-        self._session.document.apply_draft()
+        self._session.document.apply_draft(detail=self._detail)
 
 
 class _Figure(QFrame):

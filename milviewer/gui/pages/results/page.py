@@ -64,5 +64,5 @@ class ResultsPage(Page[Completed]):
         self.trade_off.trials.show_selection()
 
     def forget(self) -> None:
-        for part in (self.confusion, self.classes, self.trade_off, self.areas, self.splitting):
+        for part in (self.confusion, self.classes, self.trade_off, self.areas):
             part.clear()

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from milviewer.core.arrays import Ints
 from milviewer.core.phrases import encodable, listing
-from milviewer.gui.background.jobs import Latest
 from milviewer.gui.background.renderers import thumbnail
+from milviewer.gui.pages.base import Computed
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, row
 from milviewer.gui.widgets.table import Cell, Column, Strip, Table
@@ -28,7 +28,7 @@ _HINTS = {
 
 
 @dataclass(frozen=True, eq=False)
-class _Findings:
+class _Copies:
     study: Completed
     text: str
     groups: tuple[Ints, ...]
@@ -41,8 +41,7 @@ class Splitting(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._findings: _Findings | None = None
-        self._finding = Latest(session.jobs, self._show)
+        self._copies = Computed(session, self._show)
         self._text = label(wrap=True)
         self._links = {
             title: button(title, partial(self._open, title), hint, "link")
@@ -56,42 +55,37 @@ class Splitting(QWidget):
         self.setLayout(layout)
 
     def show_study(self, study: Completed) -> None:
-        self._finding.request(lambda _: _findings_of(study))
+        self._copies.request(lambda _: _copies_of(study))
 
-    def clear(self) -> None:
-        self._finding.cancel()
-        self._findings = None
-        self.table.clear()
-
-    def _show(self, findings: _Findings) -> None:
-        self._findings, study, groups = findings, findings.study, findings.groups
-        self._text.setText(findings.text)
+    def _show(self, copies: _Copies) -> None:
+        study, groups = copies.study, copies.groups
+        self._text.setText(copies.text)
         for title, link in self._links.items():
-            link.setText(f"{title} ({len(findings.images[title]):,})")
-            link.setVisible(len(findings.images[title]) > 0)
+            link.setText(f"{title} ({len(copies.images[title]):,})")
+            link.setVisible(len(copies.images[title]) > 0)
         columns = [
-            Column("Group of copies", partial(_pictures, findings, self.table.picture_side)),
+            Column("Group of copies", partial(_pictures, copies, self.table.picture_side)),
             Column("Class", lambda group: _classes(study, groups[group]), width=190),
-            Column("Size", lambda group: Cell(f"{len(groups[group]):,}"), findings.sizes, 64),
+            Column("Size", lambda group: Cell(f"{len(groups[group]):,}"), copies.sizes, 64),
         ]
         self.table.show_rows(
             np.arange(len(groups)), columns if groups else [], "No copies were found."
         )
 
     def _open(self, title: str) -> None:
-        if self._findings is not None:
-            self._session.show_images(title, self._findings.images[title])
+        if copies := self._copies.value:
+            self._session.show_images(title, copies.images[title])
 
     def _select(self, group: int) -> None:
-        if self._findings is not None:
-            self._session.selection.select(image=int(self._findings.groups[group][0]))
+        if copies := self._copies.value:
+            self._session.selection.select(image=int(copies.groups[group][0]))
 
     def _open_group(self) -> None:
-        if self._findings is not None and (group := self.table.current) is not None:
-            self._session.show_images("One group of copies", self._findings.groups[group])
+        if (copies := self._copies.value) and (group := self.table.current) is not None:
+            self._session.show_images("One group of copies", copies.groups[group])
 
 
-def _findings_of(study: Completed) -> _Findings:
+def _copies_of(study: Completed) -> _Copies:
     grouping, evaluation = study.grouping, study.evaluation
     conflicting = {int(images[0]) for images in grouping.conflicts}
     groups = tuple(sorted(grouping.copies, key=lambda images: images[0] not in conflicting))
@@ -102,11 +96,11 @@ def _findings_of(study: Completed) -> _Findings:
         _SHARED: np.array(evaluation.plan.shared, np.int64),
     }
     text = "\n".join([split_account(study), *grouping.notes, *evaluation.notes])
-    return _Findings(study, text, groups, np.array([len(group) for group in groups]), images)
+    return _Copies(study, text, groups, np.array([len(group) for group in groups]), images)
 
 
-def _pictures(findings: _Findings, side: int, group: int) -> Cell:
-    study, images = findings.study, findings.groups[group][:_PICTURES].tolist()
+def _pictures(copies: _Copies, side: int, group: int) -> Cell:
+    study, images = copies.study, copies.groups[group][:_PICTURES].tolist()
     names = [encodable(study.dataset.names[image].rpartition("/")[2]) for image in images]
     strip = Strip([thumbnail(study, image, side) for image in images], listing(names, 3))
     return Cell(strips=[strip], hint="Double-click to open this group in Images")

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSlider, QWidget
 
 from milviewer.core.arrays import Floats
 from milviewer.core.phrases import figure
-from milviewer.gui.background.jobs import Latest
+from milviewer.gui.pages.base import Computed
 from milviewer.gui.pages.results.trials import TrialGallery
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import (
@@ -70,7 +70,7 @@ class TradeOffView(QWidget):
         self._session = session
         self._study: Completed | None = None
         self._all: list[TradeOff] = []
-        self._finding = Latest(session.jobs, self._show)
+        self._finding = Computed(session, self._show)
         self.sought = chooser("What to catch")
         self.sought.currentIndexChanged.connect(self._choose)
         self.plot, self._auc = _Curve(session), label(role="muted")
@@ -103,9 +103,7 @@ class TradeOffView(QWidget):
         self._finding.request(lambda _: (study, trade_offs(study), _remarks(study)))
 
     def clear(self) -> None:
-        self._finding.cancel()
         self._study, self._all = None, []
-        self.trials.clear()
 
     def _show(self, found: tuple[Completed, list[TradeOff], str]) -> None:
         study, self._all, remarks = found
@@ -150,9 +148,7 @@ class TradeOffView(QWidget):
         self._set_catch(catch)
 
     def _set_catch(self, catch: float | None) -> None:
-        document = self._session.document
-        document.set_draft(document.draft.changed({"catch": catch}))
-        document.apply_draft()
+        self._session.document.apply_draft(catch=catch)
 
 
 def _remarks(study: Completed) -> str:

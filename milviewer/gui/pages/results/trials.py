@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 
 from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of, encodable, percent
-from milviewer.gui.background.jobs import Latest
 from milviewer.gui.background.renderers import thumbnail
+from milviewer.gui.pages.base import Computed
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, column, row
@@ -36,36 +36,31 @@ class TrialGallery(QWidget):
     def __init__(self, session: Session, name: str) -> None:
         super().__init__()
         self._session = session
-        self._listing: _Listing | None = None
-        self._finding = Latest(session.jobs, self._show)
+        self._listing = Computed(session, self._show)
         self.heading, self._legend = label(role="heading", wrap=True), ElidedLabel(role="muted")
         self.gallery = Gallery(session, name, _SIDE, lines=2)
         self.gallery.chosen.connect(self._select)
+        session.training.reset.connect(self.heading.clear)
         self._open = IconButton("view-grid-outline", "Open these in Images", self._open_images)
         self.tools = row((self.heading, 1), self._open, spacing=2)
         self.setLayout(column(self.tools, self._legend, (self.gallery, 1), spacing=2))
 
     def show_trials(self, study: Completed, title: str, find: Callable[[Evaluation], Ints]) -> None:
         """``find`` runs in the background."""
-        self._finding.request(lambda _: _listing_of(study, title, find))
-
-    def clear(self) -> None:
-        self._finding.cancel()
-        self._listing = None
-        self.heading.setText("")
-        self.gallery.clear()
+        self._listing.request(lambda _: _listing_of(study, title, find))
 
     def show_selection(self) -> None:
-        if self._listing is not None:
+        if listing := self._listing.value:
             # The surest stay in sight, whatever is selected.
             image = self._session.selection.current.image
-            self.gallery.mark_among(self._listing.images, image, scroll=False)
+            self.gallery.mark_among(listing.images, image, scroll=False)
 
     def _show(self, listing: _Listing) -> None:
-        if self._listing is None or listing.title != self._listing.title:
+        if not self.heading.text().startswith(f"{listing.title} · "):
             self.gallery.scrollToTop()
-        self._listing, noun = listing, listing.study.unit
-        self.heading.setText(f"{listing.title} · {count_of(len(listing.trials), noun)}")
+        self.heading.setText(
+            f"{listing.title} · {count_of(len(listing.trials), listing.study.unit)}"
+        )
         self._legend.setText(
             _LEGEND if listing.study.kind.has_pictures else "The surest answers come first."
         )
@@ -75,15 +70,13 @@ class TrialGallery(QWidget):
 
     def _select(self, position: int) -> None:
         # Its numbers mean nothing once a newer evaluation has come.
-        if (
-            listing := self._listing
-        ) is not None and listing.study is self._session.training.completed:
+        if (listing := self._listing.value) and listing.study is self._session.training.completed:
             image, fold = int(listing.images[position]), int(listing.folds[position])
             self._session.selection.select(image=image, fold=fold, overlay=Overlay.EVIDENCE)
 
     def _open_images(self) -> None:
-        if self._listing is not None:
-            self._session.show_images(self._listing.title, self._listing.images)
+        if listing := self._listing.value:
+            self._session.show_images(listing.title, listing.images)
 
 
 def _listing_of(study: Completed, title: str, find: Callable[[Evaluation], Ints]) -> _Listing:
