@@ -14,7 +14,7 @@ from benchmarks.speed.inputs import Pictures
 from benchmarks.speed.isolation import peak_memory
 from benchmarks.speed.starting import with_window
 from benchmarks.speed.watch import TICK_MS, Record, Watch
-from milviewer.gui.app import exports
+from milviewer.gui.app import prompts
 from milviewer.gui.app.window import Window
 from milviewer.gui.pages.images.browsing import Subset
 from milviewer.gui.pages.images.page import ImagesPage
@@ -111,7 +111,7 @@ def browse(watch: Watch) -> None:
 def save_and_open(scratch: Path, watch: Watch) -> None:
     window = watch.window
     with watch.step("report"), choosing(scratch / "report.html"):
-        exports.export(window, watch.session, "report")
+        prompts.export(window, watch.session, "report")
         watch.settle()
     with watch.step("saving the project"), choosing(scratch / "saved"):
         window.files.save()

@@ -10,7 +10,7 @@ from milviewer import Progress
 from milviewer.core.errors import BackboneUnavailable
 from milviewer.gui.app.window import Window
 from milviewer.gui.background import renderers
-from milviewer.gui.inspector import original
+from milviewer.gui.inspector.picture import source_image
 from milviewer.workflow.evaluation import cross_validation
 from milviewer.workflow.inference import previews
 from milviewer.workflow.pipeline import training_data
@@ -21,7 +21,7 @@ _SHARED = (
     (training_data, "fit_model"),
     (training_data, "fit_clustering"),
     (cross_validation, "fit_and_test"),
-    *((module, "fit_outlines") for module in (previews, renderers, original)),
+    *((module, "fit_outlines") for module in (previews, renderers, source_image)),
 )
 
 

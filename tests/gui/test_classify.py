@@ -98,13 +98,13 @@ def test_a_pasted_picture_gets_the_answer_of_its_file(image_window, new_pictures
 
 def test_the_unlabelled_pictures_take_one_click_and_clear_takes_them_away(image_window):
     window, page = image_window, go_to(image_window, "Classify")
-    click(page.invitation.unlabelled)
+    click(page.drop_area.unlabelled)
     settle(window)
     answers = window.session.training.predictions
     assert [tile.title for tile in tiles(window)] == [answers.class_of(i) for i in range(48, 52)]
     assert all(one.bag is None and one.regions is None for one in page.queue.classifications)
     click(control(page, "Clear"))
-    assert page.invitation.isVisible()
+    assert page.drop_area.isVisible()
     assert inspected(window) == ""
 
 

@@ -28,7 +28,7 @@ def press(page, name):
 
 
 def pixel_of_row(page, row):
-    return pixel_of(page, page.map.chart.map.points[row]).toPoint()
+    return pixel_of(page, page.map.data.map.points[row]).toPoint()
 
 
 def ignored(page):
@@ -67,14 +67,14 @@ def test_hovering_shows_a_region_and_a_click_selects_it(image_window):
 
 
 def test_a_click_on_a_prototype_selects_it(page):
-    places = page.map.chart.prototypes
+    places = page.map.data.prototypes
     click(page.map.viewport(), pixel_of(page, places[0]).toPoint())
     clusters = page.session.training.study.model.learner.prototypes.clusters
     assert clusters[page.session.selection.current.prototype] == clusters[0]
 
 
 def test_a_lasso_shows_the_regions_inside_it(page):
-    view, points = page.map.viewport(), page.map.chart.map.points
+    view, points = page.map.viewport(), page.map.data.map.points
     edge, bottom = view.width() // 2, view.height() - 1
     QTest.mousePress(view, Qt.LeftButton, pos=QPoint(0, 1))
     for corner in (QPoint(edge, 0), QPoint(edge, bottom), QPoint(0, bottom)):
@@ -206,7 +206,7 @@ def test_very_many_regions_become_an_image_until_zoomed_in_on(table_window, monk
 
 
 def test_arrow_keys_walk_the_map(page):
-    centres = page.map.chart.map.discs.centres
+    centres = page.map.data.map.discs.centres
     start = page.listing.table.current
     key, sign = (Qt.Key_Left, -1) if centres[start, 0] > 0 else (Qt.Key_Right, 1)
     QTest.keyClick(page.map, key)

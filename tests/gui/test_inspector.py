@@ -6,8 +6,8 @@ from PIL import Image
 from PySide6.QtCore import QPoint, QPointF, QSizeF, Qt
 from PySide6.QtTest import QTest
 
-from milviewer.gui.inspector.original import Rendering
-from milviewer.gui.inspector.viewport import Viewport
+from milviewer.gui.inspector.picture.source_image import Rendering
+from milviewer.gui.inspector.picture.viewport import Viewport
 from milviewer.vision.drawing.overlays import draw_evidence
 from milviewer.workflow.inference.explanation import Explanation
 from tests.gui.choosing import pick, take

@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QWidget
 
 from milviewer import __version__
-from milviewer.gui.widgets.reading import show_reading
+from milviewer.gui.widgets.dialogs import show_reading
 
 METHOD = """
 <h3>How milviewer learns</h3>

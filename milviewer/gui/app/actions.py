@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from milviewer.gui.app import about, prompts
-from milviewer.gui.app.exports import export
+from milviewer.gui.app.prompts import export
 from milviewer.gui.app.theme import MODES
 from milviewer.gui.app.workspace import Workspace
 from milviewer.gui.state import corrections
 from milviewer.gui.state.selection import Overlay
+from milviewer.gui.widgets.dialogs import show_reading
 from milviewer.gui.widgets.plots.plot_files import SavePlot
-from milviewer.gui.widgets.reading import show_reading
 from milviewer.workflow.pipeline.stages import Prepared, Trained
 
 PAGES = ("Images", "Clusters", "Patterns", "Prototypes", "Results", "Classify")

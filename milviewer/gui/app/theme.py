@@ -1,4 +1,4 @@
-"""The light and the dark look."""
+"""The light and the dark theme, and each class's colour and symbol."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -7,6 +7,8 @@ from string import Template
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
+
+from milviewer.vision.drawing.palette import class_colour
 
 ART = Path(__file__).parent / "art"
 MODES = ("system", "light", "dark")
@@ -114,3 +116,27 @@ def _palette(colours: Colours) -> QPalette:
     for one in texts:
         palette.setColor(QPalette.ColorGroup.Disabled, one, faded)
     return palette
+
+
+_SYMBOLS = ("o", "s", "t1", "d", "t", "star", "p", "+", "t2", "h", "x")
+
+
+@dataclass(frozen=True)
+class Look:
+    """The theme and the classes as a value, which any thread may use."""
+
+    colours: Colours
+    classes: tuple[str, ...]
+    """A class's place here gives it its colour and symbol."""
+
+    def colour(self, name: str | None) -> QColor:
+        if name is None:
+            return QColor(self.colours.muted)
+        return QColor(*class_colour(self._place(name)))
+
+    def symbol(self, name: str | None) -> str:
+        """A pyqtgraph symbol, so that colour is never a class's only cue."""
+        return "o" if name is None else _SYMBOLS[self._place(name) % len(_SYMBOLS)]
+
+    def _place(self, name: str) -> int:
+        return (*self.classes, name).index(name)

@@ -12,7 +12,7 @@ from milviewer.gui.app.theme import ART
 from milviewer.gui.app.welcome import Welcome
 from milviewer.gui.app.workspace import Workspace
 from milviewer.gui.inspector.inspector import Inspector
-from milviewer.gui.inspector.viewer import Viewer
+from milviewer.gui.inspector.picture.viewer import Viewer
 from milviewer.gui.pages.classify.pasting import files_in
 from milviewer.gui.sidebar.sidebar import Sidebar
 from milviewer.gui.widgets.controls import splitter

@@ -58,7 +58,7 @@ class Jobs(QObject):
         self._posts: queue.SimpleQueue[_Post] = queue.SimpleQueue()
         self._running: dict[int, Job] = {}
         # Starting a thread makes the caller wait for a free core, so threads are kept.
-        self._threads = ThreadPoolExecutor(_MOST_THREADS, "job", _step_back)
+        self._threads = ThreadPoolExecutor(_MOST_THREADS, "job", _lower_priority)
         self._numbers = itertools.count()
         self._closed = False
         self._timer = QTimer(self, interval=_POLL_MS)
@@ -159,7 +159,7 @@ class Jobs(QObject):
             job.ended()
 
 
-def _step_back() -> None:
+def _lower_priority() -> None:
     """Let the window's thread have a core first. Only on Linux is niceness a thread's own."""
     if sys.platform == "linux":
         os.nice(_NICENESS)

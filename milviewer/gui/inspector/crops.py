@@ -1,4 +1,4 @@
-"""The small pictures that go with a story: what was found here, and what was expected."""
+"""The crops of an explanation: the regions that were found, and the prototypes that were not."""
 
 from functools import partial
 
@@ -7,8 +7,8 @@ import numpy as np
 from milviewer.core.arrays import Pixels
 from milviewer.core.progress import Progress
 from milviewer.gui.background.renderers import Picture, crop
-from milviewer.gui.inspector.findings import Findings
-from milviewer.gui.inspector.original import Original
+from milviewer.gui.inspector.inspection import Inspection
+from milviewer.gui.inspector.picture.source_image import SourceImage
 from milviewer.workflow.inference.bag_previews import instance_pixels
 from milviewer.workflow.inference.examples import prototype_examples
 from milviewer.workflow.inference.named_learner import NamedLearner
@@ -16,22 +16,22 @@ from milviewer.workflow.pipeline.stages import Trained
 
 
 def region_picture(
-    found: Findings, original: Original | None, region: int, side: int
+    found: Inspection, original: SourceImage | None, region: int, side: int
 ) -> Picture | None:
     if (bag := found.bag) is None:
         return None
     instance = bag[0][region]
-    key = ("inspected", found.subject.name, hash(instance.tobytes()), side)
+    key = ("inspected", found.target.name, hash(instance.tobytes()), side)
     if found.regions is None or original is None:
         return Picture(key, partial(instance_pixels, instance, bag, side))
     return Picture(key, partial(original.crop, found.regions, region, side))
 
 
 def prototype_picture(
-    found: Findings, model: NamedLearner, prototype: int, side: int
+    found: Inspection, model: NamedLearner, prototype: int, side: int
 ) -> Picture | None:
     """A training region like the explaining model's prototype, if any is at hand."""
-    study = found.subject.explainer
+    study = found.target.explainer
     key = ("expected", hash(model.learner.prototypes.vectors[prototype].tobytes()), side)
     if (crops := model.crops) is not None:
         return Picture(key, lambda: np.asarray(crops[prototype]))

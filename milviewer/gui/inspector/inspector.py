@@ -7,14 +7,14 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from milviewer.gui.background.jobs import Latest
-from milviewer.gui.inspector.feed import PATIENCE_MS
-from milviewer.gui.inspector.findings import Findings, Subject, examine
+from milviewer.gui.inspector.inspection import Inspection, InspectionTarget, examine
 from milviewer.gui.inspector.layers import Question
+from milviewer.gui.inspector.picture.loader import GRACE_MS
 from milviewer.gui.inspector.picture_panel import PicturePanel
 from milviewer.gui.inspector.story import StoryView
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.class_menu import class_button
+from milviewer.gui.widgets.class_choosers import class_button
 from milviewer.gui.widgets.controls import column, row, splitter
 from milviewer.gui.widgets.painting import class_icon
 from milviewer.gui.widgets.text import ElidedLabel, tip, unmnemonic
@@ -27,16 +27,16 @@ class Inspector(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self.found: Findings | None = None
+        self.found: Inspection | None = None
         """About what is selected now; None while that is being worked out."""
-        self._subject: Subject | None = None
+        self._target: InspectionTarget | None = None
         self._question = Question()
         self._reason: Reason | None = None
         self._chosen = (session.selection.current.pattern, session.selection.current.prototype)
         self._drafted = session.document.draft.regions
-        self._examining: Latest[Findings] = Latest(session.jobs, self._arrive)
-        self._patience = QTimer(self, interval=PATIENCE_MS, singleShot=True)
-        self._patience.timeout.connect(self._drop_last_story)
+        self._examining: Latest[Inspection] = Latest(session.jobs, self._arrive)
+        self._grace = QTimer(self, interval=GRACE_MS, singleShot=True)
+        self._grace.timeout.connect(self._drop_last_story)
         self.setAccessibleName("Inspector")
         self.name = ElidedLabel(role="heading")
         hint = "The class that this one is labelled with. Click to change it."
@@ -53,8 +53,8 @@ class Inspector(QWidget):
         self.story.setContentsMargins(0, 8, 0, 0)
         halves = splitter(Qt.Orientation.Vertical, (self.picture, 1), (scroll, 1))
         self.setLayout(column(row((self.name, 1), self.label), (halves, 1), margin=10, spacing=6))
-        self._turn_to(None)
-        session.training.reset.connect(lambda: self._turn_to(None))
+        self._set_target(None)
+        session.training.reset.connect(lambda: self._set_target(None))
         document, training = session.document, session.training
         document.draft_changed.connect(self._preview_regions)
         for signal in (
@@ -67,79 +67,85 @@ class Inspector(QWidget):
             training.results_changed,
             training.status_changed,
         ):
-            signal.connect(self._catch_up)
+            signal.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self._catch_up()
+        self._refresh()
 
-    def _catch_up(self) -> None:
+    def _refresh(self) -> None:
         if not self.isVisible():
             return
-        selection, subject = self.session.selection.current, Subject.selected_in(self.session)
-        if subject != self._subject:
-            self._turn_to(subject)
+        selection, target = (
+            self.session.selection.current,
+            InspectionTarget.selected_in(self.session),
+        )
+        if target != self._target:
+            self._set_target(target)
         if (chosen := (selection.pattern, selection.prototype)) != self._chosen:
             self._chosen, self._reason = chosen, None
         self._show_heading()
-        self._show_findings()
+        self._show_inspection()
 
     def _preview_regions(self) -> None:
         session = self.session
         if session.document.draft.regions != self._drafted:
-            self._drafted, subject = session.document.draft.regions, Subject.selected_in(session)
-            if subject is not None and subject.preview is not None:
+            self._drafted, target = (
+                session.document.draft.regions,
+                InspectionTarget.selected_in(session),
+            )
+            if target is not None and target.preview is not None:
                 session.selection.select(overlay=Overlay.REGIONS)
 
-    def _turn_to(self, subject: Subject | None) -> None:
-        if subject is None or self._subject is None or subject.name != self._subject.name:
+    def _set_target(self, target: InspectionTarget | None) -> None:
+        if target is None or self._target is None or target.name != self._target.name:
             self._question = Question()
-            self._patience.start()
-        self._subject, self.found, self._reason = subject, None, None
-        self.picture.turn_to(subject)
-        if subject is None:
+            self._grace.start()
+        self._target, self.found, self._reason = target, None, None
+        self.picture.set_target(target)
+        if target is None:
             self._examining.cancel()
             self.story.show_waiting("")
         else:
-            self._examining.request(partial(examine, subject))
+            self._examining.request(partial(examine, target))
 
     def _drop_last_story(self) -> None:
-        """It must not stand for long beside another picture."""
-        if self.found is None and self._subject is not None:
+        """The last image's explanation must not stay for long beside the next image."""
+        if self.found is None and self._target is not None:
             self.story.show_waiting("Working it out…")
             self.picture.instances.clear()
 
-    def _arrive(self, found: Findings) -> None:
+    def _arrive(self, found: Inspection) -> None:
         # While the panel is hidden, the session moves on without it.
-        if found.subject != Subject.selected_in(self.session):
-            self._turn_to(None)
+        if found.target != InspectionTarget.selected_in(self.session):
+            self._set_target(None)
             return
         self.found, classes = found, found.explanation.classes if found.explanation else ()
         if not {self._question.label, self._question.against} <= {None, *classes}:
             self._question = Question()
-        self._show_findings()
+        self._show_inspection()
 
     def _show_heading(self) -> None:
-        subject, labelling = self._subject, self.session.training.labelling
-        self.name.setText("" if subject is None else subject.title)
-        self.name.setToolTip("" if subject is None else tip(subject.name))
-        self.label.setVisible(subject is not None and subject.image is not None)
-        if subject is None or subject.image is None or labelling is None:
+        target, labelling = self._target, self.session.training.labelling
+        self.name.setText("" if target is None else target.title)
+        self.name.setToolTip("" if target is None else tip(target.name))
+        self.label.setVisible(target is not None and target.image is not None)
+        if target is None or target.image is None or labelling is None:
             return
-        own = labelling.class_of(subject.image)
-        if labelling.excluded[subject.image]:
+        own = labelling.class_of(target.image)
+        if labelling.excluded[target.image]:
             self.name.setText(f"{self.name.text()} (excluded)")
         metrics = self.label.fontMetrics()
         shown = metrics.elidedText(own or "No class", Qt.TextElideMode.ElideMiddle, _CLASS_WIDTH)
         self.label.setText(unmnemonic(shown))
         self.label.setIcon(class_icon(self.session, own))
 
-    def _show_findings(self) -> None:
+    def _show_inspection(self) -> None:
         if (found := self.found) is None:
             return
         self.picture.draw(found, self._question, self._reason)
         if found.explanation is not None:
-            self.story.tell(found, found.explanation, self._question, self.picture.feed.original)
+            self.story.tell(found, found.explanation, self._question, self.picture.loader.original)
         else:
             self.story.show_waiting(found.problem or self._awaited())
 
@@ -154,10 +160,10 @@ class Inspector(QWidget):
         self._question, self._reason = question, None
         if question.against or self.session.selection.current.overlay is not Overlay.MAP:
             self.session.selection.select(overlay=Overlay.EVIDENCE)
-        self._show_findings()
+        self._show_inspection()
 
     def _show_reason(self, reason: Reason) -> None:
         if self.found is not None:
             self._reason = reason
             self.session.selection.select(overlay=Overlay.MATCHES, region=None)
-            self._show_findings()
+            self._show_inspection()

@@ -7,13 +7,13 @@ from milviewer.core.arrays import Floats
 from milviewer.core.phrases import signed
 from milviewer.gui.background.renderers import Colour
 from milviewer.gui.inspector.crops import region_picture
-from milviewer.gui.inspector.findings import Findings
-from milviewer.gui.widgets.table import Cell, Column, Strip, Table
+from milviewer.gui.inspector.inspection import Inspection
+from milviewer.gui.widgets.table import Cell, Strip, TableColumn, TableView
 from milviewer.vision.drawing.overlays import AGAINST_COLOUR, FOR_COLOUR
 
 
 def show_instances(
-    table: Table, found: Findings, evidence: Floats | None, matched: dict[int, Colour]
+    table: TableView, found: Inspection, evidence: Floats | None, matched: dict[int, Colour]
 ) -> None:
     """The strongest evidence comes first. ``matched`` instances are framed in their colours."""
     count, side = 0 if found.bag is None else len(found.bag[0]), table.picture_side
@@ -25,8 +25,10 @@ def show_instances(
 
     order = np.arange(count)
     columns = [
-        Column("No.", lambda instance: Cell(str(instance + 1)), order, 56),
-        Column("Instance", features, found.clusters, hint="A bar for each feature; its cluster"),
+        TableColumn("No.", lambda instance: Cell(str(instance + 1)), order, 56),
+        TableColumn(
+            "Instance", features, found.clusters, hint="A bar for each feature; its cluster"
+        ),
     ]
     if evidence is not None:
         order = np.argsort(-evidence, kind="stable")
@@ -34,7 +36,7 @@ def show_instances(
     table.show_rows(order, columns)
 
 
-def _evidence_column(evidence: Floats) -> Column:
+def _evidence_column(evidence: Floats) -> TableColumn:
     most = float(np.abs(evidence).max()) or 1.0
 
     def cell(instance: int) -> Cell:
@@ -42,4 +44,4 @@ def _evidence_column(evidence: Floats) -> Column:
         colour = QColor(*(FOR_COLOUR if value >= 0 else AGAINST_COLOUR))
         return Cell(signed(value), bar=[(abs(value) / most, colour)])
 
-    return Column("Evidence", cell, evidence, 100, "What it adds to the class's score")
+    return TableColumn("Evidence", cell, evidence, 100, "What it adds to the class's score")

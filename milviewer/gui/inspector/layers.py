@@ -17,7 +17,7 @@ from milviewer.gui.background.renderers import (
     regions_paint,
     selected_prototypes,
 )
-from milviewer.gui.inspector.findings import Findings
+from milviewer.gui.inspector.inspection import Inspection
 from milviewer.gui.state.selection import Overlay, Selection
 from milviewer.vision.drawing.overlays import (
     AGAINST_COLOUR,
@@ -45,7 +45,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Key:
+class LegendEntry:
     """An entry of the legend."""
 
     text: str
@@ -54,41 +54,41 @@ class Key:
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
+class OverlayLayer:
     regions: Ints | None
     paint: Paint | None = None
-    keys: tuple[Key, ...] = ()
+    keys: tuple[LegendEntry, ...] = ()
     matched: dict[int, Colour] = field(default_factory=dict)
     is_preview: bool = False
 
 
 def layer_of(
-    found: Findings, selection: Selection, question: Question, reason: Reason | None
-) -> Layer:
+    found: Inspection, selection: Selection, question: Question, reason: Reason | None
+) -> OverlayLayer:
     """``reason`` is the part of the story to show as matches, in place of the selected pattern."""
     overlay = selection.overlay
     if overlay is Overlay.REGIONS and found.preview is not None:
-        return Layer(found.preview, draw_outlines, _count(found.preview), is_preview=True)
+        return OverlayLayer(found.preview, draw_outlines, _count(found.preview), is_preview=True)
     if overlay is Overlay.NONE or found.bag is None:
-        return Layer(found.regions)
+        return OverlayLayer(found.regions)
     if overlay is Overlay.CLUSTERS and found.clusters is not None:
-        return _clusters(found, found.clusters, selection.cluster if found.subject.study else None)
+        return _clusters(found, found.clusters, selection.cluster if found.target.study else None)
     if overlay is Overlay.MATCHES and found.explanation is not None:
         return matches_layer(found, selection, question, reason)
     if overlay is Overlay.EVIDENCE and (why := found.explanation) is not None:
         against = "against" if question.against is None else f"for {question.against}"
         keys = (
-            Key(f"for {question.label or why.label}", FOR_COLOUR),
-            Key(against, AGAINST_COLOUR, striped=True),
+            LegendEntry(f"for {question.label or why.label}", FOR_COLOUR),
+            LegendEntry(against, AGAINST_COLOUR, striped=True),
         )
         evidence = why.evidence_for(question.label, question.against)
-        return Layer(found.regions, evidence_paint(evidence), keys)
-    return Layer(found.regions, draw_outlines, _count(found.regions))
+        return OverlayLayer(found.regions, evidence_paint(evidence), keys)
+    return OverlayLayer(found.regions, draw_outlines, _count(found.regions))
 
 
-def map_layer(found: Findings, question: Question, progress: Progress) -> Layer:
+def map_layer(found: Inspection, question: Question, progress: Progress) -> OverlayLayer:
     """Slow: it reads the picture. A study's is mapped by the final model, which has every mark."""
-    study, image, why = found.subject.study, found.subject.image, found.explanation
+    study, image, why = found.target.study, found.target.image, found.explanation
     try:
         if isinstance(study, Trained) and image is not None:
             asked = question.label if question.label in study.model.classes else None
@@ -97,60 +97,62 @@ def map_layer(found: Findings, question: Question, progress: Progress) -> Layer:
             label, normal = question.label or why.label, why.model.normal
             where = why.class_map(label)
         else:
-            return Layer(found.regions, keys=(Key("The map follows once there is a model"),))
+            return OverlayLayer(
+                found.regions, keys=(LegendEntry("The map follows once there is a model"),)
+            )
     except UnreadableImage:
-        return Layer(found.regions)
-    keys = [Key(f"{label} is the normal class" if label == normal else f"no {label} shows")]
+        return OverlayLayer(found.regions)
+    keys = [LegendEntry(f"{label} is the normal class" if label == normal else f"no {label} shows")]
     if spots := where.spots:
         size = f"about {percent(total_area(spots), 1)}, {count_of(len(spots), 'spot')}"
-        keys = [Key(label, MAP_COLOUR), Key(size)]
+        keys = [LegendEntry(label, MAP_COLOUR), LegendEntry(size)]
     if where.ignored.any():
-        keys.append(Key("ignored", IGNORED_COLOUR, striped=True))
-    return Layer(found.regions, MapPaint(where), tuple(keys))
+        keys.append(LegendEntry("ignored", IGNORED_COLOUR, striped=True))
+    return OverlayLayer(found.regions, MapPaint(where), tuple(keys))
 
 
 def matches_layer(
-    found: Findings, selection: Selection, question: Question, reason: Reason | None
-) -> Layer:
-    model: NamedLearner | None = found.subject.model
+    found: Inspection, selection: Selection, question: Question, reason: Reason | None
+) -> OverlayLayer:
+    model: NamedLearner | None = found.target.model
     if (why := found.explanation) is None or found.bag is None:
-        return Layer(found.regions)
-    prototypes = selected_prototypes(model, selection) if found.subject.study else ()
+        return OverlayLayer(found.regions)
+    prototypes = selected_prototypes(model, selection) if found.target.study else ()
     if model is None or reason is not None or not prototypes:
         reason = reason or next(iter(why.story(question.label, question.against).found), None)
         if reason is None:
-            return Layer(found.regions, keys=(Key("No pattern was found in full"),))
+            return OverlayLayer(found.regions, keys=(LegendEntry("No pattern was found in full"),))
         model, prototypes = why.model, reason.prototypes
     keys = []
     for place, prototype in enumerate(prototypes):
         name, colour = model.prototype_name(prototype), match_colour(place)
         is_here = bool(matched_regions(model, found.bag, [prototype]))
-        keys.append(Key(name, colour) if is_here else Key(f"no {name}"))
+        keys.append(LegendEntry(name, colour) if is_here else LegendEntry(f"no {name}"))
     if found.by_fold and model is why.model:
-        keys.append(Key(OF_FOLD.strip()))
+        keys.append(LegendEntry(OF_FOLD.strip()))
     matched = matched_regions(model, found.bag, prototypes)
-    return Layer(found.regions, regions_paint(matched), tuple(keys), matched)
+    return OverlayLayer(found.regions, regions_paint(matched), tuple(keys), matched)
 
 
-def evidence_of(found: Findings, question: Question) -> Floats | None:
+def evidence_of(found: Inspection, question: Question) -> Floats | None:
     why = found.explanation
     return None if why is None else why.evidence_for(question.label, question.against)
 
 
-def region_caption(found: Findings, question: Question, region: int) -> str:
+def region_caption(found: Inspection, question: Question, region: int) -> str:
     name, evidence = found.region_name(region), evidence_of(found, question)
     if evidence is None or region >= len(evidence):
         return name
     return f"{name} · evidence {signed(evidence[region])}"
 
 
-def _count(regions: Ints | None) -> tuple[Key, ...]:
-    return () if regions is None else (Key(count_of(int(regions.max()) + 1, "region")),)
+def _count(regions: Ints | None) -> tuple[LegendEntry, ...]:
+    return () if regions is None else (LegendEntry(count_of(int(regions.max()) + 1, "region")),)
 
 
-def _clusters(found: Findings, clusters: Ints, only: int | None) -> Layer:
+def _clusters(found: Inspection, clusters: Ints, only: int | None) -> OverlayLayer:
     if only is None or only not in clusters:
-        keys = (Key(f"{count_of(len(set(clusters.tolist())), 'cluster')}, a colour each"),)
-        return Layer(found.regions, clusters_paint(clusters), keys)
-    keys = (Key(found.region_name(clusters.tolist().index(only)), cluster_colour(only)),)
-    return Layer(found.regions, clusters_paint(clusters, only), keys)
+        keys = (LegendEntry(f"{count_of(len(set(clusters.tolist())), 'cluster')}, a colour each"),)
+        return OverlayLayer(found.regions, clusters_paint(clusters), keys)
+    keys = (LegendEntry(found.region_name(clusters.tolist().index(only)), cluster_colour(only)),)
+    return OverlayLayer(found.regions, clusters_paint(clusters, only), keys)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from milviewer.gui.inspector.layers import Key
+from milviewer.gui.inspector.layers import LegendEntry
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.text import tip
 
@@ -15,11 +15,11 @@ class Legend(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.keys: tuple[Key, ...] = ()
+        self.keys: tuple[LegendEntry, ...] = ()
         self.setAccessibleName("Legend")
         self.setFixedHeight(self.fontMetrics().height() + 2)
 
-    def show_keys(self, keys: tuple[Key, ...]) -> None:
+    def show_keys(self, keys: tuple[LegendEntry, ...]) -> None:
         self.keys = keys
         text = "\n".join(key.text for key in keys)
         self.setToolTip(tip(text))

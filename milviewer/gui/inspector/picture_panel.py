@@ -13,12 +13,10 @@ from PySide6.QtWidgets import (
 )
 
 from milviewer.gui.background.jobs import Latest
-from milviewer.gui.inspector.channel_switches import ChannelSwitches
-from milviewer.gui.inspector.feed import Feed
-from milviewer.gui.inspector.findings import Findings, Subject
+from milviewer.gui.inspector.inspection import Inspection, InspectionTarget
 from milviewer.gui.inspector.instances import show_instances
 from milviewer.gui.inspector.layers import (
-    Layer,
+    OverlayLayer,
     Question,
     evidence_of,
     layer_of,
@@ -27,12 +25,14 @@ from milviewer.gui.inspector.layers import (
     region_caption,
 )
 from milviewer.gui.inspector.legend import Legend
-from milviewer.gui.inspector.viewer import Viewer
+from milviewer.gui.inspector.picture.channel_switches import ChannelSwitches
+from milviewer.gui.inspector.picture.loader import ImageLoader
+from milviewer.gui.inspector.picture.viewer import Viewer
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, column, described, panel, row
-from milviewer.gui.widgets.steering import ZOOM_STEP
-from milviewer.gui.widgets.table import Table
+from milviewer.gui.widgets.navigation import ZOOM_STEP
+from milviewer.gui.widgets.table import TableView
 from milviewer.gui.widgets.text import label
 from milviewer.workflow.inference.explanation import Reason
 
@@ -51,14 +51,14 @@ class PicturePanel(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._found: Findings | None = None
-        self._subject: Subject | None = None
-        self._drawn: tuple[Findings, Question, Reason | None, object] | None = None
+        self._found: Inspection | None = None
+        self._target: InspectionTarget | None = None
+        self._drawn: tuple[Inspection, Question, Reason | None, object] | None = None
         self.viewer = Viewer(session)
-        self.feed = Feed(session.jobs, self.viewer)
-        self._mapping: Latest[Layer] = Latest(session.jobs, self._show_layer)
+        self.loader = ImageLoader(session.jobs, self.viewer)
+        self._mapping: Latest[OverlayLayer] = Latest(session.jobs, self._show_layer)
         self.viewer.region_chosen.connect(self._choose_region)
-        self.instances = Table(session, "Instances", side=24)
+        self.instances = TableView(session, "Instances", side=24)
         self.instances.chosen.connect(self._choose_region)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.viewer)
@@ -95,37 +95,37 @@ class PicturePanel(QWidget):
             )
         )
 
-    def turn_to(self, subject: Subject | None) -> None:
-        """Its findings follow through `draw`."""
-        self._subject, self._found, self._drawn = subject, None, None
+    def set_target(self, target: InspectionTarget | None) -> None:
+        """Its inspection follows through `draw`."""
+        self._target, self._found, self._drawn = target, None, None
         self._mapping.cancel()
-        if subject is not None:
-            self.channels.offer(subject.reading)
+        if target is not None:
+            self.channels.offer(target.reading)
         else:
             self.channels.hide()
-        is_bag = subject is not None and subject.files is None
+        is_bag = target is not None and target.files is None
         self._stack.setCurrentWidget(self.instances if is_bag else self.viewer)
         self._controls.setVisible(not is_bag)
-        self._controls.setEnabled(subject is not None)
-        if subject is None or subject.files is None:
-            self.feed.close("Select a picture to see it here.")
+        self._controls.setEnabled(target is not None)
+        if target is None or target.files is None:
+            self.loader.close("Select a picture to see it here.")
             self.legend.show_keys(())
-            if subject is None:
+            if target is None:
                 self.instances.clear()
             self.preview.hide()
         else:
             side = (
-                _SIDE_FOR_A_TILE * (subject.model or self._session.document).settings.regions.detail
+                _SIDE_FOR_A_TILE * (target.model or self._session.document).settings.regions.detail
             )
-            digest = None if subject.classification is None else subject.classification.digest
-            self.feed.open(subject.files, self.channels.applied(subject.reading), digest, side)
+            digest = None if target.classification is None else target.classification.digest
+            self.loader.open(target.files, self.channels.applied(target.reading), digest, side)
 
-    def draw(self, found: Findings, question: Question, reason: Reason | None) -> None:
+    def draw(self, found: Inspection, question: Question, reason: Reason | None) -> None:
         selection = self._session.selection.current
         chosen = (selection.overlay, selection.cluster, selection.pattern, selection.prototype)
         if (found, question, reason, chosen) != self._drawn:
             self._found, self._drawn = found, (found, question, reason, chosen)
-            (self._draw_bag if found.subject.files is None else self._draw_picture)(
+            (self._draw_bag if found.target.files is None else self._draw_picture)(
                 found, question, reason
             )
         self.viewer.mark(selection.region)
@@ -134,16 +134,16 @@ class PicturePanel(QWidget):
 
     def _show_channels(self) -> None:
         drawn = self._drawn
-        self.turn_to(self._subject)
+        self.set_target(self._target)
         if drawn is not None:
             self.draw(*drawn[:3])
 
-    def _draw_bag(self, found: Findings, question: Question, reason: Reason | None) -> None:
+    def _draw_bag(self, found: Inspection, question: Question, reason: Reason | None) -> None:
         layer = matches_layer(found, self._session.selection.current, question, reason)
         show_instances(self.instances, found, evidence_of(found, question), layer.matched)
         self.legend.show_keys(layer.keys)
 
-    def _draw_picture(self, found: Findings, question: Question, reason: Reason | None) -> None:
+    def _draw_picture(self, found: Inspection, question: Question, reason: Reason | None) -> None:
         selection = self._session.selection.current
         self.switch[selection.overlay].setChecked(True)
         if selection.overlay is Overlay.MAP:
@@ -152,15 +152,15 @@ class PicturePanel(QWidget):
             self._mapping.cancel()
             self._show_layer(layer_of(found, selection, question, reason))
 
-    def _show_layer(self, layer: Layer) -> None:
+    def _show_layer(self, layer: OverlayLayer) -> None:
         if self._drawn is None:
             return
         (found, question, *_), overlay = self._drawn, self._session.selection.current.overlay
         namer = None if layer.is_preview else partial(region_caption, found, question)
-        self.feed.draw(layer.regions, layer.paint, namer)
+        self.loader.draw(layer.regions, layer.paint, namer)
         self.legend.show_keys(layer.keys)
         self.opacity.setEnabled(layer.paint is not None)
-        self.preview.setVisible(found.subject.preview is not None and overlay is Overlay.REGIONS)
+        self.preview.setVisible(found.target.preview is not None and overlay is Overlay.REGIONS)
         self.preview_text.setText(
             "Preview of the new settings. Train applies them to all pictures."
             if layer.is_preview
@@ -185,7 +185,7 @@ class PicturePanel(QWidget):
         found = self._found
         if found is None or found.bag is None or (region or 0) >= len(found.bag[0]):
             return
-        if found.clusters is None or found.subject.study is None:
+        if found.clusters is None or found.target.study is None:
             self._session.selection.select(region=region)
         else:
             cluster = None if region is None else int(found.clusters[region])

@@ -1,4 +1,4 @@
-"""One pattern of a story, as a button: its crops, and where they were found."""
+"""One pattern of an explanation, as a button: its crops, and where they were found."""
 
 from collections.abc import Sequence
 

@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QButtonGroup, QComboBox, QWidget
 from milviewer.core.phrases import percent
 from milviewer.gui.background.jobs import Latest
 from milviewer.gui.inspector.crops import example_row, prototype_picture, region_picture
-from milviewer.gui.inspector.findings import Findings
+from milviewer.gui.inspector.inspection import Inspection
 from milviewer.gui.inspector.layers import OF_FOLD, Question
-from milviewer.gui.inspector.original import Original
+from milviewer.gui.inspector.picture.source_image import SourceImage
 from milviewer.gui.inspector.probabilities import Probabilities
 from milviewer.gui.inspector.reasons import CROP_SIDE, ReasonButton
 from milviewer.gui.state.session import Session
@@ -28,7 +28,7 @@ class StoryView(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._found: Findings | None = None
+        self._found: Inspection | None = None
         self._reasons: list[Reason] = []
         self._example = Latest(session.jobs, self._show_example)
         self.answer = label(role="title", wrap=True)
@@ -77,7 +77,7 @@ class StoryView(QWidget):
         self.waiting.show()
 
     def tell(
-        self, found: Findings, why: Explanation, question: Question, original: Original | None
+        self, found: Inspection, why: Explanation, question: Question, original: SourceImage | None
     ) -> None:
         self._found, own = found, self._own_class(found)
         self.answer.setText(f"{why.label} {percent(why.confidence)}")
@@ -104,17 +104,17 @@ class StoryView(QWidget):
         self.waiting.hide()
         self._told.show()
 
-    def _own_class(self, found: Findings) -> str | None:
-        labelling, image = self._session.training.labelling, found.subject.image
+    def _own_class(self, found: Inspection) -> str | None:
+        labelling, image = self._session.training.labelling, found.target.image
         return None if labelling is None or image is None else labelling.class_of(image)
 
     def _show_reason(
         self,
         button: ReasonButton,
         reason: Reason,
-        found: Findings,
+        found: Inspection,
         why: Explanation,
-        original: Original | None,
+        original: SourceImage | None,
     ) -> None:
         side = round(CROP_SIDE * self.devicePixelRatioF())
         if reason.regions:
@@ -138,7 +138,7 @@ class StoryView(QWidget):
         found = self._found
         if found is None or found.explanation is None:
             return
-        reason, study, why = self._reasons[number], found.subject.explainer, found.explanation
+        reason, study, why = self._reasons[number], found.target.explainer, found.explanation
         if reason.regions:
             self.reason_chosen.emit(reason)
         elif study is not None:
@@ -167,7 +167,7 @@ def _place(why: Explanation, regions: tuple[int, ...]) -> str:
     return next(iter(places)) if len(places) == 1 else f"in {len(places)} places"
 
 
-def _source(found: Findings, why: Explanation) -> str:
+def _source(found: Inspection, why: Explanation) -> str:
     said = f"Explained by {why.model.title}."
     if found.by_fold:
         said += " It has its own cluster numbers."

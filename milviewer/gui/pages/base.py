@@ -1,4 +1,4 @@
-"""What every page has: its sentence, what it waits for, and a mark when it is out of date."""
+"""The base of every page: its subtitle, its placeholder and its out-of-date notice."""
 
 from collections.abc import Callable
 from typing import ClassVar, Generic, TypeVar

@@ -13,9 +13,8 @@ from milviewer.gui.sidebar.left_out import LeftOut
 from milviewer.gui.sidebar.settings_form import SettingsForm
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, icon, panel
-from milviewer.gui.widgets.gains import show_gain
-from milviewer.gui.widgets.reading import show_reading
-from milviewer.gui.widgets.text import ElidedLabel, label, set_role
+from milviewer.gui.widgets.dialogs import show_reading
+from milviewer.gui.widgets.text import ElidedLabel, label, set_role, show_gain
 from milviewer.workflow.inputs.checking import account_of
 from milviewer.workflow.pipeline.kinds import names_without_cluster
 from milviewer.workflow.pipeline.stages import Clustered, Prepared

@@ -14,7 +14,7 @@ from milviewer.workflow.pipeline.stages import Clustered, Prepared, Trained
 
 class SelectionModel(QObject):
     changed = Signal()
-    """By the user. When another study is shown, the selection is renumbered before anyone hears."""
+    """Emitted for the user's changes, and not when the selection is renumbered for a new study."""
 
     def __init__(self, training: TrainingController) -> None:
         super().__init__(training)

@@ -5,8 +5,7 @@ from PySide6.QtGui import QColor
 
 from milviewer.core.arrays import Ints
 from milviewer.core.input_kinds import IMAGES, InputKind
-from milviewer.gui.app.look import Look
-from milviewer.gui.app.theme import Theme
+from milviewer.gui.app.theme import Look, Theme
 from milviewer.gui.background.jobs import Jobs
 from milviewer.gui.background.pixmaps import Pixmaps
 from milviewer.gui.state.document import Document

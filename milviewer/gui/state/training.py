@@ -1,4 +1,4 @@
-"""The training controller: it learns from the document in the background, and holds the results."""
+"""The training controller: it trains in the background, and holds the results that are shown."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -24,7 +24,7 @@ _Stage = tuple[Study, ImagePredictions]
 
 
 class TrainingController(QObject):
-    """What it holds is for showing. After a change it stays until its successor has come as far."""
+    """After a change, the old stage stays in sight until the new run has reached that stage."""
 
     reset = Signal()
     """The data was opened or read again: whatever was drawn from it means nothing now."""

@@ -1,12 +1,22 @@
-"""Questions to the user. Every text in them stays plain."""
+"""Dialogs: questions, whose text stays plain, and pages to read."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QSettings, Qt
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QLabel, QMessageBox, QWidget
+from PySide6.QtWidgets import (
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QInputDialog,
+    QLabel,
+    QMessageBox,
+    QTextBrowser,
+    QWidget,
+)
 
 from milviewer.data.tables.bags.reading import BAG_TABLE_SUFFIXES
+from milviewer.gui.widgets.controls import column
 
 TABLES = ("Tables", BAG_TABLE_SUFFIXES)
 """A kind of file to open, and its suffixes."""
@@ -89,3 +99,19 @@ def _remembered(name: str) -> Path | None:
         return None
     QSettings().setValue(_LAST_FOLDER, str(Path(name).parent))
     return Path(name)
+
+
+def show_reading(parent: QWidget, title: str, html: str) -> None:
+    """Users' text in ``html`` must be escaped."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    text = QTextBrowser(openLinks=False)
+    text.setAccessibleName(title)
+    text.document().setDocumentMargin(14)
+    text.setHtml(html)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    buttons.rejected.connect(dialog.reject)
+    dialog.setLayout(column((text, 1), buttons, margin=10))
+    dialog.resize(660, 480)
+    dialog.open()

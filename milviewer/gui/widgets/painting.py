@@ -18,7 +18,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from milviewer.gui.app.look import Look
+from milviewer.gui.app.theme import Look
 from milviewer.gui.background.renderers import Picture
 from milviewer.gui.state.session import Session
 

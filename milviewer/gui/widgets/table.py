@@ -52,7 +52,7 @@ class Cell:
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class TableColumn:
     title: str
     cell: Callable[[int], Cell]
     """Gives an item's cell."""
@@ -64,10 +64,10 @@ class Column:
 
 
 class _Rows(QAbstractTableModel):
-    def __init__(self, table: "Table") -> None:
+    def __init__(self, table: "TableView") -> None:
         super().__init__(table)
         self.items: Ints = np.empty(0, np.int64)
-        self.columns: Sequence[Column] = ()
+        self.columns: Sequence[TableColumn] = ()
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
         return len(self.items)
@@ -99,7 +99,7 @@ class _Rows(QAbstractTableModel):
         return answers.get(role)
 
 
-class Table(QTableView):
+class TableView(QTableView):
     """Each row shows an *item*: a number that means something to whoever fills the table."""
 
     chosen = Signal(int)
@@ -158,7 +158,7 @@ class Table(QTableView):
         height = self.fontMetrics().height() + (side or _BAR) + 2 * _PAD
         self.verticalHeader().setDefaultSectionSize(height)
 
-    def show_rows(self, items: Ints, columns: Sequence[Column], empty_text: str = "") -> None:
+    def show_rows(self, items: Ints, columns: Sequence[TableColumn], empty_text: str = "") -> None:
         """With as many rows and columns as before, the scroll position stays."""
         rows, header = self._rows, self.horizontalHeader()
         reshaped = (len(items), len(columns)) != (len(rows.items), len(rows.columns))

@@ -14,7 +14,7 @@ from milviewer.core.phrases import count_of
 from milviewer.data.folders.file_kinds import IMAGE_SUFFIXES
 from milviewer.gui.pages.base import Page
 from milviewer.gui.pages.classify import saving
-from milviewer.gui.pages.classify.invitation import Invitation
+from milviewer.gui.pages.classify.drop_area import DropArea
 from milviewer.gui.pages.classify.pasting import image_in, paths_in, save_pasted
 from milviewer.gui.pages.classify.queue import ClassificationQueue
 from milviewer.gui.pages.classify.tiles import classification_tile
@@ -49,7 +49,7 @@ class ClassifyPage(Page[tuple[Model | None]]):
         self.use_trained = button(
             "Use the trained model", lambda: session.document.use_model(None), hint, "link"
         )
-        self.invitation = Invitation(
+        self.drop_area = DropArea(
             session, self.choose_files, self._choose_folder, self._add_unlabelled
         )
         self.gallery = Gallery(session, "Answers", _TILE_SIDE, lines=2)
@@ -75,7 +75,7 @@ class ClassifyPage(Page[tuple[Model | None]]):
         bar = row((self.summary, 1), self.resume, self.evidence, add, export, clear)
         self._results = panel(column(bar, (self.gallery, 1)))
         self._faces = QStackedWidget()
-        self._faces.addWidget(self.invitation)
+        self._faces.addWidget(self.drop_area)
         self._faces.addWidget(self._results)
         self.body.setLayout(column(row((self.model_note, 1), self.use_trained), (self._faces, 1)))
         self.evidence.toggled.connect(self._show_answers)
@@ -170,8 +170,8 @@ class ClassifyPage(Page[tuple[Model | None]]):
         queue, tables, unlabelled = self.queue, self._takes_tables(), len(self._unlabelled_images())
         if queue.model is None or not queue.inputs:
             self.gallery.clear()
-            self.invitation.invite(tables, len(queue.inputs), unlabelled)
-            self._faces.setCurrentWidget(self.invitation)
+            self.drop_area.show_prompt(tables, len(queue.inputs), unlabelled)
+            self._faces.setCurrentWidget(self.drop_area)
             return
         evidence = self.evidence.isChecked()
         make = partial(

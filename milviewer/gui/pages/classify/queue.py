@@ -9,7 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from milviewer.gui.background.jobs import Job
-from milviewer.gui.pages.classify.inbox import classification_batches, is_blank
+from milviewer.gui.pages.classify.batches import classification_batches, is_blank
 from milviewer.gui.state.session import Session
 from milviewer.workflow.inference.classifying import Classification
 from milviewer.workflow.inference.model import Model

@@ -10,7 +10,7 @@ from milviewer.core.phrases import count_of
 from milviewer.core.progress import Progress
 from milviewer.data.tables.csv_output import write_csv
 from milviewer.gui.background.saving import start_saving
-from milviewer.gui.pages.classify.inbox import is_blank, save_overlays
+from milviewer.gui.pages.classify.batches import is_blank, save_overlays
 from milviewer.gui.pages.classify.queue import ClassificationQueue
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.dialogs import ask_folder, ask_save_path

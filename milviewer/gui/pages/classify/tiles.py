@@ -8,7 +8,7 @@ from milviewer.core.arrays import Pixels
 from milviewer.core.phrases import count_of, percent
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.gui.background.renderers import Picture, evidence_paint
-from milviewer.gui.pages.classify.inbox import bag_and_regions
+from milviewer.gui.pages.classify.batches import bag_and_regions
 from milviewer.gui.widgets.gallery import Tile
 from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.maps.class_map import total_area

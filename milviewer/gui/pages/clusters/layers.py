@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw
 
 from milviewer.core.arrays import Floats, Ints, Pixels
 from milviewer.core.progress import Progress
-from milviewer.gui.pages.clusters.chart import Chart
+from milviewer.gui.pages.clusters.cluster_data import ClusterData
 from milviewer.learning.geometry import spans
 
 MOST_DOTS = 12_000
@@ -24,17 +24,17 @@ class Style:
     """(styles, 3)"""
     symbols: tuple[str, ...]
 
-    def of(self, chart: Chart, rows: Ints) -> Ints:
-        own = (chart.profiles.row_classes if self.by_class else chart.study.clusters.labels)[rows]
+    def of(self, data: ClusterData, rows: Ints) -> Ints:
+        own = (data.profiles.row_classes if self.by_class else data.study.clusters.labels)[rows]
         last = len(self.symbols) - 1
-        return np.where(chart.profiles.ignored_rows[rows], last, np.where(own < 0, last - 1, own))
+        return np.where(data.profiles.ignored_rows[rows], last, np.where(own < 0, last - 1, own))
 
 
 @dataclass(frozen=True, eq=False)
-class Layer:
+class DotLayer:
     """Dots with their styles or, where they are too many, an RGBA image of ``box``."""
 
-    chart: Chart
+    data: ClusterData
     style: Style
     box: Floats
     """(2, 2): the least and the greatest corner."""
@@ -44,16 +44,16 @@ class Layer:
 
 
 def draw_layer(
-    chart: Chart, style: Style, box: Floats, size: tuple[int, int], progress: Progress
-) -> Layer:
+    data: ClusterData, style: Style, box: Floats, size: tuple[int, int], progress: Progress
+) -> DotLayer:
     """What lies in ``box``, for a view whose width and height are ``size``."""
-    points = chart.map.points
+    points = data.map.points
     rows, cells = _cells(points, box, size, progress)
     if len(rows) <= MOST_DOTS:
         # Mixed, so that no class is always drawn over the others.
         rows = np.random.default_rng(0).permutation(rows)
-        return Layer(chart, style, box, points[rows], style.of(chart, rows))
-    styles, count = style.of(chart, rows), size[0] * size[1]
+        return DotLayer(data, style, box, points[rows], style.of(data, rows))
+    styles, count = style.of(data, rows), size[0] * size[1]
     totals = np.bincount(cells, minlength=count)
     filled = np.flatnonzero(totals)
     image = np.zeros((count, 4), np.uint8)
@@ -61,7 +61,7 @@ def draw_layer(
         sums = np.bincount(cells, style.colours[styles, channel], count)
         image[filled, channel] = sums[filled] / totals[filled]
     image[filled, 3] = 150 + 105 * np.minimum(totals[filled] / np.median(totals[filled]), 1)
-    return Layer(chart, style, box, points[:0], styles[:0], image.reshape(size[1], size[0], 4))
+    return DotLayer(data, style, box, points[:0], styles[:0], image.reshape(size[1], size[0], 4))
 
 
 def enclosed_rows(points: Floats, corners: Floats, progress: Progress) -> Ints:

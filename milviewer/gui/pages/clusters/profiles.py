@@ -69,7 +69,7 @@ class Profiles:
     def main_class(self, cluster: int) -> int | None:
         return int(self.inside[cluster].argmax()) if self.inside[cluster].any() else None
 
-    def telling(self, class_index: int | None = None) -> Ints:
+    def most_typical(self, class_index: int | None = None) -> Ints:
         """Clusters, with those that best mark a class, or any class, first. Else the largest."""
         if len(self.classes) < 2:
             merit: Floats = self.sizes.astype(np.float64)
@@ -82,7 +82,7 @@ class Profiles:
     @cached_property
     def by_class(self) -> Ints:
         """Clusters, grouped by the class in which each is commonest."""
-        order = self.telling()
+        order = self.most_typical()
         return order[np.argsort(self.inside[order].argmax(axis=1), kind="stable")]
 
 

@@ -6,12 +6,12 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainterPath, QPolygonF, QWhee
 from PySide6.QtWidgets import QApplication
 
 from milviewer.gui.background.renderers import crop
-from milviewer.gui.pages.clusters.chart import Chart
+from milviewer.gui.pages.clusters.cluster_data import ClusterData
 from milviewer.gui.pages.clusters.map_plot import MapPlot
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.card import Card
 from milviewer.gui.widgets.gallery import Tile
-from milviewer.gui.widgets.steering import ARROW_KEYS, ZOOM_KEYS
+from milviewer.gui.widgets.navigation import ARROW_KEYS, ZOOM_KEYS
 
 _REACH_PIXELS = 6
 
@@ -57,14 +57,14 @@ class RegionMapView(MapPlot):
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         trail, self._trail = self._trail, []
         self.loop.setPath(QPainterPath())
-        if not trail or self._panning or self.chart is None:
+        if not trail or self._panning or self.data is None:
             return
         extent = QPolygonF(trail).boundingRect().size()
         if max(extent.toTuple()) >= QApplication.startDragDistance():
             self.lassoed.emit(np.array([self.to_data(pixel) for pixel in trail]))
-        elif (prototype := self._prototype_at(self.chart, trail[0])) is not None:
+        elif (prototype := self._prototype_at(self.data, trail[0])) is not None:
             self.prototype_chosen.emit(prototype)
-        elif (row := self._row_at(self.chart, trail[0])) is not None:
+        elif (row := self._row_at(self.data, trail[0])) is not None:
             self.row_chosen.emit(row)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -76,41 +76,41 @@ class RegionMapView(MapPlot):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         key = event.key()
-        if self.chart is None or key not in (*ZOOM_KEYS, *ARROW_KEYS):
+        if self.data is None or key not in (*ZOOM_KEYS, *ARROW_KEYS):
             event.ignore()
             return
-        centres = self.chart.map.discs.centres
+        centres = self.data.map.discs.centres
         if key in ZOOM_KEYS:
             self.zoom(ZOOM_KEYS[key], centres[self.current])
             return
         steps = centres - centres[self.current]
         across, down = ARROW_KEYS[key]
         ahead = steps @ (across, -down)
-        if len(open_ := np.flatnonzero((ahead > 0) & (self.chart.profiles.sizes > 0))):
+        if len(open_ := np.flatnonzero((ahead > 0) & (self.data.profiles.sizes > 0))):
             cluster = int(open_[((steps[open_] ** 2).sum(axis=1) / ahead[open_]).argmin()])
             if not self.view.viewRect().contains(QPointF(*centres[cluster])):
                 self.view.translateBy(QPointF(*centres[cluster]) - self.view.viewRect().center())
             self.cluster_chosen.emit(cluster)
 
-    def _row_at(self, chart: Chart, pixel: QPointF) -> int | None:
-        return chart.map.row_at(self.to_data(pixel), _REACH_PIXELS * self.view.viewPixelSize()[0])
+    def _row_at(self, data: ClusterData, pixel: QPointF) -> int | None:
+        return data.map.row_at(self.to_data(pixel), _REACH_PIXELS * self.view.viewPixelSize()[0])
 
-    def _prototype_at(self, chart: Chart, pixel: QPointF) -> int | None:
-        if not self.marks.isVisible() or not len(chart.prototypes):
+    def _prototype_at(self, data: ClusterData, pixel: QPointF) -> int | None:
+        if not self.marks.isVisible() or not len(data.prototypes):
             return None
-        gaps = np.linalg.norm(chart.prototypes - self.to_data(pixel), axis=1)
+        gaps = np.linalg.norm(data.prototypes - self.to_data(pixel), axis=1)
         gaps[~self.marks.data["visible"]] = np.inf
         reach = self.marks.opts["size"] / 2 * self.view.viewPixelSize()[0]
         return int(gaps.argmin()) if gaps.min() <= reach else None
 
     def _hover(self, pixel: QPointF) -> None:
-        if (chart := self.chart) is None or (row := self._row_at(chart, pixel)) is None:
+        if (data := self.data) is None or (row := self._row_at(data, pixel)) is None:
             self.card.hide()
             return
-        label, model = chart.class_of(row), chart.model
+        label, model = data.class_of(row), data.model
         detail = label or "no class"
-        if model is not None and (prototype := self._prototype_at(chart, pixel)) is not None:
+        if model is not None and (prototype := self._prototype_at(data, pixel)) is not None:
             label, detail = model.classes[model.learner.prototypes.classes[prototype]], "prototype"
-        picture = crop(chart.study, row, self.card.picture_side)
-        tile = Tile(picture, chart.title(int(chart.study.clusters.labels[row])), label, detail)
+        picture = crop(data.study, row, self.card.picture_side)
+        tile = Tile(picture, data.title(int(data.study.clusters.labels[row])), label, detail)
         self.card.show_beside(tile, pixel.toPoint())

@@ -8,7 +8,7 @@ from milviewer.gui.pages.images.browsing import USUAL_ORDERS, Order, Query, Subs
 from milviewer.gui.pages.images.picker import Picker
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.class_box import offer_classes
+from milviewer.gui.widgets.class_choosers import offer_classes
 from milviewer.gui.widgets.controls import chooser, column, described, row
 from milviewer.gui.widgets.text import label
 from milviewer.workflow.inputs.study import Study

@@ -8,7 +8,7 @@ from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of
 from milviewer.gui.state import corrections
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.class_menu import ClassMenu, class_button
+from milviewer.gui.widgets.class_choosers import ClassMenu, class_button
 from milviewer.gui.widgets.controls import button, row
 from milviewer.gui.widgets.text import ElidedLabel
 from milviewer.workflow.evaluation.predictions import UNANSWERED

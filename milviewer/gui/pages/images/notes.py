@@ -1,4 +1,4 @@
-"""The sentence above each view, and the one that stands in for an empty one."""
+"""The note above each subset of images, and the placeholder of an empty one."""
 
 from milviewer.gui.pages.images.browsing import Arrangement, Subset
 

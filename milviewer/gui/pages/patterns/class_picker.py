@@ -4,7 +4,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.class_box import offer_classes
+from milviewer.gui.widgets.class_choosers import offer_classes
 from milviewer.gui.widgets.controls import chooser, described, row
 from milviewer.gui.widgets.painting import class_icon
 from milviewer.gui.widgets.text import tip, unmnemonic

@@ -1,4 +1,4 @@
-"""How far a study's images lie from its model's patterns."""
+"""The distances from a study's images to its model's patterns."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""How far each class's images lie from a pattern."""
+"""A histogram of each class's distances to a pattern."""
 
 import numpy as np
 import pyqtgraph as pg
@@ -8,8 +8,8 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 from milviewer.core.arrays import Floats
 from milviewer.gui.pages.patterns.distances import Ranking
 from milviewer.gui.state.session import Session
+from milviewer.gui.widgets.navigation import ARROW_KEYS
 from milviewer.gui.widgets.plots.plot import Plot
-from milviewer.gui.widgets.steering import ARROW_KEYS
 from milviewer.gui.widgets.text import tip
 
 _RIVALS = 4

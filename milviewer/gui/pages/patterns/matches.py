@@ -1,4 +1,4 @@
-"""The images that match a pattern, or one prototype of it, and what can be done about it."""
+"""The images that match a pattern or one of its prototypes, and the buttons that act on it."""
 
 from functools import partial
 

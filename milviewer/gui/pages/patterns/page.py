@@ -8,14 +8,14 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QStackedWidget
 
 from milviewer.gui.pages.base import Computed, Page
-from milviewer.gui.pages.patterns.catalogue import Catalogue, pattern_columns
 from milviewer.gui.pages.patterns.class_picker import ClassPicker
+from milviewer.gui.pages.patterns.listing import PatternList, pattern_columns
 from milviewer.gui.pages.patterns.matches import Matches
 from milviewer.gui.pages.patterns.overview import DistanceOverview
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, row, splitter
-from milviewer.gui.widgets.table import Table
+from milviewer.gui.widgets.table import TableView
 from milviewer.gui.widgets.text import label
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.pipeline.stages import Trained
@@ -33,11 +33,11 @@ class PatternsPage(Page[Trained | Model]):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._catalogue: Catalogue | None = None
+        self._listing: PatternList | None = None
         self._class: int | None = None
-        self._catalogues = Computed(session, self._show_catalogue)
+        self._listings = Computed(session, self._show_listing)
         self.classes = ClassPicker(session)
-        self.table = Table(session, "Patterns", side=_LEAST_SIDE)
+        self.table = TableView(session, "Patterns", side=_LEAST_SIDE)
         self.matches, self.overview = Matches(session), DistanceOverview(session)
         hint = "Every image's distance to every pattern, as a heat map"
         self._matrix = button("Distance matrix", self.refresh, hint)
@@ -57,75 +57,73 @@ class PatternsPage(Page[Trained | Model]):
         return self.session.training.reached(Trained) or self.session.document.loaded_model
 
     def draw(self, key: Trained | Model) -> None:
-        self._catalogues.request(partial(Catalogue.of, key), key)
+        self._listings.request(partial(PatternList.of, key), key)
 
     def show_selection(self, key: Trained | Model) -> None:
-        catalogue, selection = self._catalogue, self.session.selection.current
+        listing, selection = self._listing, self.session.selection.current
         if not (
-            catalogue
-            and (study := catalogue.study)
-            and self.session.training.has_patterns_of(study)
+            listing and (study := listing.study) and self.session.training.has_patterns_of(study)
         ):
             return
         pattern, prototype = selection.pattern, selection.prototype
         if pattern is None and prototype is not None:
-            pattern = catalogue.best_with(prototype)
+            pattern = listing.best_with(prototype)
         if pattern is not None:
-            self._show_class(catalogue, int(catalogue.model.learner.patterns.classes[pattern]))
+            self._show_class(listing, int(listing.model.learner.patterns.classes[pattern]))
         elif len(self.table.items):
             pattern = int(self.table.items[0]) if self.table.current is None else self.table.current
         self.table.set_current(pattern)
         self.table.viewport().update()
         self.matches.setVisible(pattern is not None)
         if pattern is not None:
-            self.matches.show_pattern(study, pattern, prototype, catalogue.support(pattern))
+            self.matches.show_pattern(study, pattern, prototype, listing.support(pattern))
         self._views.setCurrentIndex(self._matrix.isChecked())
         if self._matrix.isChecked():
-            self.overview.show_patterns(study, np.concatenate(catalogue.orders))
+            self.overview.show_patterns(study, np.concatenate(listing.orders))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.table.set_side(_LEAST_SIDE if self.width() < 1100 else 80)
 
     def forget(self) -> None:
-        self._catalogue = self._class = None
+        self._listing = self._class = None
         self.classes.show_classes(())
         self.matches.forget()
 
-    def _show_catalogue(self, catalogue: Catalogue) -> None:
-        model, last, index = catalogue.model, self._catalogue, self._class
+    def _show_listing(self, listing: PatternList) -> None:
+        model, last, index = listing.model, self._listing, self._class
         if last is None or index is None:
             image, study = self.session.selection.current.image, self.session.training.study
             name = study.labelling.class_of(image) if study and image is not None else None
         else:
             name = last.model.classes[index]
-        self._catalogue, self._class = catalogue, None
+        self._listing, self._class = listing, None
         if last is None or last.model.learner is not model.learner:
             self.table.set_current(None)
         self.classes.show_classes(model.classes)
-        self._show_class(catalogue, model.classes.index(name) if name in model.classes else 0)
-        comparable = catalogue.study is not None and len(model.learner.patterns) > 0
+        self._show_class(listing, model.classes.index(name) if name in model.classes else 0)
+        comparable = listing.study is not None and len(model.learner.patterns) > 0
         self._matrix.setVisible(comparable)
         if not comparable:
             self._matrix.setChecked(False)
             self._views.setCurrentIndex(0)
             self.matches.hide()
-        said = f"From {model.title}. Open the {catalogue.noun}s it learned from to see matches."
+        said = f"From {model.title}. Open the {listing.noun}s it learned from to see matches."
         self._note.setText(said + (" It was saved without crops." if model.crops is None else ""))
-        self._note.setVisible(catalogue.study is None)
+        self._note.setVisible(listing.study is None)
         self.refresh()
 
-    def _show_class(self, catalogue: Catalogue, index: int) -> None:
+    def _show_class(self, listing: PatternList, index: int) -> None:
         if index != self._class:
             self._class = index
             self.classes.set_current(index)
-            columns = pattern_columns(self.session, catalogue, self.table)
-            self.table.show_rows(catalogue.orders[index], columns, _NO_PATTERNS)
+            columns = pattern_columns(self.session, listing, self.table)
+            self.table.show_rows(listing.orders[index], columns, _NO_PATTERNS)
             self.table.scrollToTop()
 
     def _choose_class(self, index: int) -> None:
-        if (catalogue := self._catalogue) is None:
+        if (listing := self._listing) is None:
             return
-        self._show_class(catalogue, index)
+        self._show_class(listing, index)
         if len(self.table.items):
             self._choose_pattern(int(self.table.items[0]))
         else:
@@ -133,6 +131,6 @@ class PatternsPage(Page[Trained | Model]):
             self.refresh()
 
     def _choose_pattern(self, pattern: int) -> None:
-        if self._catalogue and self.session.training.has_patterns_of(self._catalogue.study):
+        if self._listing and self.session.training.has_patterns_of(self._listing.study):
             self.session.selection.select(pattern=pattern, overlay=Overlay.MATCHES)
             self.matches.lead_to_best()

@@ -9,9 +9,8 @@ from milviewer.core.arrays import Ints
 from milviewer.core.cores import single_threaded_blas
 from milviewer.core.progress import Progress
 from milviewer.gui.pages.base import Computed, Page
-from milviewer.gui.pages.prototypes.attention import AttentionLoss
-from milviewer.gui.pages.prototypes.catalogue import Catalogue
-from milviewer.gui.pages.prototypes.overview import ObjectiveOverview
+from milviewer.gui.pages.prototypes.curves import AttentionLoss, ObjectiveOverview
+from milviewer.gui.pages.prototypes.listing import PrototypeList
 from milviewer.gui.pages.prototypes.player import Player
 from milviewer.gui.state.selection import Overlay, Selection
 from milviewer.gui.state.session import Session
@@ -35,15 +34,15 @@ class PrototypesPage(Page[Trained]):
         self._prototype: int | None = None
         self._followed: tuple[int | None, ...] = ()
         self._curves = Computed(session, self._show_curves)
-        self.catalogue, self.overview = Catalogue(session), ObjectiveOverview(session)
+        self.listing, self.overview = PrototypeList(session), ObjectiveOverview(session)
         heading = ElidedLabel("All prototypes", "heading")
         self.loss = AttentionLoss(session)
         then = ElidedLabel("Then: where to look", "heading")
         self._attention = panel(column(then, (self.loss, 1), spacing=0))
         curves = row((column(heading, (self.overview, 1), spacing=0), 1), (self._attention, 1))
         self.player = Player(session, panel(curves))
-        self.body.setLayout(row(self.catalogue, (self.player, 1), spacing=12))
-        self.catalogue.chosen.connect(self._choose)
+        self.body.setLayout(row(self.listing, (self.player, 1), spacing=12))
+        self.listing.chosen.connect(self._choose)
         self.overview.chosen.connect(self._choose)
         session.training.study_changed.connect(self._drop_older_model)
 
@@ -59,7 +58,7 @@ class PrototypesPage(Page[Trained]):
     def draw(self, key: Trained) -> None:
         self._drop_older_model()
         self._study = key
-        self.catalogue.show_prototypes(key)
+        self.listing.show_prototypes(key)
         attention = key.model.learner.embedding.attention
         self._attention.setVisible(attention is not None)
         if attention is not None:
@@ -78,7 +77,7 @@ class PrototypesPage(Page[Trained]):
         if self._prototype is None or self._prototype not in candidates:
             order = longest_first(learner)
             prototype = self._prototype = int(order[np.isin(order, candidates)][0])
-            self.catalogue.set_current(prototype)
+            self.listing.set_current(prototype)
             self.overview.set_current(prototype)
             self.player.show_prototype(key, prototype)
 
@@ -87,11 +86,11 @@ class PrototypesPage(Page[Trained]):
         self._followed = ()
         self._curves.clear()
         self._show_curves(None)
-        self.catalogue.clear()
+        self.listing.clear()
         self.player.clear()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.catalogue.set_columns(max(1, self.width() // _WIDTH_FOR_A_COLUMN))
+        self.listing.set_columns(max(1, self.width() // _WIDTH_FOR_A_COLUMN))
 
     def _choose(self, prototype: int) -> None:
         if self._study is not None:

@@ -44,7 +44,7 @@ class Player(QWidget):
         self.transport, self.matches = Transport(), MatchStrip(session)
         self.title, self._extent = ElidedLabel(role="title"), ElidedLabel(role="muted")
         self.headline, self.caption = ElidedLabel(role="heading"), label(wrap=True)
-        self._invitation = ElidedLabel("Drag the start, or click a dot", "muted")
+        self._prompt = ElidedLabel("Drag the start, or click a dot", "muted")
         self._back = button("Back to the model's start", self.reset, role="link")
         self._back.hide()
         self._lay_out(beside)
@@ -58,7 +58,7 @@ class Player(QWidget):
         zoom = IconButton("magnify-scan", "Zoom to the path, or out", self.plot.toggle_close_up)
         export = IconButton("file-gif-box", "Export the replay as a GIF…", self.export_gif)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
-        story = row(self.headline, None, self._invitation, self._back)
+        story = row(self.headline, None, self._prompt, self._back)
         story.addStrut(self.fontMetrics().height() + 8)  # As high as the link, shown or not.
         side = column((self.objective, 1), (beside, 1))
         self.setLayout(
@@ -165,7 +165,7 @@ class Player(QWidget):
             )
         elsewhere = replay is not None and replay.original is not None
         self._back.setVisible(elsewhere)
-        self._invitation.setVisible(not elsewhere)
+        self._prompt.setVisible(not elsewhere)
         if replay is None or play is not None:
             self.transport.load(replay.steps if replay else 0, bool(play))
         else:

@@ -11,8 +11,8 @@ from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.card import Card
 from milviewer.gui.widgets.controls import described
 from milviewer.gui.widgets.gallery import Tile
+from milviewer.gui.widgets.navigation import ARROW_KEYS, ZOOM_KEYS
 from milviewer.gui.widgets.plots.plane import bounds_of
-from milviewer.gui.widgets.steering import ARROW_KEYS, ZOOM_KEYS
 
 _HINT = """Drag the start, or click a dot to start there. The model does not change.
 Scroll to zoom, and drag the background to pan.

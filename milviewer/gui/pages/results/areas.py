@@ -19,7 +19,7 @@ from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, row, splitter
 from milviewer.gui.widgets.gallery import Gallery, Tile
-from milviewer.gui.widgets.table import Cell, Column, Table
+from milviewer.gui.widgets.table import Cell, TableColumn, TableView
 from milviewer.gui.widgets.text import label
 from milviewer.vision.maps.class_map import total_area
 from milviewer.workflow.evaluation.maps import (
@@ -65,7 +65,7 @@ class Areas(QWidget):
         self.note, self.verdict = label(role="muted", wrap=True), label(wrap=True)
         hint = "Compare each map, by a model that never saw the picture, with its mask"
         self.score = button("Score the maps", self._score, hint)
-        self.table = Table(session, "Areas of each class")
+        self.table = TableView(session, "Areas of each class")
         self.table.chosen.connect(self._choose)
         self.gallery = Gallery(session, "Pictures by area", _SIDE, lines=2)
         self.gallery.chosen.connect(self._select)
@@ -115,7 +115,7 @@ class Areas(QWidget):
         for index in (kept or others)[:1]:
             self._choose(index)
 
-    def _columns(self, measures: _Measures) -> list[Column]:
+    def _columns(self, measures: _Measures) -> list[TableColumn]:
         labelling, session = measures.study.labelling, self._session
         classes = labelling.classes
         rows = [measures.rows_of(index) for index in range(len(classes))]
@@ -127,22 +127,22 @@ class Areas(QWidget):
             bar = [(middle / (quartiles[:, 1].max() or 1), session.colour(classes[index]))]
             return Cell(f"{percent(middle, 1)} ({100 * low:.1f} to {100 * high:.1f})", bar=bar)
 
-        def score(title: str, name: str, hint: str) -> Column:
+        def score(title: str, name: str, hint: str) -> TableColumn:
             def cell(index: int) -> Cell:
                 own = (s for n, s in self._scores.items() if labelling.true_labels[n] == index)
                 values = [getattr(one, name) for one in own]
                 return Cell(percent(float(np.mean(values))) if values else "–")
 
-            return Column(title, cell, width=76, hint=hint)
+            return TableColumn(title, cell, width=76, hint=hint)
 
         scores = [
             score("Precision", "average_precision", "The maps' mean average precision"),
             score("Overlap", "overlap", "The masks' mean intersection over union (IoU)"),
         ]
         return [
-            Column("Class", lambda n: Cell(classes[n], classes[n])),
-            Column("Area", area, quartiles[:, 1], 170, "The median, and the middle half"),
-            Column("Spots", lambda n: Cell(f"{spots[n]:g}"), spots, 60, "The median count"),
+            TableColumn("Class", lambda n: Cell(classes[n], classes[n])),
+            TableColumn("Area", area, quartiles[:, 1], 170, "The median, and the middle half"),
+            TableColumn("Spots", lambda n: Cell(f"{spots[n]:g}"), spots, 60, "The median count"),
             *(scores if self._scores else ()),
         ]
 

@@ -10,7 +10,7 @@ from milviewer.core.phrases import percent, span
 from milviewer.gui.pages.base import Computed
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import column
-from milviewer.gui.widgets.table import Cell, Column, Table
+from milviewer.gui.widgets.table import Cell, TableColumn, TableView
 from milviewer.gui.widgets.text import label
 from milviewer.workflow.evaluation.metrics import Score
 from milviewer.workflow.export.summaries import comparison, methods_of
@@ -26,8 +26,8 @@ class Baselines(QWidget):
         self._session = session
         self._scoring = Computed(session, self._show_folds)
         self._comparison = label(wrap=True)
-        self.table = Table(session, "The model and its baselines")
-        self.folds = Table(session, "Scores of each fold")
+        self.table = TableView(session, "The model and its baselines")
+        self.folds = TableView(session, "Scores of each fold")
         layout = column(
             self._comparison,
             self.table,
@@ -41,14 +41,14 @@ class Baselines(QWidget):
     def show_study(self, study: Completed) -> None:
         evaluation, methods, theme = study.evaluation, methods_of(study), self._session.theme
 
-        def scores(name: str) -> Column:
+        def scores(name: str) -> TableColumn:
             def cell(row: int) -> Cell:
                 colour = theme.colours.muted if row else theme.colours.accent
                 return interval_cell(methods[row].scores[name], QColor(colour))
 
-            return Column(_SCORES[name], cell, width=_WIDTH, hint="With its 95 % interval")
+            return TableColumn(_SCORES[name], cell, width=_WIDTH, hint="With its 95 % interval")
 
-        names = Column("Method", lambda row: Cell(methods[row].name, hint=methods[row].hint))
+        names = TableColumn("Method", lambda row: Cell(methods[row].name, hint=methods[row].hint))
         self._comparison.setText(comparison(evaluation))
         self.table.show_rows(np.arange(len(methods)), [names, *map(scores, _SCORES)])
         header = self.table.horizontalHeader().sizeHint().height()
@@ -58,19 +58,19 @@ class Baselines(QWidget):
     def _show_folds(self, folds: list[dict[str, Any]]) -> None:
         theme = self._session.theme
 
-        def scores(name: str) -> Column:
+        def scores(name: str) -> TableColumn:
             shares = np.array([fold[name] for fold in folds])
 
             def cell(row: int) -> Cell:
                 bar = [(shares[row], QColor(theme.colours.accent))]
                 return Cell(percent(shares[row], 1), bar=bar)
 
-            return Column(_SCORES[name], cell, shares, _WIDTH)
+            return TableColumn(_SCORES[name], cell, shares, _WIDTH)
 
         columns = [
-            Column("Fold", lambda row: Cell(str(row + 1))),
-            Column("Learned from", lambda row: Cell(f"{folds[row]['train']:,}")),
-            Column("Tested on", lambda row: Cell(f"{folds[row]['test']:,}")),
+            TableColumn("Fold", lambda row: Cell(str(row + 1))),
+            TableColumn("Learned from", lambda row: Cell(f"{folds[row]['train']:,}")),
+            TableColumn("Tested on", lambda row: Cell(f"{folds[row]['test']:,}")),
         ]
         self.folds.show_rows(np.arange(len(folds)), [*columns, *map(scores, _SCORES)])
 

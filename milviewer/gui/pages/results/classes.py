@@ -12,7 +12,7 @@ from milviewer.gui.pages.results.baselines import interval_cell
 from milviewer.gui.pages.results.trials import TrialGallery
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import column, splitter
-from milviewer.gui.widgets.table import Cell, Column, Table
+from milviewer.gui.widgets.table import Cell, TableColumn, TableView
 from milviewer.workflow.evaluation.cross_validation import Evaluation
 from milviewer.workflow.evaluation.metrics import CLASS_SCORE_HINTS, ClassScores, Score
 from milviewer.workflow.pipeline.stages import Completed
@@ -27,7 +27,7 @@ class Classes(QWidget):
         self._session = session
         self._study: Completed | None = None
         self._chosen: str | None = None
-        self.table = Table(session, "Scores of each class")
+        self.table = TableView(session, "Scores of each class")
         self.table.chosen.connect(self._choose)
         self.trials = TrialGallery(session, "Mistakes of the chosen class")
         self.trials.setContentsMargins(0, 4, 0, 0)
@@ -54,24 +54,26 @@ class Classes(QWidget):
         self.trials.show_trials(self._study, f"{self._chosen}: misses and false alarms", find)
 
 
-def _columns(session: Session, scores: Sequence[ClassScores], names_width: int) -> list[Column]:
+def _columns(
+    session: Session, scores: Sequence[ClassScores], names_width: int
+) -> list[TableColumn]:
     def recall(index: int) -> Cell:
         one = scores[index]
         if one.recall is None or one.recall_interval is None:
             return Cell(figure(None))
         return interval_cell(Score(one.recall, *one.recall_interval), session.colour(one.name))
 
-    def plain(title: str, values: Sequence[float | None], width: int) -> Column:
+    def plain(title: str, values: Sequence[float | None], width: int) -> TableColumn:
         keys = np.array(values, float)
-        return Column(
+        return TableColumn(
             title, lambda i: Cell(figure(values[i])), keys, width, CLASS_SCORE_HINTS[title]
         )
 
     recalls = np.array([one.recall for one in scores], float)
     return [
-        Column("Class", lambda i: Cell(scores[i].name, scores[i].name), width=names_width),
-        Column("In words", lambda i: Cell(scores[i].words)),
-        Column("Recall", recall, recalls, 148, CLASS_SCORE_HINTS["Recall"]),
+        TableColumn("Class", lambda i: Cell(scores[i].name, scores[i].name), width=names_width),
+        TableColumn("In words", lambda i: Cell(scores[i].words)),
+        TableColumn("Recall", recall, recalls, 148, CLASS_SCORE_HINTS["Recall"]),
         plain("Precision", [one.precision for one in scores], 72),
         plain("F1", [one.f1 for one in scores], 50),
         plain("AUC", [one.auc for one in scores], 50),

@@ -5,8 +5,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from milviewer.core.phrases import percent, span
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, described, panel, row
-from milviewer.gui.widgets.gains import show_gain
-from milviewer.gui.widgets.text import ElidedLabel, label, set_role
+from milviewer.gui.widgets.text import ElidedLabel, label, set_role, show_gain
 from milviewer.vision.regions.detail import tile_count
 from milviewer.workflow.evaluation.cross_validation import BASELINES, Evaluation
 from milviewer.workflow.evaluation.metrics import Score

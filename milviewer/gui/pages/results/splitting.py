@@ -12,7 +12,7 @@ from milviewer.gui.background.renderers import thumbnail
 from milviewer.gui.pages.base import Computed
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, row
-from milviewer.gui.widgets.table import Cell, Column, Strip, Table
+from milviewer.gui.widgets.table import Cell, Strip, TableColumn, TableView
 from milviewer.gui.widgets.text import label
 from milviewer.workflow.export.summaries import split_account
 from milviewer.workflow.pipeline.stages import Completed
@@ -47,7 +47,7 @@ class Splitting(QWidget):
             title: button(title, partial(self._open, title), hint, "link")
             for title, hint in _HINTS.items()
         }
-        self.table = Table(session, "Groups of copies", _SIDE)
+        self.table = TableView(session, "Groups of copies", _SIDE)
         self.table.chosen.connect(self._select)
         self.table.activated.connect(self._open_group)
         layout = column(self._text, row(*self._links.values(), None), (self.table, 1), spacing=4)
@@ -64,9 +64,9 @@ class Splitting(QWidget):
             link.setText(f"{title} ({len(copies.images[title]):,})")
             link.setVisible(len(copies.images[title]) > 0)
         columns = [
-            Column("Group of copies", partial(_pictures, copies, self.table.picture_side)),
-            Column("Class", lambda group: _classes(study, groups[group]), width=190),
-            Column("Size", lambda group: Cell(f"{len(groups[group]):,}"), copies.sizes, 64),
+            TableColumn("Group of copies", partial(_pictures, copies, self.table.picture_side)),
+            TableColumn("Class", lambda group: _classes(study, groups[group]), width=190),
+            TableColumn("Size", lambda group: Cell(f"{len(groups[group]):,}"), copies.sizes, 64),
         ]
         self.table.show_rows(
             np.arange(len(groups)), columns if groups else [], "No copies were found."

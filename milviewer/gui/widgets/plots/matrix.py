@@ -21,9 +21,9 @@ from PySide6.QtGui import (
 
 from milviewer.core.arrays import Floats
 from milviewer.gui.state.session import Session
+from milviewer.gui.widgets.navigation import ARROW_KEYS, ZOOM_KEYS, wheel_zoom
 from milviewer.gui.widgets.plots.name_axis import NameAxis
 from milviewer.gui.widgets.plots.plot import Plot
-from milviewer.gui.widgets.steering import ARROW_KEYS, ZOOM_KEYS, wheel_zoom
 from milviewer.gui.widgets.text import tip
 
 Cell = tuple[int, int]

@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
-from milviewer.gui.app.look import Look
+from milviewer.gui.app.theme import Look
 from milviewer.gui.widgets.captions import fitted, paint_caption
 from milviewer.gui.widgets.painting import SYMBOL_INDENT, paint_bullet
 

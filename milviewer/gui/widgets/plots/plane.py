@@ -6,8 +6,8 @@ from PySide6.QtGui import QWheelEvent
 
 from milviewer.core.arrays import Floats
 from milviewer.gui.state.session import Session
+from milviewer.gui.widgets.navigation import wheel_zoom
 from milviewer.gui.widgets.plots.plot import Plot
-from milviewer.gui.widgets.steering import wheel_zoom
 
 _MOST_ZOOM = 200
 

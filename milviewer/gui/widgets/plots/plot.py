@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QColor, QPen
 
 from milviewer.core.arrays import Floats
-from milviewer.gui.app.look import Look
+from milviewer.gui.app.theme import Look
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.plots.plot_files import SavePlot
 from milviewer.gui.widgets.text import tip

@@ -1,4 +1,4 @@
-"""Keeps the viewer supplied, from the background, with the picture at the size that it shows."""
+"""Renders the viewer's picture in the background, at the resolution that it is shown at."""
 
 from functools import partial
 
@@ -10,45 +10,47 @@ from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.images.loading import Reading
 from milviewer.gui.background.jobs import Jobs, Latest
 from milviewer.gui.background.renderers import Paint
-from milviewer.gui.inspector.original import Original, Rendering
-from milviewer.gui.inspector.viewer import Namer, Viewer
+from milviewer.gui.inspector.picture.source_image import Rendering, SourceImage
+from milviewer.gui.inspector.picture.viewer import Namer, Viewer
 
 _SIDES = (384, 900)
 """The least and the most for the whole picture. Close-ups give the rest."""
-PATIENCE_MS = 200
+GRACE_MS = 200
 """The last picture stays this long while the next is drawn, so that nothing flashes between."""
-_SETTLE_MS = 90
+_DEBOUNCE_MS = 90
 _SHARP_ENOUGH = 1.2
 
 
-class Feed(QObject):
+class ImageLoader(QObject):
     def __init__(self, jobs: Jobs, viewer: Viewer) -> None:
         super().__init__(viewer)
         self._jobs, self._viewer = jobs, viewer
-        self.original: Original | None = None
+        self.original: SourceImage | None = None
         self._file: tuple[ImageFiles, Reading, str | None] | None = None
         self._paint: Paint | None = None
         self._name_of: Namer | None = None
         self._asked = self._showing = self._current = False
         self._whole: Latest[Rendering] = Latest(jobs, self._show_whole, self._failed)
         self._close: Latest[Rendering] = Latest(jobs, viewer.show_close_up, self._failed)
-        self._patience = QTimer(self, interval=PATIENCE_MS, singleShot=True)
-        self._patience.timeout.connect(self._stop_waiting)
-        self._settled = QTimer(self, interval=_SETTLE_MS, singleShot=True)
-        self._settled.timeout.connect(self._sharpen)
-        viewer.moved.connect(self._settled.start)
+        self._grace = QTimer(self, interval=GRACE_MS, singleShot=True)
+        self._grace.timeout.connect(self._stop_waiting)
+        self._debounce = QTimer(self, interval=_DEBOUNCE_MS, singleShot=True)
+        self._debounce.timeout.connect(self._request_close_up)
+        viewer.moved.connect(self._debounce.start)
 
     def open(
         self, files: ImageFiles, reading: Reading, digest: str | None, least_side: int
     ) -> None:
-        """Turn to a file. `draw` should follow, or after a moment it is shown bare."""
+        """Start on a file. `draw` should follow, or after a moment it is shown bare."""
         if (files, reading, digest) == self._file:
             return
         self._stop()
         viewer, self._file = self._viewer, (files, reading, digest)
         side = round(max(viewer.width(), viewer.height()) * viewer.devicePixelRatioF())
-        self.original = Original(files, reading, min(_SIDES[1], max(_SIDES[0], side, least_side)))
-        self._patience.start()
+        self.original = SourceImage(
+            files, reading, min(_SIDES[1], max(_SIDES[0], side, least_side))
+        )
+        self._grace.start()
 
     def close(self, message: str) -> None:
         self._stop()
@@ -64,7 +66,7 @@ class Feed(QObject):
     def _stop(self) -> None:
         self._whole.cancel()
         self._close.cancel()
-        self._patience.stop()
+        self._grace.stop()
         self.original = self._file = self._paint = self._name_of = None
         self._asked = self._showing = self._current = False
 
@@ -74,11 +76,11 @@ class Feed(QObject):
             self.draw(None, None, None)
 
     def _show_whole(self, rendering: Rendering) -> None:
-        self._patience.stop()
+        self._grace.stop()
         self._viewer.show_whole(rendering, self._name_of, self._showing)
         self._showing = self._current = True
 
-    def _sharpen(self) -> None:
+    def _request_close_up(self) -> None:
         viewer, whole = self._viewer, self._viewer.whole
         if self.original is None or whole is None or not self._current:
             return
@@ -88,7 +90,7 @@ class Feed(QObject):
             self._close.request(partial(self.original.close_up, whole, box, times, self._paint))
 
     def _failed(self, error: Exception) -> None:
-        self._patience.stop()
+        self._grace.stop()
         if isinstance(error, UnreadableImage):
             self._viewer.show_message(f"This picture cannot be shown: {error.reason}.")
         else:

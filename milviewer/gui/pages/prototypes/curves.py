@@ -1,4 +1,4 @@
-"""Every prototype's falling objective in one plot."""
+"""The training curves: every prototype's objective, and the loss of the attention."""
 
 import numpy as np
 import pyqtgraph as pg
@@ -11,19 +11,37 @@ from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.plots.plot import Plot
 from milviewer.gui.widgets.text import tip
 from milviewer.learning.inspection.overview import ObjectiveCurves
+from milviewer.learning.patterns.attention import STEPS_BETWEEN_LOSSES, Attention
 from milviewer.workflow.inference.model import Model
 
 _CAPTION = "Each line is one prototype's objective by iteration, as a share of its first."
 _HINT = f"{_CAPTION} Click one to replay it."
+_LOSS_CAPTION = (
+    "After Algorithm 1, gradient steps learn where to look. This is their training loss."
+)
 _REACH = 8
 _STEPS: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
 
 
-class ObjectiveOverview(Plot):
+class _SmallPlot(Plot):
+    def __init__(self, session: Session, name: str, caption: str) -> None:
+        super().__init__(session, name)
+        self.setMinimumHeight(50)
+        self.tick_font = self.font()
+        self.tick_font.setPixelSize(round(0.85 * self.fontInfo().pixelSize()))
+        for side in ("left", "bottom"):
+            self.getAxis(side).setStyle(tickFont=self.tick_font)
+        self.setToolTip(tip(caption))
+        self.save_action.explain(caption)
+
+
+class ObjectiveOverview(_SmallPlot):
     chosen = Signal(int)
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session, "Every prototype's objective")
+        super().__init__(session, "Every prototype's objective", _CAPTION)
+        self.setToolTip(tip(_HINT))
+        self.getAxis("left").setWidth(4 * self.tick_font.pixelSize())
         self._shown: tuple[Model, ObjectiveCurves] | None = None
         self._marked: int | None = None
         self._all, self._pointed, self._current = (pg.PlotCurveItem() for _ in range(3))
@@ -31,14 +49,6 @@ class ObjectiveOverview(Plot):
         self._all.setSegmentedLineMode("on")
         for curve in (self._all, self._pointed, self._current):
             self.addItem(curve)
-        self.setMinimumHeight(50)
-        small = self.font()
-        small.setPixelSize(round(0.85 * self.fontInfo().pixelSize()))
-        self.getAxis("left").setWidth(4 * small.pixelSize())
-        for side in ("left", "bottom"):
-            self.getAxis(side).setStyle(tickFont=small)
-        self.setToolTip(tip(_HINT))
-        self.save_action.explain(_CAPTION)
 
     def show_curves(self, shown: tuple[Model, ObjectiveCurves] | None) -> None:
         self._shown = shown
@@ -111,3 +121,18 @@ def _about(model: Model, curves: ObjectiveCurves, prototype: int) -> str:
         f"{label}: {model.prototype_name(prototype)}\n"
         f"Falls to {percent(shares[-1])} in {count_of(len(shares) // 2, 'iteration')}"
     )
+
+
+class AttentionLoss(_SmallPlot):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session, "The loss while learning where to look", _LOSS_CAPTION)
+        self.curve = pg.PlotCurveItem()
+        self.addItem(self.curve)
+
+    def show_losses(self, attention: Attention) -> None:
+        losses = attention.losses.astype(float)
+        steps, top = STEPS_BETWEEN_LOSSES * np.arange(len(losses)), losses.max()
+        self.curve.setData(steps, losses, pen=self.pen(self.look.colours.accent, 2))
+        self.getAxis("left").setTicks([[(0, "0"), (top, f"{top:.1f}")]])
+        self.getAxis("bottom").setTicks([[(step, str(step)) for step in steps[:: len(steps) // 2]]])
+        self.setRange(xRange=(0, steps[-1]), yRange=(0, top), padding=0.07)

@@ -1,4 +1,4 @@
-"""What the inspector is asked about, and all that it finds out in the background."""
+"""The image that is inspected, and what is computed about it in the background."""
 
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -9,7 +9,7 @@ from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.images.loading import Reading
-from milviewer.gui.pages.classify.inbox import bag_and_regions, case_of
+from milviewer.gui.pages.classify.batches import bag_and_regions, case_of
 from milviewer.gui.state.session import Session
 from milviewer.vision.backbones.weights import backbone_on_machine
 from milviewer.vision.regions.settings import RegionSettings
@@ -23,15 +23,15 @@ from milviewer.workflow.pipeline.stages import Clustered, Prepared, Trained, rea
 
 
 @dataclass(frozen=True)
-class Subject:
-    """One of a study's images, or a classification. Equal subjects give equal findings."""
+class InspectionTarget:
+    """One of a study's images, or a classification. Equal targets give equal inspections."""
 
     name: str
     files: ImageFiles | None
     """None for a bag."""
     reading: Reading
     study: Study | None
-    """The shown study, where its cluster and pattern numbers hold for this subject."""
+    """The shown study, where its cluster and pattern numbers hold for this target."""
     model: Model | None
     image: int | None = None
     explainer: Trained | None = None
@@ -48,7 +48,7 @@ class Subject:
         return PurePath(self.name).name
 
     @classmethod
-    def selected_in(cls, session: Session) -> "Subject | None":
+    def selected_in(cls, session: Session) -> "InspectionTarget | None":
         selection, training = session.selection.current, session.training
         study, trained = training.study, training.reached(Trained)
         if (new := selection.classification) is not None:
@@ -68,10 +68,10 @@ class Subject:
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class Inspection:
     """Each part is None until learning has come that far."""
 
-    subject: Subject
+    target: InspectionTarget
     bag: Bags | None = None
     regions: Ints | None = None
     clusters: Ints | None = None
@@ -79,64 +79,64 @@ class Findings:
     cluster_names: tuple[str, ...] = ()
     explanation: Explanation | None = None
     preview: Ints | None = None
-    """The map of regions that ``subject.preview`` gives."""
+    """The map of regions that ``target.preview`` gives."""
     problem: str | None = None
 
     @property
     def by_fold(self) -> bool:
         """Whether the explaining model numbers its clusters in another way than the pages."""
-        why, final = self.explanation, self.subject.model
+        why, final = self.explanation, self.target.model
         return why is not None and final is not None and why.model.learner is not final.learner
 
     def region_name(self, region: int) -> str:
         if self.clusters is None or region >= len(self.clusters):
-            return f"{'instance' if self.subject.files is None else 'region'} {region + 1}"
+            return f"{'instance' if self.target.files is None else 'region'} {region + 1}"
         return cluster_name(self.cluster_names, int(self.clusters[region]))
 
 
-def examine(subject: Subject, progress: Progress) -> Findings:
+def examine(target: InspectionTarget, progress: Progress) -> Inspection:
     try:
-        if subject.classification is not None:
-            return _of_classification(subject, subject.classification)
-        return _with_preview(_of_image(subject), progress)
+        if target.classification is not None:
+            return _of_classification(target, target.classification)
+        return _with_preview(_of_image(target), progress)
     except MilviewerError as error:
-        return Findings(subject, problem=str(error))
+        return Inspection(target, problem=str(error))
 
 
-def _of_classification(subject: Subject, classification: Classification) -> Findings:
+def _of_classification(target: InspectionTarget, classification: Classification) -> Inspection:
     if classification.problem is not None:
-        return Findings(subject, problem=f"Not classified: {classification.problem}")
-    if (model := subject.model) is None:
-        return Findings(subject)
+        return Inspection(target, problem=f"Not classified: {classification.problem}")
+    if (model := target.model) is None:
+        return Inspection(target)
     bag, regions = bag_and_regions(model, classification)
     why = model.explain_bag(bag, regions, classification.files, case=case_of(model, classification))
     clusters = model.learner.clustering.assign(bag[0])
-    return Findings(subject, bag, regions, clusters, model.cluster_names, why)
+    return Inspection(target, bag, regions, clusters, model.cluster_names, why)
 
 
-def _of_image(subject: Subject) -> Findings:
-    study, image = subject.study, subject.image
+def _of_image(target: InspectionTarget) -> Inspection:
+    study, image = target.study, target.image
     if study is None or image is None:
-        return Findings(subject)
+        return Inspection(target)
     if not isinstance(study, Prepared):
         table = study.dataset.table
-        return Findings(subject, None if table is None else table.take([image]))
+        return Inspection(target, None if table is None else table.take([image]))
     bag = study.extraction.bags.take([image])
-    found = Findings(subject, bag, study.extraction.region_map(image))
+    found = Inspection(target, bag, study.extraction.region_map(image))
     if isinstance(study, Clustered):
         clusters = study.clusters
         found = replace(found, clusters=clusters.labels[bag.rows], cluster_names=clusters.names)
-    if subject.explainer is None:
+    if target.explainer is None:
         return found
-    return replace(found, explanation=subject.explainer.explain(image, subject.fold))
+    return replace(found, explanation=target.explainer.explain(image, target.fold))
 
 
-def _with_preview(found: Findings, progress: Progress) -> Findings:
-    settings, files = found.subject.preview, found.subject.files
+def _with_preview(found: Inspection, progress: Progress) -> Inspection:
+    settings, files = found.target.preview, found.target.files
     # Only Train may start the download, since it says so first.
     if not (settings and files) or (
         settings.uses_backbone and not backbone_on_machine(settings.network)
     ):
         return found
-    described = Describer(settings, found.subject.reading).describe(files, progress)
+    described = Describer(settings, found.target.reading).describe(files, progress)
     return replace(found, preview=described.regions.map)

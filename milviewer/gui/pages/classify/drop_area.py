@@ -12,7 +12,7 @@ from milviewer.gui.widgets.text import label
 _ICON_SIDE = 64
 
 
-class Invitation(QWidget):
+class DropArea(QWidget):
     def __init__(
         self,
         session: Session,
@@ -37,7 +37,7 @@ class Invitation(QWidget):
         parts = (self._icon, self._title, self._more, choices, row(None, self.unlabelled, None))
         self.setLayout(column(None, *parts, None, margin=24, spacing=12))
 
-    def invite(self, tables: bool, waiting: int, unlabelled: int) -> None:
+    def show_prompt(self, tables: bool, waiting: int, unlabelled: int) -> None:
         """``waiting`` inputs have come, and there is no model for them yet."""
         drawn = icon("image-search-outline", self._session.theme.colours.accent)
         self._icon.setPixmap(drawn.pixmap(_ICON_SIDE, _ICON_SIDE))

@@ -22,13 +22,13 @@ from PySide6.QtWidgets import QApplication, QWidget
 
 from milviewer.core.phrases import percent
 from milviewer.gui.background.pixmaps import as_pixmap
-from milviewer.gui.inspector.marking import MarkingTool
-from milviewer.gui.inspector.original import Rendering
-from milviewer.gui.inspector.viewport import Viewport
+from milviewer.gui.inspector.picture.marking import MarkingTool
+from milviewer.gui.inspector.picture.source_image import Rendering
+from milviewer.gui.inspector.picture.viewport import Viewport
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import described
+from milviewer.gui.widgets.navigation import ARROW_KEYS, ZOOM_KEYS, wheel_zoom
 from milviewer.gui.widgets.painting import paint_badge
-from milviewer.gui.widgets.steering import ARROW_KEYS, ZOOM_KEYS, wheel_zoom
 from milviewer.vision.drawing.outlines import borders
 
 Namer = Callable[[int], str]
@@ -45,7 +45,7 @@ _HINT = (
 )
 
 
-class _Layer:
+class _Pixmaps:
     """A rendering, ready to paint."""
 
     def __init__(self, rendering: Rendering) -> None:
@@ -77,8 +77,8 @@ class Viewer(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._whole: _Layer | None = None
-        self._close: _Layer | None = None
+        self._whole: _Pixmaps | None = None
+        self._close: _Pixmaps | None = None
         self.viewport = Viewport(QSizeF(1, 1), QSizeF(1, 1))
         self.message = ""
         self._opacity = 1.0
@@ -115,7 +115,7 @@ class Viewer(QWidget):
 
     def show_whole(self, rendering: Rendering, name_of: Namer | None, same_picture: bool) -> None:
         """Without names, the regions cannot be pointed at."""
-        self._whole, self._close, self._hovered, self.message = _Layer(rendering), None, None, ""
+        self._whole, self._close, self._hovered, self.message = _Pixmaps(rendering), None, None, ""
         self._name_of = name_of
         self.marking.take_up()
         fitted = Viewport(QSizeF(self.size()), QSizeF(*rendering.full_shape[::-1]))
@@ -123,7 +123,7 @@ class Viewer(QWidget):
         self._move(self.viewport if kept else fitted)
 
     def show_close_up(self, rendering: Rendering) -> None:
-        self._close = _Layer(rendering)
+        self._close = _Pixmaps(rendering)
         self.update()
 
     def mark(self, region: int | None) -> None:
@@ -239,7 +239,7 @@ class Viewer(QWidget):
         self.update()
         self.moved.emit()
 
-    def _paint_layer(self, painter: QPainter, layer: _Layer) -> None:
+    def _paint_layer(self, painter: QPainter, layer: _Pixmaps) -> None:
         marks = layer.marks(self._hovered, None if self._name_of is None else self._selected)
         for pixmap, opacity in ((layer.photo, 1.0), (layer.drawn, self._opacity), (marks, 1.0)):
             if pixmap is not None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 
-from milviewer.gui.inspector.original import Box
+from milviewer.gui.inspector.picture.source_image import Box
 
 _LEAST_TOP_ZOOM = 8.0
 _MOST_POINTS_A_PIXEL = 4.0

@@ -12,14 +12,14 @@ from milviewer.core.phrases import percent, signed
 from milviewer.core.progress import Progress
 from milviewer.gui.background.renderers import Picture, crop, match_colour
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.table import Cell, Column, Strip, Table
+from milviewer.gui.widgets.table import Cell, Strip, TableColumn, TableView
 from milviewer.learning.inspection.ranking import distinct_patterns
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.pipeline.stages import Trained
 
 
 @dataclass(frozen=True, eq=False)
-class Catalogue:
+class PatternList:
     model: Model
     study: Trained | None
     """None for a model from a file."""
@@ -27,7 +27,7 @@ class Catalogue:
     """Each class's patterns, best first, without repeating an idea."""
 
     @classmethod
-    def of(cls, source: Trained | Model, progress: Progress) -> "Catalogue":
+    def of(cls, source: Trained | Model, progress: Progress) -> "PatternList":
         model, study = (source.model, source) if isinstance(source, Trained) else (source, None)
         classes = progress.track("Ranking patterns", range(len(model.classes)))
         orders = tuple(distinct_patterns(model.learner, index) for index in classes)
@@ -66,19 +66,19 @@ class Catalogue:
         return [Picture(xxhash.xxh3_64_intdigest(pixels.tobytes()), lambda: pixels)]
 
 
-def pattern_columns(session: Session, catalogue: Catalogue, table: Table) -> list[Column]:
+def pattern_columns(session: Session, listing: PatternList, table: TableView) -> list[TableColumn]:
     patterns, weights, noun = (
-        catalogue.model.learner.patterns,
-        catalogue.model.learner.pattern_weights,
-        catalogue.noun,
+        listing.model.learner.patterns,
+        listing.model.learner.pattern_weights,
+        listing.noun,
     )
     heaviest = float(np.abs(weights).max(initial=0)) or 1.0
     commonest = float(patterns.inside.max(initial=0)) or 1.0
 
     def share(shares: Floats, own: bool, pattern: int) -> Cell:
-        colour = session.colour(catalogue.class_of(pattern) if own else None)
+        colour = session.colour(listing.class_of(pattern) if own else None)
         bar = [(float(shares[pattern]) / commonest, colour)]
-        return Cell(percent(shares[pattern]), bar=bar, hint=catalogue.support(pattern))
+        return Cell(percent(shares[pattern]), bar=bar, hint=listing.support(pattern))
 
     def weight(pattern: int) -> Cell:
         value, colours = float(weights[pattern]), session.theme.colours
@@ -86,39 +86,41 @@ def pattern_columns(session: Session, catalogue: Catalogue, table: Table) -> lis
         return Cell(signed(value), bar=[(abs(value) / heaviest, colour)])
 
     return [
-        Column(
+        TableColumn(
             "Pattern",
-            partial(_crops, session, catalogue, table),
+            partial(_crops, session, listing, table),
             hint="Click for the best ideas first",
         ),
-        Column(
+        TableColumn(
             "Inside",
             partial(share, patterns.inside, True),
             patterns.inside,
             62,
             f"Support inside the class: the share of its {noun}s that hold the pattern",
         ),
-        Column(
+        TableColumn(
             "Outside",
             partial(share, patterns.outside, False),
             patterns.outside,
             70,
             f"Support outside the class: the share of all other {noun}s that hold the pattern",
         ),
-        Column("Weight", weight, weights, 66, "What a perfect match adds to the class's score"),
+        TableColumn(
+            "Weight", weight, weights, 66, "What a perfect match adds to the class's score"
+        ),
     ]
 
 
-def _crops(session: Session, catalogue: Catalogue, table: Table, pattern: int) -> Cell:
+def _crops(session: Session, listing: PatternList, table: TableView, pattern: int) -> Cell:
     """The chosen row is framed in the colours of the matches; a prototype alone has the first."""
-    model, members = catalogue.model, catalogue.prototypes_of(pattern)
+    model, members = listing.model, listing.prototypes_of(pattern)
     framed = [one for one in members if one == session.selection.current.prototype] or members
     frames = {
         one: QColor(*match_colour(n)) for n, one in enumerate(framed) if pattern == table.current
     }
     side = table.picture_side
     strips = [
-        Strip(catalogue.pictures(one, side), model.prototype_name(one), frames.get(one))
+        Strip(listing.pictures(one, side), model.prototype_name(one), frames.get(one))
         for one in members
     ]
     return Cell(strips=strips) if strips[0].pictures else Cell(model.pattern_name(pattern))

@@ -1,4 +1,4 @@
-"""All that the Clusters page draws, worked out off the window's thread."""
+"""The Clusters page's view model, which is computed in the background."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ from milviewer.workflow.pipeline.stages import Clustered, Trained
 
 
 @dataclass(frozen=True, eq=False)
-class Chart:
+class ClusterData:
     study: Clustered
     profiles: Profiles
     map: RegionMap
@@ -23,7 +23,9 @@ class Chart:
     """(prototypes, 2): their places on the map."""
 
     @classmethod
-    def of(cls, study: Clustered, earlier: "Chart | None", progress: Progress) -> "Chart":
+    def of(
+        cls, study: Clustered, earlier: "ClusterData | None", progress: Progress
+    ) -> "ClusterData":
         if earlier is not None and earlier.fits(study):
             laid_out = earlier.map
         else:

@@ -10,7 +10,7 @@ from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of
 from milviewer.gui.background.renderers import crop
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.class_box import offer_classes
+from milviewer.gui.widgets.class_choosers import offer_classes
 from milviewer.gui.widgets.controls import chooser, column
 from milviewer.gui.widgets.gallery import Gallery, Tile
 from milviewer.learning.inspection.overview import longest_first
@@ -19,7 +19,7 @@ from milviewer.workflow.pipeline.stages import Trained
 _SIDE = 90
 
 
-class Catalogue(QWidget):
+class PrototypeList(QWidget):
     chosen = Signal(int)
 
     def __init__(self, session: Session) -> None:

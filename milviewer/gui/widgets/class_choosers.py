@@ -1,7 +1,10 @@
-"""The menu that gives the selected images a class."""
+"""Choosing a class: the menu that labels images, and the entries of a combo box."""
 
+from collections.abc import Sequence
+
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QWidget
 
 from milviewer.gui.app import prompts
 from milviewer.gui.state import corrections
@@ -46,3 +49,19 @@ def class_button(session: Session, name: str, hint: str, only_current: bool = Fa
     made = described(QPushButton(name), name, hint)
     made.setMenu(ClassMenu(session, made, only_current))
     return made
+
+
+def offer_classes(
+    box: QComboBox, session: Session, names: Sequence[str], first: str = "", prefix: str = ""
+) -> None:
+    """Each entry's data is its class, or None for ``first``. The chosen class stays chosen."""
+    chosen, place, count = box.currentData(), box.currentIndex(), box.count()
+    with QSignalBlocker(box):
+        box.clear()
+        if first:
+            box.addItem(first)
+        for name in names:
+            box.addItem(class_icon(session, name), prefix + name, name)
+        if (found := box.findData(chosen)) < 0 and box.count() == count:
+            found = place  # A renamed class keeps its place.
+        box.setCurrentIndex(max(0, found))

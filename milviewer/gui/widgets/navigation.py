@@ -1,4 +1,4 @@
-"""What the wheel and the keys mean, alike in every view that zooms."""
+"""The wheel and key bindings of every view that zooms and pans."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
 from milviewer.data.tables.marks import Mark, MarkKind
-from milviewer.gui.inspector.viewport import Viewport
+from milviewer.gui.inspector.picture.viewport import Viewport
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, described, row

@@ -35,7 +35,7 @@ class Rendering:
     """The map at the size of ``photo``."""
 
 
-class Original:
+class SourceImage:
     """Decodes a file once for the whole view, and finer only when the user zooms in."""
 
     def __init__(self, files: ImageFiles, reading: Reading, side: int) -> None:
