@@ -5,6 +5,7 @@ import sys
 from benchmarks.accuracy import (
     backbone,
     bags,
+    cases,
     copies,
     detail,
     images,
@@ -30,6 +31,7 @@ PARTS: dict[str, Part] = {
     "marks": maps.marks,
     "normal": normal.normal_class,
     "catch": normal.catch,
+    "cases": cases.cases,
     "bags": bags.accuracy,
     "rare": trust.rare_class,
     "unfamiliar": trust.unfamiliar,

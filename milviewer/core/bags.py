@@ -36,8 +36,8 @@ class Bags:
     """(bags, any): what describes a bag as a whole, and belongs to no instance."""
     standardised: bool = False
     """Whether the features already share one scale, as an embedding's do."""
-    order: Ints | None = None
-    """Rows of ``instances``. In `merged` bags, ``starts`` are places in this list."""
+    parts: "Bags | None" = None
+    """What these bags were `merged` from. ``starts`` are then places in the parts' `rows`."""
     areas: Ints | None = None
     """(all rows,): how many cells of its picture's map each instance covers."""
 
@@ -87,7 +87,7 @@ class Bags:
 
     def __getitem__(self, bag: int) -> Floats:
         span = slice(self.starts[bag], self.starts[bag] + self.sizes[bag])
-        return self.instances[span if self.order is None else self.order[span]]
+        return self.instances[span if self.parts is None else self.parts.rows[span]]
 
     def __iter__(self) -> Iterator[Floats]:
         return (self[bag] for bag in range(len(self)))
@@ -111,7 +111,7 @@ class Bags:
         """The rows of ``instances`` that these bags hold, bag after bag."""
         shifts = self._for_each_row(self.starts - self.offsets[:-1])
         places = np.arange(len(shifts)) + shifts
-        return places if self.order is None else self.order[places]
+        return places if self.parts is None else self.parts.rows[places]
 
     def take(self, bags: Ints | Bools | list[int] | slice) -> "Bags":
         """Some of the bags, without copying an instance."""
@@ -137,8 +137,17 @@ class Bags:
             starts=parts.offsets[firsts],
             sizes=np.add.reduceat(parts.sizes, firsts),
             context=context,
-            order=parts.rows,
+            parts=parts,
         )
+
+    def unmerged(self) -> tuple["Bags", Ints]:
+        """The parts of these bags, and (bags + 1,): where each bag begins among them."""
+        if self.parts is None:
+            return self, np.arange(len(self) + 1)
+        firsts, ends = np.searchsorted(self.parts.offsets, [self.starts, self.starts + self.sizes])
+        offsets = np.concatenate([[0], np.cumsum(ends - firsts)])
+        chosen = np.arange(offsets[-1]) + np.repeat(firsts - offsets[:-1], ends - firsts)
+        return self.parts.take(chosen), offsets
 
     def chunks(self, max_rows: int) -> Iterator[tuple[slice, "Bags"]]:
         """Runs of whole bags with about ``max_rows`` instances each, and where each run lies."""

@@ -120,6 +120,9 @@ def _calibration_folds(bags: Bags, labels: Ints, adjusted_accuracy: float) -> li
 
 
 def _mix(bags: Bags) -> Mix:
+    if bags.standardised and bags.parts is not None:
+        # Most patterns of a case lie in pictures that show nothing, which attention passes over.
+        return Mix(patterns=0.4, means=0.3, context=0.3)
     if bags.standardised:
         return Mix(patterns=0.55, means=0.25, context=0.05, rbf=0.2)
     return Mix(patterns=0.7, rbf=0.3)

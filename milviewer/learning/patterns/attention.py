@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
+from milviewer.core.bags import Bags
 from milviewer.core.progress import Progress
 from milviewer.learning.classification.calibration import softmax
 from milviewer.learning.clustering.batches import Batch
@@ -27,6 +28,7 @@ _HEAD_RATE = 0.02
 _BIAS_RATE = 0.01
 _SHARPNESS = 4.0
 _USUAL_BAG = 32
+_USUAL_PARTS = 32
 _LARGE_BAG = 64
 _MOST_NUMBERS = 20_000_000
 _BAGS_FOR_THE_LOSS = 128
@@ -53,6 +55,8 @@ class Attention:
         logits = np.where(batch.weights > 0, likeness(terms, vectors) @ self.pulls, -1e30)
         odds = batch.shares * np.exp(logits - np.maximum.reduceat(logits, starts)[owners])
         shares = odds / np.maximum(np.add.reduceat(odds, starts), 1e-30)[owners]
+        if batch.bags.parts is not None:
+            shares = _focused(shares, batch.bags)
         # Processors are very slow with numbers too small for their usual form.
         shares[shares < 1e-12] = 0
         terms *= 2 * self.sharpness
@@ -68,6 +72,20 @@ class Attention:
             logs = np.log(reduce_runs(np.sum, matches, batch.bags.offsets))
         distances: Floats = np.maximum(logs / -self.sharpness, 0)
         return distances
+
+
+def _focused(shares: Floats, merged: Bags) -> Floats:
+    """Sharpen the attention among a bag's parts, the more the more it has.
+
+    Otherwise the little that each of a thousand plain pictures gets would outweigh a telling one.
+    """
+    parts, offsets = merged.unmerged()
+    starts, counts = offsets[:-1], np.diff(offsets)
+    owners = np.repeat(np.arange(len(counts)), counts)
+    before = np.add.reduceat(shares, parts.offsets[:-1], dtype=float) + 1e-30
+    after = before ** np.maximum(1, np.log(counts) / np.log(_USUAL_PARTS))[owners]
+    after /= np.add.reduceat(after, starts)[owners]
+    return (shares * (after / before)[parts.owners]).astype(np.float32)
 
 
 def likeness(products: Floats, vectors: Floats) -> Floats:
@@ -95,6 +113,9 @@ def fit_attention(
     count, classes = len(vectors), int(clustered.classes.max()) + 1
     scale = min(1, _USUAL_PROTOTYPES / count)
     pulls = np.full(count, _START * scale, np.float32)
+    if clustered.batch.bags.parts is not None:
+        # Most pictures of a case show nothing, and from an even start attention stays on them.
+        pulls *= bags.contrasts()
     head, bias = np.zeros((count, classes), np.float32), np.zeros(classes, np.float32)
     adam = _Adam([pulls, head, bias], [_RATE * scale, _HEAD_RATE * scale, _BIAS_RATE])
     watched = balanced_subset(bags.labels, _BAGS_FOR_THE_LOSS)
@@ -161,6 +182,13 @@ class _Bags:
             offsets,
             clustered.classes[owners[rows[offsets[:-1]]]],
         )
+
+    def contrasts(self) -> Floats:
+        """(prototypes,), of mean 1: the square of how far a class's best likeness stands out."""
+        best = np.maximum.reduceat(self.values, self.offsets[:-1])
+        means = np.array([best[self.labels == n].mean(axis=0) for n in np.unique(self.labels)])
+        squares: Floats = (means.max(axis=0) - means.mean(axis=0)) ** 2 + 1e-12
+        return np.asarray(squares / squares.mean())
 
     def padded(self, bags: Ints) -> tuple[Floats, Floats]:
         """(bags, instances, prototypes) values, and priors that give the padding no weight."""

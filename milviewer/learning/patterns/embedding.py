@@ -15,7 +15,7 @@ from milviewer.learning.clustering.batches import Batch
 from milviewer.learning.clustering.clusters import Clustering
 from milviewer.learning.clustering.ignoring import IgnoredKinds
 from milviewer.learning.clustering.scaling import Scaling
-from milviewer.learning.geometry import CELLS, reduce_runs, spans
+from milviewer.learning.geometry import CELLS, reduce_runs, spans, squared_norms
 from milviewer.learning.patterns.attention import Attention
 from milviewer.learning.patterns.matching import Prototypes, bag_distances, best_matches
 from milviewer.learning.patterns.mining import Patterns
@@ -35,11 +35,8 @@ class EmbeddedBags:
     """The bag's own context vector, scaled; it has no columns where there is none."""
     summaries: Floats
     """The bag as one point, for the RBF kernel. It begins with the mean, without attention."""
-
-    @property
-    def global_features(self) -> Floats:
-        """The context vector, or else the mean instance: what novelty is measured on."""
-        return self.context if self.context.shape[1] else self.summaries[:, : self.means.shape[1]]
+    global_features: Floats
+    """What novelty is measured on: the context vector, or else the mean instance."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,23 +101,44 @@ class Embedding:
         terms = terms.astype(np.float64)
         return shares, terms / np.maximum(terms.sum(axis=0), 1e-300)
 
-    def _embed(self, batch: Batch) -> tuple[Floats, Floats, Floats, Floats]:
+    def _embed(self, batch: Batch) -> tuple[Floats, ...]:
         def mean_by(shares: Floats) -> Floats:
             return reduce_runs(np.sum, batch.points * shares[:, None], batch.bags.offsets)
 
-        means = attended = mean_by(batch.shares)
+        means = attended = mean_by(shares := batch.shares)
         if self.attention is None:
             to_prototypes = bag_distances(batch, self.prototypes.vectors)
         else:
             shares, terms = self.attention.matches(batch, self.prototypes.vectors)
             attended, to_prototypes = mean_by(shares), self.attention.distances(batch, terms)
         distances, context = self.patterns.distances(to_prototypes), self._context(batch.bags)
+        whole = context if context.shape[1] else means
+        if batch.bags.parts is not None:
+            context, whole = self._of_parts(batch, shares)
         if self.clustering.scaling.spread is None:
-            return distances, attended, context, np.hstack([means, context])
+            return distances, attended, context, np.hstack([means, context]), whole
         # An ignored instance stands at the mean, where it is neither the least nor the greatest.
         points = np.where(batch.weights[:, None] > 0, batch.points, means[batch.bags.owners])
         ends = [reduce_runs(end, points, batch.bags.offsets) for end in (np.min, np.max)]
-        return distances, attended, context, np.hstack([means, *ends, context])
+        return distances, attended, context, np.hstack([means, *ends, context]), whole
+
+    def _of_parts(self, batch: Batch, shares: Floats) -> tuple[Floats, Floats]:
+        """Merged bags' contexts, each part's counting by its share; and their global features.
+
+        Those are one part's, since a mean of many would make every small bag unfamiliar: the part
+        with most attention or, without any, a middling one.
+        """
+        parts, offsets = batch.bags.unmerged()
+        contexts, weights = self._context(parts), reduce_runs(np.sum, shares, parts.offsets)
+        wholes = contexts
+        if not contexts.shape[1]:
+            own = Batch(parts, batch.points, batch.weights).shares
+            wholes = reduce_runs(np.sum, batch.points * own[:, None], parts.offsets)
+        counts = np.diff(offsets)
+        keys, ranks = (-weights, 0) if self.attention else (squared_norms(wholes), counts // 2)
+        order = np.lexsort((keys, np.repeat(np.arange(len(counts)), counts)))
+        pooled = reduce_runs(np.sum, contexts * weights[:, None], offsets)
+        return pooled, wholes[order[offsets[:-1] + ranks]]
 
     def _context(self, bags: Bags) -> Floats:
         if self.context_scaling is None:
