@@ -13,4 +13,5 @@ class InputKind:
 
 
 IMAGES = InputKind("image", "region", has_pictures=True)
+CASES = InputKind("case", "region", has_pictures=True)
 TABLE = InputKind("bag", "instance", has_pictures=False)

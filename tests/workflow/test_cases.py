@@ -7,11 +7,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from milviewer import MilviewerError, Progress, evaluate, load_model, read_bags, train
 from milviewer.cli.main import main
 from milviewer.core.bags import Bags
 from milviewer.core.cases import Cases
+from milviewer.learning.inspection.cases import CaseEvidence
+from milviewer.learning.settings import LearningSettings
+from milviewer.learning.training import fit_model
 from milviewer.workflow.export.report.page import write_report
 from milviewer.workflow.export.tables import write_bags, write_features, write_predictions
 from milviewer.workflow.runs import open_pipeline
@@ -173,6 +177,43 @@ def test_numbers_may_start_again_in_each_class_and_in_the_test_folder(tmp_path):
     assert [(fold["train"], fold["test"]) for fold in evaluation.fold_scores()] == [(6, 6)]
 
 
+def test_normal_cases_alone_are_enough_to_find_an_unusual_one(plants, tmp_path):
+    paths = [
+        path for n in range(12) for path in write_plant(tmp_path / str(n), "healthy", n).iterdir()
+    ]
+    model = train(paths, ["good"] * len(paths), [path.parent.name for path in paths], **CASES)
+    why = model.explain(plant := plants / "rust" / "plant13")
+    assert (why.label, why.shown_by) == ("unusual", str(plant / "shows.png"))
+    assert why.mask().any()
+
+
+def test_a_share_to_catch_counts_cases(plants):
+    evaluation = evaluate(plants, holdout=0.34, catch=0.7, **CASES)
+    assert evaluation.confusion.sum() == 6
+    assert not evaluation.confusion[1:, 0].any()
+
+
+def test_attention_finds_one_telling_picture_in_a_case_of_any_size():
+    random = np.random.default_rng(0)
+    things = 3 * random.normal(size=(12, 16))
+
+    def cases(labels, size):
+        kinds = random.integers(10, size=(len(labels), size, 4))
+        kinds[:, 0, 0] = np.where(labels > 0, 9 + labels, kinds[:, 0, 0])
+        vectors = (things[kinds] + random.normal(size=(*kinds.shape, 16))).reshape(-1, 4, 16)
+        context, rows = vectors.mean(axis=1), vectors.reshape(-1, 16)
+        pictures = Bags.packed(rows, [4] * len(vectors), context=context, standardised=True)
+        return pictures.merged(np.arange(len(pictures)) // size)
+
+    labels = np.arange(45) % 3
+    learner = fit_model(cases(labels, 6), labels, LearningSettings(clusters=12))
+    for size in (1, 2000):
+        new = cases(np.array([1, 2]), size)
+        assert learner.predict(new).labels.tolist() == [1, 2]
+        assert CaseEvidence.of(learner, new.take([1]).unmerged()[0]).ranking[0] == 0
+    assert learner.predict(cases(labels, 1)).unfamiliar.mean() < 0.3
+
+
 def test_data_without_groups_is_refused(small_demo, bag_table):
     with pytest.raises(MilviewerError, match="needs groups"):
         train(small_demo, **CASES)
@@ -181,8 +222,6 @@ def test_data_without_groups_is_refused(small_demo, bag_table):
 
 
 def test_cases_that_share_a_near_copy_stay_on_one_side(own_plants):
-    from PIL import Image
-
     for other in ("healthy/plant1", "rust/plant12", "rust/plant13"):
         Image.open(own_plants / "healthy/plant0/a0.png").save(own_plants / other / "copy.bmp")
     study = open_pipeline(own_plants, settings=CASES | {"folds": 3}).evaluated(Progress())

@@ -13,6 +13,9 @@ from milviewer.data.names import composed, natural_key, split_named
 Parts: TypeAlias = tuple[str, ...]
 """The components of a folder's path, from the root down."""
 
+GROUPS_NOTE = "The folders inside the classes"
+"""How the note on groups begins."""
+
 _UNLABELLED = frozenset({"unlabelled", "unlabeled"})
 # CVAT and Datumaro write no_label, and Kaggle's sets have seg_pred and the like.
 _NO_CLASS = re.compile(
@@ -213,13 +216,13 @@ def _groups(
         groups = {key: "/".join(path[1:depth]) for key, path in paths.items() if path[1:]}
         if _enough_to_split(paths, groups, sizes) and not _recur_across(splits, groups):
             notes.append(
-                f"The folders inside the classes are read as {len(set(groups.values())):,} "
+                f"{GROUPS_NOTE} are read as {len(set(groups.values())):,} "
                 f"groups, each of which evaluation keeps on one side: {_BY_TABLE}."
             )
             return groups
     if any(part.casefold() not in _GENERIC for path in paths.values() for part in path[1:]):
         notes.append(
-            "The folders inside the classes are not read as groups, since that would leave too "
+            f"{GROUPS_NOTE} are not read as groups, since that would leave too "
             f"little to split: {_BY_TABLE}."
         )
     return {}

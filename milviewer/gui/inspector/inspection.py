@@ -45,7 +45,19 @@ class InspectionTarget:
     def title(self) -> str:
         if self.files is None and self.classification is None:
             return f"Bag {self.name}"
-        return PurePath(self.name).name
+        if self.case is None or self.files is None:
+            return PurePath(self.name).name
+        return f"{self.case} › {self.files.path.name}"
+
+    @property
+    def case(self) -> str | None:
+        """The name of its case, if that is more than the picture itself."""
+        if self.classification is not None:
+            return PurePath(self.name).name if self.classification.pictures else None
+        if self.study is None or self.image is None:
+            return None
+        name = self.study.dataset.case_name(self.image)
+        return None if name == self.name else name
 
     @classmethod
     def selected_in(cls, session: Session) -> "InspectionTarget | None":

@@ -7,6 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from milviewer.gui.background.jobs import Latest
+from milviewer.gui.inspector.case_strip import CaseStrip
 from milviewer.gui.inspector.inspection import Inspection, InspectionTarget, examine
 from milviewer.gui.inspector.layers import Question
 from milviewer.gui.inspector.picture.loader import GRACE_MS
@@ -41,6 +42,7 @@ class Inspector(QWidget):
         self.name = ElidedLabel(role="heading")
         hint = "The class that this one is labelled with. Click to change it."
         self.label = class_button(session, "Its class", hint, only_current=True)
+        self.case = CaseStrip(session)
         self.picture = PicturePanel(session)
         self.story = StoryView(session)
         self.story.asked.connect(self._ask)
@@ -52,7 +54,8 @@ class Inspector(QWidget):
         self.picture.setContentsMargins(0, 0, 0, 4)
         self.story.setContentsMargins(0, 8, 0, 0)
         halves = splitter(Qt.Orientation.Vertical, (self.picture, 1), (scroll, 1))
-        self.setLayout(column(row((self.name, 1), self.label), (halves, 1), margin=10, spacing=6))
+        heading = row((self.name, 1), self.label)
+        self.setLayout(column(heading, self.case, (halves, 1), margin=10, spacing=6))
         self._set_target(None)
         session.training.reset.connect(lambda: self._set_target(None))
         document, training = session.document, session.training
@@ -105,6 +108,7 @@ class Inspector(QWidget):
         self.picture.set_target(target)
         if target is None:
             self._examining.cancel()
+            self.case.show_case(None)
             self.story.show_waiting("")
         else:
             self._examining.request(partial(examine, target))
@@ -143,6 +147,7 @@ class Inspector(QWidget):
     def _show_inspection(self) -> None:
         if (found := self.found) is None:
             return
+        self.case.show_case(found)
         self.picture.draw(found, self._question, self._reason)
         if found.explanation is not None:
             self.story.tell(found, found.explanation, self._question, self.picture.loader.original)

@@ -81,8 +81,8 @@ def layer_of(
             LegendEntry(f"for {question.label or why.label}", FOR_COLOUR),
             LegendEntry(against, AGAINST_COLOUR, striped=True),
         )
-        evidence = why.evidence_for(question.label, question.against)
-        return OverlayLayer(found.regions, evidence_paint(evidence), keys)
+        paint = evidence_paint(why, question.label, question.against)
+        return OverlayLayer(found.regions, paint, keys)
     return OverlayLayer(found.regions, draw_outlines, _count(found.regions))
 
 

@@ -80,7 +80,8 @@ class StoryView(QWidget):
         self, found: Inspection, why: Explanation, question: Question, original: SourceImage | None
     ) -> None:
         self._found, own = found, self._own_class(found)
-        self.answer.setText(f"{why.label} {percent(why.confidence)}")
+        whole = " for its case" if why.case and len(why.case.names) > 1 else ""
+        self.answer.setText(f"{why.label} {percent(why.confidence)}{whole}")
         self.judgement.setVisible(own is not None)
         agrees = own == why.label
         self.judgement.setText("Agrees with its label" if agrees else f"But it is labelled {own}")

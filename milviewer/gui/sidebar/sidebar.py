@@ -4,15 +4,16 @@ import re
 from collections.abc import Callable, Sequence
 from html import escape
 
+import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLayout, QPushButton, QScrollArea, QWidget
+from PySide6.QtWidgets import QCheckBox, QLayout, QPushButton, QScrollArea, QWidget
 
 from milviewer.core.phrases import count_of, listed, percent
 from milviewer.gui.sidebar.class_list import ClassList
 from milviewer.gui.sidebar.left_out import LeftOut
 from milviewer.gui.sidebar.settings_form import SettingsForm
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.controls import button, column, icon, panel
+from milviewer.gui.widgets.controls import button, column, described, icon, panel
 from milviewer.gui.widgets.dialogs import show_reading
 from milviewer.gui.widgets.text import ElidedLabel, label, set_role, show_gain
 from milviewer.workflow.inputs.checking import account_of
@@ -31,6 +32,12 @@ class Sidebar(QWidget):
         self._session = session
         self._name, self._size = ElidedLabel(role="title"), ElidedLabel(role="muted")
         self.classes, self._left_out = ClassList(session), LeftOut(session)
+        hint = (
+            "Label and judge a group as a whole, such as a plant with several photos. "
+            "Only some of its pictures need show its class."
+        )
+        self.by_case = described(QCheckBox("One answer per group"), "One answer per group", hint)
+        self.by_case.clicked.connect(self._choose_bag)
         self.account = button("About the data", self._show_account, role="link")
         self.notes = label(role="muted", wrap=True)
         self._news = label(wrap=True)
@@ -47,6 +54,7 @@ class Sidebar(QWidget):
 
         parts = (
             self.classes,
+            self.by_case,
             self.notes,
             self.account,
             self._news_box,
@@ -70,7 +78,10 @@ class Sidebar(QWidget):
             signal.connect(self._show_dataset)
         for signal in (training.results_changed, training.status_changed, document.draft_changed):
             signal.connect(self._show_score)
+        for signal in (training.study_changed, document.draft_changed):
+            signal.connect(self._offer_cases)
         theme.changed.connect(self._show_toggle)
+        self._offer_cases()
         self._show_toggle()
 
     def toggle_settings(self) -> None:
@@ -80,6 +91,16 @@ class Sidebar(QWidget):
     def _show_toggle(self) -> None:
         arrow = "chevron-right" if self.form.isHidden() else "chevron-down"
         self._toggle.setIcon(icon(arrow, self._session.theme.colours.accent))
+
+    def _offer_cases(self) -> None:
+        study, chosen = self._session.training.study, self._session.document.draft.layout.by_case
+        grouped = study is not None and study.kind.has_pictures and study.dataset.groups is not None
+        self.by_case.setVisible(grouped or (chosen and study is not None))
+        self.by_case.setChecked(chosen)
+
+    def _choose_bag(self, by_case: bool) -> None:
+        document = self._session.document
+        document.set_draft(document.draft.changed({"bag": "group" if by_case else "picture"}))
 
     def _show_dataset(self) -> None:
         session, study = self._session, self._session.training.study
@@ -105,6 +126,8 @@ class Sidebar(QWidget):
             int(session.training.labelling.excluded.sum()) if session.training.labelling else 0
         )
         size = count_of(len(study.dataset), session.kind.bag)
+        if study.dataset.cases is not None:
+            size += f" in {count_of(len(np.unique(study.dataset.case_numbers)), study.unit)}"
         self._size.setText(f"{size} · {excluded:,} excluded" if excluded else size)
         skipped = len(study.dataset.skipped)
         self.account.setText(

@@ -28,6 +28,7 @@ _HEAD_RATE = 0.02
 _BIAS_RATE = 0.01
 _SHARPNESS = 4.0
 _USUAL_BAG = 32
+_FEWEST_MERGED_EXAMPLES = 4
 _USUAL_PARTS = 32
 _LARGE_BAG = 64
 _MOST_NUMBERS = 20_000_000
@@ -85,7 +86,7 @@ def _focused(shares: Floats, merged: Bags) -> Floats:
     before = np.add.reduceat(shares, parts.offsets[:-1], dtype=float) + 1e-30
     after = before ** np.maximum(1, np.log(counts) / np.log(_USUAL_PARTS))[owners]
     after /= np.add.reduceat(after, starts)[owners]
-    return (shares * (after / before)[parts.owners]).astype(np.float32)
+    return np.asarray(shares * (after / before)[parts.owners], np.float32)
 
 
 def likeness(products: Floats, vectors: Floats) -> Floats:
@@ -106,14 +107,15 @@ def fit_attention(
         return None
     bags = _Bags.of(clustered, vectors)
     examples = len(bags.labels) - int(np.bincount(bags.labels).max())
-    if examples < _FEWEST_EXAMPLES:
+    merged = clustered.batch.bags.parts is not None
+    if examples < (_FEWEST_MERGED_EXAMPLES if merged else _FEWEST_EXAMPLES):
         return None
     steps = min(_MOST_STEPS, _STEPS_AN_EXAMPLE * examples)
     random = np.random.default_rng(seed)
     count, classes = len(vectors), int(clustered.classes.max()) + 1
     scale = min(1, _USUAL_PROTOTYPES / count)
     pulls = np.full(count, _START * scale, np.float32)
-    if clustered.batch.bags.parts is not None:
+    if merged:
         # Most pictures of a case show nothing, and from an even start attention stays on them.
         pulls *= bags.contrasts()
     head, bias = np.zeros((count, classes), np.float32), np.zeros(classes, np.float32)

@@ -35,7 +35,7 @@ class BestMatches:
     distances: Floats
     """(bags, prototypes), squared; infinite where a bag is wholly ignored."""
     rows: Ints
-    """(bags, prototypes): rows of ``Bags.instances``; in merged bags, places in their parts' rows."""
+    """(bags, prototypes): rows of ``Bags.instances``, or places in merged bags' parts."""
     found: Bools
     """(bags, prototypes): whether the instance lies within the prototype's radius."""
 

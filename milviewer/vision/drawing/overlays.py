@@ -63,9 +63,14 @@ def highlight_regions(
     return _faded(pixels, picture, opacity)
 
 
-def draw_evidence(pixels: Pixels, map: Ints, evidence: Floats, opacity: float = 1.0) -> Pixels:
-    """(regions,) ``evidence``: for is solid orange, against is striped blue. More is stronger."""
-    shares = evidence / (np.abs(evidence).max() or 1.0)
+def draw_evidence(
+    pixels: Pixels, map: Ints, evidence: Floats, opacity: float = 1.0, strongest: float = 0
+) -> Pixels:
+    """(regions,) ``evidence``: for is solid orange, against is striped blue. More is stronger.
+
+    Pictures that are drawn with the same ``strongest`` evidence can be compared.
+    """
+    shares = evidence / (max(strongest, np.abs(evidence).max()) or 1.0)
     # Faint evidence fades faster, so that the picture stays legible under it.
     tints = (np.abs(shares) ** 1.4).astype(np.float32)
     # A muted picture cannot be mistaken for either colour.

@@ -23,13 +23,15 @@ class ImagePredictions:
     unfamiliar: Bools
     """(images,): known only for images outside training."""
     normal: str | None
+    shown_by: Ints
+    """(images,): the most telling image of each one's case; where unanswered, the first."""
 
     @classmethod
     def of(cls, study: Study) -> "ImagePredictions":
         """Out-of-fold for the training images; the final model's for the rest."""
         classes, count = answered_classes(study), len(study.dataset)
         predicted, confidence = np.full(count, UNANSWERED), np.full(count, np.nan)
-        unfamiliar = np.zeros(count, bool)
+        unfamiliar, shown_by = np.zeros(count, bool), study.cases.leaders.copy()
 
         def numbers(names: tuple[str, ...]) -> Ints:
             return np.array([classes.index(name) for name in names])
@@ -40,14 +42,21 @@ class ImagePredictions:
             trials = evaluation.first_trials[tested]
             predicted[tested] = numbers(evaluation.classes)[evaluation.trials.predicted[trials]]
             confidence[tested] = evaluation.confidence[trials]
+            shown_by[tested] = evaluation.shown_by[trials]
         if isinstance(study, Trained):
             rest = predicted[study.untrained] == UNANSWERED
             shares, labels = study.predictions.probabilities[rest], study.predictions.labels[rest]
             predicted[study.untrained[rest]] = numbers(study.model.classes)[labels]
             confidence[study.untrained[rest]] = shares[np.arange(len(labels)), labels]
+            shown_by[study.untrained[rest]] = study.shown_by[rest]
             unfamiliar[study.untrained] = study.predictions.unfamiliar
         normal = None if study.normal is None else classes[study.normal]
-        return cls(classes, predicted, confidence, unfamiliar, normal)
+        return cls(classes, predicted, confidence, unfamiliar, normal, shown_by)
+
+    @property
+    def most_telling(self) -> Bools:
+        """Which images stand for their cases."""
+        return np.asarray(self.shown_by == np.arange(len(self.shown_by)))
 
     def class_of(self, image: int) -> str | None:
         return None if self.predicted[image] == UNANSWERED else self.classes[self.predicted[image]]

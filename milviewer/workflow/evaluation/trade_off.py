@@ -130,7 +130,7 @@ def catch_warning(study: Study, catch: float | None) -> str | None:
     others = study.training[study.labelling.labels[study.training] != study.normal]
     if not len(others):
         return (
-            f"Catching {share} cannot be promised, and has no effect: every training {study.noun} "
+            f"Catching {share} cannot be promised, and has no effect: every training {study.unit} "
             f"is {name}. Add some that are not, or set folds to learn from the test data too."
         )
     groups = study.grouping.groups if isinstance(study, Prepared) else named_groups(study.dataset)

@@ -53,7 +53,8 @@ def write_areas(study: Trained, path: Path, progress: Progress, workers: Workers
         (image, study.labelling.class_of(image)) for image in study.labelling.usable.tolist()
     ]
     found = zip(pictures, find_spots(study, pictures, workers, progress), strict=True)
-    rows = ([*_identity(study, image), *measure_cells(spots)] for (image, _), spots in found)
+    names = study.dataset.names
+    rows = ([names[image], label, *measure_cells(spots)] for (image, label), spots in found)
     write_csv(path, ["path", "label", *MEASURES], rows)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import count_of, quoted
 from milviewer.data.dataset import Dataset
-from milviewer.data.folders.layout import folder_parts, names_no_case
+from milviewer.data.folders.layout import GROUPS_NOTE, folder_parts, names_no_case
 
 
 def with_cases(dataset: Dataset, by_folders: bool = True) -> Dataset:
@@ -35,10 +35,9 @@ def with_cases(dataset: Dataset, by_folders: bool = True) -> Dataset:
         )
     names = tuple(case or name for case, name in zip(cases, dataset.names, strict=True))
     example = quoted(next(filter(None, cases)))
-    found = f"The images make {count_of(len(set(names)), 'case')}, such as {example}"
-    return replace(
-        dataset, cases=names, notes=(*dataset.notes, f"{found}. Each gets one answer.", *notes)
-    )
+    found = f"Found {count_of(len(set(names)), 'case')}, such as {example}. Each gets one answer."
+    earlier = (note for note in dataset.notes if GROUPS_NOTE not in note)
+    return replace(dataset, cases=names, notes=(*earlier, found, *notes))
 
 
 def _case_folder(name: str, label: str | None, group: str | None) -> str | None:

@@ -9,7 +9,7 @@ import numpy as np
 from milviewer.core.arrays import Ints
 from milviewer.core.cases import Cases
 from milviewer.core.errors import MilviewerError
-from milviewer.core.input_kinds import InputKind
+from milviewer.core.input_kinds import CASES, InputKind
 from milviewer.core.options import AUTO, NONE
 from milviewer.core.phrases import listed, quoted
 from milviewer.core.progress import Progress
@@ -50,7 +50,12 @@ class Study:
     @property
     def unit(self) -> str:
         """What gets an answer, and is counted in a score."""
-        return self.noun if self.dataset.cases is None else "case"
+        return self.bag_kind.bag
+
+    @property
+    def bag_kind(self) -> InputKind:
+        """What the learner's bags are."""
+        return self.kind if self.dataset.cases is None else CASES
 
     @property
     def cases(self) -> Cases:
@@ -115,7 +120,7 @@ class Study:
                 return f"The setting catch needs a normal class: set normal to one of {names}."
             return None
         alone = self.normal is not None and not self.dataset.label_faults
-        if alone and len(self.training) >= FEWEST_ALONE:
+        if alone and len(self.cases.firsts(self.training)) >= FEWEST_ALONE:
             return None
         labelled = self.labelling.labels[self.labelling.labels != UNLABELLED]
         if np.count_nonzero(np.bincount(labelled)) >= 2 and self.labelling.excluded.any():
@@ -128,7 +133,7 @@ class Study:
         if len(present) == 0:
             return f"Nothing in {self.dataset.source.name} has a class: {remedy}."
         only = self.labelling.classes[present[0]]
-        needs = f"two or more, or {FEWEST_ALONE} {self.noun}s of it" if alone else "two or more"
+        needs = f"two or more, or {FEWEST_ALONE} {self.unit}s of it" if alone else "two or more"
         return f"There is only one class, {only}, and learning needs {needs}: {remedy}."
 
     def read_marks(self, path: Path, progress: Progress) -> list[Mark]:

@@ -43,6 +43,9 @@ class DropArea(QWidget):
         self._icon.setPixmap(drawn.pixmap(_ICON_SIDE, _ICON_SIDE))
         self._title.setText(f"Drop {'bag tables' if tables else 'pictures or folders'} here")
         more = "Or paste them. Each gets its class, with the evidence for it."
+        if (model := self._session.model) is not None and model.by_case:
+            self._title.setText("Drop a folder for each case here")
+            more = "Or the folder that holds them. Each gets one answer."
         if waiting:
             more = f"{waiting:,} dropped so far, to be classified as soon as there is a model."
         self._more.setText(more)

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QCheckBox, QMenu, QPushButton, QStackedWidget
 
 from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of
+from milviewer.data.dataset import Dataset
 from milviewer.data.folders.file_kinds import IMAGE_SUFFIXES
 from milviewer.gui.pages.base import Page
 from milviewer.gui.pages.classify import saving
@@ -161,10 +162,16 @@ class ClassifyPage(Page[tuple[Model | None]]):
         return reason or "There is no model yet: press Train, or open a model file."
 
     def _unlabelled_images(self) -> Ints:
-        labelling = self.session.training.labelling
-        if labelling is None or self._takes_tables() or not self.session.kind.has_pictures:
+        study, labelling = self.session.training.study, self.session.training.labelling
+        if not (study and labelling) or self._takes_tables() or not study.kind.has_pictures:
             return np.empty(0, np.int64)
-        return np.flatnonzero((labelling.labels == UNLABELLED) & ~labelling.excluded)
+        images = np.flatnonzero((labelling.labels == UNLABELLED) & ~labelling.excluded)
+        dataset = study.dataset
+        # A case that only a table joins has no folder to classify. Images shows its answer.
+        joined = images[labelling.cases.leaders[images] != images]
+        if len(joined) and _input_of(dataset, joined[0]) == dataset.path(joined[0]):
+            return images[:0]
+        return images
 
     def _show_answers(self) -> None:
         queue, tables, unlabelled = self.queue, self._takes_tables(), len(self._unlabelled_images())
@@ -211,13 +218,20 @@ class ClassifyPage(Page[tuple[Model | None]]):
         if (study := self.session.training.study) is not None:
             dataset, images = study.dataset, self._unlabelled_images()
             self.session.jobs.start(
-                lambda _: dict.fromkeys(map(dataset.path, images)), self.queue.add
+                lambda _: dict.fromkeys(_input_of(dataset, image) for image in images),
+                self.queue.add,
             )
 
     def _clear(self) -> None:
         self.queue.clear()
         if self.session.selection.current.classification is not None:
             self.session.selection.select(image=None)
+
+
+def _input_of(dataset: Dataset, image: int) -> Path:
+    """The picture, or its case's folder."""
+    path, case = dataset.path(image), f"/{dataset.case_name(image)}"
+    return next((folder for folder in path.parents if folder.as_posix().endswith(case)), path)
 
 
 def _summary(tally: dict[str, int], noun: str) -> str:

@@ -73,5 +73,5 @@ def classification_tile(
 def _evidence(model: Model, classification: Classification, files: ImageFiles, side: int) -> Pixels:
     pixels = shown_pixels(files, side, model.reading)
     bag, regions = bag_and_regions(model, classification)
-    paint = evidence_paint(model.explain_bag(bag, case=classification.case).evidence_for())
+    paint = evidence_paint(model.explain_bag(bag, case=classification.case))
     return pixels if regions is None else paint(pixels, fit_outlines(regions, pixels), 1.0)

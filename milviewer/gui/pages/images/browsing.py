@@ -123,16 +123,20 @@ def arrange(data: ImageData, query: Query, among: Ints | None, progress: Progres
 
 
 def _plain_views(data: ImageData, misjudged: Bools) -> dict[Subset, Ints]:
-    """Those that need no cluster or pattern, as far as learning has come."""
-    labelling = data.labelling
+    """Those that need no cluster or pattern, as far as learning has come.
+
+    Where an answer is to be checked, one image stands for each case.
+    """
+    labelling, telling = data.labelling, data.answers.most_telling
+    unlabelled = (labelling.labels == UNLABELLED) & ~labelling.excluded
     views: dict[Subset, Ints] = {
         Subset.ALL: np.arange(len(labelling.labels)),
-        Subset.UNLABELLED: np.flatnonzero((labelling.labels == UNLABELLED) & ~labelling.excluded),
+        Subset.UNLABELLED: np.flatnonzero(unlabelled & telling),
         Subset.EXCLUDED: np.flatnonzero(labelling.excluded),
     }
     if data.evaluation is not None:
         suspects = data.evaluation.probably_mislabelled
-        views[Subset.MISJUDGED] = np.flatnonzero(misjudged)
+        views[Subset.MISJUDGED] = np.flatnonzero(misjudged & telling)
         views[Subset.SUSPECTS] = suspects[misjudged[suspects]]
     if isinstance(data.study, Prepared):
         grouping = data.study.grouping

@@ -41,6 +41,8 @@ def _second_line(shown: Arrangement, image: int) -> tuple[str, str, bool]:
     data = shown.data
     name, called = data.study.dataset.names[image], data.answers.class_of(image)
     name = PurePath(name).name if data.study.kind.has_pictures else f"bag {name}"
+    if data.study.dataset.cases is not None:
+        name = PurePath(data.study.dataset.case_name(image)).name
     sure = "" if called is None else percent(data.answers.confidence[image])
     if shown.groups is not None:
         return f"group {shown.groups[image] + 1}", "", False

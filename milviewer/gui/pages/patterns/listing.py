@@ -8,6 +8,7 @@ import xxhash
 from PySide6.QtGui import QColor
 
 from milviewer.core.arrays import Floats, Ints
+from milviewer.core.input_kinds import CASES
 from milviewer.core.phrases import percent, signed
 from milviewer.core.progress import Progress
 from milviewer.gui.background.renderers import Picture, crop, match_colour
@@ -35,7 +36,7 @@ class PatternList:
 
     @property
     def noun(self) -> str:
-        return self.model.kind.bag
+        return (CASES if self.model.by_case else self.model.kind).bag
 
     def class_of(self, pattern: int) -> str:
         return self.model.classes[int(self.model.learner.patterns.classes[pattern])]

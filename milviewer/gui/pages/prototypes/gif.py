@@ -96,7 +96,7 @@ class Recorder(QWidget):
             return
         self._title.setText(f"{playback.title}  ·  {playback.extent}")
         self._headline.setText(headline(playback.replay, step))
-        self._caption.setText(caption(playback.replay, step, playback.study.kind))
+        self._caption.setText(caption(playback.replay, step, playback.study.bag_kind))
         self._frame.render(image := QImage(_WIDTH, _HEIGHT, QImage.Format.Format_RGB32))
         image.convertTo(QImage.Format.Format_RGB888)
         answer.set_result(

@@ -36,7 +36,7 @@ class Playback:
     @property
     def extent(self) -> str:
         points = count_of(len(self.replay.points), self.study.kind.instance)
-        return f"{points} in {count_of(len(self.replay.problem.bags), self.study.kind.bag)}"
+        return f"{points} in {count_of(len(self.replay.problem.bags), self.study.unit)}"
 
     @property
     def numbered(self) -> bool:

@@ -182,7 +182,7 @@ class Player(QWidget):
             headline(playback.replay, step) if playback else "Preparing the replay…"
         )
         self.caption.setText(
-            caption(playback.replay, step, playback.study.kind) if playback else ""
+            caption(playback.replay, step, playback.study.bag_kind) if playback else ""
         )
 
 

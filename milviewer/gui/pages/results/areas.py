@@ -29,6 +29,7 @@ from milviewer.workflow.evaluation.maps import (
     masked_images,
     score_maps,
 )
+from milviewer.workflow.evaluation.predictions import ImagePredictions
 from milviewer.workflow.pipeline.stages import Completed
 from milviewer.workflow.pipeline.workers import Workers
 
@@ -101,8 +102,10 @@ class Areas(QWidget):
         study = measures.study
         ignores = study.model.learner.ignored_kinds is not None
         whole = "of what is not ignored" if ignores else "of the whole picture"
-        count, usable = len(measures.images), len(study.labelling.usable)
+        count, usable = len(measures.images), len(study.labelling.by_case.usable)
         sample = f" Here are {count:,} of {usable:,} pictures." if count < usable else ""
+        if study.dataset.cases is not None:
+            sample += " A case is measured on its most telling picture."
         self.note.setText(
             f"Areas are estimates: the share {whole} in which its class shows.{sample} "
             "File › Export › Areas lists every picture."
@@ -179,7 +182,10 @@ class Areas(QWidget):
 
 def _measured(study: Completed, workers: Workers, progress: Progress) -> _Measures:
     labelling = study.labelling
-    images = even_sample(labelling.usable, labelling.labels, _MOST_MEASURED).tolist()
+    telling = np.compress(
+        ImagePredictions.of(study).most_telling[labelling.usable], labelling.usable
+    )
+    images = even_sample(telling, labelling.labels, _MOST_MEASURED).tolist()
     found = find_spots(study, [(n, labelling.class_of(n)) for n in images], workers, progress)
     known = {image: spots for image, spots in zip(images, found, strict=True) if spots is not None}
     areas = np.array([total_area(spots) for spots in known.values()])

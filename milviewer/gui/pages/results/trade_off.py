@@ -108,7 +108,7 @@ class TradeOffView(QWidget):
     def _show(self, found: tuple[Completed, list[TradeOff], str]) -> None:
         study, self._all, remarks = found
         self._study, chosen = study, self.sought.currentText()
-        self.remarks.setText(remarks if self._all else _NO_CURVE.format(noun=study.noun))
+        self.remarks.setText(remarks if self._all else _NO_CURVE.format(noun=study.unit))
         self._halves.setVisible(bool(self._all))
         with QSignalBlocker(self.sought):
             self.sought.clear()
@@ -156,5 +156,5 @@ def _remarks(study: Completed) -> str:
         return _NO_NORMAL
     said = [rates_in_words(study.evaluation), catch_warning(study, study.settings.normal.catch)]
     if normal.is_alone and study.settings.normal.catch is None:
-        said.append(f"To choose another point, it needs some such {study.noun}s to learn from.")
+        said.append(f"To choose another point, it needs some such {study.unit}s to learn from.")
     return " ".join(filter(None, said))
