@@ -1,6 +1,7 @@
 """Marks files: a row for each click, with its picture, place and kind."""
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -73,6 +74,12 @@ def _pixel(table: ImageTable, row: Row, column: int, size: int, way: str) -> int
     cell, where = row.cell(column), table.place(row, column)
     if (number := as_number(cell)) is None or not math.isfinite(number):
         raise MilviewerError(f"{where}: {quoted(cell)} is not a number. Give a place in pixels.")
+    # "1.250" is either, unless the picture is too small for the thousands.
+    if re.fullmatch(r"[1-9]\d?[.,]\d{3}", cell) and 1000 * number < size:
+        raise MilviewerError(
+            f"{where}: {cell} could be {number:g} or {1000 * number:.0f}. Write whole pixels, "
+            "with no thousands separator."
+        )
     if not 0 <= number < size:
         raise MilviewerError(
             f"{where}: {cell} is outside {quoted(table.key.name(row))}, which is {size} pixels "
