@@ -19,6 +19,7 @@ from milviewer.learning.classification.classifier import (
 )
 from milviewer.learning.classification.features import Mix
 from milviewer.learning.classification.novelty import fit_novelty_detector
+from milviewer.learning.clustering.batches import Batch
 from milviewer.learning.clustering.clusters import Clustering, fit_clustering
 from milviewer.learning.clustering.corrections import (
     Corrections,
@@ -160,7 +161,10 @@ def fit_embedding(
     )
     attention = None
     if settings.attention and clustering.scaling.directional:
-        attention = fit_attention(clustered, prototypes.vectors, settings.seed, progress)
+        pointed = [
+            (Batch.of(p.bag, clustering.scaling, ignored).points, p) for p in corrections.pointers
+        ]
+        attention = fit_attention(clustered, prototypes.vectors, settings.seed, progress, pointed)
     # An ignored region cannot be removed from a context vector, so that is left out.
     scaling = None if corrections.ignored else _context_scaling(clustered.batch.bags)
     return Embedding(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from milviewer.core.arrays import Bools, Floats
+from milviewer.core.bags import Bags
 from milviewer.learning.clustering.clusters import Clustering
 from milviewer.learning.clustering.ignoring import IgnoredKinds
 from milviewer.learning.geometry import nearest, squared_distances
@@ -23,6 +24,15 @@ _FEATURES_FOR_A_DIRECTION = 24
 
 
 @dataclass(frozen=True, eq=False)
+class Pointer:
+    """One instance of a training bag, in which the bag's class ``shows``, or does not."""
+
+    bag: Bags
+    marked: int
+    shows: bool
+
+
+@dataclass(frozen=True, eq=False)
 class Corrections:
     """A *kind* of region is given by raw example vectors, (examples, features)."""
 
@@ -32,6 +42,7 @@ class Corrections:
     """Patterns, as one kind for each label. Longer patterns that contain one go with it."""
     samples: tuple[tuple[Floats, Bools], ...] = ()
     """Raw instances of all kinds, and which are ignored. So is a cluster that most of them fill."""
+    pointers: tuple[Pointer, ...] = ()
 
 
 def clusters_of_kind(examples: Floats, clustering: Clustering) -> Bools:

@@ -16,13 +16,13 @@ EVERY_CLASS = -1
 _MOST_NUMBERS = 4_000_000
 _FEWEST_BAGS_OF_A_CLASS = 4
 _MOST_ROWS_FOR_COVARIANCE = 3000
-_SHRINKAGE = 4.0
-_ROUNDS = 4
+_FOR_EMBEDDINGS, _FOR_FEATURES = (4.0, 4), (0.1, 10)
+"""The shrinkage and the rounds. Hand-made features are few, and tell only in combination."""
 _MARKS_LIKE_ALL_BAGS = 3
 """This many marks count as much as all of a class's bags."""
 _MARK_REACH = 0.04
 """A mark settles the score of instances within this share of the variance, and so of its own."""
-_NORMAL_QUANTILE = 0.9
+_NORMAL_QUANTILE = 0.97
 _TINY = 1e-9
 
 
@@ -79,18 +79,22 @@ def fit_locator(
     classes = [_Class.of(learner, bags.take(chosen[labels[chosen] == n])) for n in range(count)]
     marked = replace(marked, vectors=learner.clustering.scaled(marked.vectors))
 
+    shrinkage, rounds = _FOR_EMBEDDINGS if bags.standardised else _FOR_FEATURES
     step = sum(len(one.points) for one in classes) // _MOST_ROWS_FOR_COVARIANCE + 1
     sample = np.vstack([one.points[::step] for one in classes])
     covariance = np.atleast_2d(np.cov(sample.T, ddof=0, dtype=np.float32))
     variance = float(np.trace(covariance)) + _TINY
-    ridge = np.eye(len(covariance), dtype=np.float32) * (_SHRINKAGE * variance / len(covariance))
+    ridge = np.eye(len(covariance), dtype=np.float32) * (shrinkage * variance / len(covariance))
     precision = np.linalg.inv(covariance + ridge)
 
     means = np.array([one.mean(one.salience > 0) for one in classes])
     others = (means.sum(axis=0) - means) / max(1, count - 1)
     usual = others if normal is None else means[[normal] * count]
     weights = np.array(
-        [one.direction(usual[n], precision, marked.about(n)) for n, one in enumerate(classes)]
+        [
+            one.direction(usual[n], precision, marked.about(n), rounds)
+            for n, one in enumerate(classes)
+        ]
     )
     offsets, floors = -np.einsum("cf,cf->c", usual, weights), np.zeros(count)
     if normal is not None:
@@ -122,11 +126,13 @@ class _Class:
         mean: Floats = (weights / (weights.sum() + _TINY)).astype(np.float32) @ self.points
         return mean
 
-    def direction(self, usual: Floats, precision: Floats, marked: MarkedInstances) -> Floats:
+    def direction(
+        self, usual: Floats, precision: Floats, marked: MarkedInstances, rounds: int
+    ) -> Floats:
         """It alternates, as mi-SVM does, between a discriminant and each bag's best instances."""
         starts, owners = self.bags.offsets[:-1], self.bags.owners
         against, focus = _drawn(usual, marked.vectors[~marked.shows]), self.salience
-        for _ in range(_ROUNDS):
+        for _ in range(rounds):
             shares = focus / (np.add.reduceat(focus, starts)[owners] + _TINY)
             telling = _drawn(self.mean(shares), marked.vectors[marked.shows])
             weights: Floats = precision @ (telling - against)

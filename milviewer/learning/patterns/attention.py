@@ -1,5 +1,6 @@
 """Learns how much each instance of a bag counts, from how it resembles the prototypes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from milviewer.core.bags import Bags
 from milviewer.core.progress import Progress
 from milviewer.learning.classification.calibration import softmax
 from milviewer.learning.clustering.batches import Batch
+from milviewer.learning.clustering.corrections import Pointer
 from milviewer.learning.clustering.sampling import balanced_subset
 from milviewer.learning.geometry import reduce_runs, run_offsets, squared_norms
 from milviewer.learning.patterns.prototypes import ClusteredInstances
@@ -27,6 +29,9 @@ _RATE = 0.03
 _HEAD_RATE = 0.02
 _BIAS_RATE = 0.01
 _SHARPNESS = 4.0
+_MARK_WEIGHT = 0.4
+"""In each step, a mark counts as this share of a bag."""
+_MOST_MARKS = 80
 _USUAL_BAG = 32
 _FEWEST_MERGED_EXAMPLES = 4
 _USUAL_PARTS = 32
@@ -97,11 +102,16 @@ def likeness(products: Floats, vectors: Floats) -> Floats:
 
 
 def fit_attention(
-    clustered: ClusteredInstances, vectors: Floats, seed: int, progress: Progress
+    clustered: ClusteredInstances,
+    vectors: Floats,
+    seed: int,
+    progress: Progress,
+    pointed: Sequence[tuple[Floats, Pointer]] = (),
 ) -> Attention | None:
     """Lower, by Adam, the loss of a linear classifier on each bag's attended mean likeness.
 
     That classifier is thrown away. With too few examples to learn from, there is no attention.
+    ``pointed`` has marks, each with its bag's points. They draw attention, or turn it away.
     """
     if not len(vectors):
         return None
@@ -120,6 +130,8 @@ def fit_attention(
         pulls *= bags.contrasts()
     head, bias = np.zeros((count, classes), np.float32), np.zeros(classes, np.float32)
     adam = _Adam([pulls, head, bias], [_RATE * scale, _HEAD_RATE * scale, _BIAS_RATE])
+    kept_marks = pointed[:: len(pointed) // _MOST_MARKS + 1]
+    marks = [(likeness(points @ vectors.T, vectors), pointer) for points, pointer in kept_marks]
     watched = balanced_subset(bags.labels, _BAGS_FOR_THE_LOSS)
     watched_values, watched_priors = bags.padded(watched)
 
@@ -144,12 +156,21 @@ def fit_attention(
         by_instance = (values @ (errors @ head.T * kept)[..., None])[..., 0]
         by_logit = shares * (by_instance - (shares * by_instance).sum(axis=1, keepdims=True))
         by_pull = ((by_logit[:, None] @ values)[:, 0] * kept).sum(axis=0)
+        for seen, pointer in marks:
+            by_pull += _MARK_WEIGHT * _mark_gradient(seen, pointer, pulls)
         adam.step([by_pull, pooled.T @ errors, errors.sum(axis=0)])
         if step % STEPS_BETWEEN_LOSSES == 0:
             losses.append(loss())
     # In a larger bag, one good match has more instances to stand out from.
     crowding = max(1, np.log(clustered.batch.bags.sizes.mean()) / np.log(_USUAL_BAG))
     return Attention(pulls, float(_SHARPNESS * crowding), np.array(losses, np.float32))
+
+
+def _mark_gradient(values: Floats, pointer: Pointer, pulls: Floats) -> Floats:
+    """Of minus the log of the marked instance's share of attention, or else of that share."""
+    shares = softmax(values @ pulls)
+    towards: Floats = values[pointer.marked] - shares @ values
+    return -towards if pointer.shows else towards * float(shares[pointer.marked])
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.tables.marks import Mark, MarkKind
+from milviewer.learning.clustering.corrections import Pointer
 from milviewer.learning.localisation.locator import EVERY_CLASS, MarkedInstances
 from milviewer.vision.maps.refining import LOOK_WIDTH, resized
 from milviewer.workflow.inference.maps import read_appearance
@@ -17,8 +18,7 @@ from milviewer.workflow.pipeline.describing import Describer
 from milviewer.workflow.pipeline.extraction import Extraction, ImageExtraction
 
 _ADJOINING = 0.9
-_BOOST = 2.0
-"""A region marked "here" weighs this many times as much as the heaviest of its picture."""
+"""The share of a region that must lie on the mark's side of every edge."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,17 +67,24 @@ def _under(
     )
 
 
+def pointers(bags: Bags, marks: list[PlacedMark]) -> tuple[Pointer, ...]:
+    return tuple(
+        Pointer(bags.take([m.image]), m.region, m.kind == "here")
+        for m in marks
+        if m.kind != "ignore"
+    )
+
+
 def reweighted(bags: Bags, marks: list[PlacedMark]) -> Bags:
-    """The bags with more weight where their class shows, and none where it does not."""
-    if not (marks := [mark for mark in marks if mark.kind != "ignore"]):
+    """The bags with no weight where their class does not show. None loses its last region."""
+    if not (marks := [mark for mark in marks if mark.kind == "not here"]):
         return bags
-    before = np.ones(len(bags.instances), np.float32) if bags.weights is None else bags.weights
-    weights = before.copy()
+    weights = (
+        np.ones(len(bags.instances), np.float32) if bags.weights is None else bags.weights.copy()
+    )
     for mark in marks:
         rows = bags.take([mark.image]).rows
-        if mark.kind == "here":
-            weights[rows[mark.region]] = _BOOST * before[rows].max()
-        elif np.count_nonzero(weights[rows]) > 1:
+        if np.count_nonzero(weights[rows]) > 1:
             weights[rows[mark.region]] = 0
     return replace(bags, weights=weights)
 

@@ -25,6 +25,7 @@ from milviewer.workflow.inputs.labelling import UNLABELLED
 from milviewer.workflow.pipeline.marks import (
     PlacedMark,
     marked_instances,
+    pointers,
     reweighted,
 )
 
@@ -79,8 +80,9 @@ class TrainingData:
         for mark in (mark for mark in marks if mark.kind == "ignore"):
             bag = self.bags[mark.image]
             corrections = ignoring_alike(corrections, bag, mark.region, mark.adjoining, among)
-        bags = reweighted(self.bags, [m for m in marks if self.labels[m.image] != self.normal])
-        return replace(self, bags=bags, corrections=corrections, marks=())
+        marks = [m for m in marks if m.image in images and self.labels[m.image] != self.normal]
+        corrections = replace(corrections, pointers=pointers(self.bags, marks))
+        return replace(self, bags=reweighted(self.bags, marks), corrections=corrections, marks=())
 
     def fit_locator(self, learner: PatternModel, images: Ints) -> Locator:
         bags, labels = self.take(images)
