@@ -11,7 +11,7 @@ import milviewer
 from milviewer.cli.main import main
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
-from milviewer.data.tables.marks import Mark
+from milviewer.data.tables.marks import Mark, read_marks
 from milviewer.vision.maps.class_map import ClassMap, total_area
 from milviewer.workflow.evaluation.maps import masked_images, read_masks, score_maps
 from milviewer.workflow.export.tables import write_marks_of
@@ -201,3 +201,21 @@ def test_spots_add_up_to_the_mask_and_avoid_what_is_ignored(seed, rows, columns)
     assert not found.mask()[ignored].any()
     assert sum(spot.pixels for spot in found.spots) == found.mask().sum()
     assert total_area(found.spots) == pytest.approx(found.mask().sum() / max(1, (~ignored).sum()))
+
+
+def test_a_defect_of_a_new_kind_is_outlined_too(model, new, tmp_path):
+    picture = Image.open(new / "healthy/0.png")
+    picture.paste((20, 220, 230), (90, 65, 112, 87))
+    picture.save(tmp_path / "odd.png")
+    mask = model.explain(tmp_path / "odd.png").mask()
+    assert mask[65:87, 90:112].sum() > 0.7 * max(mask.sum(), 22 * 22)
+
+
+def test_a_place_that_may_be_in_thousands_is_refused_only_if_both_readings_fit(leaves, tmp_path):
+    dataset, path = (
+        open_pipeline(leaves).study.dataset,
+        marks_file(tmp_path, "rust/0.png,1.250,5,here"),
+    )
+    assert read_marks(path, dataset, lambda _: (150, 200), Progress())[0].x == 1
+    with pytest.raises(MilviewerError, match=r"could be 1\.25 or 1250"):
+        read_marks(path, dataset, lambda _: (3000, 4000), Progress())

@@ -63,7 +63,9 @@ class Locator:
             return scores
         distances = squared_distances(points, marked.vectors)
         shows = marked.shows[distances.argmin(axis=1)]
-        wanted = np.where(shows, max(1, scores.max()), np.minimum(scores, 0))
+        wanted = np.where(
+            shows, max(1, scores.max(), 1.2 * self.floors[label]), np.minimum(scores, 0)
+        )
         settled: Floats = scores + np.exp(-distances.min(axis=1) / self.reach) * (wanted - scores)
         return settled
 

@@ -78,7 +78,9 @@ class Appearance:
         """
         scores = resized(scores, self.shape, Image.Resampling.BICUBIC)
         coarse = expit(_STEEPNESS * (scores / max(scores.max(), _LEAST_PEAK) - _MIDDLE))
-        strength = np.sqrt(coarse) * self._likeness(coarse * self._likeness(coarse))
+        alike = self._likeness(coarse)
+        # A look that is mostly hot elsewhere counts even where the coarse map has missed it.
+        strength = np.sqrt(np.maximum(coarse, alike**2)) * self._likeness(coarse * alike)
         if len(wanted):
             strength *= (self._nearness(wanted, _WANTED_WIDTH).mean(axis=0) + _UNLIKE) ** _TRUST
         if len(unwanted):

@@ -11,6 +11,7 @@ from milviewer.core.bags import Bags
 from milviewer.core.cores import single_threaded_blas
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.images.loading import Reading, read_reduced
+from milviewer.learning.anomaly.blend import LIMIT
 from milviewer.learning.localisation.locator import Locator
 from milviewer.learning.model import PatternModel
 from milviewer.vision.maps.class_map import BELOW_THRESHOLD, ClassMap, Spot, total_area
@@ -82,25 +83,36 @@ class PictureMaps:
         appearance, full_shape = self._picture
         if label == self.normal:
             return ClassMap(np.zeros(appearance.shape, np.float32), self._ignored, full_shape)
-        kept = ~self._ignored_regions
-        if (normal := self.learner.normal) is not None and normal.is_alone:
-            distances = normal.distances(self.learner.embedding, self.bag[0])
-            beyond = kept * (distances - np.median(distances[self.regions]))
-            scores, floor = beyond / (beyond.max() or 1), 0.0
-            heat = appearance.heat(scores[self.regions])
-        elif self.locator is None:
-            evidence = self.learner.explain(self.bag).evidence[:, label]
-            scores, floor = kept * evidence / (np.abs(evidence).max() or 1), 0.0
-            heat = appearance.heat(scores[self.regions])
-        else:
-            points = self.learner.clustering.scaled(self.bag[0])
-            scores, floor = kept * self.locator.scores(points, label), self.locator.floors[label]
+        scores, floor = self._scores(label)
+        looks: tuple[Floats, ...] = ()
+        if self.locator is not None:
             marked = self.locator.marked.about(label)
             looks = marked.looks[marked.shows], marked.looks[~marked.shows]
-            heat = appearance.heat(scores[self.regions], *looks)
-        if (peak := float(scores.max())) <= (floor := max(floor, _LEAST_FLOOR)):
+        heat = appearance.heat(scores[self.regions], *looks)
+        if (peak := float(scores.max())) <= floor:
             ceiling = min(ceiling, BELOW_THRESHOLD * max(peak / floor, _FAINT))
         return ClassMap.of(ceiling * heat, self._ignored, full_shape)
+
+    def _scores(self, label: int) -> tuple[Floats, float]:
+        """Each region's score, and the floor that one must pass for the class to show."""
+        learner, normal, kept = self.learner, self.learner.normal, ~self._ignored_regions
+        if self.locator is not None:
+            scores = kept * self.locator.scores(learner.clustering.scaled(self.bag[0]), label)
+            floor = max(float(self.locator.floors[label]), _LEAST_FLOOR)
+            if scores.max() > floor or not self._is_unusual:
+                return scores, floor
+        # With no defect to learn from, or with one of a new kind, it shows where it is unusual.
+        if normal is not None:
+            distances = normal.distances(learner.embedding, self.bag[0])
+            scores = kept * (distances - np.median(distances[self.regions]))
+        else:
+            scores = kept * learner.explain(self.bag).evidence[:, label]
+        return scores / (max(scores.max(), 0) or 1), _LEAST_FLOOR
+
+    @cached_property
+    def _is_unusual(self) -> bool:
+        normal, embedding = self.learner.normal, self.learner.embedding
+        return normal is not None and normal.anomalies(embedding, self.bag, None)[0] >= LIMIT
 
     @cached_property
     def _picture(self) -> tuple[Appearance, tuple[int, int]]:
