@@ -13,9 +13,10 @@ from milviewer import MilviewerError, Progress, evaluate, load_model, read_bags,
 from milviewer.cli.main import main
 from milviewer.core.bags import Bags
 from milviewer.core.cases import Cases
+from milviewer.learning.anomaly.calibration import fit_normal_class
 from milviewer.learning.inspection.cases import CaseEvidence
 from milviewer.learning.settings import LearningSettings
-from milviewer.learning.training import fit_model
+from milviewer.learning.training import fit_embedding, fit_model
 from milviewer.workflow.export.report.page import write_report
 from milviewer.workflow.export.tables import write_bags, write_features, write_predictions
 from milviewer.workflow.runs import open_pipeline
@@ -185,6 +186,17 @@ def test_normal_cases_alone_are_enough_to_find_an_unusual_one(plants, tmp_path):
     why = model.explain(plant := plants / "rust" / "plant13")
     assert (why.label, why.shown_by) == ("unusual", str(plant / "shows.png"))
     assert why.mask().any()
+
+
+def test_pictures_that_normal_cases_share_do_not_make_new_ones_look_unusual():
+    random = np.random.default_rng(0)
+    pictures = Bags.packed(random.normal(size=(200 * 4, 16)), [4] * 200)
+    shared = pictures.take(random.integers(40, size=160)).merged(np.arange(160) // 4)
+    labels = np.zeros(40, np.int64)
+    embedding = fit_embedding(shared, labels, LearningSettings(clusters=4))
+    normal = fit_normal_class(embedding, shared, labels, 0, Progress())
+    new = pictures.take(slice(40, None)).merged(np.arange(160) // 4)
+    assert abs(np.median(normal.anomalies(embedding, new, None))) < 1
 
 
 def test_a_share_to_catch_counts_cases(plants):

@@ -31,19 +31,26 @@ def fit_normal_class(
     normal, random = bags.take(labels == label), np.random.default_rng(0)
     chosen = random.permutation(len(normal.rows))[:_MOST_INSTANCES]
     points = detector_points(embedding, normal.instances[normal.rows[chosen]])
+    parts, offsets = normal.unmerged()
+    owners = np.repeat(np.arange(len(normal)), np.diff(offsets))
     groups = group_numbers(normal)
-    groups = groups if groups.any() else np.arange(len(normal))
+    groups = (groups if groups.any() else np.arange(len(normal)))[owners]
+    if normal.parts is not None and normal.groups is None:
+        # Such bags may share parts, which would look too normal to a detector that had seen them.
+        groups = np.unique(parts.instances[parts.starts], axis=0, return_inverse=True)[1].ravel()
     folds = group_folds(np.zeros_like(groups), groups, _FOLDS)
     most = max(_FEWEST_HELD_OUT, int(_HELD_OUT_INSTANCES / normal.sizes.mean()))
-    tested = random.permutation(len(normal))[:most]
+    tested = np.isin(owners, random.permutation(len(normal))[:most])
 
     def held_out(fold: int) -> Floats:
-        rest, own = points[folds[normal.owners[chosen]] != fold], tested[folds[tested] == fold]
-        if not len(rest):
-            return np.empty(0)
-        return bag_anomalies(fit_detector(rest), embedding, normal.take(own), progress)
+        rest, own = points[folds[parts.owners[chosen]] != fold], tested & (folds == fold)
+        scores = np.full(len(parts), -np.inf)
+        if len(rest) and own.any():
+            scores[own] = bag_anomalies(fit_detector(rest), embedding, parts.take(own), progress)
+        return scores
 
-    held = np.concatenate(in_parallel(held_out, range(min(_FOLDS, groups.max() + 1))))
+    each = np.max(in_parallel(held_out, range(min(_FOLDS, groups.max() + 1))), axis=0)
+    held = np.maximum.reduceat(each, offsets[:-1])
     # With no bag to hold out, nothing is known of how normal ones vary, and nothing is unusual.
     typical, spread = 0.0, 1e6
     if len(held := held[np.isfinite(held)]) > 1:
