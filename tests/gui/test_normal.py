@@ -15,6 +15,9 @@ def test_good_parts_alone_fill_every_page(window, tmp_path):
     settle(window)
     for title in ("Images", "Clusters", "Patterns", "Prototypes", "Classify"):
         assert go_to(window, title).body.isVisible(), title
+    assert "patterns only describe it" in texts(go_to(window, "Patterns"))
+    assert "“good” is the only class" in texts(window.sidebar)
+    assert "of unseen good images passed" in texts(window.sidebar)
     page = view(window, "Trade-off")
     assert "of good images that it had not seen" in texts(page)
     assert "False alarms" in texts(page.headline)

@@ -76,6 +76,14 @@ def test_one_class_is_enough_and_its_model_is_saved_whole(tmp_path):
     np.testing.assert_allclose(why.scores, model.explain(odd).scores)
 
 
+def test_a_feature_that_never_varied_in_training_can_be_unusual():
+    *bags, new = (np.column_stack([bag, np.ones(8)]) for bag in parts(31, 0))
+    model = milviewer.train(bags, ["bolt"] * 30)
+    assert model.explain(new).label == "bolt"
+    new[0, -1] = 2
+    assert model.explain(new).label == "unusual"
+
+
 @pytest.mark.parametrize("count", [1, 5, 40])
 def test_a_kind_of_defect_never_seen_fails_and_the_evidence_sums(count):
     model = milviewer.train(parts(60, 0) + parts(count, 1, 0), ["good"] * 60 + ["dent"] * count)

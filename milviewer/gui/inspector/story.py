@@ -83,7 +83,7 @@ class StoryView(QWidget):
         whole = " for its case" if why.case and len(why.case.names) > 1 else ""
         self.answer.setText(f"{why.label} {percent(why.confidence)}{whole}")
         self.judgement.setVisible(own is not None)
-        agrees = own == why.label
+        agrees = why.model.answer_for(own) == why.label
         self.judgement.setText("Agrees with its label" if agrees else f"But it is labelled {own}")
         set_role(self.judgement, "good" if agrees else "bad")
         self.unfamiliar.setVisible(why.unfamiliar)

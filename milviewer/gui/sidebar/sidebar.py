@@ -16,7 +16,7 @@ from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, described, icon, panel
 from milviewer.gui.widgets.dialogs import show_reading
 from milviewer.gui.widgets.text import ElidedLabel, label, set_role, show_gain
-from milviewer.workflow.inputs.checking import account_of
+from milviewer.workflow.inputs.checking import account_of, normal_notes
 from milviewer.workflow.pipeline.kinds import names_without_cluster
 from milviewer.workflow.pipeline.stages import Clustered, Prepared
 
@@ -113,7 +113,9 @@ class Sidebar(QWidget):
             news.append(f"{listed(lost)}: no cluster now. None is still mostly the same thing.")
         self._news.setText("\n".join(news))
         self._news_box.setVisible(bool(self._news.text()))
-        self.notes.setText(_reading_notes(study.dataset.notes if study else ()))
+        self.notes.setText(
+            _reading_notes((*study.dataset.notes, *normal_notes(study)) if study else ())
+        )
         self.notes.setVisible(bool(self.notes.text()))
         if study is None:
             self.form.hide()
@@ -142,7 +144,9 @@ class Sidebar(QWidget):
         now, before = tested.evaluation, session.training.previous
         self.score.setText(percent(now.accuracy, 1))
         words = f"right on unseen {tested.unit}s"
-        if not now.beats_guessing:
+        if now.normal is not None and now.caught is None:
+            words = f"of unseen {now.classes[now.normal]} {tested.unit}s passed"
+        elif not now.beats_guessing:
             words += ": no better than guessing"
         self._score_words.setText(words)
         outdated = session.training.is_outdated(tested)

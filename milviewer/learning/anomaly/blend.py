@@ -15,6 +15,7 @@ _PLENTY = 20
 """From this many examples that are not normal, the classifier is trusted in full."""
 _FEWEST_TRUSTED = 10
 """Or from as few as this, where the detector hardly tells them from normal ones."""
+_LEAST_TRUST_IN_ALARMS = 0.5
 _PRIOR_EXAMPLES = 2
 _MOST_SEPARATION = 4.0
 _LEAST_PRIOR_ODDS = -2.0
@@ -24,11 +25,15 @@ _LASTING_PIVOT = 0.75
 
 @dataclass(frozen=True)
 class Blend:
-    """The log odds are ``trust * the classifier's + rise(anomaly score) + offset``."""
+    """The log odds are ``weight * the classifier's + rise(anomaly score) + offset``."""
 
     trust: float
     slope: float
     offset: float
+
+    def weight(self, classifier_odds: Floats) -> Floats:
+        """A classifier that knows few defects may miss any other, but its alarms do count."""
+        return np.where(classifier_odds > 0, max(self.trust, _LEAST_TRUST_IN_ALARMS), self.trust)
 
     def rise(self, anomalies: Floats) -> Floats:
         # The square outgrows any assurance of a classifier that has never met such a thing.
@@ -36,7 +41,7 @@ class Blend:
         return self.slope * anomalies + self.trust * blatancy
 
     def odds(self, classifier_odds: Floats, anomalies: Floats) -> Floats:
-        return self.trust * classifier_odds + self.rise(anomalies) + self.offset
+        return self.weight(classifier_odds) * classifier_odds + self.rise(anomalies) + self.offset
 
 
 def fit_blend(anomalies: Floats, normal_count: int) -> Blend:

@@ -68,7 +68,8 @@ class NormalClass:
         scores, away = self.blended(found.scores, anomalies.max()), self._away(len(found.scores))
         # The gradient of the odds tells what share of them each part of the scores has.
         gradient = np.insert(softmax(np.delete(found.scores, self.label)), self.label, -1)
-        shrink = np.eye(len(away)) + (self.blend.trust - 1) * np.outer(gradient, away)
+        weight = self.blend.weight(self.odds(found.scores))
+        shrink = np.eye(len(away)) + (weight - 1) * np.outer(gradient, away)
         rises = _shares_of_maximum(self.blend.rise(np.maximum(anomalies, 0)))
         evidence = found.evidence @ shrink + np.outer(rises, away)
         baseline, missing = found.baseline + self.blend.offset * away, found.missing @ shrink

@@ -14,15 +14,26 @@ from milviewer.learning.patterns.embedding import Embedding
 
 _FULL_AREA = 8
 _AREA_POWER = 0.05
+_FARTHEST = 10
+_ROUNDING = 1e-3
 
 
 def detector_points(embedding: Embedding, instances: Floats) -> Floats:
     """Raw instances in the model's scaled space, less the traces of what it ignores.
 
-    They keep their lengths, since the distance from the centre is much of what is unusual.
+    That space evens out lengths, clips extremes and drops constant features. Here they stay, since
+    they are much of what is unusual.
     """
-    points = replace(embedding.clustering.scaling, directional=False)(instances)
-    kinds = embedding.ignored_kinds
+    scaling, kinds = embedding.clustering.scaling, embedding.ignored_kinds
+    if scaling.spread is None:
+        points = replace(scaling, directional=False)(instances)
+    else:
+        scaled = (instances - scaling.centre) / scaling.spread
+        constant = np.isinf(scaling.spread)
+        same = np.isclose(instances[:, constant], scaling.centre[constant], _ROUNDING, _ROUNDING)
+        scaled[:, constant] = _FARTHEST * ~same
+        points = scaled.clip(-_FARTHEST, _FARTHEST).astype(np.float32)
+        points = points if scaling.whitening is None else points @ scaling.whitening
     return points if kinds is None else kinds.projected(points)
 
 

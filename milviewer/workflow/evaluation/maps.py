@@ -43,7 +43,7 @@ def find_spots(
     model = study.model
 
     def spots(image: int, label: str | None) -> tuple[Spot, ...] | None:
-        if label is None or label not in model.classes:
+        if (label := model.answer_for(label)) is None or label not in model.classes:
             return None
         try:
             return study.explain_by(model, image).maps.spots(model.classes.index(label))
@@ -77,7 +77,7 @@ def score_maps(
 
     def score(image: int) -> MapScore | None:
         why, label = study.explain_held_out(image), study.labelling.ground_truth.class_of(image)
-        if label not in why.classes or label == why.model.normal:
+        if (label := why.model.answer_for(label)) not in why.classes or label == why.model.normal:
             return None
         return score_map(why.heat(label), read_masks(study.dataset.mask_paths(image)))
 

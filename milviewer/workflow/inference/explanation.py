@@ -152,11 +152,11 @@ class Explanation:
 
         said = f"{label} {percent(self.probabilities[self.classes.index(label)])}"
         said += "" if against is None else f", rather than {against}"
-        alone = (normal := self.model.learner.normal) is not None and normal.is_alone
+        alone = self.model.knows_only_normal
         if found:
             said += f": found {'; '.join(map(self._found_where, found))}."
         elif alone:
-            said += f": {self._oddity() or f'all of it lies within what is {self.model.normal}'}."
+            said += f": {self._oddity() or 'no part of it is unusual'}."
         else:
             said += ": none of its patterns was found in full."
         if not alone and label != self.model.normal and (oddity := self._oddity()):
@@ -233,7 +233,7 @@ class Explanation:
         where = place if self.regions is None else f"something at the {place}"
         if self.case is not None and self.case.picture != self.case.evidence.ranking[0]:
             where = "another of the case's pictures"
-        return f"{where} is unlike all that is {normal}"
+        return f"{where} is unlike the {normal} examples"
 
     def _found_where(self, reason: Reason) -> str:
         pairs = zip(reason.prototypes, reason.regions, strict=True)

@@ -23,6 +23,15 @@ class NamedLearner:
         """The class in which nothing is to be found."""
         return None if self.learner.normal is None else self.classes[self.learner.normal.label]
 
+    @property
+    def knows_only_normal(self) -> bool:
+        return self.learner.normal is not None and self.learner.normal.is_alone
+
+    def answer_for(self, label: str | None) -> str | None:
+        """The right answer for a class. A model of the normal class alone calls all others one."""
+        lumped = self.knows_only_normal and label not in (None, self.normal)
+        return self.classes[1] if lumped else label
+
     def distances_from_normal(self, vectors: Floats) -> Floats | None:
         """For regions' or patches' vectors of (..., features); None with no normal class.
 

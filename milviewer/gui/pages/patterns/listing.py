@@ -52,10 +52,9 @@ class PatternList:
 
     def support(self, pattern: int) -> str:
         patterns = self.model.learner.patterns
-        return (
-            f"In {percent(patterns.inside[pattern])} of {self.class_of(pattern)} {self.noun}s and "
-            f"{percent(patterns.outside[pattern])} of the others."
-        )
+        said = f"In {percent(patterns.inside[pattern])} of {self.class_of(pattern)} {self.noun}s"
+        others = f" and {percent(patterns.outside[pattern])} of the others"
+        return f"{said}{'' if self.model.knows_only_normal else others}."
 
     def pictures(self, prototype: int, side: int) -> list[Picture]:
         if self.study is not None:
@@ -86,7 +85,7 @@ def pattern_columns(session: Session, listing: PatternList, table: TableView) ->
         colour = QColor(colours.accent if value >= 0 else colours.bad)
         return Cell(signed(value), bar=[(abs(value) / heaviest, colour)])
 
-    return [
+    columns = [
         TableColumn(
             "Pattern",
             partial(_crops, session, listing, table),
@@ -110,6 +109,7 @@ def pattern_columns(session: Session, listing: PatternList, table: TableView) ->
             "Weight", weight, weights, 66, "What a perfect match adds to the class's score"
         ),
     ]
+    return columns[:2] if listing.model.knows_only_normal else columns
 
 
 def _crops(session: Session, listing: PatternList, table: TableView, pattern: int) -> Cell:

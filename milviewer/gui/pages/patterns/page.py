@@ -22,6 +22,8 @@ from milviewer.workflow.pipeline.stages import Trained
 
 _LEAST_SIDE = 54
 _NO_PATTERNS = "This class has no pattern: lower Rarest pattern in Settings, or ignore less."
+_ONE_CLASS = "With one class, patterns only describe it. The score is the distance from normal."
+_UNUSUAL = "What is unusual has no pattern: it is whatever lies far from the normal class."
 
 
 class PatternsPage(Page[Trained | Model]):
@@ -108,8 +110,10 @@ class PatternsPage(Page[Trained | Model]):
             self._views.setCurrentIndex(0)
             self.matches.hide()
         said = f"From {model.title}. Open the {listing.noun}s it learned from to see matches."
-        self._note.setText(said + (" It was saved without crops." if model.crops is None else ""))
-        self._note.setVisible(listing.study is None)
+        said += " It was saved without crops." if model.crops is None else ""
+        notes = [_ONE_CLASS] * model.knows_only_normal + [said] * (listing.study is None)
+        self._note.setText(" ".join(notes))
+        self._note.setVisible(bool(notes))
         self.refresh()
 
     def _show_class(self, listing: PatternList, index: int) -> None:
@@ -117,7 +121,8 @@ class PatternsPage(Page[Trained | Model]):
             self._class = index
             self.classes.set_current(index)
             columns = pattern_columns(self.session, listing, self.table)
-            self.table.show_rows(listing.orders[index], columns, _NO_PATTERNS)
+            empty = _UNUSUAL if listing.model.knows_only_normal and index else _NO_PATTERNS
+            self.table.show_rows(listing.orders[index], columns, empty)
             self.table.scrollToTop()
 
     def _choose_class(self, index: int) -> None:

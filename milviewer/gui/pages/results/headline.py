@@ -49,8 +49,7 @@ class Headline(QWidget):
         best = _best_baseline(evaluation)
         self.baseline.show_score(evaluation.baselines[best]["accuracy"], BASELINES[best])
         # With the normal class alone, or a share to catch, the question is pass or reject.
-        normal = study.model.learner.normal
-        rejects = normal is not None and (normal.is_alone or bool(study.settings.normal.catch))
+        rejects = study.model.knows_only_normal or bool(study.settings.normal.catch)
         self.balanced.setVisible(not rejects)
         self.baseline.setVisible(not rejects)
         for card, rate in (

@@ -114,8 +114,7 @@ class TradeOffView(QWidget):
             self.sought.clear()
             self.sought.addItems([one.name for one in self._all])
             self.sought.setCurrentIndex(max(0, self.sought.findText(chosen)))
-        normal = study.model.learner.normal
-        self._use.setVisible(normal is not None and not normal.is_alone)
+        self._use.setVisible(study.model.normal is not None and not study.model.knows_only_normal)
         self._reset.setVisible(study.settings.normal.catch is not None)
         self._choose()
 
@@ -152,9 +151,9 @@ class TradeOffView(QWidget):
 
 
 def _remarks(study: Completed) -> str:
-    if (normal := study.model.learner.normal) is None:
+    if study.model.normal is None:
         return _NO_NORMAL
     said = [rates_in_words(study.evaluation), catch_warning(study, study.settings.normal.catch)]
-    if normal.is_alone and study.settings.normal.catch is None:
-        said.append(f"To choose another point, it needs some such {study.unit}s to learn from.")
+    if study.model.knows_only_normal and study.settings.normal.catch is None:
+        said.append("To choose another share, give it some defects to learn from too.")
     return " ".join(filter(None, said))
