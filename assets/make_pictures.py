@@ -48,15 +48,14 @@ def tour(window: Window, folder: Path, animate: bool) -> None:
 
     window.files.open_demo()
     settle(window)
-    study = session.training.study
-    assert study is not None
+    study = session.training.completed
     learner = study.model.learner
     save("Images")
 
     pattern = int(distinct_patterns(learner, 0)[0])
     first = int(learner.patterns.prototypes_of(pattern)[0])
     row, cluster = (
-        int(session.training.study.examples[first, 0]),
+        int(study.examples[first, 0]),
         int(learner.prototypes.clusters[first]),
     )
     session.selection.select_row(row, cluster=cluster, overlay=Overlay.CLUSTERS)
@@ -69,7 +68,7 @@ def tour(window: Window, folder: Path, animate: bool) -> None:
     members = [int(p) for m in best for p in learner.patterns.prototypes_of(int(m))]
     longest = max(members, key=lambda prototype: learner.prototypes.iterations[prototype])
     session.selection.select_row(
-        int(session.training.study.examples[longest, 0]), prototype=longest, overlay=Overlay.MATCHES
+        int(study.examples[longest, 0]), prototype=longest, overlay=Overlay.MATCHES
     )
     go_to(window, "Prototypes")
     window.prototypes.player.transport.seek(REPLAY_MOMENT)

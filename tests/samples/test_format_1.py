@@ -1,4 +1,4 @@
-"""What any release saved still opens, whole."""
+"""What 0.1.0 saved still opens, whole."""
 
 import json
 from pathlib import Path
@@ -12,28 +12,22 @@ from milviewer.vision.regions.regions import Regions
 from milviewer.workflow.storage import projects
 
 FORMAT_1 = Path(__file__).parent / "format-1"
-NEWEST = 1
 
 
-@pytest.fixture(params=range(1, NEWEST + 1))
-def sample(request):
-    return Path(__file__).parent / f"format-{request.param}"
-
-
-def assert_answers(model, sample, name):
-    expected = json.loads((sample / "expected.json").read_text())[name]
+def assert_answers(model, name):
+    expected = json.loads((FORMAT_1 / "expected.json").read_text())[name]
     assert expected
     for picture, shares in expected.items():
-        why = model.explain(sample / "pictures" / "unlabelled" / picture)
+        why = model.explain(FORMAT_1 / "pictures" / "unlabelled" / picture)
         # Decoders and processors round a little differently.
         assert dict(zip(why.classes, why.probabilities, strict=True)) == pytest.approx(
             shares, abs=0.02
         )
 
 
-def test_a_classic_model_gives_its_answers_names_and_crops(sample):
-    saved = load_model(sample / "classic.milmodel")
-    assert_answers(saved, sample, "classic")
+def test_a_classic_model_gives_its_answers_names_and_crops():
+    saved = load_model(FORMAT_1 / "classic.milmodel")
+    assert_answers(saved, "classic")
     assert "named" in saved.cluster_names
     assert len(saved.crops) == len(saved.learner.prototypes)
 
@@ -64,29 +58,28 @@ def test_a_format_1_dinov2_model_gives_the_recorded_answers_for_recorded_regions
     recorded = {
         k: rows[picture] for k, rows in dict(np.load(FORMAT_1 / "dinov2-answers.npz")).items()
     }
-    regions = Regions(recorded["vectors"], None, recorded["context"], recorded["weights"])
+    places = np.arange(len(recorded["vectors"]))[None]
+    regions = Regions(recorded["vectors"], places, recorded["context"], recorded["weights"])
 
     why = saved.explain_bag(saved.bag_of(regions))
 
     assert why.probabilities == pytest.approx(recorded["probabilities"], abs=1e-4)
 
 
-def test_a_dinov2_model_gives_its_clear_answers_from_the_pictures(
-    sample, backbone, original_backbone
-):
-    saved = load_model(sample / "dinov2.milmodel")
-    expected = json.loads((sample / "expected.json").read_text())["dinov2"]
+def test_a_dinov2_model_gives_its_clear_answers_from_the_pictures(original_backbone):
+    saved = load_model(FORMAT_1 / "dinov2.milmodel")
+    expected = json.loads((FORMAT_1 / "expected.json").read_text())["dinov2"]
     clear = {name: max(p, key=p.get) for name, p in expected.items() if max(p.values()) > 0.7}
     assert clear
     for picture, label in clear.items():
-        why = saved.explain(sample / "pictures" / "unlabelled" / picture)
+        why = saved.explain(FORMAT_1 / "pictures" / "unlabelled" / picture)
         assert why.classes[why.probabilities.argmax()] == label
 
 
-def test_a_project_gives_its_edits_model_and_results_without_training(sample, monkeypatch):
+def test_a_project_gives_its_edits_model_and_results_without_training(monkeypatch):
     monkeypatch.setattr("milviewer.workflow.pipeline.training_data.fit_model", None)
     monkeypatch.setattr("milviewer.workflow.evaluation.cross_validation.fit_and_test", None)
-    study = projects.open_project(sample / "demo.milproject", Progress()).completed(Progress())
+    study = projects.open_project(FORMAT_1 / "demo.milproject", Progress()).completed(Progress())
     assert list(study.labelling.counts.items()) == [
         ("cat and coffee", 5),
         ("café", 5),
@@ -97,6 +90,6 @@ def test_a_project_gives_its_edits_model_and_results_without_training(sample, mo
     edits = study.edits
     assert [len(edits.excluded), len(edits.ignored), len(edits.switched_off)] == [1, 1, 1]
     assert (study.news, study.settings.learning.clusters) == ((), 6)
-    confusion = json.loads((sample / "expected.json").read_text())["confusion"]
+    confusion = json.loads((FORMAT_1 / "expected.json").read_text())["confusion"]
     assert study.evaluation.confusion.tolist() == confusion
-    assert_answers(study.model, sample, "classic")
+    assert_answers(study.model, "classic")
