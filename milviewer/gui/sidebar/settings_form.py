@@ -133,7 +133,7 @@ class SettingsForm(QWidget):
             for key, option in options.items():
                 self.fields[key] = _Field(option, partial(self._choose, key))
                 layout.addWidget(self.fields[key])
-                if key == "detail":
+                if key == "backbone":
                     layout.addWidget(self.cost)
         self.setLayout(layout)
         session.document.draft_changed.connect(self._refresh)

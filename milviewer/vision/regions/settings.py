@@ -27,7 +27,7 @@ class RegionSettings(Checked):
         int,
         "Regions in a picture",
         "About how many regions each picture, or each tile of it, is cut into.",
-        bounds=(2, 256),
+        bounds=(2, 200),
     )
     detail: int = option(
         1,

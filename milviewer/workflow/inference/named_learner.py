@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from milviewer.core.arrays import Floats, Pixels
+from milviewer.core.arrays import Pixels
 from milviewer.learning.model import PatternModel
 from milviewer.workflow.pipeline.kinds import cluster_name
 
@@ -31,16 +31,6 @@ class NamedLearner:
         """The right answer for a class. A model of the normal class alone calls all others one."""
         lumped = self.knows_only_normal and label not in (None, self.normal)
         return self.classes[1] if lumped else label
-
-    def distances_from_normal(self, vectors: Floats) -> Floats | None:
-        """For regions' or patches' vectors of (..., features); None with no normal class.
-
-        The farthest region of a typical normal picture lies at 1.
-        """
-        if (normal := self.learner.normal) is None:
-            return None
-        rows = vectors.reshape(-1, vectors.shape[-1])
-        return normal.distances(self.learner.embedding, rows).reshape(vectors.shape[:-1])
 
     def prototype_name(self, prototype: int) -> str:
         return cluster_name(self.cluster_names, int(self.learner.prototypes.clusters[prototype]))

@@ -3,21 +3,19 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from milviewer.core.arrays import Floats
 from milviewer.core.cores import single_threaded_blas
 from milviewer.core.errors import UnreadableImage
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.images.loading import Reading, read_hashed
-from milviewer.vision.backbones.network import GRID
 from milviewer.vision.copies.signatures import VERSION as SIGNATURE_VERSION
 from milviewer.vision.copies.signatures import signature
 from milviewer.vision.regions import channels
@@ -89,17 +87,6 @@ class Describer:
         if digest and described.digest != digest:
             raise UnreadableImage(files.path, "it has changed since it was read: read it again")
         return described
-
-    def patches(self, files: ImageFiles) -> Floats:
-        """(rows, columns, features): a vector for each cell of a grid over the whole picture.
-
-        They are comparable with regions' vectors. With DINOv2 each patch is described on its own,
-        which runs the network. Classic features need a region to describe, and repeat its vector.
-        """
-        count = GRID**2 if self.settings.uses_backbone else self.settings.regions
-        finest = replace(self, settings=replace(self.settings, regions=count))
-        regions = finest.describe(files).regions
-        return regions.vectors[regions.map]
 
     def describe_all(
         self,

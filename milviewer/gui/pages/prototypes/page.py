@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QTabWidget
 
 from milviewer.core.arrays import Ints
 from milviewer.core.cores import single_threaded_blas
@@ -14,8 +15,7 @@ from milviewer.gui.pages.prototypes.listing import PrototypeList
 from milviewer.gui.pages.prototypes.player import Player
 from milviewer.gui.state.selection import Overlay, Selection
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.controls import column, panel, row
-from milviewer.gui.widgets.text import ElidedLabel
+from milviewer.gui.widgets.controls import row
 from milviewer.learning.inspection.overview import ObjectiveCurves, longest_first, objective_curves
 from milviewer.learning.model import PatternModel
 from milviewer.workflow.pipeline.stages import Trained
@@ -35,12 +35,15 @@ class PrototypesPage(Page[Trained]):
         self._followed: tuple[int | None, ...] = ()
         self._curves = Computed(session, self._show_curves)
         self.listing, self.overview = PrototypeList(session), ObjectiveOverview(session)
-        heading = ElidedLabel("All prototypes", "heading")
         self.loss = AttentionLoss(session)
-        then = ElidedLabel("Then: where to look", "heading")
-        self._attention = panel(column(then, (self.loss, 1), spacing=0))
-        curves = row((column(heading, (self.overview, 1), spacing=0), 1), (self._attention, 1))
-        self.player = Player(session, panel(curves))
+        self._tabs = QTabWidget()
+        self._tabs.setAccessibleName("Curves of the whole model")
+        for plot, name, hint in (
+            (self.overview, "All runs", "How Algorithm 1's objective fell for every prototype"),
+            (self.loss, "Attention", "Then the model learned where to look, and this loss fell"),
+        ):
+            self._tabs.setTabToolTip(self._tabs.addTab(plot, name), hint)
+        self.player = Player(session, self._tabs)
         self.body.setLayout(row(self.listing, (self.player, 1), spacing=12))
         self.listing.chosen.connect(self._choose)
         self.overview.chosen.connect(self._choose)
@@ -60,7 +63,7 @@ class PrototypesPage(Page[Trained]):
         self._study = key
         self.listing.show_prototypes(key)
         attention = key.model.learner.embedding.attention
-        self._attention.setVisible(attention is not None)
+        self._tabs.setTabVisible(1, attention is not None)
         if attention is not None:
             self.loss.show_losses(attention)
         self._curves.request(partial(_curves_of, key), key.model.learner)
