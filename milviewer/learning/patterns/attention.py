@@ -26,7 +26,11 @@ _USUAL_PROTOTYPES = 192
 """The start and the rates are for this many prototypes, and shrink where there are more."""
 _START = 0.07
 _RATE = 0.03
-_HEAD_RATE = 0.02
+_HEAD_RATE = 0.04
+_PENALTY = 0.3
+"""On the pulls. Unchecked, they turn to whichever ground happens to go with a class."""
+_GAIN = 1.25
+"""Gives back to the pulls that outlast the penalty what it took from them."""
 _BIAS_RATE = 0.01
 _SHARPNESS = 4.0
 _MARK_WEIGHT = 0.4
@@ -145,7 +149,7 @@ def fit_attention(
         right = probabilities[np.arange(len(watched)), bags.labels[watched]]
         return float(-np.log(right + 1e-12).mean())
 
-    losses = [loss()]
+    losses, visited = [loss()], []
     draws = random.integers(len(bags.labels), size=(steps, _BAGS_A_STEP))
     for step, drawn in enumerate(draws, 1):
         progress.check()
@@ -158,12 +162,15 @@ def fit_attention(
         by_pull = ((by_logit[:, None] @ values)[:, 0] * kept).sum(axis=0)
         for seen, pointer in marks:
             by_pull += _MARK_WEIGHT * _mark_gradient(seen, pointer, pulls)
-        adam.step([by_pull, pooled.T @ errors, errors.sum(axis=0)])
+        adam.step([by_pull + _PENALTY * pulls, pooled.T @ errors, errors.sum(axis=0)])
+        visited.append(pulls.copy())
         if step % STEPS_BETWEEN_LOSSES == 0:
             losses.append(loss())
     # In a larger bag, one good match has more instances to stand out from.
     crowding = max(1, np.log(clustered.batch.bags.sizes.mean()) / np.log(_USUAL_BAG))
-    return Attention(pulls, float(_SHARPNESS * crowding), np.array(losses, np.float32))
+    # The last step is as noisy as its few bags, and the mean of the later ones is not.
+    settled = _GAIN * np.mean(visited[steps // 2 :], axis=0)
+    return Attention(settled, float(_SHARPNESS * crowding), np.array(losses, np.float32))
 
 
 def _mark_gradient(values: Floats, pointer: Pointer, pulls: Floats) -> Floats:
