@@ -49,6 +49,14 @@ def test_only_new_and_edited_images_are_extracted_again(own_demo, demo):
     assert count_extracted(own_demo) == 1
 
 
+def test_vectors_that_wait_in_a_file_come_back_the_same(own_demo, monkeypatch):
+    held = extracted(own_demo).extraction.bags
+    monkeypatch.setattr("milviewer.workflow.pipeline.extraction._BLOCK_BYTES", 999)
+    spilled = extracted(own_demo).extraction.bags
+    assert np.array_equal(spilled.instances, held.instances)
+    assert np.array_equal(spilled.areas, held.areas)
+
+
 def test_an_interrupted_extraction_resumes(own_demo):
     class Impatient(Progress):
         steps = None

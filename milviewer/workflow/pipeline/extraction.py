@@ -1,8 +1,10 @@
 """The stage that turns a dataset into bags."""
 
+import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 import numpy as np
@@ -129,35 +131,29 @@ class ImageExtraction(Extraction):
 
 
 class _Stack:
-    """Rows that come one lot at a time, joined at the end without being held twice.
-
-    The blocks are large enough for the system to take each back as soon as it has been copied.
-    """
+    """Rows that come one lot at a time. Many wait in a temporary file until they are joined."""
 
     def __init__(self) -> None:
-        self._blocks: list[NDArray[Any]] = []
-        self._filled: list[int] = []
+        self._file = SpooledTemporaryFile(_BLOCK_BYTES)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._count, self._like = 0, np.empty(0)
 
     def add(self, rows: NDArray[Any]) -> None:
-        if not self._blocks or self._filled[-1] + len(rows) > len(self._blocks[-1]):
-            length = max(len(rows), _BLOCK_BYTES // rows[:1].nbytes)
-            self._blocks.append(np.empty((length, *rows.shape[1:]), rows.dtype))
-            self._filled.append(0)
-        self._blocks[-1][self._filled[-1] :][: len(rows)] = rows
-        self._filled[-1] += len(rows)
+        self._file.write(rows.tobytes())
+        self._count, self._like = self._count + len(rows), rows
 
     def joined(self) -> NDArray[Any]:
-        """All the rows, which leaves the stack empty."""
-        end = sum(self._filled)
-        matrix = np.empty((end, *self._blocks[0].shape[1:]), self._blocks[0].dtype)
-        while self._blocks:
-            count = self._filled.pop()
-            matrix[end - count : end] = self._blocks.pop()[:count]
-            end -= count
+        """All the rows. The file shrinks as they are read, since it may itself lie in memory."""
+        matrix = np.empty((self._count, *self._like.shape[1:]), self._like.dtype)
+        content = matrix.ravel().view(np.uint8)
+        for start in reversed(range(0, len(content), _BLOCK_BYTES)):
+            self._file.seek(start)
+            self._file.readinto(content[start:].data)
+            self._file.truncate(start)
         return matrix
 
     def __bool__(self) -> bool:
-        return bool(self._blocks)
+        return bool(self._count)
 
 
 def extract(
@@ -167,9 +163,7 @@ def extract(
         return _from_table(dataset, dataset.table)
     dataset, found, reading = surveyed(dataset, settings, workers, progress)
     describer = Describer(settings.regions, reading)
-    extraction, signatures = _described(dataset, found, describer, workers, progress)
-    with workers.for_algebra():
-        return replace(extraction, near_copies=_copies(signatures, progress))
+    return _described(dataset, found, describer, workers, progress, with_copies=True)
 
 
 def _copies(signatures: Signatures, progress: Progress) -> Copies:
@@ -200,13 +194,16 @@ def surveyed(
 
 
 def _described(
-    dataset: Dataset, found: Survey, describer: Describer, workers: Workers, progress: Progress
-) -> tuple[ImageExtraction, Signatures]:
-    """The extraction with no near-copies yet, and the signatures to look for them in."""
+    dataset: Dataset,
+    found: Survey,
+    describer: Describer,
+    workers: Workers,
+    progress: Progress,
+    with_copies: bool = False,
+) -> ImageExtraction:
     pictures, digests = dataset.pictures, list(found.digests)
-    vectors, weights, contexts = _Stack(), _Stack(), _Stack()
+    vectors, weights, contexts, areas = _Stack(), _Stack(), _Stack(), _Stack()
     signatures = Signatures(len(pictures))
-    areas = _Stack()
     read, sizes, shapes, problems = [], [], [], {}
     for image, answer in enumerate(
         describer.describe_all(pictures, found.digests, workers, progress)
@@ -231,6 +228,10 @@ def _described(
         first = dataset.skipped[-1:]
         cause = "".join(f" ({skipped.path}: {skipped.reason})" for skipped in first)
         raise MilviewerError(f"No image in {dataset.source} can be read{cause}: check the files.")
+    with workers.for_algebra():
+        copies = _copies(signatures, progress) if with_copies else NO_COPIES
+    # The search and the vectors each take gigabytes in a large set, so they take turns.
+    del signatures
     bags = Bags.packed(
         vectors.joined(),
         sizes,
@@ -240,17 +241,16 @@ def _described(
         areas=areas.joined(),
     )
     known = tuple(digests[image] or "" for image in read)
-    made = ImageExtraction(
+    return ImageExtraction(
         dataset,
         bags,
         known,
         unreadable,
-        NO_COPIES,
+        copies,
         describer,
         np.array(shapes),
         tuple(found.measures[image] for image in read),
     )
-    return made, signatures
 
 
 def _rescaled(
@@ -260,7 +260,7 @@ def _rescaled(
     scaled = [n for n, one in enumerate(old.measures) if one and (one.whole or scale.channels)]
     found = Survey(tuple(old.digests[n] for n in scaled), tuple(old.measures[n] for n in scaled))
     describer = replace(old.describer, reading=replace(old.reading, scale=scale))
-    new, _ = _described(old.dataset.take(scaled), found, describer, workers, progress)
+    new = _described(old.dataset.take(scaled), found, describer, workers, progress)
     if len(new.dataset) < len(scaled):
         lost = new.dataset.skipped[-1]
         raise MilviewerError(
