@@ -5,6 +5,7 @@ import pytest
 
 from milviewer.core.bags import Bags
 from milviewer.core.cores import core_limit
+from milviewer.learning.inspection.ranking import distinct_patterns
 from milviewer.learning.inspection.tracing import prototype_problem, trace
 from tests.learning.planted import accuracy, fitted
 
@@ -38,6 +39,22 @@ def test_the_loss_falls_and_the_telling_instance_gets_the_evidence(model):
         assert why.baseline + why.unplaced + why.evidence.sum(axis=0) == pytest.approx(why.scores)
         assert why.scores == pytest.approx(scores[bag], abs=1e-3)
         assert (why.scores.argmax(), why.evidence[:, label].argmax()) == (label, 0)
+
+
+def test_of_two_telling_regions_the_weightier_comes_first():
+    bags, labels = embedded([30] * 120)
+    # The second instance is a faint ground that goes with the class just as well.
+    grounds = np.random.default_rng(1).normal(size=(3, 48))[labels]
+    bags.instances[bags.starts + 1] = grounds / np.linalg.norm(grounds, axis=1, keepdims=True)
+    bags.weights[bags.starts], bags.weights[bags.starts + 1] = 2, 0.3
+    model = fitted(replace(bags, areas=np.ones(len(bags.instances), int)), labels, clusters=15)
+    for label in range(3):
+        bag = bags.take([label])
+        top = model.patterns.prototypes_of(distinct_patterns(model, label)[0])
+        places = model.match(bag, top).rows[0] - bag.starts
+        assert 0 in places
+        assert 1 not in places
+        assert model.explain(bag).evidence[:, label].argmax() == 0
 
 
 def test_cutting_an_instance_in_two_changes_no_score(model):

@@ -49,6 +49,15 @@ class Batch:
         shares: Floats = self.weights / np.where(totals > 0, totals, 1)[self.bags.owners]
         return shares
 
+    def saliences(self) -> Floats:
+        """Each instance's weight against its bag's mean, by instance or by area: the lesser."""
+        bags = self.bags
+        if bags.weights is None or bags.areas is None:
+            return np.ones_like(self.weights)
+        areas = bags.areas[bags.rows]
+        totals = np.add.reduceat(areas, bags.offsets[:-1])[bags.owners]
+        return np.asarray(self.shares / np.maximum(areas / totals, 1 / bags.sizes[bags.owners]))
+
     def counted(self) -> Ints:
         """The points that are not ignored, bag after bag, sorted so that input order is moot."""
         direction = np.sin(np.arange(1, self.bags.n_features + 1, dtype=np.float32))

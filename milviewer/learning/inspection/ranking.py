@@ -9,10 +9,15 @@ _REPEAT_PENALTY = 0.1
 
 
 def typicality(model: PatternModel) -> Floats:
-    """(patterns,): high for one that many of its class's bags hold, and few others."""
+    """(patterns,): high for one that many of its class's bags hold, and few others.
+
+    The ground round a thing takes after it, and is as frequent. It is told by its little weight.
+    """
     inside, outside = model.patterns.inside, model.patterns.outside
     precision = inside / (inside + (len(model.classifier.intercept) - 1) * outside)
-    return np.asarray((np.maximum(inside - outside, 0) + 1e-3) * precision**2)
+    saliences = np.append(np.minimum(model.prototypes.saliences, 1), 1)
+    faintest = saliences[model.patterns.members].min(axis=1)
+    return np.asarray((np.maximum(inside - outside, 0) + 1e-3) * precision**2 * faintest**4)
 
 
 def distinct_patterns(model: PatternModel, class_index: int) -> Ints:

@@ -27,6 +27,8 @@ _USUAL_PROTOTYPES = 192
 _START = 0.07
 _RATE = 0.03
 _HEAD_RATE = 0.04
+_MERGED_HEAD_RATE = 0.02
+"""Cases need all the attention that they can learn: a slow head, and no penalty."""
 _PENALTY = 0.3
 """On the pulls. Unchecked, they turn to whichever ground happens to go with a class."""
 _GAIN = 1.25
@@ -129,11 +131,12 @@ def fit_attention(
     count, classes = len(vectors), int(clustered.classes.max()) + 1
     scale = min(1, _USUAL_PROTOTYPES / count)
     pulls = np.full(count, _START * scale, np.float32)
+    head_rate, penalty = (_MERGED_HEAD_RATE, 0) if merged else (_HEAD_RATE, _PENALTY)
     if merged:
         # Most pictures of a case show nothing, and from an even start attention stays on them.
         pulls *= bags.contrasts()
     head, bias = np.zeros((count, classes), np.float32), np.zeros(classes, np.float32)
-    adam = _Adam([pulls, head, bias], [_RATE * scale, _HEAD_RATE * scale, _BIAS_RATE])
+    adam = _Adam([pulls, head, bias], [_RATE * scale, head_rate * scale, _BIAS_RATE])
     kept_marks = pointed[:: len(pointed) // _MOST_MARKS + 1]
     marks = [(likeness(points @ vectors.T, vectors), pointer) for points, pointer in kept_marks]
     watched = balanced_subset(bags.labels, _BAGS_FOR_THE_LOSS)
@@ -162,14 +165,14 @@ def fit_attention(
         by_pull = ((by_logit[:, None] @ values)[:, 0] * kept).sum(axis=0)
         for seen, pointer in marks:
             by_pull += _MARK_WEIGHT * _mark_gradient(seen, pointer, pulls)
-        adam.step([by_pull + _PENALTY * pulls, pooled.T @ errors, errors.sum(axis=0)])
+        adam.step([by_pull + penalty * pulls, pooled.T @ errors, errors.sum(axis=0)])
         visited.append(pulls.copy())
         if step % STEPS_BETWEEN_LOSSES == 0:
             losses.append(loss())
     # In a larger bag, one good match has more instances to stand out from.
     crowding = max(1, np.log(clustered.batch.bags.sizes.mean()) / np.log(_USUAL_BAG))
     # The last step is as noisy as its few bags, and the mean of the later ones is not.
-    settled = _GAIN * np.mean(visited[steps // 2 :], axis=0)
+    settled = pulls if merged else _GAIN * np.mean(visited[steps // 2 :], axis=0)
     return Attention(settled, float(_SHARPNESS * crowding), np.array(losses, np.float32))
 
 

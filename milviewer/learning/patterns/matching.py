@@ -22,6 +22,8 @@ class Prototypes:
     """The squared distance within which a prototype counts as found."""
     iterations: Ints
     """How many moves Algorithm 1 made."""
+    saliences: Floats
+    """The mean of `Batch.saliences` over its training matches."""
 
     def __len__(self) -> int:
         return len(self.classes)

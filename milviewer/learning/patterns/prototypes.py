@@ -176,7 +176,8 @@ def fit_prototypes(
     """Run Algorithm 1 for each (class, cluster)."""
     vectors = np.empty((len(classes), clustered.centres.shape[1]), np.float32)
     taken, counts = np.zeros((2, len(classes)), np.int64)
-    farthest = np.empty(len(classes), np.float32)
+    farthest, weights = np.empty((2, len(classes)), np.float32)
+    relative = clustered.batch.saliences()
 
     def solve(runs: Runs) -> None:
         own = runs.prototypes
@@ -185,6 +186,7 @@ def fit_prototypes(
             taken[own] += step.running
         vectors[own], farthest[own] = step.vectors, step.distances.max(axis=1)
         counts[own] = (step.matches >= 0).sum(axis=1)
+        weights[own] = relative[runs.places[step.matches]].mean(axis=1, where=step.matches >= 0)
 
     waiting = clustered.runs(classes, clusters, whole_bags)
     while some := list(islice(waiting, _RUNS_AT_ONCE)):
@@ -192,7 +194,7 @@ def fit_prototypes(
     # Rounding puts even an exact match at some distance, which grows with the vector's length.
     rounding = np.maximum(1e-5 * squared_norms(vectors), 1e-4)
     radii = np.maximum(_radii(farthest, counts), rounding)
-    return Prototypes(vectors, classes, clusters, radii, taken // 2)
+    return Prototypes(vectors, classes, clusters, radii, taken // 2, weights)
 
 
 def _radii(farthest: Floats, counts: Ints) -> Floats:

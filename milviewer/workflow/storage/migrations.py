@@ -51,6 +51,8 @@ def _from_format_1(archive: Archive) -> None:
     for learner in _learners(content):
         learner["normal"] = None
         learner["embedding"] |= {"attention": None, "whole_bags": False}
+        prototypes = learner["embedding"]["prototypes"]
+        prototypes["saliences"] = np.ones_like(archive.array(prototypes["radii"]))
         if ignored := learner["embedding"]["ignored_kinds"]:
             ignored["clusters_after_projection"] = True
 

@@ -75,7 +75,7 @@ RECORDS: dict[str, dict[str, str]] = {
     "Clustering": _fields("scaling", "centres", "spreads"),
     "Scaling": _fields("centre", "spread", "whitening", "directional"),
     "IgnoredKinds": _fields("centres", "count", "clusters_after_projection", traces="directions"),
-    "Prototypes": _fields("vectors", "classes", "clusters", "radii", "iterations"),
+    "Prototypes": _fields("vectors", "classes", "clusters", "radii", "iterations", "saliences"),
     "Patterns": _fields("classes", "members", "inside", "outside"),
     "Classifier": _fields("features", "weights", "landmark_weights", baseline="intercept"),
     "Features": _fields("rates", "centre", "landmarks", "landmark_rate", "landmark_centre"),

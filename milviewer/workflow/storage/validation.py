@@ -91,7 +91,7 @@ def _shapes_agree(learner: PatternModel) -> bool:
         ((clusters,), [clustering.spreads]),
         ((len(prototypes), width), [prototypes.vectors]),
         ((len(prototypes),), [prototypes.classes, prototypes.clusters]),
-        ((len(prototypes),), [prototypes.radii, prototypes.iterations]),
+        ((len(prototypes),), [prototypes.radii, prototypes.iterations, prototypes.saliences]),
         ((len(prototypes),), [attention.pulls] if attention else []),
         ((count,), [patterns.classes, patterns.inside, patterns.outside]),
         ((columns,), [features.centre]),
