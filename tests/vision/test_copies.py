@@ -8,13 +8,10 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageOps
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
-from sklearn.linear_model import RidgeClassifierCV
-from sklearn.model_selection import GroupKFold, cross_val_score
 
 from milviewer.core.errors import Cancelled
 from milviewer.core.progress import Progress
 from milviewer.data.images.loading import read_reduced
-from milviewer.vision.backbones.backbone import embed
 from milviewer.vision.copies.neighbours import nearest_neighbours
 from milviewer.vision.copies.search import near_copies
 from milviewer.vision.copies.signatures import Signatures, signature
@@ -204,15 +201,3 @@ def test_the_search_can_be_cancelled(scenes):
 def test_ordinary_photos_stay_ungrouped(real_data, name):
     pictures, _ = folder_of(real_data, name)
     assert len(np.unique(copies_among(pictures))) <= 0.01 * len(pictures)
-
-
-def test_grouping_relit_tiles_stops_a_probe_from_cheating(real_data, backbone):
-    pictures, labels = folder_of(real_data, "tiles")
-    groups = groups_among(pictures)
-    features = [
-        np.r_[token, patches.mean(axis=(0, 1))] for token, patches, _ in map(embed, pictures)
-    ]
-    probe = RidgeClassifierCV(np.logspace(0, 4, 5))
-    folds = GroupKFold(5, shuffle=True, random_state=0)
-    assert cross_val_score(probe, features, labels, groups=groups, cv=folds).mean() <= 0.75
-    assert np.bincount(groups).max() < 30

@@ -1,4 +1,3 @@
-import csv
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -7,12 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.color import rgb2lab
 
-from milviewer.core.bags import Bags
 from milviewer.core.errors import Cancelled
 from milviewer.core.progress import Progress
-from milviewer.data.images.loading import read_reduced
-from milviewer.learning.settings import LearningSettings
-from milviewer.learning.training import fit_model
 from milviewer.vision.colour import lab_planes
 from milviewer.vision.regions.detail import smallest_visible, suggested_detail, tile_count
 from milviewer.vision.regions.extractor import make_extractor
@@ -133,18 +128,3 @@ def test_detail_is_described_in_the_photos_own_pixels():
     assert suggested_detail((12000, 16000)) == 12
     suggested = RegionSettings(detail=suggested_detail((1500, 2000)))
     assert smallest_visible((1500, 2000), suggested) <= 24
-
-
-def test_classic_features_tell_bean_diseases_apart(real_data):
-    with (real_data / "splits" / "beans.csv").open() as file:
-        rows = list(csv.DictReader(file))
-    extractor = make_extractor(RegionSettings("classic"))
-    pictures = (read_reduced(real_data / "beans" / r["path"], extractor.read_side) for r in rows)
-    bags = Bags.of(extractor.extract(picture.pixels).vectors for picture in pictures)
-    labels = np.unique([row["label"] for row in rows], return_inverse=True)[1]
-    right = []
-    for split in range(5):
-        train = np.array([row[f"split{split}"] == "train" for row in rows])
-        model = fit_model(bags.take(train), labels[train], LearningSettings())
-        right.append(model.predict(bags.take(~train)).scores.argmax(axis=1) == labels[~train])
-    assert np.concatenate(right).mean() >= 0.82

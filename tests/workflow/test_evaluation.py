@@ -161,6 +161,7 @@ def test_relit_tiles_are_not_scored_on_their_near_copies(real_data):
     leaky = evaluate(real_data / "tiles", features="classic", group_copies=False)
     assert grouped.accuracy < 0.75
     assert grouped.accuracy < leaky.accuracy - 0.1
+    assert np.bincount(grouped.groups).max() < 30
 
 
 def test_classic_features_reach_their_mark_on_beans(real_data):
