@@ -26,10 +26,10 @@ _USUAL_PROTOTYPES = 192
 """The start and the rates are for this many prototypes, and shrink where there are more."""
 _START = 0.07
 _RATE = 0.03
-_HEAD_RATE = 0.04
+_HEAD_RATE = 0.05
 _MERGED_HEAD_RATE = 0.02
 """Cases need all the attention that they can learn: a slow head, and no penalty."""
-_PENALTY = 0.3
+_PENALTY = 0.35
 """On the pulls. Unchecked, they turn to whichever ground happens to go with a class."""
 _GAIN = 1.25
 """Gives back to the pulls that outlast the penalty what it took from them."""
