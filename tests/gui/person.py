@@ -3,7 +3,7 @@
 import time
 from contextlib import contextmanager
 
-from PySide6.QtCore import QEvent, QMimeData, QObject, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QObject, QPoint, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -91,7 +91,7 @@ def drop(window, *paths):
     mime = QMimeData()
     mime.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
     rest = (Qt.CopyAction, mime, Qt.LeftButton, Qt.NoModifier)
-    QApplication.sendEvent(window, QDragEnterEvent(QPointF(400, 300), *rest))
+    QApplication.sendEvent(window, QDragEnterEvent(QPoint(400, 300), *rest))
     QApplication.sendEvent(window, QDropEvent(QPointF(400, 300), *rest))
 
 
