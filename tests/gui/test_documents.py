@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMenu
 
 from milviewer import load_model, train
 from milviewer.gui.state import corrections
@@ -171,7 +171,7 @@ def test_a_model_alone_offers_no_explanation_and_no_correction_yet(window, bag_t
     assert window.inspector.isVisible()
     assert "Unfamiliar" not in texts(window.inspector)
     assert not window.inspector.story.why.isVisible()
-    edit = next(one for one in window.menuBar().actions() if one.text() == "&Edit").menu()
+    edit = next(one for one in window.findChildren(QMenu) if one.title() == "&Edit")
     assert [one.text() for one in edit.actions() if one.isEnabled() and one.text()] == []
 
 

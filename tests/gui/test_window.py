@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QHeaderView,
     QLabel,
     QLineEdit,
+    QMenu,
     QScrollBar,
     QTextBrowser,
     QWidget,
@@ -255,9 +256,7 @@ def test_every_page_fits_a_small_screen_with_named_reachable_controls(image_wind
 
 def test_a_class_named_in_html_stays_text(image_window):
     window, name = image_window, "<b>x</b>"
-    menu = next(
-        a.menu() for a in window.menuBar().actions()[1].menu().actions() if "Rename" in a.text()
-    )
+    menu = next(one for one in window.findChildren(QMenu) if "Rename" in one.title())
     menu.aboutToShow.emit()
     with answering(name):
         menu.actions()[0].trigger()
