@@ -6,6 +6,8 @@ from milviewer.core.arrays import Floats, Ints
 from milviewer.learning.model import PatternModel
 
 _REPEAT_PENALTY = 0.1
+_LENGTH_PENALTY = 0.7
+"""For each label. Any further one makes a pattern a little rarer elsewhere, even wallpaper."""
 
 
 def typicality(model: PatternModel) -> Floats:
@@ -27,6 +29,7 @@ def distinct_patterns(model: PatternModel, class_index: int) -> Ints:
     weights = np.maximum(model.pattern_weights[own], 0)
     merit = typicality(model)[own] * np.sqrt(weights + 0.01 * weights.max(initial=0) + 1e-12)
     members = patterns.members[own]
+    merit *= _LENGTH_PENALTY ** (members >= 0).sum(axis=1)
     uses = np.zeros(len(model.prototypes) + 1)
     order = []
     for _ in own:
