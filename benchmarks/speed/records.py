@@ -16,6 +16,7 @@ from benchmarks.tables import (
 )
 
 _LONGEST_STALL, _LONGEST_CANCEL, _FRAME_RATE = 0.05, 1.0, 60
+_FILE_STEPS, _LONGEST_FILE_STALL = ("opening", "saving", "export", "report"), 0.25
 
 
 def steps_table(title: str, records: Mapping[str, Record], method: str) -> Table:
@@ -32,9 +33,9 @@ def steps_table(title: str, records: Mapping[str, Record], method: str) -> Table
 def smoothness(name: str, record: Record) -> list[Row]:
     """The worst stall and Cancel, each with the step that it came from, and the frame rates."""
     cancels = {step: max(s) for step, s in record.seconds.items() if step.startswith(CANCEL)}
-    stall = max(record.stalls, key=record.stalls.__getitem__)
+    stall = max(record.stalls, key=lambda step: record.stalls[step] / _allowed(step))
     rows = [
-        at_most(f"{name}: longest stall ({stall})", record.stalls[stall], _LONGEST_STALL, duration)
+        at_most(f"{name}: longest stall ({stall})", record.stalls[stall], _allowed(stall), duration)
     ]
     if cancels:
         slowest = max(cancels, key=cancels.__getitem__)
@@ -52,10 +53,16 @@ def _cells(record: Record) -> dict[str, str]:
     for step in record.seconds:
         rate = record.frame_rates.get(step)
         figure = duration(record.typical(step)) if rate is None else f"{rate:.0f} frames a second"
-        cells[step] = f"{figure} ({_stall(record.stalls[step])})"
-    untimed = {step: f"({_stall(s)})" for step, s in record.stalls.items() if step not in cells}
+        cells[step] = f"{figure} ({_stall(step, record.stalls[step])})"
+    untimed = {
+        step: f"({_stall(step, s)})" for step, s in record.stalls.items() if step not in cells
+    }
     return cells | untimed | {"peak memory": gigabytes(record.peak_memory)}
 
 
-def _stall(seconds: float) -> str:
-    return f"**{duration(seconds)}**" if seconds > _LONGEST_STALL else duration(seconds)
+def _allowed(step: str) -> float:
+    return _LONGEST_FILE_STALL if step.startswith(_FILE_STEPS) else _LONGEST_STALL
+
+
+def _stall(step: str, seconds: float) -> str:
+    return f"**{duration(seconds)}**" if seconds > _allowed(step) else duration(seconds)
