@@ -146,7 +146,7 @@ def fit_embedding(
         )
     clustering = clustering or fit_clustering(bags, labels, settings, progress)
     progress.start("Finding patterns")
-    ignored = ignored_kinds(corrections.ignored, clustering, corrections.samples)
+    ignored = ignored_kinds(corrections.ignored, clustering, bags, corrections.samples)
     clustered = ClusteredInstances.of(bags, labels, clustering, ignored, progress)
     mined = _mine(clustered, settings, progress)
     for kinds in corrections.switched_off:

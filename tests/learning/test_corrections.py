@@ -144,7 +144,9 @@ def test_ignoring_many_clusters_leaves_the_others_and_their_patterns_alone(share
 def test_training_is_replayed_with_the_clusters_that_format_1_found_after_projecting():
     bags, labels = crowded_embedding()
     clustering = fit_clustering(bags, labels, LearningSettings(clusters=40))
-    ignored = ignored_kinds((bags.instances[clustering.assign(bags.instances) == 0],), clustering)
+    ignored = ignored_kinds(
+        (bags.instances[clustering.assign(bags.instances) == 0],), clustering, bags
+    )
     old = replace(ignored, clusters_after_projection=True)
 
     now, then = (ClusteredInstances.of(bags, labels, clustering, one) for one in (ignored, old))
@@ -152,3 +154,20 @@ def test_training_is_replayed_with_the_clusters_that_format_1_found_after_projec
     assert np.array_equal(now.clusters, clustering.assign(bags.instances[now.counted]))
     assert np.array_equal(then.clusters, nearest(then.batch.points[then.counted], then.centres))
     assert not np.array_equal(now.clusters, then.clusters)
+
+
+def test_the_shift_that_an_ignored_kind_gives_the_other_instances_is_taken_out():
+    bags, marked = np.random.default_rng(0).normal(0, 0.3, (80, 8, 48)), np.arange(80) % 2 == 0
+    bags[marked, :7, 2] += 1
+    bags[marked, 7, 3] += 6
+    bags = replace(Bags.of(bags / np.linalg.norm(bags, axis=2, keepdims=True)), standardised=True)
+    mark = Corrections(ignored=(bags.instances[7::16],))
+
+    model = fit_model(bags, np.arange(80) // 40, LearningSettings(), corrections=mark)
+
+    def shift(points):
+        others = points.reshape(80, 8, 48)[:, :7]
+        return np.linalg.norm(others[marked].mean(axis=(0, 1)) - others[~marked].mean(axis=(0, 1)))
+
+    points = model.clustering.scaled(bags.instances)
+    assert shift(model.ignored_kinds.projected(points)) < shift(points) / 5

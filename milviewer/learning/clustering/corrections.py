@@ -1,11 +1,12 @@
 """What a user has told the learner to leave out, in a form that outlives a clustering."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from milviewer.core.arrays import Bools, Floats
+from milviewer.core.bags import Bags
 from milviewer.core.bags import Bags
 from milviewer.learning.clustering.clusters import Clustering
 from milviewer.learning.clustering.ignoring import IgnoredKinds
@@ -21,6 +22,7 @@ _GAP = 2.0
 _SAMPLING_ERROR = 0.06
 """How far a sample's mean may lie from its cluster's centre, squared, as a share of the spread."""
 _FEATURES_FOR_A_DIRECTION = 24
+_KINDS_WITH_A_SHIFT, _FEWEST_BAGS, _SHIFT_ROWS = 2, 5, 32_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +77,10 @@ def clusters_to_switch_off(examples: Floats, clustering: Clustering) -> Bools:
 
 
 def ignored_kinds(
-    kinds: tuple[Floats, ...], clustering: Clustering, samples: Iterable[tuple[Floats, Bools]] = ()
+    kinds: tuple[Floats, ...],
+    clustering: Clustering,
+    bags: Bags,
+    samples: Iterable[tuple[Floats, Bools]] = (),
 ) -> IgnoredKinds | None:
     """Ignore the kinds' clusters. What of a kind lies outside them competes with the others."""
     if not kinds:
@@ -86,29 +91,45 @@ def ignored_kinds(
     own, kept = clustering.centres[held], clustering.centres[~held]
     examples = [clustering.scaled(kind) for kind in kinds]
     means = np.array([points.mean(axis=0) for points in examples])
-    directions = _leaking_directions(means, kept) if clustering.scaling.directional else means[:0]
 
     def ignoring(*more: Floats) -> IgnoredKinds:
         centres = np.vstack([*more, own, kept])
-        return IgnoredKinds(centres, len(centres) - len(kept), directions)
+        return IgnoredKinds(centres, len(centres) - len(kept), means[:0])
 
     # A kind that is whole clusters needs no centre of its own, which would eat into neighbours.
     spilling = means[[not ignoring().covers(points).all() for points in examples]]
     # However the clusters fall, the examples themselves are ignored.
     points = np.vstack(examples)
-    return ignoring(points[~ignoring(spilling).covers(points)], spilling)
+    found = ignoring(points[~ignoring(spilling).covers(points)], spilling)
+    if not clustering.scaling.directional:
+        return found
+    return replace(found, directions=_leaking_directions(means, found, clustering, bags))
 
 
-def _leaking_directions(means: Floats, kept: Floats) -> Floats:
-    """An orthonormal basis for the means of the few kinds that are least like any kept cluster.
+def _leaking_directions(
+    means: Floats, ignored: IgnoredKinds, clustering: Clustering, bags: Bags
+) -> Floats:
+    """An orthonormal basis for how the few kinds least like any kept cluster show elsewhere.
 
-    A transformer's vector for one region also tells what else is in the picture, so these are
-    projected out of every instance. With one for each of many kinds, little would be left.
+    A transformer's vector for one region also tells what else is in the picture. It leans towards
+    the kind's mean, and is shifted alike in all pictures that hold the kind. With directions for
+    each of many kinds, little would be left.
     """
-    cosines = _unit(means) @ _unit(kept).T
+    cosines = _unit(means) @ _unit(ignored.centres[ignored.count :]).T
     order = np.argsort(cosines.max(axis=1, initial=-1), kind="stable")
-    most = max(1, means.shape[1] // _FEATURES_FOR_A_DIRECTION)
-    return np.linalg.qr(means[order[:most]].T).Q.T
+    directions = list(means[order[: max(1, means.shape[1] // _FEATURES_FOR_A_DIRECTION)]])
+    some = bags.take(slice(None, None, -(-len(bags.rows) // _SHIFT_ROWS)))
+    points = clustering.scaled(some.instances[some.rows])
+    covered = ignored.covers(points)
+    kinds = nearest(points[covered], means)
+    for kind in order[:_KINDS_WITH_A_SHIFT]:
+        holders = np.unique(some.owners[covered][kinds == kind])
+        beside = np.isin(some.owners, holders)
+        with_it, without = points[beside & ~covered], points[~beside & ~covered]
+        enough = _FEWEST_BAGS <= len(holders) <= len(some) - _FEWEST_BAGS
+        if enough and len(with_it) and len(without):
+            directions.append(with_it.mean(axis=0) - without.mean(axis=0))
+    return np.linalg.qr(np.array(directions).T).Q.T
 
 
 def _unit(vectors: Floats) -> Floats:
