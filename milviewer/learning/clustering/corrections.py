@@ -7,7 +7,6 @@ import numpy as np
 
 from milviewer.core.arrays import Bools, Floats
 from milviewer.core.bags import Bags
-from milviewer.core.bags import Bags
 from milviewer.learning.clustering.clusters import Clustering
 from milviewer.learning.clustering.ignoring import IgnoredKinds
 from milviewer.learning.geometry import nearest, squared_distances
