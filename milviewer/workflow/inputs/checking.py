@@ -95,7 +95,9 @@ def normal_notes(study: Study) -> list[str]:
     name = quoted(study.labelling.classes[study.normal])
     if len(study.labelling.classes_of(study.training)) == 1:
         return [f"{name} is the only class to learn from, so whatever is unlike it is unusual."]
-    return [f"{name} is taken as the normal class: choose another in Settings (--set normal=…)."]
+    return [
+        f"{name} is taken as the normal class: to change that, choose another (--set normal=…)."
+    ]
 
 
 def _too_small(study: Study) -> tuple[str, ...]:
