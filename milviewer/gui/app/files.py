@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -162,9 +162,14 @@ class Files(QObject):
         self.when_saved(self._close_dataset)
 
     def save(self, then: Then | None = None, ask_where: bool = False) -> None:
-        path = None if ask_where else self._path_to_save_over()
-        if path is False:
-            return
+        project = None if ask_where else self.project
+        if project is not None and project.was_replaced():
+            question = f"{project.path.name} was saved by another window or program meanwhile."
+            more = "Replacing it loses the changes that were made there."
+            if (choice := ask(self._window, question, more, ["Save as…", "Replace"])) is None:
+                return
+            project = project if choice == "Replace" else None
+        path = project.path if project else None
         kinds = {"milviewer project": PROJECT_SUFFIX}
         path = path or ask_save_path(self._window, "Save the project", self.title, kinds)
         if path is None or (pipeline := self._document.pipeline) is None:
@@ -221,15 +226,6 @@ class Files(QObject):
 
     def close(self) -> None:
         self._recovery.close()
-
-    def _path_to_save_over(self) -> Path | Literal[False] | None:
-        """The project's own file, None to ask for another, or False if the user gives up."""
-        if self.project is None or not self.project.was_replaced():
-            return self.project.path if self.project else None
-        question = f"{self.project.path.name} was saved by another window or program meanwhile."
-        more = "Replacing it loses the changes that were made there."
-        choice = ask(self._window, question, more, ["Save as…", "Replace"])
-        return self.project.path if choice == "Replace" else None if choice else False
 
     def _read(
         self,
