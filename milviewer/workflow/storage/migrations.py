@@ -57,6 +57,12 @@ def _from_format_1(archive: Archive) -> None:
             ignored["clusters_after_projection"] = True
 
 
+def _from_format_2(archive: Archive) -> None:
+    content: dict[str, Any] = archive.content
+    if archive.kind == "project":
+        content["edits"] |= {}
+
+
 def _learners(content: dict[str, Any]) -> list[dict[str, Any]]:
     """A model's learner, or those of a project and its folds."""
     results = content.get("results", content)
@@ -64,5 +70,5 @@ def _learners(content: dict[str, Any]) -> list[dict[str, Any]]:
     return [holder["learner"] for holder in (results, *folds) if holder["learner"]]
 
 
-_MIGRATIONS: dict[int, Callable[[Archive], None]] = {1: _from_format_1}
+_MIGRATIONS: dict[int, Callable[[Archive], None]] = {1: _from_format_1, 2: _from_format_2}
 """By the format that each starts from."""

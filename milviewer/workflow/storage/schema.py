@@ -4,7 +4,7 @@ The names here are the format, so code can be renamed freely: ``saved="attribute
 To add or drop a saved name, raise `FORMAT_VERSION` and add a migration.
 """
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def _fields(*same: str, **renamed: str) -> dict[str, str]:
