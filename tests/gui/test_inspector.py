@@ -9,7 +9,7 @@ from PySide6.QtTest import QTest
 from milviewer.gui.inspector.picture.source_image import Rendering
 from milviewer.gui.inspector.picture.viewport import Viewport
 from milviewer.vision.drawing.overlays import draw_evidence
-from milviewer.workflow.inference.explanation import Explanation
+from milviewer.workflow.inference.places import where_is
 from tests.gui.choosing import pick, take
 from tests.gui.person import click, click_row, control, settle, texts, wait_until
 from tests.gui.seeing import (
@@ -190,7 +190,7 @@ def test_zooming_keeps_what_is_under_the_pointer():
 def test_a_region_in_several_pieces_is_placed_where_most_of_it_lies():
     regions = np.zeros((9, 9), int)
     regions[:3, :2] = regions[7:, 7:] = 1
-    assert Explanation(None, None, regions).place_of(1) == "top left"
+    assert where_is((1,), regions) == "top left"
 
 
 def test_a_region_is_outlined_however_its_map_lies_in_memory(table_window):

@@ -71,7 +71,8 @@ class NormalClass:
         weight = self.blend.weight(self.odds(found.scores))
         shrink = np.eye(len(away)) + (weight - 1) * np.outer(gradient, away)
         rises = _shares_of_maximum(self.blend.rise(np.maximum(anomalies, 0)))
-        evidence = found.evidence @ shrink + np.outer(rises, away)
+        by_anomaly = np.outer(rises, away)
+        evidence = found.evidence @ shrink + by_anomaly
         baseline, missing = found.baseline + self.blend.offset * away, found.missing @ shrink
         return replace(
             found,
@@ -80,6 +81,7 @@ class NormalClass:
             label=int(self.answers(scores)),
             anomaly=float(anomalies.max()),
             evidence=evidence,
+            by_anomaly=by_anomaly,
             baseline=baseline,
             missing=missing,
             whole=scores - baseline - missing - evidence.sum(axis=0),

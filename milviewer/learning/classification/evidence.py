@@ -25,6 +25,8 @@ class Evidence:
     unfamiliar: bool
     evidence: Floats
     """(instances, classes)"""
+    by_anomaly: Floats
+    """(instances, classes): the part of ``evidence`` that is for being unlike the normal class."""
     baseline: Floats
     """The intercept, which is the same for every bag."""
     missing: Floats
@@ -86,6 +88,7 @@ def weigh_evidence(
         anomaly=0.0,
         unfamiliar=unfamiliar,
         evidence=evidence,
+        by_anomaly=np.zeros_like(evidence),
         baseline=classifier.intercept,
         missing=missing,
         whole=whole,

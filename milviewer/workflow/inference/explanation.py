@@ -4,23 +4,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from milviewer.core.arrays import Bools, Floats, Ints
+from milviewer.core.arrays import Bools, Floats, Ints, Pixels
 from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import listing, percent
 from milviewer.learning.anomaly.blend import LIMIT
 from milviewer.learning.classification.evidence import Evidence
 from milviewer.learning.inspection.cases import CaseEvidence
 from milviewer.learning.inspection.ranking import typicality
+from milviewer.vision.drawing.outlines import fit_outlines
+from milviewer.vision.drawing.overlays import draw_evidence
 from milviewer.vision.maps.class_map import ClassMap
 from milviewer.workflow.inference.maps import PictureMaps
 from milviewer.workflow.inference.named_learner import NamedLearner
+from milviewer.workflow.inference.places import Place, strongest_groups, where_is
 
 _REASONS = 3
-_PLACES = (
-    ("top left", "top", "top right"),
-    ("left", "centre", "right"),
-    ("bottom left", "bottom", "bottom right"),
-)
+_LEAST_DOUBT = 0.5
+_LEAST_LIKENESS = 0.25
+"""An unusual place is said to look like a class only if the classifier gives it this much."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Reason:
 
 @dataclass(frozen=True)
 class Story:
+    places: tuple[Place, ...]
+    """Up to three, the strongest first. The normal class has none: nothing is to be found."""
+    doubt: Place | None
+    """The strongest place that speaks against the class, if it matters."""
     found: tuple[Reason, ...]
     missing: Reason | None
     sentence: str
@@ -60,6 +65,10 @@ class Explanation:
     detail: Evidence
     regions: Ints | None
     """A map of the whole upright image whose values index ``evidence``; None for a table's bag."""
+    instances: Floats
+    """(regions, features), raw."""
+    names: tuple[str, ...]
+    """The user's name for each region's cluster, or an empty one."""
     picture: PictureMaps | None = None
     case: CasePart | None = None
     """With it the scores are the case's, and the regions and evidence one picture's."""
@@ -171,7 +180,14 @@ class Explanation:
             said += f" The {noun} as a whole gave {percent(share)} of the evidence."
         if self.unfamiliar and not (alone and self.label != self.model.normal):
             said += " It is unlike anything in training, so do not rely on this."
-        return Story(found, missing, said)
+        return Story(*self._places(label, against), found, missing, said)
+
+    def drawn(self, pixels: Pixels, label: str | None = None, against: str | None = None) -> Pixels:
+        """The upright picture, at any size, with the places of its `story` outlined."""
+        if self.regions is None:
+            raise MilviewerError("A bag has no picture to draw on: use its evidence.")
+        fitted = fit_outlines(self.regions, pixels)
+        return draw_evidence(pixels, fitted, self.evidence_for(label, against))
 
     def laid_on(self, regions: Ints | None) -> "Explanation":
         """The same evidence, shared out by area among other regions of the same picture."""
@@ -179,10 +195,17 @@ class Explanation:
             return self
         shares = np.zeros((len(self.evidence), int(regions.max()) + 1))
         np.add.at(shares, (self.regions, regions), 1)
+        sources = shares.argmax(axis=0)
         shares /= shares.sum(axis=1, keepdims=True)
         matches = shares.argmax(axis=1)[self.detail.matches]
-        detail = replace(self.detail, evidence=shares.T @ self.evidence, matches=matches)
-        return replace(self, detail=detail, regions=regions)
+        evidence, by_anomaly = shares.T @ self.evidence, shares.T @ self.detail.by_anomaly
+        return replace(
+            self,
+            detail=replace(self.detail, evidence=evidence, by_anomaly=by_anomaly, matches=matches),
+            regions=regions,
+            instances=self.instances[sources],
+            names=tuple(self.names[source] for source in sources),
+        )
 
     def strongest(self, label: str | None = None, against: str | None = None) -> float:
         """The most evidence of any region in the case, so that its pictures are drawn alike."""
@@ -201,6 +224,43 @@ class Explanation:
             if name is not None:
                 contrast[self.classes.index(name)] += sign
         return contrast
+
+    def _places(self, label: str, against: str | None) -> tuple[tuple[Place, ...], Place | None]:
+        contrast = self._contrast(label, against)
+        evidence = self.evidence @ contrast
+        nothing_to_find = label == self.model.normal and against is None
+        groups = [] if nothing_to_find else strongest_groups(evidence, self.regions)
+        places = tuple(self._place(group, contrast, label) for group in groups)
+        least = max([_LEAST_DOUBT, *(one.evidence / 2 for one in places)])
+        for group in strongest_groups(-evidence, self.regions)[:1]:
+            totals = self.evidence[list(group)].sum(axis=0)
+            if -totals @ contrast >= least:
+                rival = against or self.classes[int(totals.argmax())]
+                return places, self._place(group, contrast, rival)
+        return places, None
+
+    def _place(self, group: tuple[int, ...], contrast: Floats, speaks_for: str) -> Place:
+        model, detail, peak = self.model, self.detail, group[0]
+        evidence = float(self.evidence[list(group)].sum(axis=0) @ contrast)
+        way = np.sign(evidence) * contrast
+        unusual = float(detail.by_anomaly[list(group)].sum(axis=0) @ way)
+        only_unusual = abs(evidence) - unusual < min(unusual, _LEAST_LIKENESS)
+        like = None if only_unusual or model.knows_only_normal else speaks_for
+        shown = like or model.normal or speaks_for
+        return Place(
+            group,
+            evidence,
+            min(1.0, abs(evidence) / self._support(way)),
+            where_is(group, self.regions),
+            like,
+            model.prototypes_near(self.instances[peak], shown),
+            self.names[peak],
+        )
+
+    def _support(self, contrast: Floats) -> float:
+        """All that speaks for a class, in the whole case."""
+        parts = np.vstack([self._all, self.detail.whole, self.detail.missing]) @ contrast
+        return float(parts.clip(0).sum()) or 1.0
 
     def _reasons(self, index: int, parts: Floats) -> tuple[tuple[Reason, ...], Reason | None]:
         patterns = self.model.learner.patterns
@@ -243,9 +303,4 @@ class Explanation:
         )
 
     def place_of(self, region: int) -> str:
-        """Where most of a region lies, in words: one in several pieces may miss its own centre."""
-        if self.regions is None:
-            return f"instance {region + 1}"
-        thirds = (3 * (np.argwhere(self.regions == region) + 0.5) / self.regions.shape).astype(int)
-        row, column = divmod(int(np.bincount(thirds @ (3, 1)).argmax()), 3)
-        return _PLACES[row][column]
+        return where_is((region,), self.regions)

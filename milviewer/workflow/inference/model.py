@@ -133,7 +133,7 @@ class Model(NamedLearner):
         """With the picture's ``files``, the explanation has maps."""
         maps = None if regions is None or files is None else self.maps_of(bag, regions, files)
         detail = case.evidence.of_picture(case.picture, bag) if case else self.learner.explain(bag)
-        return Explanation(self, detail, regions, maps, case)
+        return Explanation(self, detail, regions, bag[0], self.names_of(bag[0]), maps, case)
 
     def maps_of(self, bag: Bags, regions: Ints, files: ImageFiles) -> PictureMaps:
         read = partial(read_appearance, files, self.settings.regions, self.reading)

@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass
 
-from milviewer.core.arrays import Pixels
+import numpy as np
+
+from milviewer.core.arrays import Floats, Pixels
+from milviewer.learning.geometry import squared_norms
 from milviewer.learning.model import PatternModel
 from milviewer.workflow.pipeline.kinds import cluster_name
 
@@ -31,6 +34,18 @@ class NamedLearner:
         """The right answer for a class. A model of the normal class alone calls all others one."""
         lumped = self.knows_only_normal and label not in (None, self.normal)
         return self.classes[1] if lumped else label
+
+    def names_of(self, instances: Floats) -> tuple[str, ...]:
+        """The user's name for the cluster of each raw instance, or an empty one."""
+        clusters = self.learner.clustering.assign(instances).tolist()
+        return tuple(self.cluster_names[cluster] for cluster in clusters)
+
+    def prototypes_near(self, instance: Floats, label: str) -> tuple[int, ...]:
+        """The three of a class that lie nearest to a raw instance, the nearest first."""
+        prototypes = self.learner.prototypes
+        own = np.flatnonzero(prototypes.classes == self.classes.index(label))
+        gaps = prototypes.vectors[own] - self.learner.clustering.scaled(instance[None])
+        return tuple(own[np.argsort(squared_norms(gaps), kind="stable")[:3]].tolist())
 
     def prototype_name(self, prototype: int) -> str:
         return cluster_name(self.cluster_names, int(self.learner.prototypes.clusters[prototype]))
