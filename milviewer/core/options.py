@@ -44,6 +44,12 @@ class Option:
         automatic = f", or {self.unset}" if self.default is None else ""
         return f"{number} from {self.bounds[0]} to {self.bounds[1]}{automatic}"
 
+    def spelt(self, value: object) -> str:
+        """A value as it is typed."""
+        if value is None:
+            return self.unset
+        return value if isinstance(value, str) else str(value).lower()
+
     def read(self, key: str, value: object) -> Any:
         """A typed or programmed value as this option's kind, or an error that names ``key``."""
         text = str(value).strip().lower()

@@ -42,7 +42,8 @@ def saved_as(window, path):
 def test_a_correction_is_learned_from_and_can_be_undone_and_redone(edited):
     session = edited.session
     assert len(session.training.study.training) == 47
-    assert f"was {100 * session.training.previous.accuracy:.1f} %" in texts(edited.sidebar)
+    before = session.training.history.runs[0].scores["accuracy"]
+    assert f"\nwas {100 * before:.1f} %, on other images" in texts(edited.sidebar)
     assert edited.commands["undo"].text() == "Undo exclude 1 image"
     for keys, training in ((Qt.ControlModifier, 48), (Qt.ControlModifier | Qt.ShiftModifier, 47)):
         QTest.keyClick(edited, Qt.Key_Z, keys)

@@ -43,16 +43,43 @@ def flipped(table_window):
     return table_window
 
 
-def test_the_new_score_stands_beside_the_one_before(table_window):
-    session, page = table_window.session, go_to(table_window, "Results")
-    first = session.training.completed.evaluation.accuracy
-    assert f"Right on {percent(first, 1)} of bags" in texts(page)
+def test_two_runs_are_compared_and_only_more_than_chance_has_a_colour(table_window):
+    window, session = table_window, table_window.session
+    page, change = view(window, "Compare"), table_window.sidebar.change
+    first = percent(session.training.completed.evaluation.accuracy, 1)
+    assert f"Right on {first} of bags" in texts(page)
+    assert "Change a setting" in texts(page)
     assert "was " not in texts(page.headline)
-    corrections.relabel(session, [0, 3, 6, 9], "birch")
-    settle(table_window)
-    card = texts(control(page, "Accuracy"))
-    assert percent(session.training.completed.evaluation.accuracy, 1) in card
-    assert f"▼ was {percent(first, 1)}" in card
+
+    corrections.relabel(session, [0], "birch")
+    settle(window)
+    assert (change.text(), change.property("role")) == (f"was {first}, with other labels", "muted")
+    assert f"\nwas {first}" in texts(control(page, "Accuracy"))
+    assert "Relabelled 1 bag" in control(page, "Run to judge").currentText()
+    assert "Left out: 1 with another label" in texts(page)
+
+    session.document.apply_draft(clusters=2, pattern_length=1, context=False, attention=False)
+    settle(window)
+    assert "Run 3 is worse than run 2, by more than chance." in texts(page)
+    assert "From run 2 to run 3: clusters auto → 2; pattern_length 3 → 1;" in texts(page)
+    assert change.property("role") == page.runs.verdict.property("role") == "bad"
+    assert "▼ was" in texts(control(page, "Accuracy"))
+    broken = control(page, "Broken")
+    click_row(broken, 1)
+    study, chosen = session.training.completed, session.selection.current
+    assert names_in(broken)[1] == study.dataset.names[chosen.image]
+    assert broken.tile(1).detail == f"now {study.explain(chosen.image, chosen.fold).label}"
+
+    QTest.keyClick(control(page, "Run to compare with"), Qt.Key_Down)
+    settle(window)
+    assert "From run 1 to run 3: clusters auto → 2;" in texts(page)
+    assert "attention true → false; Relabelled 1 bag." in texts(page)
+    click(page.runs.backs[1])
+    settle(window)
+    assert session.training.completed.settings == session.training.history.runs[0].settings
+    assert session.training.completed.edits.labels == {"b0": "birch"}
+    assert "Run 4 is better than run 3" in texts(page)
+    assert change.property("role") == "good"
 
 
 def test_the_worst_mistakes_show_before_any_click(flipped):
@@ -138,13 +165,13 @@ def test_copies_click_through_to_their_images(window, tmp_path, own_demo):
     settle(window)
 
     def names(link):
-        images = sent_to_images(window, control(view(window, "How it was tested"), link))
+        images = sent_to_images(window, control(view(window, "The test"), link))
         return {name.rpartition("/")[2] for name in images}
 
     assert names("Conflicting copies") == {two.name, "conflict.jpg"}
     assert names("Shared with the test set") == {one.name}
     assert names("Copies") == {one.name, two.name, "conflict.jpg", "shared.jpg"}
-    page = view(window, "How it was tested")
+    page = view(window, "The test")
     assert "the separate test set" in texts(page.splitting)
     assert page.splitting.table.cell(0, 1).text == f"Conflict: {first} and {second}"
 

@@ -77,6 +77,8 @@ def main(folder):
     write_pictures(pictures := folder / "pictures")
     pipeline = corrected_pipeline(pictures)
     study = pipeline.completed(Progress())
+    earlier = pipeline.changed(edits=Edits()).evaluated(Progress())
+    pipeline.history = pipeline.history.after(earlier).after(study)
     # The sample must not record where it was made.
     with patch.object(Place, "of", lambda *_: Place("/pictures", "pictures")):
         save_project(pipeline, folder / "demo.milproject", Progress())

@@ -79,7 +79,10 @@ def test_a_dinov2_model_gives_its_clear_answers_from_the_pictures(original_backb
 def test_a_project_gives_its_edits_model_and_results_without_training(monkeypatch):
     monkeypatch.setattr("milviewer.workflow.pipeline.training_data.fit_model", None)
     monkeypatch.setattr("milviewer.workflow.evaluation.cross_validation.fit_and_test", None)
-    study = projects.open_project(FORMAT_1 / "demo.milproject", Progress()).completed(Progress())
+    pipeline = projects.open_project(FORMAT_1 / "demo.milproject", Progress())
+    study, (run,) = pipeline.completed(Progress()), pipeline.history.runs
+    assert run.scores["accuracy"] == study.evaluation.accuracy
+    assert len(pipeline.history.after(study).runs) == 1
     assert list(study.labelling.counts.items()) == [
         ("cat and coffee", 5),
         ("café", 5),

@@ -15,7 +15,7 @@ from milviewer.gui.sidebar.settings_form import SettingsForm
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, described, icon, panel
 from milviewer.gui.widgets.dialogs import show_reading
-from milviewer.gui.widgets.text import ElidedLabel, label, set_role, show_gain
+from milviewer.gui.widgets.text import GAIN_ROLES, ElidedLabel, label, set_role
 from milviewer.workflow.inputs.checking import account_of, normal_notes
 from milviewer.workflow.pipeline.kinds import names_without_cluster
 from milviewer.workflow.pipeline.stages import Clustered, Prepared
@@ -141,7 +141,7 @@ class Sidebar(QWidget):
         self._score_card.setVisible(tested is not None)
         if tested is None:
             return
-        now, before = tested.evaluation, session.training.previous
+        now, before = tested.evaluation, session.training.history.latest
         self.score.setText(percent(now.accuracy, 1))
         words = f"right on unseen {tested.unit}s"
         if now.normal is not None and now.caught is None:
@@ -157,7 +157,9 @@ class Sidebar(QWidget):
                 "Updating…" if session.training.running else "Out of date: press Train"
             )
         elif before is not None:
-            show_gain(self.change, now.accuracy, before.accuracy)
+            direction, was, words = before.beside_score()
+            self.change.setText(f"{was}, {words}")
+            set_role(self.change, GAIN_ROLES.get(direction, "muted"))
 
     def _show_account(self) -> None:
         study = self._session.training.study

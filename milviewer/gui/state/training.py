@@ -10,8 +10,8 @@ from milviewer.core.errors import BackboneUnavailable, MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.gui.background.jobs import Job, Jobs
 from milviewer.gui.state.document import Document
-from milviewer.workflow.evaluation.cross_validation import Evaluation
 from milviewer.workflow.evaluation.predictions import ImagePredictions
+from milviewer.workflow.history.history import History
 from milviewer.workflow.inputs.labelling import Labelling
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.pipeline import Pipeline
@@ -20,7 +20,7 @@ from milviewer.workflow.pipeline.workers import Workers
 
 S = TypeVar("S", bound=Study)
 
-_Stage = tuple[Study, ImagePredictions]
+_Stage = tuple[Study, ImagePredictions, History]
 
 
 class TrainingController(QObject):
@@ -47,8 +47,6 @@ class TrainingController(QObject):
         """Of its images, with the latest edits, which it may not have learned from yet."""
         self.completed: Completed | None = None
         """The latest run that reached its evaluation. It has the same images as ``study``."""
-        self.previous: Evaluation | None = None
-        """The evaluation before that one, if it was made in the same way."""
         self.predictions: ImagePredictions | None = None
         self.error: str | None = None
         """Why the last attempt to learn stopped short."""
@@ -59,6 +57,11 @@ class TrainingController(QObject):
     @property
     def running(self) -> bool:
         return self._job is not None and not self._job.cancelled
+
+    @property
+    def history(self) -> History:
+        """If there is a ``completed``, it is the last of these runs."""
+        return self._document.pipeline.history if self._document.pipeline else History()
 
     @property
     def explainer(self) -> Trained | None:
@@ -100,7 +103,7 @@ class TrainingController(QObject):
         study = self.study = pipeline.study if pipeline else None
         self.labelling = study.labelling if study else None
         self.predictions = ImagePredictions.of(study) if study else None
-        self.completed = self.previous = None
+        self.completed = None
         for signal in (self.reset, self.study_changed, self.labels_changed, self.results_changed):
             signal.emit()
         self.restart()
@@ -112,9 +115,9 @@ class TrainingController(QObject):
         self.labels_changed.emit()
 
     def _arrive(self, stage: _Stage) -> None:
-        (study, predictions), old = stage, self.study
+        (study, predictions, history), old = stage, self.study
         if isinstance(study, Completed):
-            self._complete(study, predictions)
+            self._complete(study, predictions, history)
             return
         last = study.obstacle is not None and isinstance(study, Clustered)
         if old is None or (_depth(study) < _depth(old) and not last):
@@ -132,12 +135,9 @@ class TrainingController(QObject):
             self.labels_changed.emit()
         self.results_changed.emit()
 
-    def _complete(self, study: Completed, predictions: ImagePredictions) -> None:
-        last = self.completed.evaluation if self.completed else None
-        if last is study.evaluation:
-            self.previous = None  # The change has not touched the test.
-        elif last is not None:
-            self.previous = last if last.plan.method == study.evaluation.plan.method else None
+    def _complete(self, study: Completed, predictions: ImagePredictions, history: History) -> None:
+        if (pipeline := self._document.pipeline) is not None:
+            pipeline.history = history
         self.completed, self.predictions = study, predictions
         self.results_changed.emit()
 
@@ -158,6 +158,7 @@ def _depth(study: Study) -> int:
 
 def _stages(pipeline: Pipeline, workers: Workers, progress: Progress) -> Iterator[_Stage]:
     """Every stage that the labels allow, with what it computes lazily computed here."""
+    history = pipeline.history
     for reach in (pipeline.prepared, pipeline.clustered, pipeline.trained, pipeline.completed):
         study = reach(progress, workers)
         _ = study.labelling.counts, study.untrained, study.normal
@@ -166,6 +167,8 @@ def _stages(pipeline: Pipeline, workers: Workers, progress: Progress) -> Iterato
                 getattr(study.evaluation, figure)
             _ = study.evaluation.beats_guessing, study.evaluation.caught
             _ = study.evaluation.false_alarms
-        yield study, ImagePredictions.of(study)
+            history = history.after(study)
+            _ = [run.scores for run in history.runs], history.latest and history.latest.tests
+        yield study, ImagePredictions.of(study), history
         if study.obstacle is not None and isinstance(study, Clustered):
             return

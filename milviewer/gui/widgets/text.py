@@ -6,7 +6,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from milviewer.core.phrases import percent
+GAIN_ROLES = {1: "good", -1: "bad"}
+"""By the direction of a change that is more than chance. No other change has a colour."""
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
@@ -59,11 +60,3 @@ class ElidedLabel(QLabel):
         )
         with QPainter(self) as painter:
             painter.drawText(area, self.alignment(), text)
-
-
-def show_gain(label: QLabel, now: float, before: float) -> None:
-    """Judged by the figures as they are shown, so that no arrow stands between two equal ones."""
-    gain = round(100 * now, 1) - round(100 * before, 1)
-    arrow, role = ("▲", "good") if gain > 0 else ("▼", "bad") if gain < 0 else ("=", "muted")
-    label.setText(f"{arrow} was {percent(before, 1)}")
-    set_role(label, role)

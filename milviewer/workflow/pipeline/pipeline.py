@@ -16,6 +16,7 @@ from milviewer.learning.clustering.clusters import Clustering, fit_clustering
 from milviewer.learning.model import PatternModel, Predictions
 from milviewer.workflow.evaluation.cross_validation import Evaluation, run_folds
 from milviewer.workflow.evaluation.planning import SplitFile, plan_splits
+from milviewer.workflow.history.history import History
 from milviewer.workflow.inference.examples import prototype_examples
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.cache import Results, StageCache
@@ -48,11 +49,15 @@ class Pipeline:
         self, study: Study, cache: StageCache | None = None, splits: SplitFile | None = None
     ) -> None:
         self.study = study
+        self.history = History()
+        """The runs that led here. Whoever shows a run adds it."""
         self._cache, self._splits = cache or StageCache(), splits
 
     def changed(self, **changes: Any) -> "Pipeline":
         """The pipeline of the study with other ``settings`` or ``edits``, and the same cache."""
-        return Pipeline(replace(self.study, **changes), self._cache, self._splits)
+        changed = Pipeline(replace(self.study, **changes), self._cache, self._splits)
+        changed.history = self.history
+        return changed
 
     def with_splits(self, path: Path, progress: Progress) -> "Pipeline":
         """The pipeline that is evaluated on the fixed splits in a file, with that file's groups."""

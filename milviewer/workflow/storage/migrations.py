@@ -60,6 +60,7 @@ def _from_format_1(archive: Archive) -> None:
 def _from_format_2(archive: Archive) -> None:
     content: dict[str, Any] = archive.content
     if archive.kind == "project":
+        content["history"] = {"names": [], "runs": []}  # `open_project` adds the saved run.
         content["edits"] |= {}
 
 

@@ -15,6 +15,7 @@ from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset, outside_prefix
 from milviewer.data.tables.bags.reading import is_bag_table
 from milviewer.data.tables.json_rows import JSON_SUFFIXES
+from milviewer.workflow.history.history import History
 from milviewer.workflow.inputs.edits import Edits
 from milviewer.workflow.inputs.sources import Source, read_dataset
 from milviewer.workflow.inputs.study import Study
@@ -27,6 +28,7 @@ from milviewer.workflow.storage.records import load_record, save_record
 from milviewer.workflow.storage.validation import is_valid_evaluation, is_valid_learner
 
 _DAMAGED = "The project's saved results are damaged, so they are worked out again."
+_DAMAGED_HISTORY = "The project's earlier runs are damaged, so they cannot be compared."
 
 
 class DatasetMissing(MilviewerError):
@@ -73,6 +75,7 @@ class Project:
     checksum: str
     """Of the data that ``results`` were made from, with these settings and edits."""
     results: Results
+    history: History
 
 
 @dataclass(frozen=True)
@@ -103,9 +106,10 @@ def save_project(
     results = pipeline.results() if with_results else Results()
     digests = pipeline.digests(progress)
     checksum, named = _checksum(study.dataset, digests), _by_name(study.dataset, digests)
-    save_record(
-        path, "project", Project(places, named, study.settings, study.edits, checksum, results)
+    project = Project(
+        places, named, study.settings, study.edits, checksum, results, pipeline.history
     )
+    save_record(path, "project", project)
 
 
 def open_project(
@@ -126,12 +130,20 @@ def open_project(
     results, news = project.results, changes.notes(dataset.noun)
     if not _is_valid(results):
         results, news = Results(), (*news, _DAMAGED)
+    history = project.history
+    if not history.is_valid:
+        history, news = History(), (*news, _DAMAGED_HISTORY)
     pipeline = pipeline.changed(edits=project.edits.moved(changes.moved), news=news)
     if archive.version == 1 and results.learner is not None:
         study = pipeline.prepared(progress)
         pipeline.restore(current_results(archive.content, results, study, progress))
     elif project.checksum == _checksum(dataset, digests):
         pipeline.restore(results)
+    if not history.runs:
+        # Format 1 kept stale results too, and nothing says what those were made with.
+        saved = pipeline.results() if archive.version == 1 else results
+        history = _saved_run(project, saved, pipeline, progress)
+    pipeline.history = history.moved(changes.moved, changes.changed)
     return pipeline
 
 
@@ -146,8 +158,10 @@ def reread(
     dataset = read_dataset(source, progress, settings.layout)
     pipeline = Pipeline(Study(source, dataset, settings))
     digests = pipeline.digests(progress)
-    moved = _compared(_by_name(before, was), dataset.names, digests).moved
+    changes = _compared(_by_name(before, was), dataset.names, digests)
+    moved = changes.moved
     pipeline = pipeline.changed(edits=old.study.edits.moved(moved))
+    pipeline.history = old.history.moved(moved, changes.changed)
     same = settings == old.study.settings and source.test == old.study.source.test
     if same and _checksum(dataset, digests) == _checksum(before, was):
         pipeline.restore(old.results())
@@ -160,6 +174,20 @@ def with_settings(pipeline: Pipeline, settings: Settings, progress: Progress) ->
     if settings.layout == study.settings.layout:
         return pipeline.changed(settings=settings)
     return reread(pipeline, study.source, settings, progress)[0].changed(news=study.news)
+
+
+def _saved_run(project: Project, saved: Results, now: Pipeline, progress: Progress) -> History:
+    """A history of the saved evaluation alone, under the names that its images had then."""
+    if (evaluation := saved.evaluation) is None:
+        return History()
+    names = [name for name, digest in project.digests.items() if digest]
+    if len(names) != len(evaluation.labels) and now.results().evaluation:
+        # Only reading them tells which files were no pictures.
+        known = set(now.prepared(progress).extraction.digests)
+        names = [name for name in names if project.digests[name] in known]
+    if len(names) != len(evaluation.labels):
+        return History()
+    return History().with_run(evaluation, project.settings, project.edits, names)
 
 
 def _by_name(dataset: Dataset, digests: Sequence[str | None]) -> dict[str, str]:
@@ -207,11 +235,11 @@ def _following_test_data(project: Project, source: Source, is_table: bool) -> Pr
         return project
     old = outside_prefix(Path(project.places["test"].absolute), is_table)
     new = outside_prefix(source.test.resolve(), is_table)
-    edits = project.edits
-    known = (*project.digests, *edits.labels, *edits.accepted, *edits.excluded)
+    edits, history = project.edits, project.history
+    known = (*project.digests, *edits.labels, *edits.accepted, *edits.excluded, *history.names)
     names = {name: new + name.removeprefix(old) for name in known if name.startswith(old)}
     digests = {names.get(name, name): digest for name, digest in project.digests.items()}
-    return replace(project, digests=digests, edits=edits.moved(names))
+    return replace(project, digests=digests, edits=edits.moved(names), history=history.moved(names))
 
 
 def _compared(

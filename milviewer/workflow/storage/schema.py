@@ -83,7 +83,7 @@ RECORDS: dict[str, dict[str, str]] = {
     "Locator": _fields("weights", "offsets", "floors", "marked", "reach"),
     "MarkedInstances": _fields("vectors", "classes", "shows", "looks"),
     # A .milproject.
-    "Project": _fields("places", "digests", "settings", "edits", "checksum", "results"),
+    "Project": _fields("places", "digests", "settings", "edits", "checksum", "results", "history"),
     "Place": _fields("absolute", "relative"),
     "Edits": _fields(
         "labels",
@@ -106,5 +106,24 @@ RECORDS: dict[str, dict[str, str]] = {
     "SplitPlan": _fields("splits", "method", "notes", "shared", "file"),
     "Fold": _fields("probabilities", "predicted", "baselines", "learner", "shown_by"),
     "Cases": _fields("leaders"),
+    "History": _fields("names", "runs"),
+    "Run": _fields(
+        "number",
+        "change",
+        "settings",
+        "corrections",
+        "method",
+        "unit",
+        "classes",
+        "images",
+        "labels",
+        "excluded",
+        "groups",
+        "leaders",
+        "tested",
+        "folds",
+        "predicted",
+    ),
+    "Correction": _fields("action", "name", "key"),
 }
 """By the name of the dataclass."""

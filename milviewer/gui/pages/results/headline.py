@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from milviewer.core.phrases import percent, span
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, described, panel, row
-from milviewer.gui.widgets.text import ElidedLabel, label, set_role, show_gain
+from milviewer.gui.widgets.text import GAIN_ROLES, ElidedLabel, label, set_role, tip
 from milviewer.vision.regions.detail import tile_count
 from milviewer.workflow.evaluation.cross_validation import BASELINES, Evaluation
 from milviewer.workflow.evaluation.metrics import Score
@@ -39,12 +39,12 @@ class Headline(QWidget):
         self.setLayout(column(self.verdict, figures, self._notice))
 
     def show_study(self, study: Completed) -> None:
-        evaluation, before = study.evaluation, self._session.training.previous
+        evaluation, before = study.evaluation, self._session.training.history.latest
         self.verdict.setText(evaluation.verdict)
         set_role(self.verdict, "heading" if evaluation.beats_guessing else "bad")
         for card, name in ((self.accuracy, "accuracy"), (self.balanced, "balanced_accuracy")):
             score = evaluation.scores[name]
-            earlier = before.scores[name] if before else None
+            earlier = before.beside_score(name) if before else None
             card.show_score(score, span(score.low, score.high), earlier)
         best = _best_baseline(evaluation)
         self.baseline.show_score(evaluation.baselines[best]["accuracy"], BASELINES[best])
@@ -87,13 +87,16 @@ class _Figure(QFrame):
         layout.setContentsMargins(10, 6, 6, 6)
         self.setLayout(layout)
 
-    def show_score(self, score: Score, more: str, before: Score | None = None) -> None:
+    def show_score(
+        self, score: Score, more: str, before: tuple[int, str, str] | None = None
+    ) -> None:
+        """``before`` is what `Comparison.beside_score` gives."""
         self._value.setText(percent(score.value, 1))
         self._more.setText(more)
-        if before is None:
-            self._change.setText("")
-        else:
-            show_gain(self._change, score.value, before.value)
+        direction, was, words = before or (0, "", "")
+        self._change.setText(was)
+        self._change.setToolTip(tip(was and f"{was}, {words}"))
+        set_role(self._change, GAIN_ROLES.get(direction, "muted"))
 
 
 def _best_baseline(evaluation: Evaluation) -> str:

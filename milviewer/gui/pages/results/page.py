@@ -8,6 +8,7 @@ from milviewer.gui.pages.results.baselines import Baselines
 from milviewer.gui.pages.results.classes import Classes
 from milviewer.gui.pages.results.confusion import Confusion
 from milviewer.gui.pages.results.headline import Headline
+from milviewer.gui.pages.results.runs import Runs
 from milviewer.gui.pages.results.splitting import Splitting
 from milviewer.gui.pages.results.trade_off import TradeOffView
 from milviewer.gui.state.session import Session
@@ -26,17 +27,18 @@ class ResultsPage(Page[Completed]):
         self.headline = Headline(session)
         self.confusion, self.classes = Confusion(session), Classes(session)
         self.baselines, self.splitting = Baselines(session), Splitting(session)
-        self.areas = Areas(session)
+        self.areas, self.runs = Areas(session), Runs(session)
         self.trade_off = TradeOffView(session)
         self.views = QTabWidget()
         self.views.setAccessibleName("Views of the results")
         for view, name, hint in (
-            (self.confusion, "Confusion matrix", "Which classes are taken for which"),
+            (self.confusion, "Confusion", "Which classes are taken for which"),
             (self.classes, "Each class", "How well each class is found"),
             (self.trade_off, "Trade-off", "What is caught, against false alarms"),
             (self.areas, "Areas", "How much of each picture its class covers"),
+            (self.runs, "Compare", "What changed between two runs, and whether by chance"),
             (self.baselines, "Baselines", "What simpler methods score on the same test"),
-            (self.splitting, "How it was tested", "The split, and the copies that were found"),
+            (self.splitting, "The test", "The split, and the copies that were found"),
         ):
             self.views.setTabToolTip(self.views.addTab(view, name), tip(hint))
         self.body.setLayout(column(self.headline, (self.views, 1), spacing=4))
@@ -53,6 +55,7 @@ class ResultsPage(Page[Completed]):
         for part in (self.headline, self.confusion, self.classes, self.baselines, self.splitting):
             part.show_study(key)
         self.trade_off.show_study(key)
+        self.runs.show_study(key)
         self.views.setTabVisible(self.views.indexOf(self.areas), key.kind.has_pictures)
         if key.kind.has_pictures:
             self.areas.show_study(key)
@@ -62,7 +65,8 @@ class ResultsPage(Page[Completed]):
         self.confusion.trials.show_selection()
         self.classes.trials.show_selection()
         self.trade_off.trials.show_selection()
+        self.runs.show_selection()
 
     def forget(self) -> None:
-        for part in (self.confusion, self.classes, self.trade_off, self.areas):
+        for part in (self.confusion, self.classes, self.trade_off, self.areas, self.runs):
             part.clear()

@@ -36,7 +36,7 @@ def recipe_of(study: Evaluated) -> Recipe:
     versions["Checksum of the data"] = xxhash.xxh3_64_hexdigest(
         "".join(study.extraction.digests).encode()
     )
-    settings = [(OPTIONS[key].label, key, _spelt(key, value)) for key, value in values.items()]
+    settings = [(OPTIONS[key].label, key, OPTIONS[key].spelt(one)) for key, one in values.items()]
     return Recipe(_command(study, values), settings, _corrections(study), versions)
 
 
@@ -56,7 +56,7 @@ def _command(study: Evaluated, values: dict[str, object]) -> str:
         passed |= {"folds", "holdout"}
     for key, value in values.items():
         if key not in passed and value != OPTIONS[key].default:
-            words += ["--set", f"{key}={_spelt(key, value)}"]
+            words += ["--set", f"{key}={OPTIONS[key].spelt(value)}"]
     return shlex.join(words)
 
 
@@ -64,12 +64,6 @@ def _pooled(study: Evaluated) -> bool:
     """Whether a second folder's images were split anew along with the rest."""
     fixed = study.tested_split and not study.evaluation.plan.file
     return study.source.test is not None and not fixed
-
-
-def _spelt(key: str, value: object) -> str:
-    if value is None:
-        return OPTIONS[key].unset
-    return value if isinstance(value, str) else str(value).lower()
 
 
 def _corrections(study: Evaluated) -> list[str]:
