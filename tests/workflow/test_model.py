@@ -99,7 +99,14 @@ def test_a_seed_gives_one_model_on_any_number_of_cores(model, small_demo, photo)
     assert np.allclose(again.explain(photo).scores, model.explain(photo).scores, atol=1e-5)
 
 
-def test_importing_the_package_loads_nothing_heavy():
-    code = "import sys, milviewer, milviewer.cli.main; print(*sys.modules)"
+@pytest.mark.parametrize(
+    ("module", "heavy"),
+    [
+        ("cli.main", "PySide6 sklearn numpy"),
+        ("gui.app.window", "sklearn scipy.ndimage scipy.special onnxruntime matplotlib"),
+    ],
+)
+def test_starting_loads_nothing_heavy(module, heavy):
+    code = f"import sys, milviewer.{module}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"PySide6", "sklearn", "numpy"} & set(loaded)
+    assert not set(heavy.split()) & set(loaded)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy  # Loads its parts when they are first used, so the window starts without them.
 from PIL import Image
-from scipy import ndimage
 
 from milviewer.core.arrays import Bools, Floats, Ints
 
@@ -68,7 +68,7 @@ class ClassMap:
         down, across = np.divide(self.full_shape, places.shape).tolist()
         counted = max(1, int((~self.ignored).sum()))
         spots = []
-        for place, (rows, columns) in enumerate(ndimage.find_objects(places), 1):
+        for place, (rows, columns) in enumerate(scipy.ndimage.find_objects(places), 1):
             x, y, size = round(columns.start * across), round(rows.start * down), int(sizes[place])
             box = x, y, round(columns.stop * across) - x, round(rows.stop * down) - y
             score = float(heats[place] / size)
@@ -81,5 +81,5 @@ def total_area(spots: tuple[Spot, ...]) -> float:
 
 
 def _places(heat: Floats) -> tuple[Ints, int]:
-    places, count = ndimage.label(heat > THRESHOLD)
+    places, count = scipy.ndimage.label(heat > THRESHOLD)
     return places, count

@@ -8,9 +8,8 @@ import math
 from functools import cached_property
 
 import numpy as np
+import scipy
 from PIL import Image
-from scipy.ndimage import binary_dilation, correlate1d, gaussian_filter, label, uniform_filter
-from scipy.special import expit
 
 from milviewer.core.arrays import Bools, Floats, Ints, Pixels
 from milviewer.vision.colour import lab_planes
@@ -77,7 +76,9 @@ class Appearance:
         Pixels gain if they have one of the ``wanted`` `looks`, and lose by the ``unwanted``.
         """
         scores = resized(scores, self.shape, Image.Resampling.BICUBIC)
-        coarse = expit(_STEEPNESS * (scores / max(scores.max(), _LEAST_PEAK) - _MIDDLE))
+        coarse = scipy.special.expit(
+            _STEEPNESS * (scores / max(scores.max(), _LEAST_PEAK) - _MIDDLE)
+        )
         alike = self._likeness(coarse)
         # A look that is mostly hot elsewhere counts even where the coarse map has missed it.
         strength = np.sqrt(np.maximum(coarse, alike**2)) * self._likeness(coarse * alike)
@@ -98,15 +99,17 @@ class Appearance:
         covered = np.bincount(plains.ravel(), coarse.ravel()) > _PLAIN_COVER * np.bincount(
             plains.ravel()
         )
-        ground = binary_dilation(covered[plains] & (plains > 0) & (alike > _PLAIN_LIKENESS))
+        ground = scipy.ndimage.binary_dilation(
+            covered[plains] & (plains > 0) & (alike > _PLAIN_LIKENESS)
+        )
         inside: Bools = ground | (_denoised(2 * alike + coarse) > 1.5)
         return inside
 
     @cached_property
     def plains(self) -> Ints:
         """Numbers each stretch of pixels that no edge crosses. Edges have 0."""
-        slopes = [correlate1d(self._smooth, [-0.5, 0, 0.5], axis) for axis in (1, 2)]
-        plains: Ints = label(np.square(slopes).sum(axis=(0, 1)) < _EDGE**2)[0]
+        slopes = [scipy.ndimage.correlate1d(self._smooth, [-0.5, 0, 0.5], axis) for axis in (1, 2)]
+        plains: Ints = scipy.ndimage.label(np.square(slopes).sum(axis=(0, 1)) < _EDGE**2)[0]
         return plains
 
     def _likeness(self, hot: Floats) -> Floats:
@@ -141,7 +144,9 @@ class _Histogram:
 
     def _totals(self, values: Floats | None) -> Floats:
         totals = np.bincount(self._bins.ravel(), values, _BINS**3).reshape((_BINS,) * 3)
-        return np.ravel(gaussian_filter(totals, _BIN_BLUR, output=np.float64, radius=1))
+        return np.ravel(
+            scipy.ndimage.gaussian_filter(totals, _BIN_BLUR, output=np.float64, radius=1)
+        )
 
 
 def resized(plane: Floats | Bools, shape: tuple[int, int], method: Image.Resampling) -> Floats:
@@ -149,11 +154,11 @@ def resized(plane: Floats | Bools, shape: tuple[int, int], method: Image.Resampl
 
 
 def _denoised(planes: Floats) -> Floats:
-    return np.asarray(gaussian_filter(planes, 0.7, radius=1, axes=(-2, -1)))
+    return np.asarray(scipy.ndimage.gaussian_filter(planes, 0.7, radius=1, axes=(-2, -1)))
 
 
 def _blurred(planes: Floats, width: float) -> Floats:
     """Two boxes are near enough to a Gaussian, and cost the same at any width."""
     size = 2 * round(width / 2) + 1
-    once = uniform_filter(planes, size, axes=(-2, -1))
-    return np.asarray(uniform_filter(once, size, axes=(-2, -1)))
+    once = scipy.ndimage.uniform_filter(planes, size, axes=(-2, -1))
+    return np.asarray(scipy.ndimage.uniform_filter(once, size, axes=(-2, -1)))
