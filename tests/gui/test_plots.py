@@ -126,6 +126,19 @@ def test_dragging_pans_a_heat_map_and_saving_leaves_it_there(shown, tmp_path):
     assert heat.cell_box(0, 0).getRect() == pytest.approx(before.translated(-100, -100).getRect())
 
 
+def test_saved_lines_are_as_thick_as_they_are_seen(shown, tmp_path):
+    plot = shown(Plot)
+    plot.add_curve(np.arange(2.0), np.ones(2), plot.pen("#ff0000", 3))
+    plot.getAxis("bottom").setPen("#0000ff")
+    save_plot(plot, tmp_path / "plot.png")
+    pixels = np.asarray(Image.open(tmp_path / "plot.png").convert("RGB")).astype(int)
+    red, _, blue = pixels[:, pixels.shape[1] // 2 + 7].T
+    # The file has two pixels for each of the screen's.
+    assert (red - blue).clip(0).sum() / 255 == pytest.approx(6, abs=0.3)
+    assert (blue - red).clip(0).sum() / 255 == pytest.approx(2, abs=0.3)
+    assert plot.getAxis("bottom").pen().widthF() == 1
+
+
 def test_a_named_curve_is_in_the_saved_legend_as_text(shown, tmp_path):
     plot = shown(Plot)
     plot.add_curve(np.arange(2.0), np.arange(2.0), plot.pen("red"), "<b>&")

@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QAction, QColor, QImage, QImageWriter, QPainter, QPicture
+from PySide6.QtGui import QAction, QColor, QImage, QImageWriter, QPainter, QPen, QPicture
 from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QAbstractGraphicsShapeItem, QGraphicsLineItem
 
 from milviewer.core.files import replacing
 from milviewer.core.progress import Progress
@@ -28,7 +30,27 @@ text { font-family: sans-serif }
 image[image-rendering=optimizeSpeed] { image-rendering: pixelated }
 </style>"""
 
+_DRAWN_BY_QT = (pg.AxisItem, QAbstractGraphicsShapeItem, QGraphicsLineItem)
+
 _Layout = Callable[[], AbstractContextManager[QSize]]
+
+
+class _DensePainter(QPainter):
+    """pyqtgraph's pens are in device pixels, so the screen's must be turned into the file's."""
+
+    def __init__(self, device: QImage | QSvgGenerator, screen: float) -> None:
+        super().__init__(device)
+        self._screen, self._file = screen, device.devicePixelRatioF()
+
+    def widened(self, pen: QPen) -> QPen:
+        if pen.isCosmetic():
+            width, pen = max(1, pen.widthF() / self._screen), QPen(pen)
+            pen.setCosmetic(True)
+            pen.setWidthF(width * self._file)
+        return pen
+
+    def setPen(self, pen: Any) -> None:
+        super().setPen(self.widened(pen) if isinstance(pen, QPen) else pen)
 
 
 class SavePlot(QAction):
@@ -81,11 +103,18 @@ class SavePlot(QAction):
         scene.prepareForPaint()
         # In export mode, dots are drawn as shapes, and not copied from a pixmap.
         dots = [item for item in scene.items() if isinstance(item, pg.ScatterPlotItem)]
-        with QPainter(device) as painter:
+        # Qt itself sets these items' pens, which so never pass through the painter's method.
+        pens = [(item, item.pen()) for item in scene.items() if isinstance(item, _DRAWN_BY_QT)]
+        painter = _DensePainter(device, self.plot.devicePixelRatioF())
+        with painter:
             painter.fillRect(0, 0, page.width() + 1, page.height() + 1, paper)
             for item in dots:
                 item.setExportMode(True)
+            for item, pen in pens:
+                _set_pen(item, painter.widened(pen))
             scene.render(painter, box, QRectF(QPointF(), box.size()))
+            for item, pen in pens:
+                _set_pen(item, pen)
             for item in dots:
                 item.setExportMode(False)
             # Qt's SVG is not clipped, so the heading covers what a zoomed plot draws beyond itself.
@@ -114,6 +143,12 @@ class SavePlot(QAction):
             painter.drawText(paint_bullet(painter, look, name, line), name)
             line.translate(needed, 0)
         return round(line.bottom() if self._classes else line.top()) + 6
+
+
+def _set_pen(item: Any, pen: QPen) -> None:
+    item.setPen(pen)
+    if isinstance(item, pg.AxisItem):  # Its title has just taken the line's colour.
+        item.setTextPen(item.textPen())
 
 
 def _write(picture: QImage | bytes, path: Path, progress: Progress) -> None:
