@@ -2,6 +2,7 @@ import contextlib
 import os
 import shutil
 import zlib
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -100,3 +101,23 @@ def bag_table(tmp_path_factory):
     path = tmp_path_factory.mktemp("table") / "bags.csv"
     path.write_text("\n".join(lines) + "\n")
     return path
+
+
+@pytest.fixture
+def long_wait(monkeypatch, tmp_path):
+    """Any new folder gets the smallest provisional model. Counts each picture's descriptions."""
+    from milviewer.workflow.pipeline import provisional
+    from milviewer.workflow.pipeline.describing import Describer
+
+    counts, describe = Counter(), Describer.describe
+
+    def counted(self, files, progress=None):
+        answer = describe(self, files, progress)
+        counts[files.path] += 1
+        return answer
+
+    monkeypatch.setenv("MILVIEWER_CACHE", str(tmp_path / "empty"))
+    monkeypatch.setattr(provisional, "LONG_WAIT_SECONDS", 0)
+    monkeypatch.setattr(provisional, "DESCRIBING_SECONDS", -1)
+    monkeypatch.setattr(Describer, "describe", counted)
+    return counts

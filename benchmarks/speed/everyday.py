@@ -13,8 +13,10 @@ from benchmarks.tables import Table, at_most, duration, noted, targets
 
 
 def in_the_window(options: Options) -> Iterator[Table]:
-    """new fits, a folder seen before, a dropped photo, stalls and Cancel"""
+    """a first model, new fits, a folder seen before, a dropped photo, stalls and Cancel"""
     photos, unseen = real_photos(options)
+    with empty_cache():
+        early = in_new_process(tour.tour, partial(tour.first_model, photos))
     with empty_cache() as scratch:
         first = in_new_process(
             tour.tour,
@@ -33,6 +35,7 @@ def in_the_window(options: Options) -> Iterator[Table]:
     yield targets(
         f"{photos.title} in the window: targets",
         [
+            at_most(tour.FIRST_MODEL, early.typical(tour.FIRST_MODEL), 15, duration),
             at_most(tour.NEW_LABEL, first.typical(tour.NEW_LABEL), 1.5, duration),
             at_most(tour.NEW_SETTING, first.typical(tour.NEW_SETTING), 1.5, duration),
             at_most("a folder seen before, to a trained model", reopening, 3, duration),

@@ -28,6 +28,7 @@ Leg = Callable[[Watch], None]
 TO_MODEL = ("scan", "first screen of thumbnails", "the remaining regions, and near-copies", "model")
 TO_CONFUSION = (*TO_MODEL, "evaluation", "page: Results")
 NEW_LABEL, NEW_SETTING = "new fit after a changed label", "new fit after a changed setting"
+FIRST_MODEL = "a new folder to a first model and its patterns"
 DROP = "a dropped photo to its explanation"
 CANCEL = "Cancel"
 
@@ -62,7 +63,7 @@ def open_folder(pictures: Pictures, watch: Watch, scroll: bool = True) -> None:
     scan, thumbnails, regions, model = TO_MODEL
 
     def has_regions() -> object:
-        return session.training.reached(Prepared)
+        return session.training.reached(Prepared) and not session.training.provisional
 
     with watch.step(scan):
         watch.window.files.open_path(pictures.folder, (), {"features": pictures.features})
@@ -79,6 +80,15 @@ def open_folder(pictures: Pictures, watch: Watch, scroll: bool = True) -> None:
     with watch.step("evaluation"):
         watch.until(lambda: session.training.completed)
     watch.settle()
+
+
+def first_model(pictures: Pictures, watch: Watch) -> None:
+    """From a new folder to the first patterns in sight, provisional or not."""
+    with watch.step(FIRST_MODEL):
+        watch.window.files.open_path(pictures.folder, (), {"features": pictures.features})
+        watch.until(lambda: watch.session.training.reached(Trained))
+        watch.window.show_page("Patterns")
+        watch.until(lambda: len(watch.window.pages["Patterns"].matches.best))
 
 
 def browse(watch: Watch) -> None:

@@ -21,7 +21,8 @@ class Bags:
     """Bag ``i`` is ``instances[starts[i] : starts[i] + sizes[i]]``, and is never empty.
 
     `take` gives a fold that shares the matrix, so a *row* of ``instances`` names the same
-    instance in every fold. Large matrices may be float16: compute on `chunks`.
+    instance in every fold. Large matrices may be float16: compute on `chunks`. Only a provisional
+    extraction has empty bags, and it hands none to the learner.
     """
 
     instances: Floats

@@ -81,6 +81,19 @@ def survey(
     return Survey(tuple(digests), tuple(measures))
 
 
+def are_plain_photos(pictures: Sequence[ImageFiles], progress: Progress) -> bool:
+    """Whether a survey would find nothing to measure. A JPEG's name is taken at its word."""
+    for files in pictures:
+        progress.check()
+        if files.channel_names:
+            return False
+        if files.path.suffix.lower() not in (".jpg", ".jpeg"):
+            with suppress(UnreadableImage), opened(files.path) as (_, head):
+                if not is_plain_photo(head):
+                    return False
+    return True
+
+
 def _entries(
     pictures: Sequence[ImageFiles],
     settings: ReadingSettings,

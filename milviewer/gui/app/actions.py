@@ -49,11 +49,15 @@ def _anything(window: Workspace) -> bool:
 
 
 def _regions(window: Workspace) -> object:
-    return window.session.training.reached(Prepared)
+    return window.session.training.reached(Prepared) and not window.session.training.provisional
 
 
 def _model(window: Workspace) -> object:
     return window.session.training.reached(Trained)
+
+
+def _final_model(window: Workspace) -> object:
+    return _regions(window) and _model(window)
 
 
 def _results(window: Workspace) -> object:
@@ -151,16 +155,18 @@ MENUS = (
                 lambda w: w.files.save(ask_where=True), _data),
         Command("save_model", "Save model…", "Ctrl+Shift+M",
                 "Save the model alone, to classify with or to pass on",
-                lambda w: w.files.save_model(), _model),
+                lambda w: w.files.save_model(), _final_model),
         Menu("Export", (
             _export("report", "Report…", "One HTML page to send to a colleague", _results),
             _export("predictions", "Predictions…", "Each image's prediction, as CSV", _results),
             _export("areas", "Areas…", "Each image's estimated area and spots, as CSV",
-                    lambda w: _model(w) and _images(w)),
+                    lambda w: _final_model(w) and _images(w)),
             _export("marks", "Marks…", "Your marks, as CSV", _has_marks),
             _export("labels", "Corrected labels…", "The labels with your edits, as CSV", _data),
-            _export("patterns", "Patterns…", "Each pattern's support and weight, as CSV", _model),
-            _export("features", "Image × pattern features…", "Every distance, as CSV", _model),
+            _export("patterns", "Patterns…", "Each pattern's support and weight, as CSV",
+                    _final_model),
+            _export("features", "Image × pattern features…", "Every distance, as CSV",
+                    _final_model),
             _export("bags", "Bags…", "The regions' vectors, for other tools", _regions),
             None,
             Command("plot", "Plot as PNG or SVG…", "",
@@ -192,7 +198,7 @@ MENUS = (
         Command("accept", "Accept predictions", "Ctrl+Shift+A",
                 "Give the selected images the classes that were predicted for them",
                 lambda w: corrections.accept_predictions(w.session, w.images.chosen_images()),
-                lambda w: _marked(w) and _model(w)),
+                lambda w: _marked(w) and _final_model(w)),
         None,
         Command("new_class", "New class…", "Ctrl+N", "Add a class, to move images into",
                 lambda w: prompts.add_class(w, w.session), _data),

@@ -57,6 +57,8 @@ def _counts(study: Study) -> list[str]:
     """What each step of the method has made, in the order of the pages."""
     counts = [count_of(len(study.dataset), study.noun)]
     if isinstance(study, Prepared):
+        if study.is_provisional:
+            counts[0] = f"Provisional: {len(study.extraction.described):,} of {counts[0]}"
         counts.append(count_of(len(study.extraction.bags.instances), study.kind.instance))
     if isinstance(study, Clustered):
         counts.append(count_of(len(study.clusters.clustering.centres), "cluster"))

@@ -96,7 +96,7 @@ def thumbnail(
             return Picture(key, lambda: bag_pixels(table[image], table, side))
         return Picture((key, made_by), partial(_matched_instances, study, image, side, prototypes))
     plain = photo(study.dataset.files(image), side, reading_of(study))
-    if overlay is Overlay.NONE or not isinstance(study, Prepared):
+    if overlay is Overlay.NONE or not isinstance(study, Prepared) or study.is_pending(image):
         return plain
 
     def draw() -> Pixels:

@@ -8,6 +8,13 @@ from milviewer.core.progress import Progress
 from milviewer.gui.state.session import Session
 
 
+def may_save_view(session: Session) -> bool:
+    """Ask before saving what a page shows, which may be provisional. A refusal is announced."""
+    if session.training.provisional:
+        session.announced.emit("These results are provisional: save them once they are final.")
+    return not session.training.provisional
+
+
 def start_saving(
     session: Session,
     title: str,

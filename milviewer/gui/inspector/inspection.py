@@ -128,7 +128,7 @@ def _of_classification(target: InspectionTarget, classification: Classification)
 
 def _of_image(target: InspectionTarget) -> Inspection:
     study, image = target.study, target.image
-    if study is None or image is None:
+    if study is None or image is None or study.is_pending(image):
         return Inspection(target)
     if not isinstance(study, Prepared):
         table = study.dataset.table

@@ -20,6 +20,7 @@ from milviewer.gui.widgets.controls import column, row, splitter
 from milviewer.gui.widgets.painting import class_icon
 from milviewer.gui.widgets.text import ElidedLabel, tip, unmnemonic
 from milviewer.workflow.inference.explanation import Reason
+from milviewer.workflow.pipeline.stages import Trained
 
 _CLASS_WIDTH = 115
 
@@ -156,6 +157,8 @@ class Inspector(QWidget):
 
     def _awaited(self) -> str:
         training = self.session.training
+        if training.provisional and training.reached(Trained):
+            return "The provisional model has not seen it. Its class will come with the final one."
         if training.running:
             return "Its class, and the reasons for it, will appear here in a moment."
         obstacle = training.study.obstacle if training.study else None

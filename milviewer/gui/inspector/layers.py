@@ -90,7 +90,7 @@ def map_layer(found: Inspection, question: Question, progress: Progress) -> Over
     """Slow: it reads the picture. A study's is mapped by the final model, which has every mark."""
     study, image, why = found.target.study, found.target.image, found.explanation
     try:
-        if isinstance(study, Trained) and image is not None:
+        if isinstance(study, Trained) and image is not None and not study.is_pending(image):
             asked = question.label if question.label in study.model.classes else None
             (label, where), normal = study.class_map(image, asked), study.model.normal
         elif why is not None:

@@ -7,11 +7,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
+from milviewer.core.phrases import count_of
 from milviewer.gui.background.jobs import Latest
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, panel, row
 from milviewer.gui.widgets.text import ElidedLabel, label
 from milviewer.workflow.inputs.study import Study
+from milviewer.workflow.pipeline.stages import Prepared
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -95,6 +97,8 @@ class Page(QWidget, Generic[K]):
         training = self.session.training
         if training.study is None:
             return f"{self.awaited} will appear here once you open a folder of pictures."
+        if training.running and training.provisional:
+            return f"{self.awaited} will appear here once every {training.study.noun} is described."
         if training.running:
             return f"{self.awaited} will appear here in a moment: learning is under way."
         stopped = f"{self.awaited} will appear here once you press Train."
@@ -126,9 +130,19 @@ class Page(QWidget, Generic[K]):
         training, study, ready = self.session.training, self.shown_study(), self.key() is not None
         outdated = ready and study is not None and training.is_outdated(study)
         self._updating.setText("Updating…" if outdated and training.running else "")
-        self._outdated.setText(training.error or "This no longer matches the settings or edits.")
-        self.notice.setVisible(
-            ready and (outdated or bool(training.error)) and not training.running
-        )
+        early = _provisional_note(study, training.running) if study else ""
+        said = " ".join(filter(None, (early, training.error)))
+        self._outdated.setText(said or "This no longer matches the settings or edits.")
+        self._train.setVisible(not training.running)
+        stale = (outdated or bool(training.error)) and not training.running
+        self.notice.setVisible(ready and (stale or bool(early)))
         self.waiting.setText("" if ready else self.waits_for())
         self._stack.setCurrentWidget(self.body if ready else self.waiting)
+
+
+def _provisional_note(study: Study, running: bool) -> str:
+    if not (isinstance(study, Prepared) and study.is_provisional):
+        return ""
+    count, of = len(study.extraction.described), count_of(len(study.dataset), study.noun)
+    then = "The final results will replace these." if running else "Press Train to go on."
+    return f"Provisional: from {count:,} of {of}. {then}"

@@ -107,8 +107,10 @@ class Sidebar(QWidget):
         for widget in (self.account, self._toggle, self.train):
             widget.setVisible(study is not None)
         news = list(study.news) if study else []
-        if isinstance(study, Clustered) and (
-            lost := names_without_cluster(study.edits, study.clusters.names)
+        if (
+            isinstance(study, Clustered)
+            and not study.is_provisional
+            and (lost := names_without_cluster(study.edits, study.clusters.names))
         ):
             news.append(f"{listed(lost)}: no cluster now. None is still mostly the same thing.")
         self._news.setText("\n".join(news))

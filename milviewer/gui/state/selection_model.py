@@ -62,14 +62,23 @@ class SelectionModel(QObject):
             self.current = replace(self.current, fold=None)
 
 
+def _same_regions(old: Study, new: Study) -> bool:
+    if not (isinstance(old, Prepared) and isinstance(new, Prepared)):
+        return False
+    if old.is_provisional:
+        was, now = old.extraction, new.extraction
+        return (was.identity, was.reading) == (now.identity, now.reading)
+    return old.extraction is new.extraction
+
+
 def _carried(selection: Selection, old: Study, new: Study) -> Selection:
     """The selection in the next study's numbers; what has no counterpart there is dropped."""
     if old.dataset.names != new.dataset.names and selection.image is not None:
-        image = new.dataset.positions.get(old.dataset.names[selection.image], 0)
-        selection = replace(selection, image=image, marked=(image,))
-    if selection.classification is None and not (
-        isinstance(old, Prepared) and isinstance(new, Prepared) and old.extraction is new.extraction
-    ):
+        names, positions = old.dataset.names, new.dataset.positions
+        marked = tuple(positions[names[one]] for one in selection.marked if names[one] in positions)
+        image = positions.get(names[selection.image], marked[0] if marked else 0)
+        selection = replace(selection, image=image, marked=marked or (image,))
+    if selection.classification is None and not _same_regions(old, new):
         selection = replace(selection, region=None)
     if not (
         isinstance(old, Trained)

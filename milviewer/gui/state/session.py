@@ -37,8 +37,8 @@ class Session(QObject):
 
     @property
     def model(self) -> Model | None:
-        """What classifies new images: a model opened from a file, or else the trained one."""
-        trained = self.training.reached(Trained)
+        """What classifies new images: a model opened from a file, or else the final one."""
+        trained = None if self.training.provisional else self.training.reached(Trained)
         return self.document.loaded_model or (trained.model if trained else None)
 
     @property

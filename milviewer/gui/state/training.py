@@ -20,7 +20,7 @@ from milviewer.workflow.pipeline.workers import Workers
 
 S = TypeVar("S", bound=Study)
 
-_Stage = tuple[Study, ImagePredictions, History]
+_Stage = tuple[Study, Labelling, ImagePredictions, History]
 
 
 class TrainingController(QObject):
@@ -64,6 +64,12 @@ class TrainingController(QObject):
         return self._document.pipeline.history if self._document.pipeline else History()
 
     @property
+    def provisional(self) -> Clustered | None:
+        """The shown study, if it comes from the first pictures alone."""
+        study = self.reached(Clustered)
+        return study if study and study.is_provisional else None
+
+    @property
     def explainer(self) -> Trained | None:
         """``completed``, so that evidence stays out-of-fold, unless its regions are gone."""
         trained, completed = self.reached(Trained), self.completed
@@ -89,8 +95,9 @@ class TrainingController(QObject):
             self._job.cancel()
         self._job = self.error = None
         if (pipeline := self._document.pipeline) is not None:
+            is_first = self.provisional is not None or self.reached(Prepared) is None
             job = self._job = self._jobs.stream(
-                partial(_stages, pipeline, self._workers),
+                partial(_stages, pipeline, self._workers, is_first),
                 self._arrive,
                 title="Learning",
                 ended=lambda: self._ended(job),
@@ -115,7 +122,7 @@ class TrainingController(QObject):
         self.labels_changed.emit()
 
     def _arrive(self, stage: _Stage) -> None:
-        (study, predictions, history), old = stage, self.study
+        (study, labelling, predictions, history), old = stage, self.study
         if isinstance(study, Completed):
             self._complete(study, predictions, history)
             return
@@ -127,7 +134,7 @@ class TrainingController(QObject):
             self.completed = None
         if self.completed is None:
             self.predictions = predictions
-        self.study, self.labelling = study, study.labelling
+        self.study, self.labelling = study, labelling
         if renumbered:
             self.renumbered.emit()
         self.study_changed.emit()
@@ -156,9 +163,14 @@ def _depth(study: Study) -> int:
     return sum(isinstance(study, stage) for stage in (Prepared, Clustered, Trained))
 
 
-def _stages(pipeline: Pipeline, workers: Workers, progress: Progress) -> Iterator[_Stage]:
+def _stages(
+    pipeline: Pipeline, workers: Workers, is_first: bool, progress: Progress
+) -> Iterator[_Stage]:
     """Every stage that the labels allow, with what it computes lazily computed here."""
     history = pipeline.history
+    if is_first and (early := pipeline.provisional(progress, workers)):
+        _ = pipeline.study.labelling.counts
+        yield early, pipeline.study.labelling, ImagePredictions.of(early), history
     for reach in (pipeline.prepared, pipeline.clustered, pipeline.trained, pipeline.completed):
         study = reach(progress, workers)
         _ = study.labelling.counts, study.untrained, study.normal
@@ -169,6 +181,6 @@ def _stages(pipeline: Pipeline, workers: Workers, progress: Progress) -> Iterato
             _ = study.evaluation.false_alarms
             history = history.after(study)
             _ = [run.scores for run in history.runs], history.latest and history.latest.tests
-        yield study, ImagePredictions.of(study), history
+        yield study, study.labelling, ImagePredictions.of(study), history
         if study.obstacle is not None and isinstance(study, Clustered):
             return

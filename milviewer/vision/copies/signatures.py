@@ -2,14 +2,13 @@
 
 import math
 import threading
-import weakref
-from tempfile import SpooledTemporaryFile
 
 import numpy as np
 import xxhash
 from PIL import Image
 
 from milviewer.core.arrays import Floats, Ints, Pixels
+from milviewer.core.spool import Spool
 from milviewer.vision.copies import framing, keypoints, thumbnails
 
 VERSION = 2
@@ -60,8 +59,7 @@ class Signatures:
         self.shapes: list[list[int]] = []
         self._hash = xxhash.xxh3_128()
         self._lock = threading.Lock()
-        self._thumbnails = SpooledTemporaryFile(_BYTES_IN_MEMORY)  # noqa: SIM115
-        weakref.finalize(self, self._thumbnails.close)
+        self._thumbnails = Spool(_BYTES_IN_MEMORY)
 
     def __len__(self) -> int:
         return len(self.shapes)
@@ -76,8 +74,7 @@ class Signatures:
         self.poses[picture] = record["poses"]
         self.descriptors[picture] = record["descriptors"]
         self.patterns[picture] = record["pattern"]
-        self._thumbnails.seek(picture * thumbnails.AREA)
-        self._thumbnails.write(record["thumbnail"].tobytes())
+        self._thumbnails.append(record["thumbnail"].tobytes())
         self.shapes.append(record["shape"].tolist())
         self._hash.update(row.tobytes())
 

@@ -61,6 +61,15 @@ class Study:
     def cases(self) -> Cases:
         return self.labelling.cases
 
+    @property
+    def is_provisional(self) -> bool:
+        """Whether its results come from the first pictures alone. Those are never saved."""
+        return False
+
+    def is_pending(self, image: int) -> bool:
+        """Whether the image is among those that provisional results leave out."""
+        return False
+
     @cached_property
     def labelling(self) -> Labelling:
         return Labelling.of(self.dataset, self.edits)

@@ -10,7 +10,7 @@ from milviewer.core.progress import Progress
 from milviewer.learning.clustering.clusters import Clustering
 from milviewer.learning.model import PatternModel, Predictions
 from milviewer.workflow.evaluation.cross_validation import Evaluation
-from milviewer.workflow.pipeline.extraction import Extraction
+from milviewer.workflow.pipeline.extraction import Extraction, ImageExtraction
 from milviewer.workflow.pipeline.kinds import Kinds
 from milviewer.workflow.pipeline.stages import Prepared
 
@@ -75,6 +75,8 @@ class StageCache:
     fold_learners: Memo[PatternModel] = field(default_factory=lambda: Memo(16))
     saved: Memo[Results] = field(default_factory=Memo)
     """A project's results. Another release may have made them, so they hold only together."""
+    provisional: "Memo[tuple[ImageExtraction, StageCache]]" = field(default_factory=Memo)
+    """The first pictures, with their own cache, so that nothing above is ever provisional."""
 
     def clear(self) -> None:
         for memo in vars(self).values():

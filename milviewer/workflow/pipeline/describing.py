@@ -1,9 +1,9 @@
 """From image files to their regions: in parallel, in order, and through the cache."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass
+from collections.abc import Generator, Sequence
+from concurrent.futures import Future, wait
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -27,6 +27,7 @@ from milviewer.workflow.pipeline.workers import Workers, awaited
 _BLOCK = 256
 """How many images are looked up at once, and how far the workers may run ahead."""
 _STORE_EVERY = 32
+_FINISHING_SECONDS = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,8 @@ class ImageDescriptor:
     """All that is kept of one image."""
 
     regions: Regions
-    signature: NDArray[Any]
+    signature: NDArray[Any] | None
+    """Only the search for near-copies needs it."""
     shape: tuple[int, int]
     digest: str
     """Of the bytes that were decoded, which alone may key it in the cache."""
@@ -47,12 +49,13 @@ class ImageDescriptor:
         regions = Regions(
             entry["vectors"], entry["map"], entry.get("context"), entry.get("weights")
         )
-        return cls(regions, entry["signature"], (rows, columns), digest, "partial" in entry)
+        return cls(regions, entry.get("signature"), (rows, columns), digest, "partial" in entry)
 
     def entry(self) -> dict[str, NDArray[Any]]:
         arrays = {name: array for name, array in vars(self.regions).items() if array is not None}
         arrays |= {"partial": np.array(True)} if self.is_partial else {}
-        return arrays | {"signature": self.signature, "shape": np.array(self.shape)}
+        arrays |= {} if self.signature is None else {"signature": self.signature}
+        return arrays | {"shape": np.array(self.shape)}
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,8 @@ class Describer:
 
     settings: RegionSettings
     reading: Reading
+    signs: bool = False
+    """Whether descriptions must have their signatures."""
 
     @property
     def identity(self) -> str:
@@ -74,9 +79,11 @@ class Describer:
                 regions = extractor.extract(reduced.pixels, progress)
             else:
                 regions = channels.extract_channels(extractor, reduced.channels, progress)
-            return ImageDescriptor(
-                regions, signature(reduced.pixels), reduced.full_shape, digest, reduced.is_partial
-            )
+            signed = signature(reduced.pixels) if self.signs else None
+        return ImageDescriptor(regions, signed, reduced.full_shape, digest, reduced.is_partial)
+
+    def are_cached(self, digests: Sequence[str | None]) -> list[bool]:
+        return [bool(hit) for hit in Cache().get_many([self._key(digest) for digest in digests])]
 
     def recall(self, files: ImageFiles, digest: str | None) -> ImageDescriptor:
         """The description of a picture that had this digest, from the cache if it is there."""
@@ -94,7 +101,7 @@ class Describer:
         digests: Sequence[str | None],
         workers: Workers,
         progress: Progress,
-    ) -> Iterator[ImageDescriptor | UnreadableImage]:
+    ) -> Generator[ImageDescriptor | UnreadableImage, None, None]:
         """Yield an answer for each picture, in order. Those with no digest pass the cache by."""
         make_extractor(self.settings).prepare(progress)
         progress.start("Finding regions", len(pictures))
@@ -110,15 +117,16 @@ class Describer:
                         known = digests[first : first + _BLOCK]
                         hits = cache.get_many([self._key(digest) for digest in known])
                         for n, (digest, hit) in enumerate(zip(known, hits, strict=True), first):
-                            waiting.append(
-                                ImageDescriptor.from_entry(hit, digest)
-                                if digest and hit
-                                else pool.submit(describe, pictures[n])
-                            )
-                    coming = waiting.popleft()
-                    answer = _settled(coming, progress)
-                    is_new = digests[done] and answer is not coming
-                    if is_new and isinstance(answer, ImageDescriptor):
+                            old = ImageDescriptor.from_entry(hit, digest or "") if hit else None
+                            if old is None:
+                                waiting.append(pool.submit(describe, pictures[n]))
+                            elif self.signs and old.signature is None:
+                                waiting.append(pool.submit(self._signed, pictures[n], old))
+                            else:
+                                waiting.append(old)
+                    answer = _settled(waiting[0], progress)
+                    is_new = answer is not waiting.popleft()
+                    if is_new and digests[done] and isinstance(answer, ImageDescriptor):
                         fresh[self._key(answer.digest)] = answer.entry()
                     if len(fresh) >= _STORE_EVERY:
                         cache.put_many(fresh)
@@ -126,10 +134,16 @@ class Describer:
                     yield answer
                     progress.advance()
             finally:
-                for coming in waiting:
-                    if isinstance(coming, Future):
-                        coming.cancel()
+                late = [one for one in _stopped(waiting) if one.digest in digests]
+                fresh |= {self._key(one.digest): one.entry() for one in late}
                 cache.put_many(fresh)
+
+    def _signed(self, files: ImageFiles, known: ImageDescriptor) -> ImageDescriptor:
+        reduced, digest = read_hashed(files, make_extractor(self.settings).read_side, self.reading)
+        if digest != known.digest:
+            return self.describe(files)
+        with single_threaded_blas():
+            return replace(known, signature=signature(reduced.pixels))
 
     def _key(self, digest: str | None) -> str:
         return f"{self._method}|{digest}" if digest else ""
@@ -138,6 +152,12 @@ class Describer:
     def _method(self) -> str:
         views = f" views-{channels.VERSION}" if self.reading.channels else ""
         return f"{SIGNATURE_VERSION}|{self.identity}{views}|{self.reading.identity}"
+
+
+def _stopped(waiting: deque[ImageDescriptor | Future[ImageDescriptor]]) -> list[ImageDescriptor]:
+    """Cancel what has not begun. The rest is worth keeping, since an edit starts the job again."""
+    begun = [one for one in waiting if isinstance(one, Future) and not one.cancel()]
+    return [one.result() for one in wait(begun, _FINISHING_SECONDS).done if not one.exception()]
 
 
 def _settled(

@@ -1,15 +1,11 @@
 """The stage that turns a dataset into bags."""
 
-import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from tempfile import SpooledTemporaryFile
-from typing import Any
 
 import numpy as np
 import xxhash
-from numpy.typing import NDArray
 
 from milviewer.core.arrays import Ints, Pixels
 from milviewer.core.bags import Bags
@@ -23,14 +19,12 @@ from milviewer.data.images.loading import Reading
 from milviewer.data.images.survey import Measures, Survey, survey
 from milviewer.vision.copies.search import NO_COPIES, Copies, near_copies
 from milviewer.vision.copies.signatures import Signatures
-from milviewer.vision.regions.extractor import make_extractor
 from milviewer.workflow.inference.bag_previews import instance_pixels
 from milviewer.workflow.inference.previews import region_crop
-from milviewer.workflow.pipeline.describing import Describer
+from milviewer.workflow.pipeline.describing import Describer, ImageDescriptor
+from milviewer.workflow.pipeline.gathering import Gathering
 from milviewer.workflow.pipeline.workers import Workers
 from milviewer.workflow.settings import Settings
-
-_BLOCK_BYTES = 40_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,8 +62,13 @@ class Extraction:
         return None
 
     @cached_property
+    def described(self) -> Ints:
+        """The images that have a bag. Only in a provisional extraction are the others' empty."""
+        return np.flatnonzero(self.bags.sizes)
+
+    @cached_property
     def exact_copies(self) -> Ints:
-        return pairs_of_equal(self.digests)
+        return pairs_of_equal([digest or None for digest in self.digests])
 
     def scale_of(self, images: Ints) -> PixelScale:
         """The scale of brightness that these images would have on their own."""
@@ -120,7 +119,9 @@ class ImageExtraction(Extraction):
     def at_scale(self, scale: PixelScale, workers: Workers, progress: Progress) -> Extraction:
         return _rescaled(self, scale, workers, progress)
 
-    def region_map(self, image: int) -> Ints:
+    def region_map(self, image: int) -> Ints | None:
+        if not self.bags.sizes[image]:
+            return None
         # Maps stay in the cache, so that memory stays small.
         return self.describer.recall(self.dataset.files(image), self.digests[image]).regions.map
 
@@ -130,40 +131,34 @@ class ImageExtraction(Extraction):
         return region_crop(self.describer, files, digest, region, side)
 
 
-class _Stack:
-    """Rows that come one lot at a time. Many wait in a temporary file until they are joined."""
-
-    def __init__(self) -> None:
-        self._file = SpooledTemporaryFile(_BLOCK_BYTES)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        self._count, self._like = 0, np.empty(0)
-
-    def add(self, rows: NDArray[Any]) -> None:
-        self._file.write(rows.tobytes())
-        self._count, self._like = self._count + len(rows), rows
-
-    def joined(self) -> NDArray[Any]:
-        """All the rows. The file shrinks as they are read, since it may itself lie in memory."""
-        matrix = np.empty((self._count, *self._like.shape[1:]), self._like.dtype)
-        content = matrix.ravel().view(np.uint8)
-        for start in reversed(range(0, len(content), _BLOCK_BYTES)):
-            self._file.seek(start)
-            self._file.readinto(content[start:].data)
-            self._file.truncate(start)
-        return matrix
-
-    def __bool__(self) -> bool:
-        return bool(self._count)
-
-
 def extract(
     dataset: Dataset, settings: Settings, workers: Workers, progress: Progress
 ) -> Extraction:
     if dataset.table is not None:
         return _from_table(dataset, dataset.table)
     dataset, found, reading = surveyed(dataset, settings, workers, progress)
-    describer = Describer(settings.regions, reading)
-    return _described(dataset, found, describer, workers, progress, with_copies=True)
+    describer = Describer(settings.regions, reading, signs=True)
+    return _described(dataset, found, describer, workers, progress)
+
+
+def partly_extracted(
+    dataset: Dataset, described: Mapping[int, ImageDescriptor], describer: Describer
+) -> ImageExtraction:
+    """An extraction that numbers all the images, of which only these have regions yet."""
+    images, count, gathering = sorted(described), len(dataset), Gathering()
+    sizes, shapes, digests = np.zeros(count, np.int64), np.zeros((count, 2), np.int64), [""] * count
+    for image in images:
+        gathering.add(described[image].regions)
+        shapes[image], digests[image] = described[image].shape, described[image].digest
+    bags, context = gathering.bags(describer.settings), None
+    sizes[images] = bags.sizes
+    if bags.context is not None:
+        context = np.zeros((count, bags.context.shape[1]), bags.context.dtype)
+        context[images] = bags.context
+    bags = replace(bags, starts=np.cumsum(sizes) - sizes, sizes=sizes, context=context)
+    return ImageExtraction(
+        dataset, bags, tuple(digests), {}, NO_COPIES, describer, shapes, (None,) * count
+    )
 
 
 def _copies(signatures: Signatures, progress: Progress) -> Copies:
@@ -199,12 +194,10 @@ def _described(
     describer: Describer,
     workers: Workers,
     progress: Progress,
-    with_copies: bool = False,
 ) -> ImageExtraction:
     pictures, digests = dataset.pictures, list(found.digests)
-    vectors, weights, contexts, areas = _Stack(), _Stack(), _Stack(), _Stack()
-    signatures = Signatures(len(pictures))
-    read, sizes, shapes, problems = [], [], [], {}
+    gathering, signatures = Gathering(), Signatures(len(pictures))
+    read, shapes, problems = [], [], {}
     for image, answer in enumerate(
         describer.describe_all(pictures, found.digests, workers, progress)
     ):
@@ -213,15 +206,10 @@ def _described(
             continue
         read.append(image)
         digests[image] = answer.digest
-        sizes.append(len(answer.regions.vectors))
         shapes.append(answer.shape)
-        vectors.add(answer.regions.vectors)
-        areas.add(answer.regions.areas)
-        signatures.add(answer.signature)
-        if answer.regions.weights is not None:
-            weights.add(answer.regions.weights)
-        if answer.regions.context is not None:
-            contexts.add(answer.regions.context[None])
+        gathering.add(answer.regions)
+        if describer.signs and answer.signature is not None:
+            signatures.add(answer.signature)
     unreadable = {dataset.names[image]: digests[image] for image in problems}
     dataset = without_unreadable(dataset, problems)
     if not read:
@@ -229,21 +217,13 @@ def _described(
         cause = "".join(f" ({skipped.path}: {skipped.reason})" for skipped in first)
         raise MilviewerError(f"No image in {dataset.source} can be read{cause}: check the files.")
     with workers.for_algebra():
-        copies = _copies(signatures, progress) if with_copies else NO_COPIES
+        copies = _copies(signatures, progress) if describer.signs else NO_COPIES
     # The search and the vectors each take gigabytes in a large set, so they take turns.
     del signatures
-    bags = Bags.packed(
-        vectors.joined(),
-        sizes,
-        weights=weights.joined() if weights else None,
-        context=contexts.joined() if contexts else None,
-        standardised=make_extractor(describer.settings).standardised,
-        areas=areas.joined(),
-    )
     known = tuple(digests[image] or "" for image in read)
     return ImageExtraction(
         dataset,
-        bags,
+        gathering.bags(describer.settings),
         known,
         unreadable,
         copies,
@@ -259,7 +239,7 @@ def _rescaled(
     count = len(old.dataset)
     scaled = [n for n, one in enumerate(old.measures) if one and (one.whole or scale.channels)]
     found = Survey(tuple(old.digests[n] for n in scaled), tuple(old.measures[n] for n in scaled))
-    describer = replace(old.describer, reading=replace(old.reading, scale=scale))
+    describer = Describer(old.describer.settings, replace(old.reading, scale=scale))
     new = _described(old.dataset.take(scaled), found, describer, workers, progress)
     if len(new.dataset) < len(scaled):
         lost = new.dataset.skipped[-1]

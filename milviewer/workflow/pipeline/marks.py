@@ -32,12 +32,13 @@ class PlacedMark:
 
 
 def place_marks(marks: tuple[Mark, ...], extraction: Extraction) -> tuple[PlacedMark, ...]:
-    """Those whose pictures are still there, and still large enough."""
+    """Those whose pictures are still there, described, and large enough."""
     if not isinstance(extraction, ImageExtraction):
         return ()
     placed, dataset = [], extraction.dataset
     for mark in marks:
-        if (image := dataset.positions.get(mark.image)) is None:
+        image = dataset.positions.get(mark.image)
+        if image is None or not extraction.bags.sizes[image]:
             continue
         down, across = ((np.array([mark.y, mark.x]) + 0.5) / extraction.shapes[image]).tolist()
         if 0 < down < 1 and 0 < across < 1:

@@ -24,6 +24,7 @@ from milviewer.workflow.pipeline.extraction import Extraction, content_digests, 
 from milviewer.workflow.pipeline.grouping import group_images
 from milviewer.workflow.pipeline.keys import StageKeys
 from milviewer.workflow.pipeline.kinds import Kinds
+from milviewer.workflow.pipeline.provisional import first_pictures
 from milviewer.workflow.pipeline.stages import (
     Clustered,
     Clusters,
@@ -83,6 +84,27 @@ class Pipeline:
         """Take these as this study's results, instead of computing them."""
         self._cache.saved.put(self._keys, results)
 
+    def provisional(self, progress: Progress, workers: Workers = ALL_CORES) -> Clustered | None:
+        """A `Trained` stage from the first pictures, if the rest will be long. It is only to show.
+
+        Where the labels allow no model, it has the clusters alone.
+        """
+        key, cache = self._keys.extraction, self._cache
+        if cache.extractions.peek(key) or self.results().learner:
+            return None
+        earlier, own = cache.provisional.peek(key) or (None, StageCache())
+        if (first := first_pictures(self.study, earlier, workers, progress)) is None:
+            return None
+        if first is not earlier:
+            own = StageCache()
+            own.extractions.put(key, _with_kinds(first))
+            cache.provisional.put(key, (first, own))
+        pipeline = Pipeline(self.study, own)
+        if self.study.obstacle is not None:
+            return pipeline.clustered(progress, workers)
+        hindered = pipeline.prepared(progress, workers).obstacle
+        return None if hindered else pipeline.trained(progress, workers)
+
     def prepared(self, progress: Progress, workers: Workers = ALL_CORES) -> Prepared:
         def prepare() -> Prepared:
             study, extract = self.study, partial(self._extracted, progress, workers)
@@ -104,7 +126,8 @@ class Pipeline:
         def cluster() -> Clustering:
             if study.obstacle is None:
                 return data.cluster(study.training, progress)
-            return fit_clustering(data.bags, None, data.settings, progress)
+            described = data.bags.take(study.extraction.described)
+            return fit_clustering(described, None, data.settings, progress)
 
         with workers.for_algebra():
             if (learner := self.results().learner) is not None:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
 from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
 from milviewer.core.progress import Progress
@@ -41,6 +43,34 @@ class Prepared(Study):
     extraction: Extraction
     kinds: Kinds
     grouping: Grouping
+
+    @property
+    def is_provisional(self) -> bool:
+        return len(self.extraction.described) < len(self.dataset)
+
+    def is_pending(self, image: int) -> bool:
+        return not self.extraction.bags.sizes[image]
+
+    @cached_property
+    def labelling(self) -> Labelling:
+        """Pending images count as excluded, so that no fit or figure includes them."""
+        whole = Labelling.of(self.dataset, self.edits)
+        return replace(whole, excluded=whole.excluded | (self.extraction.bags.sizes == 0))
+
+    @property
+    def obstacle(self) -> str | None:
+        if self.is_provisional and (obstacle := self._as_read.obstacle):
+            return obstacle
+        return super().obstacle
+
+    @cached_property
+    def _as_read(self) -> Study:
+        return Study(self.source, self.dataset, self.settings, self.edits)
+
+    @cached_property
+    def untrained(self) -> Ints:
+        """A provisional model predicts for none, since a prediction can be accepted and saved."""
+        return np.empty(0, np.int64) if self.is_provisional else super().untrained
 
     def training_data(self, labelling: Labelling) -> TrainingData:
         bags = replace(self.extraction.bags, groups=self.grouping.groups)
@@ -140,7 +170,12 @@ class Trained(Clustered):
     def explain(self, image: int, fold: int | None = None) -> Explanation:
         """By the final model, since there are no folds yet."""
         model = self.model
-        if image in self.training:
+        if self.is_provisional:
+            count, of = len(self.extraction.described), len(self.dataset)
+            own = ", this one among them" * (image in self.training)
+            title = f"a provisional model, from {count:,} of {of:,} images{own}"
+            model = replace(model, title=title)
+        elif image in self.training:
             model = replace(model, title=f"the trained model, which learned from this {self.unit}")
         return self.explain_by(model, image)
 

@@ -156,6 +156,8 @@ class ClassifyPage(Page[tuple[Model | None]]):
             if session.document.loaded_model is not None or study is None:
                 return f"Using the model file {model.title}, with {classes}."
             return f"Using the model learned from {study.dataset.source.name}, with {classes}."
+        if session.training.provisional and session.training.reached(Trained):
+            return "Answers wait for the final model."
         if session.training.running:
             return "The model is still being learned."
         reason = session.training.error or (study.obstacle if study else None)

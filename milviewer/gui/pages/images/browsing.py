@@ -138,7 +138,7 @@ def _plain_views(data: ImageData, misjudged: Bools) -> dict[Subset, Ints]:
         suspects = data.evaluation.probably_mislabelled
         views[Subset.MISJUDGED] = np.flatnonzero(misjudged & telling)
         views[Subset.SUSPECTS] = suspects[misjudged[suspects]]
-    if isinstance(data.study, Prepared):
+    if isinstance(data.study, Prepared) and not data.study.is_provisional:
         grouping = data.study.grouping
         for view, sets in (
             (Subset.COPIES, grouping.copies),

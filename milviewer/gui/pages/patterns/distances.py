@@ -21,12 +21,14 @@ def match_images(
     study: Trained, prototypes: Sequence[int], progress: Progress
 ) -> tuple[Floats, Bools]:
     """Each image's mean distance to the prototypes, and which of them are found in it."""
-    parts = []
-    for _, bags in study.extraction.bags.chunks(_ROWS_AT_ONCE):
+    count, images = len(study.dataset), study.extraction.described
+    distances, found = np.full(count, np.inf), np.zeros((count, len(prototypes)), bool)
+    for span, bags in study.extraction.bags.take(images).chunks(_ROWS_AT_ONCE):
         progress.check()
-        parts.append(study.model.learner.match(bags, np.array(prototypes)))
-    distances = np.concatenate([part.distances for part in parts]).mean(axis=1, dtype=np.float64)
-    return distances, np.concatenate([part.found for part in parts])
+        matches = study.model.learner.match(bags, np.array(prototypes))
+        distances[images[span]] = matches.distances.mean(axis=1, dtype=np.float64)
+        found[images[span]] = matches.found
+    return distances, found
 
 
 @dataclass(frozen=True, eq=False)

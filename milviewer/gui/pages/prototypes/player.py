@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from milviewer.core.arrays import Floats
 from milviewer.core.cores import single_threaded_blas
 from milviewer.gui.background.jobs import Latest
-from milviewer.gui.background.saving import start_saving
+from milviewer.gui.background.saving import may_save_view, start_saving
 from milviewer.gui.pages.prototypes.gif import Recorder
 from milviewer.gui.pages.prototypes.matches import MatchStrip
 from milviewer.gui.pages.prototypes.narration import caption, headline
@@ -99,6 +99,8 @@ class Player(QWidget):
             self._arrive((playback.replay.own, True))
 
     def export_gif(self) -> None:
+        if not may_save_view(self._session):
+            return
         if (playback := self.playback) is None:
             self._session.announced.emit("There is no replay to export yet.")
         elif path := ask_save_path(self, "Export the replay", "replay", {"GIF animation": ".gif"}):

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import QAbstractGraphicsShapeItem, QGraphicsLineItem
 
 from milviewer.core.files import replacing
 from milviewer.core.progress import Progress
-from milviewer.gui.background.saving import start_saving
+from milviewer.gui.background.saving import may_save_view, start_saving
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.dialogs import ask_save_path
 from milviewer.gui.widgets.painting import SYMBOL_INDENT, paint_bullet
@@ -69,6 +69,8 @@ class SavePlot(QAction):
         self._caption, self._classes = caption, tuple(classes)
 
     def _ask_and_save(self) -> None:
+        if not may_save_view(self._session):
+            return
         name, kinds = self.plot.accessibleName(), {"PNG picture": ".png", "SVG drawing": ".svg"}
         if path := ask_save_path(self.plot, "Save the plot", name, kinds):
             with self._laid_out() as size:
