@@ -97,8 +97,13 @@ def _inspect(watch: Watch) -> None:
             "inspecting an image",
             partial(session.selection.select, image=image, overlay=overlay),
         )
+    large = window.panes.large
+    _act(watch, "the large viewer", window.panes.enlarge, _REDRAW_SECONDS)
+    for name in ("Next picture", "Previous picture"):
+        _act(watch, "the large viewer", _button(large, name).click, _REDRAW_SECONDS)
     for name in ("Zoom in", "Zoom in", "Zoom in", "Fit the picture"):
-        _act(watch, "zooming an image", _button(window.inspector, name).click, _REDRAW_SECONDS)
+        _act(watch, "zooming an image", _button(large, name).click, _REDRAW_SECONDS)
+    _act(watch, "the large viewer", window.panes.go_back)
     for index in reversed(range(len(Overlay))):
         _act(watch, "overlays on thumbnails", partial(_choose, window, "Thumbnail overlay", index))
     for _ in range(2):

@@ -72,6 +72,15 @@ def click_row(view, row, column=0, modifier=Qt.NoModifier):
     QTest.mouseClick(view.viewport(), Qt.LeftButton, modifier, view.visualRect(index).center())
 
 
+def press(window, *keys):
+    """Each key goes to whatever has the focus."""
+    window.activateWindow()  # Without a window manager, a closed pop-up leaves none active.
+    QApplication.processEvents()
+    for key in keys:
+        QTest.keyClick(window.focusWidget(), key)
+        settle(window)
+
+
 def go_to(window, title):
     """Click a page's tab, and give the page once it has drawn."""
     page, bar = window.pages[title], window.tabs.tabBar()

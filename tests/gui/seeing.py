@@ -30,7 +30,7 @@ def inspected(window):
 
 def overlay_in_sight(window):
     settle(window)
-    return next(one.text() for one in window.inspector.picture.switch.values() if one.isChecked())
+    return window.inspector.picture.overlays.currentText()
 
 
 def last_edit(window):

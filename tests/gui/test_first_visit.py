@@ -43,7 +43,7 @@ def find_what_marks(window, name):
     best = page.matches.best.tile(0)
     assert (best.label, best.figure, best.title) == (name, "#1", "found")
     assert window.inspector.name.text() in best.hint
-    assert window.inspector.picture.switch[Overlay.MATCHES].isChecked()
+    assert window.inspector.picture.overlays.currentText() == Overlay.MATCHES.value
 
 
 def find_how_it_was_found(window, name):

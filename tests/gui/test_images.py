@@ -218,3 +218,15 @@ def test_the_filter_follows_a_renamed_class(image_window):
     corrections.rename_class(session, page.filters.classes.currentText(), "zebra")
     settle(image_window)
     assert (page.filters.classes.currentText(), len(page.grid)) == ("zebra", 12)
+
+
+def test_a_filter_leaves_the_users_selection_alone(table_window):
+    window, grid = table_window, table_window.images.grid
+    click_row(grid, 57)
+    for box, entry in (("Sort", "Surest"), ("Sort", "By name"), ("Class", "ash")):
+        pick(window, box, entry)
+        assert (inspected(window), grid.verticalScrollBar().value()) == ("Bag b57", 0)
+    QTest.keyClicks(control(window, "Find by name"), "b1")
+    click_row(grid, 2)  # Before the result has come.
+    settle(window)
+    assert (inspected(window), names(window)[0]) == ("Bag b6", "b12")

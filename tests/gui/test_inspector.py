@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
-from PySide6.QtCore import QPoint, QPointF, QSizeF, Qt
+from PySide6.QtCore import QPointF, QSizeF, Qt
 from PySide6.QtTest import QTest
 
 from milviewer.gui.inspector.picture.source_image import Rendering
@@ -11,7 +10,7 @@ from milviewer.gui.inspector.picture.viewport import Viewport
 from milviewer.vision.drawing.overlays import draw_evidence
 from milviewer.workflow.inference.places import where_is
 from tests.gui.choosing import pick, take
-from tests.gui.person import click, click_row, control, settle, texts, wait_until
+from tests.gui.person import click, click_row, settle, texts
 from tests.gui.seeing import (
     inspected,
     last_edit,
@@ -20,8 +19,7 @@ from tests.gui.seeing import (
 
 
 def overlay(window, name):
-    click(control(window.inspector, f"{name} overlay"))
-    settle(window)
+    pick(window, "Overlay", name)
     return window.inspector.picture.viewer.whole
 
 
@@ -90,39 +88,6 @@ def test_matches_follow_the_selected_pattern_or_a_clicked_reason(image_window):
     reason = window.inspector.story.reasons[0]
     click(reason)
     assert reason.lines[1] == " + ".join(legend(window)[:-1]) + " (in its fold)"
-
-
-def test_no_opacity_leaves_the_photo(image_window):
-    window, viewer = image_window, image_window.inspector.picture.viewer
-    overlay(window, "Photo")
-    photo = viewer.grab().toImage()
-    overlay(window, "Evidence")
-    assert viewer.grab().toImage() != photo
-    QTest.keyClick(control(window, "Overlay opacity"), Qt.Key_Home)
-    assert viewer.grab().toImage() == photo
-
-
-def test_zooming_in_shows_detail_that_the_whole_view_lacks(window, tmp_path):
-    fine = np.zeros((1500, 2000, 3), np.uint8)
-    fine[:, np.arange(2000) % 4 < 2] = 255
-    (tmp_path / "one").mkdir()
-    Image.fromarray(fine).save(tmp_path / "one/stripes.png")
-    window.files.open_path(tmp_path / "one", settings={"features": "classic"})
-    settle(window)
-    viewer = window.inspector.picture.viewer
-    assert viewer.whole.photo.std() < 40
-    for _ in range(8):
-        QTest.keyClick(viewer, Qt.Key_Plus)
-    wait_until(lambda: viewer.close_up is not None)
-    assert viewer.close_up.photo.std() > 100
-    left = viewer.viewport.in_sight[0]
-    QTest.mousePress(viewer, Qt.LeftButton, pos=QPoint(150, 80))
-    QTest.mouseMove(viewer, QPoint(50, 80))
-    QTest.mouseRelease(viewer, Qt.LeftButton, pos=QPoint(50, 80))
-    assert viewer.viewport.in_sight[0] > left
-    assert window.session.selection.current.region is None
-    click(control(window, "Fit the picture"))
-    assert viewer.viewport.in_sight == pytest.approx((0, 0, 1, 1))
 
 
 def test_new_region_settings_are_previewed_before_they_are_applied(image_window):

@@ -6,7 +6,7 @@ from PIL import Image
 
 from milviewer.data.tables.marks import Mark
 from milviewer.vision.drawing.overlays import MAP_COLOUR
-from tests.gui.choosing import take
+from tests.gui.choosing import pick, take
 from tests.gui.person import answering, choose, click, click_row, control, go_to, settle, texts
 from tests.leaves import write_leaves
 
@@ -44,8 +44,7 @@ def rows_of(path):
 
 def test_the_map_outlines_lesions_and_marks_change_it(leaf_window, leaves, tmp_path):
     window, viewer = leaf_window, leaf_window.inspector.picture.viewer
-    click(control(window, "Map overlay"))
-    settle(window)
+    pick(window, "Overlay", "Map")
     before = legend(window)
     assert before[0] == "rust"
     assert before[1].endswith("2 spots")
@@ -56,7 +55,9 @@ def test_the_map_outlines_lesions_and_marks_change_it(leaf_window, leaves, tmp_p
         np.argwhere(truth).mean(axis=0), abs=15
     )
 
-    click(control(window, "Ignore things like this"))
+    click(control(window.inspector, "Large viewer"))
+    settle(window)
+    click(control(window.panes.large, "Ignore"))
     click_pixel(window, 8, 140)
     (mark,) = window.session.document.edits.marks
     assert (mark.image, mark.kind) == ("rust/0.png", "ignore")
@@ -106,13 +107,16 @@ def test_classify_exports_masks_and_spots(leaf_window, leaves, tmp_path):
     window, page = leaf_window, go_to(leaf_window, "Classify")
     page.add_paths([leaves / "scab/1.png"])
     settle(window)
+    click(control(window.inspector, "Large viewer"))
     click(control(window, "Map overlay"))
+    settle(window)
+    assert not window.inspector.picture.viewer.marking.isVisible()
+    click(control(window, "Back"))
     for entry, path in (("Masks as pictures…", tmp_path), ("Spots as CSV…", tmp_path / "s.csv")):
         with answering(path):
             take(control(page, "Export").menu(), entry)
     settle(window)
     assert legend(window)[0] == "scab"
-    assert not window.inspector.picture.viewer.marking.isVisible()
     pixels = np.count_nonzero(Image.open(tmp_path / "1-mask.png"))
     assert sum(int(row["pixels"]) for row in rows_of(tmp_path / "s.csv")) == pytest.approx(
         pixels, rel=0.1

@@ -7,9 +7,11 @@ from milviewer.gui.app import about, prompts
 from milviewer.gui.app.prompts import export
 from milviewer.gui.app.theme import MODES
 from milviewer.gui.app.workspace import Workspace
+from milviewer.gui.inspector.picture.large_viewer import LargeViewer
 from milviewer.gui.state import corrections
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.widgets.dialogs import show_reading
+from milviewer.gui.widgets.navigation import ZOOM_STEP
 from milviewer.gui.widgets.plots.plot_files import SavePlot
 from milviewer.workflow.pipeline.stages import Prepared, Trained
 
@@ -25,6 +27,8 @@ class Command:
     run: Callable[[Workspace], object]
     enabled: Callable[[Workspace], object] = lambda window: True
     checked: Callable[[Workspace], bool] | None = None
+    yields: bool = False
+    """Its key goes to the focused control first, and only then to the window."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,20 @@ def _uses(role: str) -> Callable[[Workspace], object]:
 
 
 def _replay(window: Workspace) -> object:
-    return _model(window) and window.prototypes.isVisible()
+    return _model(window) and window.prototypes.isVisible() and not _large(window)
+
+
+def _inspected(window: Workspace) -> bool:
+    selection = window.session.selection.current
+    return selection.image is not None or selection.classification is not None
+
+
+def _large(window: Workspace) -> bool:
+    return _anything(window) and window.panes.is_large
+
+
+def _viewing(key: str, text: str, shortcut: str, run: Callable[[LargeViewer], object]) -> Command:
+    return Command(key, text, shortcut, "In the large viewer", lambda w: run(w.panes.large), _large)
 
 
 def _export(key: str, text: str, hint: str, enabled: Callable[[Workspace], object]) -> Command:
@@ -224,10 +241,30 @@ MENUS = (
     Menu("&View", (
         *(_page(number, title) for number, title in enumerate(PAGES, 1)),
         None,
+        Command("large", "Large viewer", "Space", "Fill the page with the picture, or go back",
+                lambda w: w.panes.go_back() if _large(w) else w.panes.enlarge(),
+                lambda w: _large(w) or _inspected(w), _large, yields=True),
+        Menu("In the large viewer", (
+            _viewing("previous", "Previous picture", "Left", lambda large: large.step(-1)),
+            _viewing("next", "Next picture", "Right", lambda large: large.step(1)),
+            _viewing("flick", "Overlay off or on", "O", lambda large: large.flick()),
+            _viewing("zoom_in", "Zoom in", "+", lambda large: large.viewer.zoom(ZOOM_STEP)),
+            _viewing("zoom_out", "Zoom out", "-", lambda large: large.viewer.zoom(1 / ZOOM_STEP)),
+            _viewing("fit", "Fit the picture", "0", lambda large: large.viewer.zoom(0)),
+            _viewing("pixels", "Actual pixels", "1", lambda large: large.viewer.zoom_to_pixels()),
+        )),
+        Command("escape", "Go back, or cancel", "Esc",
+                "Leave the large viewer; outside it, stop the running job",
+                lambda w: w.panes.go_back() if _large(w) else w.session.jobs.cancel_shown(),
+                lambda w: _large(w) or w.session.jobs.status),
+        None,
         Menu("Overlay", tuple(_overlay(n, overlay) for n, overlay in enumerate(Overlay, 1))),
         Menu("Theme", tuple(map(_theme, MODES))),
         Command("settings", "Settings", "Ctrl+,", "Show or hide the settings",
-                lambda w: w.sidebar.toggle_settings(), _data),
+                lambda w: w.panes.toggle_settings(), _data),
+        Command("inspector", "Inspector", "Ctrl+B", "Show or hide the picture and its explanation",
+                lambda w: w.panes.toggle_inspector(), lambda w: _anything(w) and not _large(w),
+                lambda w: _anything(w) and w.panes.has_inspector),
         None,
         Command("play", "Play or pause the replay", "K", "On the Prototypes page",
                 lambda w: w.prototypes.player.transport.toggle_playing(), _replay),
@@ -240,7 +277,7 @@ MENUS = (
         Command("train", "Train and evaluate", "Ctrl+T",
                 "Learn with the present settings, and test on images that were kept aside",
                 lambda w: w.session.document.apply_draft(), _data),
-        Command("cancel", "Cancel", "Esc", "Stop the running job. Earlier results stay",
+        Command("cancel", "Cancel", "", "Stop the running job. Earlier results stay",
                 lambda w: w.session.jobs.cancel_shown(), lambda w: w.session.jobs.status),
         Command("test_data", "Test on separate data…", "",
                 "Score the model on a second folder or table, instead of cross-validating",

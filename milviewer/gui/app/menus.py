@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QIcon, QKeySequence
 from PySide6.QtWidgets import QMenu, QPushButton
 
@@ -62,6 +62,8 @@ class Menus(QObject):
             else:
                 action = QAction(item.text, made, checkable=item.checked is not None)
                 action.setShortcut(QKeySequence(item.shortcut))
+                if item.yields:
+                    action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
                 action.setStatusTip(item.hint)
                 action.triggered.connect(partial(self._run, item))
                 made.addAction(action)

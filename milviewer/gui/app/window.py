@@ -1,27 +1,28 @@
 """The main window: it lays out the parts, and routes drops to them."""
 
-from PySide6.QtCore import QByteArray, QSettings, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
+from PySide6.QtCore import QByteArray, QSettings, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeyEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QStackedWidget
 
 from milviewer.data.tables.bags.reading import is_bag_table
 from milviewer.gui.app.failures import Failures
 from milviewer.gui.app.menus import Menus
+from milviewer.gui.app.panes import Panes
 from milviewer.gui.app.status import StatusBar
 from milviewer.gui.app.theme import ART
 from milviewer.gui.app.welcome import Welcome
 from milviewer.gui.app.workspace import Workspace
-from milviewer.gui.inspector.inspector import Inspector
 from milviewer.gui.inspector.picture.viewer import Viewer
 from milviewer.gui.pages.classify.pasting import files_in
 from milviewer.gui.sidebar.sidebar import Sidebar
-from milviewer.gui.widgets.controls import splitter
 from milviewer.gui.widgets.dialogs import ask
 from milviewer.gui.widgets.focus_ring import FocusRing
 from milviewer.workflow.pipeline.workers import ALL_CORES, Workers
 from milviewer.workflow.storage.suffixes import MODEL_SUFFIX, PROJECT_SUFFIX
 
-_FIRST_SIZE = (1440, 860)
+_FIRST_SIZE = QSize(1440, 860)
+_FRAME = QSize(16, 48)
+"""Room for the title bar and the borders, whose size is unknown until the window shows."""
 
 
 class Window(Workspace):
@@ -35,15 +36,14 @@ class Window(Workspace):
         self.menus = Menus(self)
         self.setStatusBar(StatusBar(session, self.menus.button("cancel", "Cancel")))
 
-        self.sidebar, self.inspector = Sidebar(session, self.menus.button), Inspector(session)
+        self.sidebar = Sidebar(session, self.menus.button)
+        self.panes = Panes(session, self.sidebar, self.tabs)
+        self.inspector = self.panes.inspector
         self.welcome = Welcome(self.files, self.menus, self.windowIcon())
-        parts = ((self.sidebar, 1), (self.tabs, 1), (self.inspector, 1))
-        self._views, self._panes = QStackedWidget(), splitter(Qt.Orientation.Horizontal, *parts)
+        self._views = QStackedWidget()
         self._views.addWidget(self.welcome)
-        self._views.addWidget(self._panes)
+        self._views.addWidget(self.panes)
         self.setCentralWidget(self._views)
-        for pane, stretch in enumerate((0, 5, 2)):
-            self._panes.setStretchFactor(pane, stretch)
         FocusRing(self, (QAbstractScrollArea, Viewer))
         # Last, since under a style sheet Qt restyles a widget whenever an ancestor gets a parent.
         session.theme.choose(str(QSettings().value("theme", "system")))
@@ -58,10 +58,18 @@ class Window(Workspace):
             session.training.results_changed,
             session.theme.changed,
             self.tabs.currentChanged,
+            self.panes.changed,
         ):
             signal.connect(self.menus.update)
         self._follow()
         QTimer.singleShot(0, self, self._offer_unsaved)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """A Space that no control took plays the replay if that is in sight, or else enlarges."""
+        if event.key() == Qt.Key.Key_Space and not (event.modifiers() or event.isAutoRepeat()):
+            self.commands["play" if self.commands["play"].isEnabled() else "large"].trigger()
+        else:
+            super().keyPressEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if files_in(event.mimeData()) or event.mimeData().hasImage():
@@ -94,8 +102,8 @@ class Window(Workspace):
             return
         settings = QSettings()
         settings.setValue("geometry", self.saveGeometry())
-        if self._panes.isVisible():
-            settings.setValue("panes", self._panes.saveState())
+        if self.panes.isVisible():
+            self.panes.remember()
         self.hide()
         self.session.jobs.close()
         self.files.close()
@@ -106,17 +114,14 @@ class Window(Workspace):
         QTimer.singleShot(0, self, self.close)
 
     def _restore_geometry(self) -> None:
-        geometry, panes = QSettings().value("geometry"), QSettings().value("panes")
+        geometry = QSettings().value("geometry")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
-            room = self.screen().availableSize()
-            self.resize(min(_FIRST_SIZE[0], room.width()), min(_FIRST_SIZE[1], room.height()))
-        if not (isinstance(panes, QByteArray) and self._panes.restoreState(panes)):
-            self._panes.setSizes([220, 730, 330])
+            self.resize(_FIRST_SIZE.boundedTo(self.screen().availableSize() - _FRAME))
 
     def _follow(self) -> None:
         title = self.files.title
         if title and self._views.currentWidget() is self.welcome:
-            self._views.setCurrentWidget(self._panes)
+            self._views.setCurrentWidget(self.panes)
             self.tabs.setFocus()
         elif not title:
             self._views.setCurrentWidget(self.welcome)

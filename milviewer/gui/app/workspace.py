@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QTabWidget
 
 from milviewer.gui.app.files import Files
+from milviewer.gui.app.panes import Panes
 from milviewer.gui.pages.base import Page
 from milviewer.gui.pages.classify.page import ClassifyPage
 from milviewer.gui.pages.clusters.page import ClustersPage
@@ -22,6 +23,7 @@ from milviewer.workflow.pipeline.workers import Workers
 class Workspace(QMainWindow):
     sidebar: Sidebar
     """It has buttons for commands, and so is made after them."""
+    panes: Panes
 
     def __init__(self, workers: Workers) -> None:
         super().__init__()
@@ -40,6 +42,7 @@ class Workspace(QMainWindow):
         session.page_requested.connect(self.show_page)
 
     def show_page(self, title: str) -> None:
+        self.panes.go_back()
         self.tabs.setCurrentWidget(self.pages[title])
 
     def choose_theme(self, mode: str) -> None:

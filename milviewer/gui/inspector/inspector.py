@@ -54,7 +54,7 @@ class Inspector(QWidget):
         scroll.setWidget(self.story)
         self.picture.setContentsMargins(0, 0, 0, 4)
         self.story.setContentsMargins(0, 8, 0, 0)
-        halves = splitter(Qt.Orientation.Vertical, (self.picture, 1), (scroll, 1))
+        halves = splitter(Qt.Orientation.Vertical, (self.picture, 1), (scroll, 2))
         heading = row((self.name, 1), self.label)
         self.setLayout(column(heading, self.case, (halves, 1), margin=10, spacing=6))
         self._set_target(None)

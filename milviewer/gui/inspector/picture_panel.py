@@ -1,16 +1,9 @@
-"""The upper part of the inspector: the picture or the bag, and the controls of its overlay."""
+"""The upper part of the inspector: the picture or the bag, its legend and its overlay."""
 
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import (
-    QButtonGroup,
-    QSizePolicy,
-    QSlider,
-    QStackedWidget,
-    QToolButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from milviewer.gui.background.jobs import Latest
 from milviewer.gui.inspector.inspection import Inspection, InspectionTarget
@@ -30,13 +23,12 @@ from milviewer.gui.inspector.picture.loader import ImageLoader
 from milviewer.gui.inspector.picture.viewer import Viewer
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.controls import IconButton, column, described, panel, row
-from milviewer.gui.widgets.navigation import ZOOM_STEP
+from milviewer.gui.widgets.controls import chooser, column, panel, row
 from milviewer.gui.widgets.table import TableView
-from milviewer.gui.widgets.text import label
+from milviewer.gui.widgets.text import label, tip
 from milviewer.workflow.inference.explanation import Reason
 
-_HINTS = {
+OVERLAY_HINTS = {
     Overlay.NONE: "The picture alone",
     Overlay.REGIONS: "The regions that the picture was cut into",
     Overlay.CLUSTERS: "Each region in the colour of its cluster, or only the selected cluster",
@@ -60,40 +52,40 @@ class PicturePanel(QWidget):
         self.viewer.region_chosen.connect(self._choose_region)
         self.instances = TableView(session, "Instances", side=24)
         self.instances.chosen.connect(self._choose_region)
-        self._stack = QStackedWidget()
-        self._stack.addWidget(self.viewer)
-        self._stack.addWidget(self.instances)
+        self.stack = QStackedWidget()
+        self.stack.addWidget(self.viewer)
+        self.stack.addWidget(self.instances)
         self.preview_text = label(wrap=True)
         self.preview = panel(row(self.preview_text, margin=6), "notice")
         self.preview.hide()
         self.legend = Legend(session)
         self.channels = ChannelSwitches()
         self.channels.switched.connect(self._show_channels)
-        self.opacity = described(QSlider(Qt.Orientation.Horizontal), "Overlay opacity")
-        self.opacity.setRange(0, 100)
-        self.opacity.setValue(100)
-        self.opacity.valueChanged.connect(lambda percent: self.viewer.set_opacity(percent / 100))
-        self.switch = self._overlay_buttons()
-        zooms = (
-            IconButton(icon, name, partial(self.viewer.zoom, times))
-            for icon, name, times in (
-                ("magnify-minus-outline", "Zoom out", 1 / ZOOM_STEP),
-                ("magnify-plus-outline", "Zoom in", ZOOM_STEP),
-                ("fit-to-screen-outline", "Fit the picture", 0),
-            )
+        self.overlays = chooser("Overlay", "What is drawn on the picture", 7)
+        for number, overlay in enumerate(Overlay):
+            self.overlays.addItem(overlay.value)
+            hint = tip(OVERLAY_HINTS[overlay])
+            self.overlays.setItemData(number, hint, Qt.ItemDataRole.ToolTipRole)
+        self.overlays.activated.connect(
+            lambda number: session.selection.select(overlay=list(Overlay)[number])
         )
-        fading = row(label("Overlay", "muted"), (self.opacity, 1), row(*zooms, spacing=0))
-        self._controls = panel(column(row(*self.switch.values(), spacing=0), fading, spacing=2))
-        self.setLayout(
-            column(
-                (self._stack, 1),
-                self.legend,
-                self.channels,
-                self.preview,
-                self._controls,
-                spacing=4,
-            )
-        )
+        below = row((self.legend, 1), self.overlays)
+        self.view = panel(column((self.stack, 1), below, self.channels, self.preview, spacing=4))
+        """All that the panel shows. The large viewer borrows it."""
+        self._place = column(self.view)
+        self.setLayout(self._place)
+
+    def lend(self) -> QWidget:
+        self.hide()
+        self.overlays.hide()
+        self.viewer.set_large(True)
+        return self.view
+
+    def take_back(self) -> None:
+        self.viewer.set_large(False)
+        self._place.addWidget(self.view)
+        self.overlays.setHidden(self.viewer.isHidden())
+        self.show()
 
     def set_target(self, target: InspectionTarget | None) -> None:
         """Its inspection follows through `draw`."""
@@ -104,9 +96,10 @@ class PicturePanel(QWidget):
         else:
             self.channels.hide()
         is_bag = target is not None and target.files is None
-        self._stack.setCurrentWidget(self.instances if is_bag else self.viewer)
-        self._controls.setVisible(not is_bag)
-        self._controls.setEnabled(target is not None)
+        self.stack.setCurrentWidget(self.instances if is_bag else self.viewer)
+        self.view.setFocusProxy(self.instances if is_bag else self.viewer)
+        self.overlays.setHidden(is_bag or self.viewer.is_large)
+        self.overlays.setEnabled(target is not None)
         if target is None or target.files is None:
             self.loader.close("Select a picture to see it here.")
             self.legend.show_keys(())
@@ -145,7 +138,7 @@ class PicturePanel(QWidget):
 
     def _draw_picture(self, found: Inspection, question: Question, reason: Reason | None) -> None:
         selection = self._session.selection.current
-        self.switch[selection.overlay].setChecked(True)
+        self.overlays.setCurrentText(selection.overlay.value)
         if selection.overlay is Overlay.MAP:
             self._mapping.request(partial(map_layer, found, question))
         else:
@@ -159,27 +152,12 @@ class PicturePanel(QWidget):
         namer = None if layer.is_preview else partial(region_caption, found, question)
         self.loader.draw(layer.regions, layer.paint, namer)
         self.legend.show_keys(layer.keys)
-        self.opacity.setEnabled(layer.paint is not None)
         self.preview.setVisible(found.target.preview is not None and overlay is Overlay.REGIONS)
         self.preview_text.setText(
             "Preview of the new settings. Train applies them to all pictures."
             if layer.is_preview
             else "No preview: DINOv2 is not on this computer yet. Train downloads it."
         )
-
-    def _overlay_buttons(self) -> dict[Overlay, QToolButton]:
-        group, buttons = QButtonGroup(self), {}
-        for number, overlay in enumerate(Overlay):
-            made = described(QToolButton(), f"{overlay.value} overlay", _HINTS[overlay])
-            made.setText(overlay.value)
-            made.setCheckable(True)
-            made.setProperty("role", "segment")
-            made.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-            made.setMinimumWidth(40)
-            group.addButton(made, number)
-            buttons[overlay] = made
-        group.idClicked.connect(lambda n: self._session.selection.select(overlay=list(Overlay)[n]))
-        return buttons
 
     def _choose_region(self, region: int | None) -> None:
         found = self._found

@@ -21,6 +21,8 @@ class Session(QObject):
     page_requested = Signal(str)
     images_requested = Signal(object)
     """An `ImageSet` for the Images page."""
+    enlarge_requested = Signal(object)
+    """The gallery whose list the large viewer goes through, or None for the page's own."""
     announced = Signal(str)
     """A passing message for the status bar."""
 

@@ -13,7 +13,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyleOptionViewItem
 
 from milviewer.core.arrays import Ints
@@ -65,6 +65,8 @@ TileMaker = Callable[[int, int], Tile]
 class Gallery(QListView):
     chosen = Signal(int)
     """The user clicked this position, or moved to it with the keyboard."""
+    moved = Signal()
+    """Another tile is the current one, for whatever reason, or their number has changed."""
 
     def __init__(
         self, session: Session, name: str, side: int = 96, lines: int = 1, *, classes: bool = True
@@ -91,7 +93,11 @@ class Gallery(QListView):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
         self.clicked.connect(self._choose)
+        self.doubleClicked.connect(self._enlarge)
         self.selectionModel().currentChanged.connect(self._choose)
+        # Queued, since the gallery's own signals are blocked while a page marks a tile.
+        for signal in (self.selectionModel().currentChanged, self._model.modelReset):
+            signal.connect(self.moved, Qt.ConnectionType.QueuedConnection)
         self._unrevealed = False
         self.verticalScrollBar().rangeChanged.connect(self._reveal)
         session.pixmaps.arrived.connect(self.viewport().update)
@@ -108,6 +114,11 @@ class Gallery(QListView):
     def picture_side(self) -> int:
         """The side to ask pictures for, in device pixels."""
         return round(self._side * self.devicePixelRatioF())
+
+    @property
+    def position(self) -> int | None:
+        """That of the current tile."""
+        return self.currentIndex().row() if self.currentIndex().isValid() else None
 
     def tile(self, position: int) -> Tile:
         return self._make(position, self.picture_side)
@@ -127,12 +138,16 @@ class Gallery(QListView):
         self._side = side
         self._fit_cells()
 
+    def choose(self, position: int | None) -> None:
+        """Go to a tile as the user would."""
+        index = self._model.index(-1 if position is None else position)
+        flags = QItemSelectionModel.SelectionFlag.ClearAndSelect
+        self.selectionModel().setCurrentIndex(index, flags)
+
     def set_current(self, position: int | None) -> None:
         """Mark a tile, or none, without `chosen`."""
         with QSignalBlocker(self):
-            index = self._model.index(-1 if position is None else position)
-            flags = QItemSelectionModel.SelectionFlag.ClearAndSelect
-            self.selectionModel().setCurrentIndex(index, flags)
+            self.choose(position)
 
     def mark_among(self, items: Ints, item: int | None, scroll: bool = True) -> None:
         """Mark the tile that shows ``item``, where the tiles show ``items`` in order."""
@@ -147,6 +162,12 @@ class Gallery(QListView):
         width = max(least, room // max(1, room // least)) if self.isWrapping() else least
         caption = self._lines * self._rows * self.fontMetrics().height() + (3 if self._lines else 0)
         return QSize(width, least + caption)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() != Qt.Key.Key_Space or event.modifiers():
+            super().keyPressEvent(event)
+        elif len(self) and not event.isAutoRepeat():
+            self._enlarge(self._model.index(self.position or 0))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_cells()
@@ -218,7 +239,14 @@ class Gallery(QListView):
             self._unrevealed = False
             self.scrollTo(self.currentIndex())
 
+    def _enlarge(self, index: QModelIndex) -> None:
+        if not self.selectionModel().isSelected(index):
+            self.choose(index.row())
+        self.chosen.emit(index.row())
+        self._session.enlarge_requested.emit(self)
+
     def _choose(self, index: QModelIndex) -> None:
-        self._unrevealed = index.isValid() and not self.visualRect(index).isValid()
+        unplaced = index.isValid() and not self.visualRect(index).isValid()
+        self._unrevealed = unplaced and self.hasAutoScroll()
         if index.isValid():
             self.chosen.emit(index.row())

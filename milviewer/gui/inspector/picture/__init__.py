@@ -1,1 +1,1 @@
-"""The inspector's zoomable picture: its viewer, its loading, its channels and its marks."""
+"""The inspector's zoomable picture: its two sizes, its loading, its channels and its marks."""

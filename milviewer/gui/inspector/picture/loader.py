@@ -44,7 +44,10 @@ class ImageLoader(QObject):
         """Start on a file. `draw` should follow, or after a moment it is shown bare."""
         if (files, reading, digest) == self._file:
             return
+        # With other channels it is the same picture, and stays where it was zoomed to.
+        showing = self._showing and self._file is not None and self._file[0] == files
         self._stop()
+        self._showing = showing
         viewer, self._file = self._viewer, (files, reading, digest)
         side = round(max(viewer.width(), viewer.height()) * viewer.devicePixelRatioF())
         self.original = SourceImage(

@@ -1,4 +1,4 @@
-"""The viewer's tool for marks: three buttons over the picture, and the marks on it."""
+"""The viewer's tool for marks: three buttons, and the marks on the picture."""
 
 from functools import partial
 
@@ -11,11 +11,12 @@ from milviewer.gui.inspector.picture.viewport import Viewport
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, described, row
+from milviewer.gui.widgets.text import label
 
-_TOOLS: dict[MarkKind, tuple[str, str, str]] = {
-    "here": ("map-marker-plus-outline", "It shows here", "where the picture's class shows"),
-    "not here": ("map-marker-minus-outline", "Not here", "where the picture's class does not show"),
-    "ignore": ("eye-off-outline", "Ignore things like this", "what should never count"),
+_TOOLS: dict[MarkKind, tuple[str, str]] = {
+    "here": ("map-marker-plus-outline", "where the picture's class shows"),
+    "not here": ("map-marker-minus-outline", "where the picture's class does not show"),
+    "ignore": ("eye-off-outline", "what should never count, such as the background"),
 }
 _COLOURS: dict[MarkKind, str] = {"here": "#12813a", "not here": "#c62828", "ignore": "#404650"}
 _STROKES: dict[MarkKind, tuple[tuple[int, int], ...]] = {
@@ -36,14 +37,14 @@ class MarkingTool(QWidget):
         self.kind: MarkKind | None = None
         """What a click means; None while clicks select regions."""
         self.buttons: dict[MarkKind, IconButton] = {}
-        for kind, (icon, name, target) in _TOOLS.items():
+        for kind, (icon, target) in _TOOLS.items():
+            name = kind.capitalize()
             made = self.buttons[kind] = IconButton(icon, name, partial(self._choose, kind))
             made.setCheckable(True)
-            described(made, name, f"{name}: then click {target}. A click on a mark removes it.")
-        self.setLayout(row(*self.buttons.values(), margin=1, spacing=0))
-        self.setProperty("role", "tools")
-        self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
-        self.setCursor(Qt.CursorShape.ArrowCursor)
+            made.setText(name)
+            made.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+            described(made, name, f"Teach the model: choose this, then click {target}.")
+        self.setLayout(row(label("Mark", "muted"), row(*self.buttons.values(), spacing=0)))
         self.hide()
         session.training.labels_changed.connect(self._follow)
         session.training.reset.connect(self.let_go)
@@ -54,7 +55,9 @@ class MarkingTool(QWidget):
 
     @property
     def prompt(self) -> str:
-        return "" if self.kind is None else f"Click {_TOOLS[self.kind][2]}"
+        if self.kind is None:
+            return ""
+        return f"Click {_TOOLS[self.kind][1]}. A click on a mark removes it."
 
     def take_up(self) -> None:
         """The viewer now shows the selected picture."""
@@ -64,6 +67,10 @@ class MarkingTool(QWidget):
     def let_go(self) -> None:
         self._shown = None
         self.hide()
+
+    def put_away(self) -> None:
+        if self.kind is not None:
+            self._choose(self.kind)
 
     def click(self, point: QPointF, viewport: Viewport) -> None:
         """Make a mark of the chosen kind, or remove the one that is there."""
@@ -100,7 +107,7 @@ class MarkingTool(QWidget):
         for kind, button in self.buttons.items():
             button.setEnabled(kind == "ignore" or bool(has_class))
         if self.kind and (self._shown is None or not self.buttons[self.kind].isEnabled()):
-            self._choose(self.kind)
+            self.put_away()
         self._viewer.update()
 
     def _choose(self, kind: MarkKind) -> None:

@@ -66,8 +66,12 @@ class SourceImage:
         times = min(times, _LARGEST_CLOSE_UP / (last - first).max())
         source = self._source(times * size.min(), min(whole.full_shape))
         progress.check()
-        left, top, right, bottom = np.concatenate([first / size, last / size]).tolist()
-        width, height = np.ceil((last - first) * times).astype(int).tolist()
+        corners, finer = np.array([first, last]) / size, np.array(source.shape[1::-1])
+        if (finer > size).all():  # And along the file's pixels, which at 100 % then stay sharp.
+            corners = np.round(corners * finer) / finer
+        left, top, right, bottom = corners.ravel().tolist()
+        sides = np.round((corners[1] - corners[0]) * finer * (times * size[0] / finer[0]))
+        width, height = np.maximum(sides, last - first).astype(int).tolist()
         photo = _resampled(source, (left, top, right, bottom), width, height)
         fitted = whole.regions
         if fitted is not None:
@@ -108,7 +112,7 @@ def _rendering(
 
 def _resampled(source: Pixels, box: Box, width: int, height: int) -> Pixels:
     """Only the part is handed to Pillow, which would otherwise copy the whole picture."""
-    edges = np.multiply(box, source.shape[1::-1] * 2)
+    edges = np.multiply(box, source.shape[1::-1] * 2).round(6)
     x, y = np.floor(edges[:2]).astype(int).tolist()
     part = np.ascontiguousarray(source[y : math.ceil(edges[3]), x : math.ceil(edges[2])])
     left, top, right, bottom = (edges - (x, y, x, y)).tolist()

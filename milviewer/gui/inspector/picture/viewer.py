@@ -1,4 +1,4 @@
-"""The large picture: zoom, pan, and regions to point at."""
+"""The inspected picture, small or large: zoom, pan, and regions to point at."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -20,13 +20,15 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QWidget
 
+from milviewer.core.arrays import Bools
 from milviewer.core.phrases import percent
 from milviewer.gui.background.pixmaps import as_pixmap
 from milviewer.gui.inspector.picture.marking import MarkingTool
-from milviewer.gui.inspector.picture.source_image import Rendering
+from milviewer.gui.inspector.picture.source_image import Box, Rendering
 from milviewer.gui.inspector.picture.viewport import Viewport
+from milviewer.gui.state.selection import Selection
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.controls import described
+from milviewer.gui.widgets.controls import IconButton, described
 from milviewer.gui.widgets.navigation import ARROW_KEYS, ZOOM_KEYS, wheel_zoom
 from milviewer.gui.widgets.painting import paint_badge
 from milviewer.vision.drawing.outlines import borders
@@ -40,9 +42,11 @@ _STEPS: dict[int, int] = {Qt.Key.Key_PageDown: 1, Qt.Key.Key_PageUp: -1}
 _MARK_COLOURS = [0, qRgba(255, 255, 255, 70), qRgba(0, 0, 0, 170), qRgba(255, 255, 255, 255)]
 _HINT = (
     "Click a region to select it and its cluster. Scroll, or press + and −, to zoom; drag, or "
-    "press the arrows, to pan; 0 fits. Page Up and Page Down go through the regions. With a "
+    "press Shift and an arrow, to pan. Page Up and Page Down go through the regions. With a "
     "kind of mark chosen, a click makes one, and so does Enter in the middle of the view."
 )
+_SMALL_HINT = "Click a region to select it and its cluster. Double-click to see the picture large."
+_Patch = tuple[QPixmap, Box]
 
 
 class _Pixmaps:
@@ -51,21 +55,38 @@ class _Pixmaps:
     def __init__(self, rendering: Rendering) -> None:
         self.rendering, self.photo = rendering, as_pixmap(rendering.photo)
         self.drawn = None if rendering.drawn is None else as_pixmap(rendering.drawn)
-        self._marked: tuple[int | None, int | None] = (None, None)
-        self._marks: QPixmap | None = None
+        self._patches: dict[bool, tuple[int, _Patch | None]] = {}
 
-    def marks(self, hovered: int | None, selected: int | None) -> QPixmap | None:
-        if (hovered, selected) != self._marked and (regions := self.rendering.regions) is not None:
-            marks = (regions == (-1 if hovered is None else hovered)).astype(np.uint8, order="C")
-            if selected is not None:
-                line = borders(regions == selected)
-                marks[borders(line)] = 2
-                marks[line] = 3
-            rows, columns = marks.shape
-            image = QImage(marks.data, columns, rows, columns, QImage.Format.Format_Indexed8)
-            image.setColorTable(_MARK_COLOURS)
-            self._marked, self._marks = (hovered, selected), QPixmap.fromImage(image)
-        return self._marks
+    def patch(self, region: int | None, outlined: bool) -> _Patch | None:
+        """A region's outline, or else its wash, and where that lies."""
+        if region is None or self.rendering.regions is None:
+            return None
+        if outlined not in self._patches or self._patches[outlined][0] != region:
+            inside = self.rendering.regions == region
+            self._patches[outlined] = region, _patch(inside, self.rendering.box, outlined)
+        return self._patches[outlined][1]
+
+
+def _patch(inside: Bools, box: Box, outlined: bool) -> _Patch | None:
+    """Only the region's own part: a whole large picture would be slow at each hover."""
+    rows, columns = (np.flatnonzero(inside.any(axis=axis)) for axis in (1, 0))
+    if not len(rows):
+        return None
+    size = np.array(inside.shape[::-1])
+    first = np.maximum([columns[0] - 2, rows[0] - 2], 0)
+    last = np.minimum([columns[-1] + 3, rows[-1] + 3], size)
+    part = inside[first[1] : last[1], first[0] : last[0]]
+    marks = part.astype(np.uint8, order="C")
+    if outlined:
+        line = borders(part)
+        marks[:] = 2 * borders(line)
+        marks[line] = 3
+    height, width = marks.shape
+    image = QImage(marks.data, width, height, width, QImage.Format.Format_Indexed8)
+    image.setColorTable(_MARK_COLOURS)
+    corners = box[:2] + np.array([first, last]) / size * np.subtract(box[2:], box[:2])
+    left, top, right, bottom = corners.ravel().tolist()
+    return QPixmap.fromImage(image), (left, top, right, bottom)
 
 
 class Viewer(QWidget):
@@ -88,7 +109,15 @@ class Viewer(QWidget):
         self._pressed: QPointF | None = None
         self._dragged = False
         self.marking = MarkingTool(session, self)
-        described(self, "Picture", _HINT)
+        self.is_large = False
+        self._before_click = Selection()
+        self._enlarge = IconButton(
+            "arrow-expand", "Large viewer", lambda: session.enlarge_requested.emit(None)
+        )
+        described(self._enlarge, "Large viewer", "See it large, and make marks on it (Space)")
+        self._enlarge.setProperty("role", "tools")
+        self._enlarge.setParent(self)
+        described(self, "Picture", _SMALL_HINT)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(120, 110)
@@ -131,6 +160,15 @@ class Viewer(QWidget):
         self.setAccessibleDescription(self.caption)
         self.update()
 
+    def set_large(self, large: bool) -> None:
+        """At either size it starts whole, with its overlay and no tool."""
+        self.is_large = large
+        self._enlarge.setHidden(large)
+        described(self, "Picture", _HINT if large else _SMALL_HINT)
+        self.marking.put_away()
+        self.set_opacity(1)
+        self.zoom(0)
+
     def set_opacity(self, opacity: float) -> None:
         self._opacity = opacity
         self.update()
@@ -138,6 +176,10 @@ class Viewer(QWidget):
     def zoom(self, times: float) -> None:
         """0 fits the picture."""
         self._move(self.viewport.zoomed(times))
+
+    def zoom_to_pixels(self) -> None:
+        """One pixel of the file to one of the screen, or the whole if that is larger."""
+        self.zoom(1 / (self.viewport.scale * self.devicePixelRatioF()))
 
     def region_at(self, point: QPointF) -> int | None:
         if self._name_of is None:
@@ -158,8 +200,9 @@ class Viewer(QWidget):
                 QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
             )
             painter.fillPath(frame, QColor(colours.raised))
-            painter.setClipPath(frame)
-            for layer in filter(None, (self._whole, self._close)):
+            if not self.is_large:  # Clipping to round corners is slow over so many pixels.
+                painter.setClipPath(frame)
+            for layer in self._layers():
                 self._paint_layer(painter, layer)
             painter.setPen(QColor(colours.muted))
             flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
@@ -178,8 +221,8 @@ class Viewer(QWidget):
                 paint_badge(painter, size, inner, Qt.AlignmentFlag.AlignTop)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.marking.adjustSize()
-        self.marking.move(self.width() - self.marking.width() - 4, 4)
+        self._enlarge.adjustSize()
+        self._enlarge.move(self.width() - self._enlarge.width() - 4, 4)
         self._move(replace(self.viewport, room=QSizeF(self.size())))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -188,6 +231,7 @@ class Viewer(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
             self._pressed, self._dragged = event.position(), False
+            self._before_click = self._session.selection.current
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._pressed is None:
@@ -209,8 +253,21 @@ class Viewer(QWidget):
             self.region_chosen.emit(None if region == self._selected else region)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self.marking.kind is None:
+        if self.marking.kind is not None:
+            return
+        # Its first click was not meant to select a region.
+        was, selection = self._before_click, self._session.selection
+        if (was.image, was.classification) == (
+            selection.current.image,
+            selection.current.classification,
+        ):
+            selection.select(
+                region=was.region, cluster=was.cluster, pattern=was.pattern, prototype=was.prototype
+            )
+        if self.is_large:
             self._move(self.viewport.zoomed(3 if self.viewport.zoom == 1 else 0, event.position()))
+        else:
+            self._session.enlarge_requested.emit(None)
 
     def leaveEvent(self, event: QEvent) -> None:
         self._hover(None)
@@ -219,7 +276,7 @@ class Viewer(QWidget):
         key, regions = event.key(), None if self.whole is None else self.whole.regions
         if key in ZOOM_KEYS:
             self.zoom(ZOOM_KEYS[key])
-        elif key in ARROW_KEYS:
+        elif key in ARROW_KEYS and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             self._move(self.viewport.panned(QPointF(*ARROW_KEYS[key]) * -_PAN_STEP))
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.marking.kind:
             self.marking.click(QRectF(self.rect()).center(), self.viewport)
@@ -239,10 +296,25 @@ class Viewer(QWidget):
         self.update()
         self.moved.emit()
 
+    def _layers(self) -> list[_Pixmaps]:
+        """Those that show: a close-up may cover all of the whole that is in sight."""
+        place, sight = self.viewport.place, self.viewport.in_sight
+        covered = self._close and place(self._close.rendering.box).contains(place(sight))
+        return list(filter(None, (None if covered else self._whole, self._close)))
+
     def _paint_layer(self, painter: QPainter, layer: _Pixmaps) -> None:
-        marks = layer.marks(self._hovered, None if self._name_of is None else self._selected)
-        for pixmap, opacity in ((layer.photo, 1.0), (layer.drawn, self._opacity), (marks, 1.0)):
-            if pixmap is not None:
-                painter.setOpacity(opacity)
-                painter.drawPixmap(self.viewport.place(layer.rendering.box), pixmap, pixmap.rect())
+        place, ratio = self.viewport.place(layer.rendering.box), self.devicePixelRatioF()
+        # Between the screen's pixels it would be blurred.
+        place.moveTopLeft(QPointF((place.topLeft() * ratio).toPoint()) / ratio)
+        if layer.drawn is None or self._opacity < 1:
+            painter.drawPixmap(place, layer.photo, layer.photo.rect())
+        if not self._opacity:
+            return
+        if layer.drawn is not None:
+            painter.setOpacity(self._opacity)
+            painter.drawPixmap(place, layer.drawn, layer.drawn.rect())
         painter.setOpacity(1)
+        selected = None if self._name_of is None else self._selected
+        patches = layer.patch(self._hovered, outlined=False), layer.patch(selected, outlined=True)
+        for pixmap, box in filter(None, patches):
+            painter.drawPixmap(self.viewport.place(box), pixmap, pixmap.rect())

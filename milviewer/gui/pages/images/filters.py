@@ -1,8 +1,8 @@
 """The controls above the grid: which images, in what order, and how they are drawn."""
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtGui import QStandardItemModel
-from PySide6.QtWidgets import QComboBox, QLineEdit, QSlider, QToolButton, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QToolButton, QWidget
 
 from milviewer.gui.pages.images.browsing import USUAL_ORDERS, Order, Query, Subset
 from milviewer.gui.pages.images.picker import Picker
@@ -10,10 +10,9 @@ from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.class_choosers import offer_classes
 from milviewer.gui.widgets.controls import chooser, column, described, row
-from milviewer.gui.widgets.text import label
 from milviewer.workflow.inputs.study import Study
 
-_SIDE_STEP = 16
+_LEAST_WIDTH = 88
 _USUAL_OVERLAYS = {Subset.CLUSTER: Overlay.CLUSTERS, Subset.PATTERN: Overlay.MATCHES}
 _VIEWS, _ORDERS, _OVERLAYS = list(Subset), list(Order), list(Overlay)
 
@@ -43,20 +42,16 @@ class Filters(QWidget):
         self.overlays.addItems([overlay.value for overlay in Overlay])
         self.picker = Picker(session)
         self.picker.hide()
-        self.sizes = described(QSlider(Qt.Orientation.Horizontal), "Thumbnail size")
-        self.sizes.setRange(4, 20)
-        self.sizes.setPageStep(2)
-        self.sizes.setValue(8)
-        self.sizes.setFixedWidth(90)
-        self.count = label(role="muted")
         self._rank(Order.NAME)
+        _fit_popup(self.orders)
         self.views.activated.connect(self._choose_view)
         self.overlays.activated.connect(self._choose_overlay)
         for signal in (self.classes.activated, self.words.textChanged, self.orders.activated):
             signal.connect(self.changed)
-        finding = row((self.views, 5), (self.classes, 4), (self.words, 4), (self.orders, 4))
-        looks = row(self.count, (self.picker, 100), None, self.overlays, self.sizes)
-        self.setLayout(column(finding, looks, spacing=6))
+        shares = {self.views: 6, self.classes: 5, self.words: 5, self.orders: 5, self.overlays: 4}
+        for control in shares:
+            control.setMinimumWidth(_LEAST_WIDTH)
+        self.setLayout(column(row(*shares.items(), spacing=6), self.picker, spacing=6))
 
     @property
     def chosen_view(self) -> Subset:
@@ -65,10 +60,6 @@ class Filters(QWidget):
     @property
     def overlay(self) -> Overlay:
         return _OVERLAYS[self.overlays.currentIndex()]
-
-    @property
-    def side(self) -> int:
-        return self.sizes.value() * _SIDE_STEP
 
     def query(self, study: Study) -> Query:
         """What the controls ask of this study. The picker shows only while it has a say."""

@@ -5,12 +5,10 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QMenu, QWidget
 
 from milviewer.core.arrays import Ints
-from milviewer.core.phrases import count_of
 from milviewer.gui.state import corrections
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.class_choosers import ClassMenu, class_button
 from milviewer.gui.widgets.controls import button, row
-from milviewer.gui.widgets.text import ElidedLabel
 from milviewer.workflow.evaluation.predictions import UNANSWERED
 from milviewer.workflow.inputs.labelling import UNLABELLED
 
@@ -19,12 +17,12 @@ class MarkedBar(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.summary = ElidedLabel(role="muted")
-        self.relabel = class_button(session, "Set class", "Give the selected ones a class")
+        hint = "Give the selected ones a class. Ctrl or Shift selects several."
+        self.relabel = class_button(session, "Set class", hint)
         self.accept = button("Accept prediction", self._accept, "Label each as it was predicted")
         hint = "Leave them out of learning and testing, or take them back. No file is touched."
         self.exclude = button("Exclude", self._toggle_excluded, hint)
-        self.setLayout(row((self.summary, 1), self.relabel, self.accept, self.exclude))
+        self.setLayout(row(self.relabel, self.accept, self.exclude))
         self.menu = QMenu(self)
         self.menu.setAccessibleName("Corrections")
         self.menu.addMenu(ClassMenu(session, self.menu))
@@ -34,9 +32,7 @@ class MarkedBar(QWidget):
 
     def follow(self, marked: Ints) -> None:
         """``marked`` are the selected images."""
-        session, labelling = self._session, self._session.training.labelling
-        summary = f"{count_of(len(marked), session.kind.bag)} selected"
-        self.summary.setText(summary if len(marked) > 1 else "Ctrl or Shift selects several")
+        labelling = self._session.training.labelling
         self.relabel.setEnabled(len(marked) > 0)
         self.exclude.setEnabled(len(marked) > 0)
         all_out = labelling is not None and len(marked) > 0 and labelling.excluded[marked].all()
@@ -46,7 +42,7 @@ class MarkedBar(QWidget):
         for one, action in self._actions.items():
             one.setAccessibleName(one.text())
             action.setText(one.text())
-            action.setEnabled(one.isEnabled())
+            action.setEnabled(one.isEnabledTo(self))
 
     def show_menu(self, at: QPoint) -> None:
         if self.relabel.isEnabled():

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSlider
 
 from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of
@@ -16,10 +17,10 @@ from milviewer.gui.pages.images.marked import MarkedBar
 from milviewer.gui.pages.images.notes import BAG_NOTE, NOTES, why_empty
 from milviewer.gui.pages.images.tiles import image_tile
 from milviewer.gui.state import corrections
-from milviewer.gui.state.selection import ImageSet, Overlay
+from milviewer.gui.state.selection import ImageSet, Overlay, Selection
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.controls import button, column, panel, row
-from milviewer.gui.widgets.text import label
+from milviewer.gui.widgets.controls import button, column, described, panel, row
+from milviewer.gui.widgets.text import ElidedLabel, label
 from milviewer.workflow.evaluation.predictions import UNANSWERED
 
 _TELLING_OVERLAYS = {
@@ -28,22 +29,29 @@ _TELLING_OVERLAYS = {
     Subset.PATTERN: Overlay.MATCHES,
 }
 """What the inspector turns to with each view."""
-_IN_SIGHT = 12
+_SIDE_STEP = 16
 
 
 class ImagesPage(Page[ImageData]):
     title = "Images"
-    sentence = "Everything in your data. Select one to see why it gets its class."
+    sentence = "Select one to see why it gets its class, or double-click to see it large."
     awaited = "Your pictures"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.shown: Arrangement | None = None
         self._sent: ImageSet | None = None
-        self._start_at_top = False
+        self._filtered_at: Selection | None = None
+        """The selection when a filter was changed, until that filter's result has come."""
         self._arranging: Latest[Arrangement] = Latest(session.jobs, self._arrive)
         self.filters = Filters(session)
-        self.grid = Grid(session, self.filters.side)
+        self.sizes = described(QSlider(Qt.Orientation.Horizontal), "Thumbnail size")
+        self.sizes.setRange(4, 20)
+        self.sizes.setPageStep(2)
+        self.sizes.setValue(8)
+        self.sizes.setFixedWidth(80)
+        self.count = ElidedLabel(role="muted")
+        self.grid = Grid(session, self.sizes.value() * _SIDE_STEP)
         self.bar = MarkedBar(session)
         self.note = label(wrap=True)
         self.show_all = button("Show all", self._show_set, "Leave this set, and clear the filters")
@@ -54,10 +62,11 @@ class ImagesPage(Page[ImageData]):
         noted.setContentsMargins(10, 5, 5, 5)
         self._noted = panel(noted, "card")
         self._noted.hide()
-        self.body.setLayout(column(self.filters, self._noted, (self.grid, 1), self.bar, spacing=6))
+        below = row(self.sizes, (self.count, 1), self.bar, spacing=12)
+        self.body.setLayout(column(self.filters, self._noted, (self.grid, 1), below, spacing=6))
         self.filters.changed.connect(self._filter_anew)
         self.filters.view_chosen.connect(self._enter_view)
-        self.filters.sizes.valueChanged.connect(lambda: self.grid.set_side(self.filters.side))
+        self.sizes.valueChanged.connect(lambda steps: self.grid.set_side(steps * _SIDE_STEP))
         self.grid.marked.connect(self._mark)
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.grid.customContextMenuRequested.connect(
@@ -89,7 +98,17 @@ class ImagesPage(Page[ImageData]):
         current = np.flatnonzero(images == selection.image)
         fits = self.grid.mark(positions, int(current[0]) if len(current) else None)
         self.bar.follow(marked)
+        self.count.setText(self._counted(len(marked)))
         return len(marked) <= 1 or (fits and len(positions) == len(marked))
+
+    def _counted(self, marked: int) -> str:
+        if self.shown is None:
+            return ""
+        if marked > 1:
+            return f"{count_of(marked, self.session.kind.bag)} selected"
+        total, count = len(self.shown.data.study.dataset), len(self.shown.images)
+        of_all = count_of(total, self.session.kind.bag)
+        return of_all if count == total else f"{count:,} of {of_all}"
 
     def chosen_images(self) -> tuple[int, ...]:
         """Those that a command applies to. On other pages, only the inspected one is seen."""
@@ -105,7 +124,7 @@ class ImagesPage(Page[ImageData]):
         if self._sent is not None:
             self.filters.reset(Order.NAME)
         self._arranging.cancel()
-        self.shown = self._sent = None
+        self.shown = self._sent = self._filtered_at = None
         self.grid.clear()
 
     def forget(self) -> None:
@@ -123,46 +142,62 @@ class ImagesPage(Page[ImageData]):
             self.session.selection.select(overlay=overlay)
 
     def _filter_anew(self) -> None:
-        self._start_at_top = True
+        self._filtered_at = self.session.selection.current
         self._arranging.cancel()
         self.refresh()
 
     def _arrive(self, shown: Arrangement) -> None:
         if shown.data.study is not self.session.training.study:
             return
-        before, self.shown = self._images(), shown
+        before, self.shown = self.shown, shown
         overlay = self.filters.overlay
         drawn_from = self.session.training.explainer if overlay is Overlay.EVIDENCE else None
         make = partial(image_tile, shown, drawn_from or shown.data.study, overlay)
         self.grid.show_tiles(len(shown.images), make, why_empty(shown))
         self._describe(shown)
-        if self.isVisible():
-            self._keep_place(before, shown.images)
+        filtered_at, self._filtered_at = self._filtered_at, None
+        if self.isVisible() and filtered_at is not None:
+            self._start_at_top(before, shown.images, filtered_at)
+        elif self.isVisible() and before is not None:
+            self._give_way(before, shown)
         # A correction must never reach images that the user cannot see to be selected.
         if not self._show_marked():
             self.session.selection.select(image=self.session.selection.current.image)
 
-    def _keep_place(self, before: Ints, now: Ints) -> None:
-        """A new filter starts at its top; a corrected image gives way to the next."""
-        image = self.session.selection.current.image
-        if self._start_at_top and len(now):
-            self._start_at_top = False
-            if moved := not np.array_equal(before, now):
-                self.grid.scrollToTop()
-            alone = len(self.session.selection.current.marked) == 1
-            if image is None or image not in (now[:_IN_SIGHT] if moved and alone else now):
-                self.session.selection.select(image=int(now[0]))
-        elif len(now) and image is not None and image in before and image not in now:
-            later = before[np.flatnonzero(before == image)[0] :]
+    def _start_at_top(self, before: Arrangement | None, now: Ints, filtered_at: Selection) -> None:
+        """A new list's first image is selected only if the user's is not in that list."""
+        selection = self.session.selection.current
+        if not len(now) or (before is not None and np.array_equal(before.images, now)):
+            return
+        chosen_since = (selection.image, selection.classification) != (
+            filtered_at.image,
+            filtered_at.classification,
+        )
+        if not chosen_since and (selection.image is None or selection.image not in now):
+            self.session.selection.select(image=int(now[0]))
+        self.grid.setAutoScroll(False)
+        self._show_marked()
+        self.grid.setAutoScroll(True)
+        self.grid.scrollToTop()
+
+    def _give_way(self, before: Arrangement, shown: Arrangement) -> None:
+        """An image that a correction takes off the list gives way to the next.
+
+        One that leaves it because the model has learned again stays selected.
+        """
+        image, old, now = self.session.selection.current.image, before.images, shown.images
+        if image is None or not len(now) or image not in old or image in now:
+            return
+        labellings = before.data.labelling, shown.data.labelling
+        if len({(one.class_of(image), bool(one.excluded[image])) for one in labellings}) > 1:
+            later = old[np.flatnonzero(old == image)[0] :]
             self.session.selection.select(
                 image=int(np.append(later[np.isin(later, now)], now[-1])[0])
             )
 
     def _describe(self, shown: Arrangement) -> None:
-        total, count = len(shown.data.study.dataset), len(shown.images)
+        count = len(shown.images)
         self.filters.show_counts(shown.counts)
-        of_all = count_of(total, self.session.kind.bag)
-        self.filters.count.setText(of_all if count == total else f"{count:,} of {of_all}")
         note = NOTES.get(shown.query.view, "") if self._sent is None else self._sent.title
         self.show_all.setVisible(bool(note) or self._sent is not None)
         note = note or ("" if shown.data.study.kind.has_pictures else BAG_NOTE)
