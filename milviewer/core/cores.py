@@ -21,6 +21,8 @@ R = TypeVar("R")
 core_limit: ContextVar[int | None] = ContextVar("core_limit", default=None)
 """How many cores the present thread may spread its work over."""
 
+_KEPT_BYTES = 16_000_000
+
 _lock = threading.Lock()
 _holders: list[None] = []
 _undo = ExitStack()
@@ -36,8 +38,11 @@ def usable_cores(at_most: int | None = None) -> int:
 
 @cache
 def _libraries() -> ThreadpoolController:
-    import numpy  # noqa: F401 - its BLAS must be loaded to be found
+    import numpy  # Its BLAS must be loaded to be found.
 
+    # Until glibc has freed one large block, it returns each picture's temporary arrays to the
+    # system, and faults their pages in again for the next: a fifth of classic features' time.
+    numpy.empty(_KEPT_BYTES, numpy.uint8)
     return ThreadpoolController()
 
 

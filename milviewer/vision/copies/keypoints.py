@@ -38,7 +38,8 @@ def keypoints(grey: Floats) -> tuple[Floats, Ints]:
 
     A pose is x, y, the blob's radius as a vector in its direction, and -1 if it was mirrored or 1.
     """
-    levels = np.stack([blurred(grey - grey.mean(), spread) for spread in _SPREADS])
+    centred = grey - grey.mean()
+    levels = np.stack([blurred(centred, spread) for spread in _SPREADS])
     x, y, level = _blobs(levels)
     radii = (_SPREADS[0] * 2 ** (level / 3)).astype(np.float32)
     rings = radii[:, None, None] * (_RADII[:, None] * _TURNS)

@@ -12,8 +12,11 @@ from milviewer.core.progress import Progress
 from milviewer.vision.copies.comparing import compare
 from milviewer.vision.copies.framing import framed_alike
 from milviewer.vision.copies.matching import Match, candidates, matches
-from milviewer.vision.copies.signatures import Signatures, squashed_signature
+from milviewer.vision.copies.signatures import Signatures
 from milviewer.vision.copies.thumbnails import is_sparse
+
+VERSION = 3
+"""Part of the cache key: raised whenever the search's answers change."""
 
 _ROUNDS = 3
 _BLOCK = 128
@@ -47,7 +50,8 @@ NO_COPIES = Copies(np.empty((0, 2), np.int64), np.empty((0, 2), np.int64))
 def near_copies(signatures: Signatures, progress: Progress) -> Copies:
     if len(signatures) < 2:
         return NO_COPIES
-    return _with_squashed(_searched(signatures, progress), signatures, progress)
+    found = _searched(signatures, NO_COPIES, progress)
+    return _with_squashed(found, signatures, progress)
 
 
 def _with_squashed(found: Copies, signatures: Signatures, progress: Progress) -> Copies:
@@ -59,32 +63,40 @@ def _with_squashed(found: Copies, signatures: Signatures, progress: Progress) ->
         return found
     pictures = np.concatenate([squares, long])
     squashed = Signatures(len(pictures))
-    for picture in progress.track("Looking for copies", pictures.tolist()):
-        squashed.add(squashed_signature(signatures.thumbnail(picture)))
-    more = _searched(squashed, progress)
+    for start in progress.track("Looking for copies", range(0, len(pictures), _BLOCK)):
+        for row in in_parallel(signatures.squashed, pictures[start : start + _BLOCK].tolist()):
+            squashed.add(row)
+    places = np.full(len(signatures), -1)
+    places[pictures] = np.arange(len(pictures))
+    known = (places[pairs] for pairs in (found.distinct, found.crowded))
+    known_here = Copies(*(pairs[pairs.min(axis=1) >= 0] for pairs in known))
+    more = _searched(squashed, known_here, progress, compared=len(squares))
     return Copies(
         _ordered([*found.distinct, *pictures[more.distinct]]),
         _ordered([*found.crowded, *pictures[more.crowded]]),
     )
 
 
-def _searched(signatures: Signatures, progress: Progress) -> Copies:
+def _searched(
+    signatures: Signatures, known: Copies, progress: Progress, compared: int = 0
+) -> Copies:
+    """With the ``known`` copies. The first ``compared`` pictures have met each other before."""
     count = len(signatures)
     simple = np.count_nonzero(signatures.poses[:count, :, 4], axis=1) < _FEW_KEYPOINTS
     framed = framed_alike(signatures.patterns[:count], simple, progress)
     pairs, common = candidates(signatures, np.arange(count), progress)
     search = _Search(signatures, common)
-    for first, second in framed.tolist():
+    for first, second in (*known.distinct.tolist(), *framed.tolist()):
         search.join(first, second, distinct=True)
-    search.check(pairs, progress)
+    for first, second in known.crowded.tolist():
+        search.join(first, second, distinct=False)
+    search.check(pairs[pairs[:, 1] >= compared], progress)
     for _ in range(_ROUNDS - 1):
         # Large sets are thinned, so that one part of a burst can meet another.
-        pictures, leaders = search.thinned()
-        if not len(leaders):
+        if len(leaders := search.leaders()) <= 2:
             break
         sets = search.sets.n_subsets
-        pairs, _ = candidates(signatures, pictures, progress)
-        search.check(pairs[np.isin(pairs, leaders).any(axis=1)], progress)
+        search.check(candidates(signatures, leaders, progress)[0], progress)
         if search.sets.n_subsets == sets:
             break
     return Copies(_ordered(search.distinct), _ordered(search.crowded))
@@ -132,12 +144,10 @@ class _Search:
                 else:
                     failures.update(match.pair)
 
-    def thinned(self) -> tuple[Ints, Ints]:
-        """All pictures but with only two of each large set; and those that stand for such sets."""
-        sets = [sorted(members) for members in self.sets.subsets()]
-        leaders = [one for s in sets if len(s) >= _CLOSED_SET for one in (s[0], s[len(s) // 2])]
-        others = [one for s in sets if len(s) < _CLOSED_SET for one in s]
-        return np.sort(leaders + others), np.array(leaders)
+    def leaders(self) -> Ints:
+        """Two pictures of each set that is so large that its keypoints have met no other's."""
+        sets = [sorted(members) for members in self.sets.subsets() if len(members) >= _CLOSED_SET]
+        return np.sort([one for s in sets for one in (s[0], s[len(s) // 2])])
 
     def _matches(self, pairs: list[tuple[int, int]]) -> list[Match]:
         return matches(self._signatures, self._common, np.array(pairs))

@@ -12,7 +12,7 @@ from milviewer.core.spool import Spool
 from milviewer.vision.copies import framing, keypoints, thumbnails
 
 VERSION = 2
-"""Part of the cache key: raised whenever signatures or the search change."""
+"""Part of the cache key: raised whenever signatures change."""
 
 _BYTES_IN_MEMORY = 100_000_000
 _RECORD = np.dtype(
@@ -30,20 +30,17 @@ def signature(pixels: Pixels) -> Ints:
     """A picture's thumbnail, keypoints and pattern, as a row of bytes of a fixed length."""
     grey = Image.fromarray(pixels).convert("L")
     small = thumbnails.thumbnail(grey)
-    poses, descriptors = keypoints.keypoints(thumbnails.filled(small))
+    return _row(small, *keypoints.keypoints(thumbnails.filled(small)), framing.pattern(grey))
+
+
+def _row(small: Ints, poses: Floats, descriptors: Ints, pattern: Ints) -> Ints:
     record = np.zeros(1, _RECORD)
     record["poses"][0, : len(poses)] = poses
     record["descriptors"][0, : len(poses)] = descriptors
     record["shape"] = small.shape
-    record["pattern"] = framing.pattern(grey)
+    record["pattern"] = pattern
     record["thumbnail"][0, : small.size] = small.ravel()
     return record.view(np.uint8)
-
-
-def squashed_signature(small: Ints) -> Ints:
-    """The signature that a thumbnail's picture would have, resized to a square."""
-    side = math.isqrt(thumbnails.AREA)
-    return signature(np.asarray(Image.fromarray(small).resize((side, side))))
 
 
 class Signatures:
@@ -66,8 +63,8 @@ class Signatures:
 
     @property
     def identity(self) -> str:
-        """Names all that decides the search's answer."""
-        return f"copies-{VERSION}|{self._hash.hexdigest()}"
+        """Equal for the same signatures in the same order."""
+        return self._hash.hexdigest()
 
     def add(self, row: Ints) -> None:
         picture, record = len(self), np.frombuffer(row, _RECORD)[0]
@@ -77,6 +74,14 @@ class Signatures:
         self._thumbnails.append(record["thumbnail"].tobytes())
         self.shapes.append(record["shape"].tolist())
         self._hash.update(row.tobytes())
+
+    def squashed(self, picture: int) -> Ints:
+        """The signature that a picture would have, resized to a square."""
+        small, side = self.thumbnail(picture), math.isqrt(thumbnails.AREA)
+        grey = Image.fromarray(small).resize((side, side))
+        if small.shape != (side, side):
+            return signature(np.asarray(grey))
+        return _row(small, self.poses[picture], self.descriptors[picture], framing.pattern(grey))
 
     def thumbnail(self, picture: int) -> Ints:
         rows, columns = self.shapes[picture]

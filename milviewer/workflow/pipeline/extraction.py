@@ -18,6 +18,7 @@ from milviewer.data.images.fitting import fit_reading, reading_notes, refit_scal
 from milviewer.data.images.loading import Reading
 from milviewer.data.images.survey import Measures, Survey, survey
 from milviewer.vision.copies.search import NO_COPIES, Copies, near_copies
+from milviewer.vision.copies.search import VERSION as SEARCH_VERSION
 from milviewer.vision.copies.signatures import Signatures
 from milviewer.workflow.inference.bag_previews import instance_pixels
 from milviewer.workflow.inference.previews import region_crop
@@ -162,11 +163,12 @@ def partly_extracted(
 
 
 def _copies(signatures: Signatures, progress: Progress) -> Copies:
-    (entry,) = Cache().get_many([signatures.identity])
+    key = f"copies-{SEARCH_VERSION}|{signatures.identity}"
+    (entry,) = Cache().get_many([key])
     if entry is not None:
         return Copies(**entry)
     copies = near_copies(signatures, progress)
-    Cache().put_many({signatures.identity: vars(copies)})
+    Cache().put_many({key: vars(copies)})
     return copies
 
 
