@@ -143,7 +143,7 @@ def test_an_inspector_without_room_folds_away_and_comes_back(table_window):
     click_row(window.images.grid, 2)
     press(window, Qt.Key_Space)
     assert "Bag b2" in texts(inspector)
-    press(window, Qt.Key_Escape)
+    press(window, Qt.Key_Space)
     assert not inspector.isVisible()
     click(control(window, "Show the inspector"))
     settle(window)

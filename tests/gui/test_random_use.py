@@ -25,7 +25,16 @@ ACTIONS = 300
 QUICK = {"features": "classic", "regions": 6, "clusters": 12, "folds": 2}
 # These would end the test, or need the network or a slow new dataset.
 LEFT_ALONE = {"quit", "close", "demo", "teaching"}
-KEYS = (Qt.Key_Left, Qt.Key_Right, Qt.Key_Up, Qt.Key_Down, Qt.Key_Tab, Qt.Key_End, Qt.Key_Plus)
+KEYS = (
+    Qt.Key_Space,
+    Qt.Key_Left,
+    Qt.Key_Right,
+    Qt.Key_Up,
+    Qt.Key_Down,
+    Qt.Key_Tab,
+    Qt.Key_End,
+    Qt.Key_Plus,
+)
 
 
 class Monkey:

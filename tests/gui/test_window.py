@@ -4,8 +4,8 @@ import sys
 import threading
 
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QGuiApplication
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QGuiApplication, QScreen
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from milviewer.gui.app.window import Window
 from milviewer.vision.backbones.download import unavailable
 from milviewer.vision.backbones.network import SMALL
 from milviewer.vision.regions.extractor import make_extractor
@@ -67,6 +68,16 @@ def test_recent_items_size_and_theme_are_remembered(window, new_window, bag_tabl
     click(control(again, "Open bags.csv"))
     settle(again)
     assert "60 bags" in texts(again.sidebar)
+
+
+def test_the_first_window_fits_a_small_laptop_with_its_frame(new_window, monkeypatch):
+    monkeypatch.setattr(QScreen, "availableSize", lambda screen: QSize(910, 480))
+    monkeypatch.setattr(Window, "show", lambda window: None)
+    asked = []
+    monkeypatch.setattr(Window, "resize", lambda window, *size: asked.append(size))
+    least = new_window().minimumSizeHint()
+    assert least.width() <= asked[0][0].width() < 910
+    assert least.height() <= asked[0][0].height() < 480 - 30
 
 
 def test_an_empty_folder_gets_a_message_and_leaves_the_results(table_window, tmp_path):

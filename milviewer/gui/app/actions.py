@@ -94,11 +94,6 @@ def _replay(window: Workspace) -> object:
     return _model(window) and window.prototypes.isVisible() and not _large(window)
 
 
-def _inspected(window: Workspace) -> bool:
-    selection = window.session.selection.current
-    return selection.image is not None or selection.classification is not None
-
-
 def _large(window: Workspace) -> bool:
     return _anything(window) and window.panes.is_large
 
@@ -243,7 +238,8 @@ MENUS = (
         None,
         Command("large", "Large viewer", "Space", "Fill the page with the picture, or go back",
                 lambda w: w.panes.go_back() if _large(w) else w.panes.enlarge(),
-                lambda w: _large(w) or _inspected(w), _large, yields=True),
+                lambda w: _large(w) or w.session.selection.current.has_picture,
+                _large, yields=True),
         Menu("In the large viewer", (
             _viewing("previous", "Previous picture", "Left", lambda large: large.step(-1)),
             _viewing("next", "Next picture", "Right", lambda large: large.step(1)),

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QByteArray, QSettings, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QTabWidget, QWidget
+from shiboken6 import isValid
 
 from milviewer.gui.inspector.inspector import Inspector
 from milviewer.gui.inspector.picture.large_viewer import LargeViewer
@@ -100,24 +101,25 @@ class Panes(QWidget):
 
     def enlarge(self, gallery: Gallery | None = None) -> None:
         """Without a ``gallery``, the list is the page's one that has a tile marked."""
-        selection = self._session.selection.current
-        if selection.image is None and selection.classification is None:
+        if not self._session.selection.current.has_picture:
             return
         if not self.is_large:
             self._focused = self.window().focusWidget()
             galleries = self._tabs.currentWidget().findChildren(Gallery)
             marked = [one for one in galleries if one.isVisible() and one.position is not None]
             gallery = gallery or (marked[-1] if marked else None)
+            self.large.show()
+            self._arrange()  # First, so that a folded inspector catches up with the selection.
             self.large.open()
             self._pages.setEnabled(False)  # The Tab key must not reach what is covered.
-            self._arrange()
         if gallery is not None:
             self.large.browse(gallery)
 
     def go_back(self) -> None:
         if self.is_large:
             self._pages.setEnabled(True)
-            (self._focused or self._tabs).setFocus()
+            (self._focused if self._focused and isValid(self._focused) else self._tabs).setFocus()
+            self.large.hide()
             self.large.leave()
             self._arrange()
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from milviewer.core.errors import MilviewerError
 from milviewer.core.files import cache_folder
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
@@ -55,7 +54,7 @@ def save_plot(window: QWidget, session: Session) -> None:
     """The plot with the keyboard's focus, or else the largest in sight."""
     savers = [one for one in window.findChildren(SavePlot) if one.plot.isVisible()]
     if not savers:
-        session.jobs.failed.emit(MilviewerError("No plot is in sight: go to one."))
+        session.announced.emit("No plot is in sight: go to one.")
         return
     focus = window.focusWidget()
     max(savers, key=lambda one: (one.plot is focus, one.plot.width() * one.plot.height())).trigger()

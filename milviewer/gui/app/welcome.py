@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 from milviewer.gui.app.files import Files
 from milviewer.gui.app.menus import Menus
 from milviewer.gui.state.recent import recent_paths
-from milviewer.gui.widgets.controls import button, column, described, panel, row
+from milviewer.gui.widgets.controls import button, column, described, panel, row, scrolling
 from milviewer.gui.widgets.text import ElidedLabel, label, unmnemonic
 
 _RECENT_SHOWN = 5
@@ -59,8 +59,8 @@ class Welcome(QWidget):
         )
         content.setFixedWidth(_WIDTH)
         layout = column(margin=16)
-        self.setLayout(layout)
         layout.addWidget(content, alignment=Qt.AlignmentFlag.AlignCenter)
+        self.setLayout(column(scrolling(panel(layout))))
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

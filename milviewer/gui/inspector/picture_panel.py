@@ -60,7 +60,7 @@ class PicturePanel(QWidget):
         self.preview.hide()
         self.legend = Legend(session)
         self.channels = ChannelSwitches()
-        self.channels.switched.connect(self._show_channels)
+        self.channels.switched.connect(self._reload)
         self.overlays = chooser("Overlay", "What is drawn on the picture", 7)
         for number, overlay in enumerate(Overlay):
             self.overlays.addItem(overlay.value)
@@ -79,6 +79,7 @@ class PicturePanel(QWidget):
         self.hide()
         self.overlays.hide()
         self.viewer.set_large(True)
+        self._reload()
         return self.view
 
     def take_back(self) -> None:
@@ -125,7 +126,7 @@ class PicturePanel(QWidget):
         if self.instances.current != selection.region:
             self.instances.set_current(selection.region)
 
-    def _show_channels(self) -> None:
+    def _reload(self) -> None:
         drawn = self._drawn
         self.set_target(self._target)
         if drawn is not None:

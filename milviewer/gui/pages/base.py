@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from milviewer.core.phrases import count_of
 from milviewer.gui.background.jobs import Latest
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.controls import button, column, panel, row
+from milviewer.gui.widgets.controls import button, column, panel, row, scrolling
 from milviewer.gui.widgets.text import ElidedLabel, label
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.stages import Prepared
@@ -68,7 +68,7 @@ class Page(QWidget, Generic[K]):
         self.notice = panel(row((self._outdated, 1), self._train, margin=6), "notice")
         self.notice.hide()
         top = row((ElidedLabel(self.sentence, "muted"), 1), self._updating)
-        self.setLayout(column(top, self.notice, (self._stack, 1), margin=12))
+        self.setLayout(column(top, self.notice, (scrolling(self._stack), 1), margin=12))
         training.reset.connect(self._reset)
         for signal in (training.status_changed, document.draft_changed):
             signal.connect(self._show_status)

@@ -38,6 +38,13 @@ class Selection:
     overlay: Overlay = Overlay.REGIONS
     """What the inspector draws."""
 
+    @property
+    def has_picture(self) -> bool:
+        return self.image is not None or self.classification is not None
+
+    def has_picture_of(self, other: "Selection") -> bool:
+        return (self.image, self.classification) == (other.image, other.classification)
+
     @cached_property
     def marked_array(self) -> Ints:
         return np.array(self.marked, np.int64)

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLayout,
     QPushButton,
+    QScrollArea,
     QSplitter,
     QStyle,
     QStyleOptionComboBox,
@@ -119,6 +120,15 @@ def splitter(orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> QSplit
     for widget, _ in parts:
         made.addWidget(widget)
     made.setSizes([1000 * share for _, share in parts])
+    return made
+
+
+def scrolling(widget: QWidget) -> QScrollArea:
+    """It fills its room, and scrolls where that is less than its least size."""
+    made = QScrollArea(widgetResizable=True)
+    made.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    # Without the splitter, wrapped text would make it scroll below its preferred size.
+    made.setWidget(splitter(Qt.Orientation.Vertical, (widget, 1)))
     return made
 
 

@@ -240,9 +240,13 @@ class Gallery(QListView):
             self.scrollTo(self.currentIndex())
 
     def _enlarge(self, index: QModelIndex) -> None:
+        selection = self._session.selection
+        before = selection.current
         if not self.selectionModel().isSelected(index):
             self.choose(index.row())
         self.chosen.emit(index.row())
+        if selection.current.has_picture_of(before):
+            selection.select(overlay=before.overlay)
         self._session.enlarge_requested.emit(self)
 
     def _choose(self, index: QModelIndex) -> None:

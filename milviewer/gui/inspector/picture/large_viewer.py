@@ -16,6 +16,11 @@ from milviewer.gui.widgets.navigation import ARROW_KEYS, ZOOM_STEP
 from milviewer.gui.widgets.text import ElidedLabel, label
 
 _KEYS = "← → previous, next   ·   O overlay off, on   ·   + − zoom   ·   Esc back"
+_MORE_KEYS = (
+    "Click a region to select it and its cluster; Page Up and Page Down go through them. Scroll to "
+    "zoom; drag, or press Shift and an arrow, to pan. 0 fits the picture, and 1 shows its actual "
+    "pixels. With a kind of mark chosen, Enter makes one in the middle of the view."
+)
 
 
 class LargeViewer(QWidget):
@@ -59,7 +64,10 @@ class LargeViewer(QWidget):
         self._tools = panel(
             column(
                 row(row(*self.switch.values(), spacing=0), None, self.overlaid, self.opacity),
-                row((ElidedLabel(_KEYS, "muted"), 1), row(*zooms, spacing=0)),
+                row(
+                    (described(ElidedLabel(_KEYS, "muted"), _KEYS, _MORE_KEYS), 1),
+                    row(*zooms, spacing=0),
+                ),
                 spacing=0,
             )
         )
@@ -78,13 +86,11 @@ class LargeViewer(QWidget):
         selection.select(marked=() if now.image is None else (now.image,))
         self._place.addWidget(self._picture.lend())
         self.overlaid.setChecked(True)
-        self.show()
         self._picture.view.setFocus()
         self._follow()
         self._fade()
 
     def leave(self) -> None:
-        self.hide()
         self.browse(None)
         self._picture.take_back()
         image, marked = self._marked

@@ -27,6 +27,7 @@ class ImageLoader(QObject):
         self._jobs, self._viewer = jobs, viewer
         self.original: SourceImage | None = None
         self._file: tuple[ImageFiles, Reading, str | None] | None = None
+        self._side = 0
         self._paint: Paint | None = None
         self._name_of: Namer | None = None
         self._asked = self._showing = self._current = False
@@ -42,18 +43,18 @@ class ImageLoader(QObject):
         self, files: ImageFiles, reading: Reading, digest: str | None, least_side: int
     ) -> None:
         """Start on a file. `draw` should follow, or after a moment it is shown bare."""
-        if (files, reading, digest) == self._file:
+        viewer = self._viewer
+        shown = round(max(viewer.width(), viewer.height()) * viewer.devicePixelRatioF())
+        side = _SIDES[1] if viewer.is_large else min(_SIDES[1], max(_SIDES[0], shown, least_side))
+        if (files, reading, digest) == self._file and side <= self._side:
             return
-        # With other channels it is the same picture, and stays where it was zoomed to.
+        # Larger, or with other channels, it is the same picture, and stays where it was zoomed to.
         showing = self._showing and self._file is not None and self._file[0] == files
         self._stop()
-        self._showing = showing
-        viewer, self._file = self._viewer, (files, reading, digest)
-        side = round(max(viewer.width(), viewer.height()) * viewer.devicePixelRatioF())
-        self.original = SourceImage(
-            files, reading, min(_SIDES[1], max(_SIDES[0], side, least_side))
-        )
-        self._grace.start()
+        self._showing, self._file, self._side = showing, (files, reading, digest), side
+        self.original = SourceImage(files, reading, side)
+        if not showing:
+            self._grace.start()
 
     def close(self, message: str) -> None:
         self._stop()

@@ -19,7 +19,7 @@ from milviewer.workflow.inference.previews import at_side
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of the whole picture."""
 
-_LARGEST_CLOSE_UP = 1800
+_LARGEST_CLOSE_UP = 2800
 """Handing a larger one to Qt would stall the window."""
 
 

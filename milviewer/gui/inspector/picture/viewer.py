@@ -3,90 +3,36 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
-    QImage,
     QKeyEvent,
     QMouseEvent,
     QPainter,
     QPainterPath,
     QPaintEvent,
-    QPixmap,
     QResizeEvent,
     QWheelEvent,
-    qRgba,
 )
 from PySide6.QtWidgets import QApplication, QWidget
 
-from milviewer.core.arrays import Bools
 from milviewer.core.phrases import percent
-from milviewer.gui.background.pixmaps import as_pixmap
 from milviewer.gui.inspector.picture.marking import MarkingTool
-from milviewer.gui.inspector.picture.source_image import Box, Rendering
+from milviewer.gui.inspector.picture.rendering_pixmaps import RenderingPixmaps
+from milviewer.gui.inspector.picture.source_image import Rendering
 from milviewer.gui.inspector.picture.viewport import Viewport
 from milviewer.gui.state.selection import Selection
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, described
 from milviewer.gui.widgets.navigation import ARROW_KEYS, ZOOM_KEYS, wheel_zoom
 from milviewer.gui.widgets.painting import paint_badge
-from milviewer.vision.drawing.outlines import borders
 
 Namer = Callable[[int], str]
 """Says what a region is."""
 
 _PAN_STEP = 40
 _STEPS: dict[int, int] = {Qt.Key.Key_PageDown: 1, Qt.Key.Key_PageUp: -1}
-# Clear, the hovered region's wash, and the selected region's shadow and line.
-_MARK_COLOURS = [0, qRgba(255, 255, 255, 70), qRgba(0, 0, 0, 170), qRgba(255, 255, 255, 255)]
-_HINT = (
-    "Click a region to select it and its cluster. Scroll, or press + and −, to zoom; drag, or "
-    "press Shift and an arrow, to pan. Page Up and Page Down go through the regions. With a "
-    "kind of mark chosen, a click makes one, and so does Enter in the middle of the view."
-)
-_SMALL_HINT = "Click a region to select it and its cluster. Double-click to see the picture large."
-_Patch = tuple[QPixmap, Box]
-
-
-class _Pixmaps:
-    """A rendering, ready to paint."""
-
-    def __init__(self, rendering: Rendering) -> None:
-        self.rendering, self.photo = rendering, as_pixmap(rendering.photo)
-        self.drawn = None if rendering.drawn is None else as_pixmap(rendering.drawn)
-        self._patches: dict[bool, tuple[int, _Patch | None]] = {}
-
-    def patch(self, region: int | None, outlined: bool) -> _Patch | None:
-        """A region's outline, or else its wash, and where that lies."""
-        if region is None or self.rendering.regions is None:
-            return None
-        if outlined not in self._patches or self._patches[outlined][0] != region:
-            inside = self.rendering.regions == region
-            self._patches[outlined] = region, _patch(inside, self.rendering.box, outlined)
-        return self._patches[outlined][1]
-
-
-def _patch(inside: Bools, box: Box, outlined: bool) -> _Patch | None:
-    """Only the region's own part: a whole large picture would be slow at each hover."""
-    rows, columns = (np.flatnonzero(inside.any(axis=axis)) for axis in (1, 0))
-    if not len(rows):
-        return None
-    size = np.array(inside.shape[::-1])
-    first = np.maximum([columns[0] - 2, rows[0] - 2], 0)
-    last = np.minimum([columns[-1] + 3, rows[-1] + 3], size)
-    part = inside[first[1] : last[1], first[0] : last[0]]
-    marks = part.astype(np.uint8, order="C")
-    if outlined:
-        line = borders(part)
-        marks[:] = 2 * borders(line)
-        marks[line] = 3
-    height, width = marks.shape
-    image = QImage(marks.data, width, height, width, QImage.Format.Format_Indexed8)
-    image.setColorTable(_MARK_COLOURS)
-    corners = box[:2] + np.array([first, last]) / size * np.subtract(box[2:], box[:2])
-    left, top, right, bottom = corners.ravel().tolist()
-    return QPixmap.fromImage(image), (left, top, right, bottom)
+_HINT = "Click a region to select it and its cluster. Double-click to see the picture large."
 
 
 class Viewer(QWidget):
@@ -98,8 +44,8 @@ class Viewer(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self._whole: _Pixmaps | None = None
-        self._close: _Pixmaps | None = None
+        self._whole: RenderingPixmaps | None = None
+        self._close: RenderingPixmaps | None = None
         self.viewport = Viewport(QSizeF(1, 1), QSizeF(1, 1))
         self.message = ""
         self._opacity = 1.0
@@ -117,7 +63,7 @@ class Viewer(QWidget):
         described(self._enlarge, "Large viewer", "See it large, and make marks on it (Space)")
         self._enlarge.setProperty("role", "tools")
         self._enlarge.setParent(self)
-        described(self, "Picture", _SMALL_HINT)
+        described(self, "Picture", _HINT)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setMinimumSize(120, 110)
@@ -144,7 +90,12 @@ class Viewer(QWidget):
 
     def show_whole(self, rendering: Rendering, name_of: Namer | None, same_picture: bool) -> None:
         """Without names, the regions cannot be pointed at."""
-        self._whole, self._close, self._hovered, self.message = _Pixmaps(rendering), None, None, ""
+        self._whole, self._close, self._hovered, self.message = (
+            RenderingPixmaps(rendering),
+            None,
+            None,
+            "",
+        )
         self._name_of = name_of
         self.marking.take_up()
         fitted = Viewport(QSizeF(self.size()), QSizeF(*rendering.full_shape[::-1]))
@@ -152,7 +103,7 @@ class Viewer(QWidget):
         self._move(self.viewport if kept else fitted)
 
     def show_close_up(self, rendering: Rendering) -> None:
-        self._close = _Pixmaps(rendering)
+        self._close = RenderingPixmaps(rendering)
         self.update()
 
     def mark(self, region: int | None) -> None:
@@ -164,7 +115,7 @@ class Viewer(QWidget):
         """At either size it starts whole, with its overlay and no tool."""
         self.is_large = large
         self._enlarge.setHidden(large)
-        described(self, "Picture", _HINT if large else _SMALL_HINT)
+        self.setToolTip("" if large else _HINT)  # It would cover what the user is studying.
         self.marking.put_away()
         self.set_opacity(1)
         self.zoom(0)
@@ -257,10 +208,7 @@ class Viewer(QWidget):
             return
         # Its first click was not meant to select a region.
         was, selection = self._before_click, self._session.selection
-        if (was.image, was.classification) == (
-            selection.current.image,
-            selection.current.classification,
-        ):
+        if selection.current.has_picture_of(was):
             selection.select(
                 region=was.region, cluster=was.cluster, pattern=was.pattern, prototype=was.prototype
             )
@@ -296,13 +244,13 @@ class Viewer(QWidget):
         self.update()
         self.moved.emit()
 
-    def _layers(self) -> list[_Pixmaps]:
+    def _layers(self) -> list[RenderingPixmaps]:
         """Those that show: a close-up may cover all of the whole that is in sight."""
         place, sight = self.viewport.place, self.viewport.in_sight
         covered = self._close and place(self._close.rendering.box).contains(place(sight))
         return list(filter(None, (None if covered else self._whole, self._close)))
 
-    def _paint_layer(self, painter: QPainter, layer: _Pixmaps) -> None:
+    def _paint_layer(self, painter: QPainter, layer: RenderingPixmaps) -> None:
         place, ratio = self.viewport.place(layer.rendering.box), self.devicePixelRatioF()
         # Between the screen's pixels it would be blurred.
         place.moveTopLeft(QPointF((place.topLeft() * ratio).toPoint()) / ratio)

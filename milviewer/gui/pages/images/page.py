@@ -42,7 +42,7 @@ class ImagesPage(Page[ImageData]):
         self.shown: Arrangement | None = None
         self._sent: ImageSet | None = None
         self._filtered_at: Selection | None = None
-        """The selection when a filter was changed, until that filter's result has come."""
+        """The selection when a filter was changed, until that filter has listed something."""
         self._arranging: Latest[Arrangement] = Latest(session.jobs, self._arrive)
         self.filters = Filters(session)
         self.sizes = described(QSlider(Qt.Orientation.Horizontal), "Thumbnail size")
@@ -155,9 +155,8 @@ class ImagesPage(Page[ImageData]):
         make = partial(image_tile, shown, drawn_from or shown.data.study, overlay)
         self.grid.show_tiles(len(shown.images), make, why_empty(shown))
         self._describe(shown)
-        filtered_at, self._filtered_at = self._filtered_at, None
-        if self.isVisible() and filtered_at is not None:
-            self._start_at_top(before, shown.images, filtered_at)
+        if self.isVisible() and self._filtered_at is not None and len(shown.images):
+            self._start_at_top(before, shown.images, self._filtered_at)
         elif self.isVisible() and before is not None:
             self._give_way(before, shown)
         # A correction must never reach images that the user cannot see to be selected.
@@ -166,14 +165,11 @@ class ImagesPage(Page[ImageData]):
 
     def _start_at_top(self, before: Arrangement | None, now: Ints, filtered_at: Selection) -> None:
         """A new list's first image is selected only if the user's is not in that list."""
-        selection = self.session.selection.current
-        if not len(now) or (before is not None and np.array_equal(before.images, now)):
+        selection, self._filtered_at = self.session.selection.current, None
+        if before is not None and np.array_equal(before.images, now):
             return
-        chosen_since = (selection.image, selection.classification) != (
-            filtered_at.image,
-            filtered_at.classification,
-        )
-        if not chosen_since and (selection.image is None or selection.image not in now):
+        is_listed = selection.image is not None and selection.image in now
+        if selection.has_picture_of(filtered_at) and not is_listed:
             self.session.selection.select(image=int(now[0]))
         self.grid.setAutoScroll(False)
         self._show_marked()
