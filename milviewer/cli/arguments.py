@@ -113,6 +113,8 @@ def _command_parser(command: str) -> _Parser:
             add("--overlays", metavar="DIR", type=Path, help="save each image with its evidence")
             add("--masks", metavar="DIR", type=Path, help="save a mask of where each class shows")
             add("--spots", metavar="FILE.csv", type=Path, help="list each place where it shows")
+            add("--watch", action="store_true", help="go on with pictures as they arrive")
+            add("--json", action="store_true", help="print a line of JSON for each row")
         case "cache":
             add("--clear", action="store_true", help="empty it; regions are found again as needed")
     if command in ("train", "evaluate"):

@@ -5,7 +5,6 @@ import io
 import json
 import os
 import shlex
-import sys
 from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import asdict, replace
@@ -15,7 +14,8 @@ from milviewer.cli.arguments import settings_of
 from milviewer.cli.bar import progress_bar
 from milviewer.cli.outputs import refuse_bad_output
 from milviewer.cli.results import account_text, evaluation_text, skipped_text
-from milviewer.cli.text import printable
+from milviewer.cli.text import printable, tell
+from milviewer.cli.watching import Log, json_lines, keep_watching, refuse_unwatchable
 from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import count_of, listed
 from milviewer.core.progress import Progress
@@ -35,6 +35,7 @@ from milviewer.workflow.inference.classifying import (
 )
 from milviewer.workflow.inference.examples import with_example_crops
 from milviewer.workflow.inference.model import load_model
+from milviewer.workflow.inference.watching import FolderWatch
 from milviewer.workflow.inputs.checking import account_of, check, normal_notes
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.pipeline import Pipeline
@@ -117,22 +118,32 @@ def _classify(line: argparse.Namespace, progress: Progress) -> str:
         _ready_backbone(model.settings.regions, line.weights, progress)
     elif drawn := [name for name in ("overlays", "masks", "spots") if getattr(line, name)]:
         raise MilviewerError(f"A bag table has no pictures to draw on: leave out --{drawn[0]}.")
+    if line.watch:
+        refuse_unwatchable(model, line.paths)
+    asked = ((OverlayFolder, line.overlays), (MaskFolder, line.masks))
+    drawings = [kind(place, model, line.paths) for kind, place in asked if place is not None]
+    if line.watch:
+        watch = FolderWatch(line.paths)
+        for place in filter(None, (line.overlays, line.masks)):
+            watch.pass_over(place)
+        with Log(model, output, line.spots, line.json) as log:
+            keep_watching(watch, model, drawings, log, workers, progress)
+        return ""
     classifications = classify(model, line.paths, progress, workers)
-    for kind, folder in ((OverlayFolder, line.overlays), (MaskFolder, line.masks)):
-        if folder is not None:
-            pictures = kind(folder, model, line.paths)
-            classifications = _drawing(classifications, pictures, workers, progress)
+    for pictures in drawings:
+        classifications = _drawing(classifications, pictures, workers, progress)
     answers = [replace(one, bag=None, regions=None) for one in classifications]
     if partial := [one.name for one in answers if one.is_partial]:
-        _tell(f"Only the first frame or page was read of {listed(partial, at_most=3)}.")
+        tell(f"Only the first frame or page was read of {listed(partial, at_most=3)}.")
     if line.spots is not None:
         write_spots(line.spots, answers)
     # Standard output waits until the progress bar, which may share its terminal, has gone.
     text = io.StringIO()
     write_csv(output or text, classification_header(model), classification_rows(model, answers))
     if failed := sum(one.problem is not None for one in answers):
-        _tell(f"{count_of(failed, 'file')} could not be read: see the column named error.")
-    return text.getvalue().removesuffix("\n")
+        tell(f"{count_of(failed, 'file')} could not be read: see the column named error.")
+    printed = "".join(json_lines(model, answers)) if line.json else text.getvalue()
+    return printed.removesuffix("\n")
 
 
 def _drawing(
@@ -184,16 +195,11 @@ def _ready_backbone(settings: RegionSettings, weights: Path | None, progress: Pr
     if weights is not None:
         install_backbone(progress, weights, network)
     elif not backbone_on_machine(network):
-        _tell(f"Downloading {network.title} ({network.megabytes} MB) from huggingface.co, once.")
+        tell(f"Downloading {network.title} ({network.megabytes} MB) from huggingface.co, once.")
 
 
 def _tell_of_data(study: Study, notes: tuple[str, ...]) -> None:
     for note in notes:
-        _tell(printable(note))
+        tell(printable(note))
     if study.dataset.skipped:
-        _tell(skipped_text(study.dataset.skipped))
-
-
-def _tell(text: str) -> None:
-    """On a terminal, the line takes the progress bar's place."""
-    print("\r\x1b[K" * sys.stderr.isatty() + text, file=sys.stderr)
+        tell(skipped_text(study.dataset.skipped))

@@ -1,6 +1,7 @@
 """Plain-text tables for a terminal."""
 
 import re
+import sys
 from collections.abc import Sequence
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
@@ -21,3 +22,8 @@ def table(rows: Sequence[Sequence[object]], words: Sequence[int] = (0,)) -> str:
         for row in cells
     )
     return "\n".join(f"  {line}".rstrip() for line in lines)
+
+
+def tell(text: str) -> None:
+    """On a terminal, the line takes the progress bar's place."""
+    print("\r\x1b[K" * sys.stderr.isatty() + text, file=sys.stderr)

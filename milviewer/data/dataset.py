@@ -60,6 +60,8 @@ class Dataset:
     """For each picture of several files, by its name: each file's name, by its channel."""
     cases: tuple[str, ...] | None = None
     """With ``bag=group``, the name of each image's case."""
+    as_read: "Dataset | None" = None
+    """The dataset before the user added pictures to it, if there are any."""
 
     def __len__(self) -> int:
         return len(self.names)
@@ -74,6 +76,9 @@ class Dataset:
 
     def case_name(self, index: int) -> str:
         return (self.cases or self.names)[index]
+
+    def is_added(self, name: str) -> bool:
+        return self.as_read is not None and name not in self.as_read.positions
 
     def path(self, index: int) -> Path:
         return self.source / self.names[index]

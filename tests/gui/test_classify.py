@@ -1,12 +1,16 @@
 import csv
+import shutil
+from pathlib import Path
 
 import pytest
-from PySide6.QtCore import QMimeData
+from PySide6.QtCore import QMimeData, QSettings, Qt
 from PySide6.QtGui import QGuiApplication, QImage
 
 from milviewer.core.progress import Progress
 from milviewer.gui.state import corrections
+from milviewer.workflow.inference import watching
 from milviewer.workflow.inference.examples import with_example_crops
+from milviewer.workflow.storage.projects import open_project
 from tests.gui.choosing import pick, take
 from tests.gui.person import (
     answering,
@@ -29,6 +33,10 @@ from tests.gui.seeing import (
 @pytest.fixture
 def new_pictures(demo):
     return sorted((demo / "unlabelled").iterdir())[4:]
+
+
+def answers_of(window):
+    return [answer.classification for answer in window.classify.queue.answers]
 
 
 def tiles(window):
@@ -102,7 +110,7 @@ def test_the_unlabelled_pictures_take_one_click_and_clear_takes_them_away(image_
     settle(window)
     answers = window.session.training.predictions
     assert [tile.title for tile in tiles(window)] == [answers.class_of(i) for i in range(48, 52)]
-    assert all(one.bag is None and one.regions is None for one in page.queue.classifications)
+    assert all(one.bag is None and one.regions is None for one in answers_of(window))
     click(control(page, "Clear"))
     assert page.drop_area.isVisible()
     assert inspected(window) == ""
@@ -181,3 +189,106 @@ def test_pasting_an_empty_clipboard_says_so(table_window):
     QGuiApplication.clipboard().clear()
     choose(table_window, "paste")
     assert table_window.statusBar().currentMessage() == "The clipboard holds no image and no file."
+
+
+def chips(page):
+    counts = control(page, "Counts")
+    said = (counts.item(row).text().rpartition("  ") for row in range(counts.count()))
+    return {name: int(count) for name, _, count in said}
+
+
+def test_answers_are_sifted_corrected_and_learned_from(image_window, new_pictures, tmp_path):
+    window, page = image_window, go_to(image_window, "Classify")
+    for n, picture in enumerate(new_pictures[:4]):
+        (folder := tmp_path / ("monday", "friday")[n % 2]).mkdir(exist_ok=True)
+        shutil.copy(picture, folder / f"{n // 2}{picture.suffix}")
+    (tmp_path / "friday" / "broken.png").touch()
+    drop(window, tmp_path / "monday", tmp_path / "friday")
+    settle(window)
+    assert [tile.footnote.split("/")[0] for tile in tiles(window)] == 2 * ["monday"] + 3 * [
+        "friday"
+    ]
+    first, classes = tiles(window)[0].title, window.session.model.classes
+    assert (chips(page)["All"], chips(page)["Unreadable"]) == (5, 1)
+    click_row(control(page, "Counts"), 1 + classes.index(first))
+    settle(window)
+    assert [tile.title for tile in tiles(window)] == [first] * chips(page)[first]
+    click_row(control(page, "Counts"), 0)
+    pick(window, "Sort", "Least sure")
+    sure = [int(tile.figure.split()[0]) for tile in tiles(window)[:4]]
+    assert sure == sorted(sure)
+    pick(window, "Sort", "By name")
+    pick(window, "Folder", "monday")
+    assert control(page, "Export").text() == "Export 2 shown"
+
+    other = next(name for name in classes if name != first)
+    click_row(page.gallery, 0)
+    take(control(page, "Set class").menu(), other)
+    settle(window)
+    assert (tiles(window)[0].title, chips(page)["In training"]) == (other, 1)
+    assert tiles(window)[0].detail.startswith("in training")
+    assert {one.model.learner for one in page.queue.answers if one.classification.label} == {
+        window.session.model.learner
+    }
+    with answering(tmp_path / "shown.csv"):
+        take(control(page, "Export").menu(), "Answers as CSV…")
+    settle(window)
+    rows = csv.DictReader((tmp_path / "shown.csv").read_text("utf-8-sig").splitlines())
+    assert [row["in_training_as"] for row in rows] == [other, ""]
+    (unsaved,) = Path(QSettings().fileName()).parent.glob("unsaved/*.milproject")
+    assert open_project(unsaved, Progress()).study.labelling.counts[other] == 13
+
+    grid = go_to(window, "Images").grid
+    click_row(grid, 52)
+    assert (len(grid), grid.tile(52).title) == (53, other)
+    choose(window, "undo")
+    settle(window)
+    assert len(grid) == 52
+    assert "In training" not in chips(go_to(window, "Classify"))
+
+
+def test_one_answer_is_confirmed_but_many_are_only_accepted(image_window, new_pictures):
+    window, page = image_window, go_to(image_window, "Classify")
+    QGuiApplication.clipboard().setImage(QImage(str(new_pictures[2])))
+    window.paste()
+    QGuiApplication.clipboard().clear()
+    settle(window)
+    drop(window, *new_pictures[:2])
+    settle(window)
+    document, said = window.session.document, [tile.title for tile in tiles(window)]
+    document.edited.connect(window.session.jobs.cancel_shown)
+    click_row(page.gallery, 0)
+    click(control(page, "Confirm"))
+    settle(window)
+    click_row(page.gallery, 0)
+    click_row(page.gallery, 2, modifier=Qt.ShiftModifier)
+    click(control(page, "Accept predictions"))
+    settle(window)
+    edits = document.edits
+    assert ([*edits.labels.values()], [*edits.accepted.values()]) == (said[:1], said[1:])
+    assert [one.content is not None for one in edits.added] == [True, False, False]
+    document.use_model(window.session.model)
+    settle(window)
+    assert "A model file cannot learn" in texts(page)
+    assert not control(page, "Set class").isEnabled()
+
+
+def test_a_watched_folder_is_classified_as_it_fills(
+    image_window, new_pictures, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(watching, "QUIET_SECONDS", 0)
+    window, page = image_window, go_to(image_window, "Classify")
+    shutil.copy(new_pictures[0], tmp_path)
+    with answering(tmp_path):
+        click(control(page, "Watch a folder…"))
+    wait_until(lambda: len(page.gallery) == 1, 20)
+    shutil.copy(new_pictures[1], tmp_path)
+    wait_until(lambda: len(page.gallery) == 2, 20)
+    assert [Path(tile.hint.split("\n")[0]).name for tile in tiles(window)] == [
+        picture.name for picture in new_pictures[1::-1]
+    ]
+    assert inspected(window) == new_pictures[0].name
+    click(control(page, "Stop watching"))
+    settle(window)
+    assert "Watching" not in texts(page)
+    assert "2 pictures classified" in texts(page)

@@ -11,6 +11,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
+import xxhash
 from PIL import Image
 
 from milviewer import Progress, train
@@ -18,6 +19,7 @@ from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.tables.marks import Mark
 from milviewer.workflow.demo.writing import write_demo
 from milviewer.workflow.inference.examples import with_example_crops
+from milviewer.workflow.inputs.additions import Addition
 from milviewer.workflow.inputs.edits import Edits
 from milviewer.workflow.runs import open_pipeline
 from milviewer.workflow.storage.projects import Place, save_project
@@ -58,8 +60,13 @@ def corrected_pipeline(pictures):
     study = pipeline.clustered(Progress())
     names, classes = study.dataset.names, study.labelling.classes
     kinds = [study.kinds.from_rows(np.flatnonzero(study.clusters.labels == c)) for c in range(3)]
+    (pasted := pictures / ".pasted" / "pasted 1.png").parent.mkdir()
+    Image.open(pictures / names[3]).rotate(90).save(pasted)
+    content, name = np.fromfile(pasted, np.uint8), pasted.relative_to(pictures).as_posix()
     edits = (
         Edits()
+        .add([Addition(name, xxhash.xxh3_128_hexdigest(content), content=content)])
+        .relabel({name: classes[0]})
         .relabel({names[-1]: classes[0]})
         .exclude([names[0]])
         .rename_class(classes[1], "café", classes)

@@ -26,7 +26,7 @@ def write_csv(
     target: Path | TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]
 ) -> None:
     """Write UTF-8 CSV; to a path, whole or not at all. None becomes an empty cell."""
-    lines = _lines(chain([header], rows))
+    lines = csv_lines(chain([header], rows))
     if isinstance(target, Path):
         with _csv_file(target) as file:
             file.writelines(line.encode() for line in lines)
@@ -39,9 +39,9 @@ def write_numbers(
 ) -> None:
     """Like `write_csv`, for millions of numbers: each row of a block follows the block's cells."""
     with _csv_file(path) as file:
-        file.write(next(_lines([header])).encode())
+        file.write(next(csv_lines([header])).encode())
         for cells, numbers in blocks:
-            start = next(_lines([cells])).removesuffix("\n")
+            start = next(csv_lines([cells])).removesuffix("\n")
             file.writelines(f"{','.join([start, *row])}\n".encode() for row in _formatted(numbers))
 
 
@@ -78,7 +78,7 @@ def _escape_formula(text: str) -> str:
     return encodable(f"'{text}" if _FORMULA.match(text) else text)
 
 
-def _lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
+def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
     buffer = io.StringIO()
     plain, quoted = csv.writer(buffer), csv.writer(buffer, quoting=csv.QUOTE_ALL)
     for row in rows:

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QComboBox,
     QHBoxLayout,
     QLayout,
+    QLineEdit,
     QPushButton,
     QScrollArea,
     QSplitter,
@@ -96,6 +97,15 @@ def chooser(name: str, hint: str = "", characters: int = 10) -> QComboBox:
     made = described(_Chooser(), name, hint)
     made.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     made.setMinimumContentsLength(characters)
+    return made
+
+
+def name_finder() -> QLineEdit:
+    made = described(QLineEdit(), "Find by name", "Words in the file or folder name")
+    made.setPlaceholderText("Find by name")
+    made.setClearButtonEnabled(True)
+    for clear in made.findChildren(QToolButton):
+        described(clear, "Clear the name")
     return made
 
 

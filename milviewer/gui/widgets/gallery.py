@@ -56,6 +56,8 @@ class Tile:
     """A badge in the picture's corner."""
     message: str = ""
     """Stands where the picture would."""
+    footnote: str = ""
+    """The third line."""
 
 
 TileMaker = Callable[[int, int], Tile]
@@ -71,7 +73,7 @@ class Gallery(QListView):
     def __init__(
         self, session: Session, name: str, side: int = 96, lines: int = 1, *, classes: bool = True
     ) -> None:
-        """``lines`` of caption go under each picture: 0, 1 or 2.
+        """``lines`` of caption go under each picture: up to 3.
 
         If they name ``classes``, each gets a second row where the longest name needs one.
         """
@@ -221,7 +223,10 @@ class Gallery(QListView):
         if self._lines > 1:
             painter.setPen(QColor(colours.bad if tile.warning else colours.muted))
             line.translate(0, taken * line.height())
-            paint_caption(painter, line, tile.detail, self._rows)
+            taken = paint_caption(painter, line, tile.detail, self._rows)
+        if self._lines > 2:
+            painter.setPen(QColor(colours.muted))
+            paint_caption(painter, line.translated(0, taken * line.height()), tile.footnote)
 
     def _fit_cells(self) -> None:
         named = self._session.training.labelling or self._session.model

@@ -1,6 +1,6 @@
 """Where each picture's class shows, saved as masks and as a table of spots."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from PIL import Image
@@ -12,7 +12,7 @@ from milviewer.workflow.export.overlays import OverlayFolder
 from milviewer.workflow.inference.classifying import Classification
 from milviewer.workflow.inference.explanation import Explanation
 
-_SPOT_HEADER = ("path", "label", "spot", "x", "y", "width", "height", "area", "pixels", "score")
+SPOT_HEADER = ("path", "label", "spot", "x", "y", "width", "height", "area", "pixels", "score")
 
 
 class MaskFolder(OverlayFolder):
@@ -25,7 +25,11 @@ class MaskFolder(OverlayFolder):
 
 
 def write_spots(path: Path, classifications: Iterable[Classification]) -> None:
-    rows = (
+    write_csv(path, SPOT_HEADER, spot_rows(classifications))
+
+
+def spot_rows(classifications: Iterable[Classification]) -> Iterator[list[object]]:
+    return (
         [
             one.shown_by,
             one.label,
@@ -41,4 +45,3 @@ def write_spots(path: Path, classifications: Iterable[Classification]) -> None:
         for one in classifications
         for n, s in enumerate(one.spots or (), 1)
     )
-    write_csv(path, _SPOT_HEADER, rows)

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from milviewer.core.errors import MilviewerError
 from milviewer.data.tables.marks import Mark
+from milviewer.workflow.inputs.additions import Addition
 
 T = TypeVar("T")
 
@@ -50,6 +51,12 @@ class Edits:
     switched_off: tuple[tuple[Kind, ...], ...] = ()
     """Patterns, as a kind for each of their labels."""
     marks: tuple[Mark, ...] = ()
+    added: tuple[Addition, ...] = ()
+
+    def add(self, pictures: Iterable[Addition]) -> "Edits":
+        """A picture takes the place of an earlier one of its name."""
+        named = {one.name: one for one in (*self.added, *pictures)}
+        return replace(self, added=tuple(named.values()))
 
     def relabel(self, labels: Mapping[str, str | None]) -> "Edits":
         accepted = {image: label for image, label in self.accepted.items() if image not in labels}
@@ -114,6 +121,7 @@ class Edits:
             self,
             labels=followed(self.labels),
             accepted=followed(self.accepted),
+            added=tuple(one.moved(names) for one in self.added),
             excluded=tuple(sorted(names.get(old, old) for old in set(self.excluded) - taken)),
             named=tuple(kind.moved(names) for kind in self.named),
             ignored=tuple(kind.moved(names) for kind in self.ignored),

@@ -109,6 +109,12 @@ class Study:
         # Excluding the other classes does not make the last one normal.
         offered = self._outside_test(np.flatnonzero(labelling.labels != UNLABELLED))
         name = normal_class(asked, labelling.classes_of(offered))
+        if name is None and (read := self.dataset.as_read) is not None:
+            # Nor does adding the first defect to a normal class alone make that an ordinary one.
+            own = [
+                image for image in offered.tolist() if self.dataset.names[image] in read.positions
+            ]
+            name = normal_class(asked, labelling.classes_of(np.array(own, np.int64)))
         learned = labelling.classes_of(self.training)
         return labelling.classes.index(name) if name in learned else None
 

@@ -18,9 +18,15 @@ from milviewer.workflow.evaluation.cross_validation import Evaluation, run_folds
 from milviewer.workflow.evaluation.planning import SplitFile, plan_splits
 from milviewer.workflow.history.history import History
 from milviewer.workflow.inference.examples import prototype_examples
+from milviewer.workflow.inputs.additions import lost_additions, with_additions
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.cache import Results, StageCache
-from milviewer.workflow.pipeline.extraction import Extraction, content_digests, extract
+from milviewer.workflow.pipeline.extraction import (
+    Extraction,
+    content_digests,
+    extract,
+    without_unreadable,
+)
 from milviewer.workflow.pipeline.grouping import group_images
 from milviewer.workflow.pipeline.keys import StageKeys
 from milviewer.workflow.pipeline.kinds import Kinds
@@ -55,8 +61,16 @@ class Pipeline:
         self._cache, self._splits = cache or StageCache(), splits
 
     def changed(self, **changes: Any) -> "Pipeline":
-        """The pipeline of the study with other ``settings`` or ``edits``, and the same cache."""
-        changed = Pipeline(replace(self.study, **changes), self._cache, self._splits)
+        """The pipeline of the study with other ``settings`` or ``edits``, and the same cache.
+
+        Other added pictures make another dataset, which has a cache of its own.
+        """
+        study = replace(self.study, **changes)
+        if study.edits.added == self.study.edits.added:
+            changed = Pipeline(study, self._cache, self._splits)
+        else:
+            dataset = with_additions(study.dataset, study.edits.added)
+            changed = Pipeline(replace(study, dataset=dataset), splits=self._splits)
         changed.history = self.history
         return changed
 
@@ -70,7 +84,12 @@ class Pipeline:
 
     def digests(self, progress: Progress) -> tuple[str | None, ...]:
         """Of each image's content, as it was first read. None for a file that cannot be read."""
-        hashed = partial(content_digests, self.study.dataset, self.study.settings, progress)
+
+        def hashed() -> tuple[str | None, ...]:
+            found = content_digests(self.study.dataset, self.study.settings, progress)
+            lost = self._lost(progress)
+            return tuple(None if image in lost else one for image, one in enumerate(found))
+
         return self._cache.digests.get((), hashed, progress)
 
     def results(self) -> Results:
@@ -200,9 +219,14 @@ class Pipeline:
     def _saved(self) -> Results:
         return self._cache.saved.peek(self._keys) or Results()
 
+    def _lost(self, progress: Progress) -> dict[int, str]:
+        study = self.study
+        return lost_additions(study.dataset, study.edits.added, study.settings.reading, progress)
+
     def _extracted(self, progress: Progress, workers: Workers) -> tuple[Extraction, Kinds]:
         dataset, cache = self.study.dataset, self._cache
-        extraction = extract(dataset, self.study.settings, workers, progress)
+        present = without_unreadable(dataset, self._lost(progress))
+        extraction = extract(present, self.study.settings, workers, progress)
         read = dict(zip(extraction.dataset.names, extraction.digests, strict=True))
         digests = tuple(map({**read, **extraction.unreadable}.get, dataset.names))
         # Files may have changed since an earlier result was made from them.

@@ -61,7 +61,7 @@ def _from_format_2(archive: Archive) -> None:
     content: dict[str, Any] = archive.content
     if archive.kind == "project":
         content["history"] = {"names": [], "runs": []}  # `open_project` adds the saved run.
-        content["edits"] |= {}
+        content["edits"]["added"], content["added_folders"] = [], {}
 
 
 def _learners(content: dict[str, Any]) -> list[dict[str, Any]]:

@@ -22,6 +22,7 @@ from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.cache import Results
 from milviewer.workflow.pipeline.pipeline import Pipeline
 from milviewer.workflow.settings import Settings
+from milviewer.workflow.storage.added_files import added_folders, new_names
 from milviewer.workflow.storage.archive import damaged
 from milviewer.workflow.storage.format_1_results import current_results
 from milviewer.workflow.storage.records import load_record, save_record
@@ -59,9 +60,11 @@ class Place:
         relative = os.path.relpath(path, folder) if path.drive == folder.drive else path
         return cls(path.as_posix(), Path(relative).as_posix())
 
+    def candidates(self, project: Path) -> tuple[Path, Path]:
+        return project.resolve().parent / self.relative, Path(self.absolute)
+
     def find(self, project: Path) -> Path | None:
-        candidates = (project.resolve().parent / self.relative, Path(self.absolute))
-        return next((path.resolve() for path in candidates if path.exists()), None)
+        return next((path.resolve() for path in self.candidates(project) if path.exists()), None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +79,8 @@ class Project:
     """Of the data that ``results`` were made from, with these settings and edits."""
     results: Results
     history: History
+    added_folders: dict[str, Place]
+    """Where the added pictures lie, by the folder that their names begin with."""
 
 
 @dataclass(frozen=True)
@@ -106,8 +111,9 @@ def save_project(
     results = pipeline.results() if with_results else Results()
     digests = pipeline.digests(progress)
     checksum, named = _checksum(study.dataset, digests), _by_name(study.dataset, digests)
+    folders = {one.as_posix(): Place.of(one, path) for one in added_folders(study.edits.added)}
     project = Project(
-        places, named, study.settings, study.edits, checksum, results, pipeline.history
+        places, named, study.settings, study.edits, checksum, results, pipeline.history, folders
     )
     save_record(path, "project", project)
 
@@ -124,9 +130,9 @@ def open_project(
     source = _located(project, path, moved_to or {})
     dataset = read_dataset(source, progress, project.settings.layout)
     project = _following_test_data(project, source, not dataset.kind.has_pictures)
-    pipeline = Pipeline(Study(source, dataset, project.settings))
-    digests = pipeline.digests(progress)
-    changes = _compared(project.digests, dataset.names, digests)
+    project = _following_additions(project, path, dataset, progress)
+    pipeline = Pipeline(Study(source, dataset, project.settings)).changed(edits=project.edits)
+    changes = _changes(project.digests, pipeline, progress)
     results, news = project.results, changes.notes(dataset.noun)
     if not _is_valid(results):
         results, news = Results(), (*news, _DAMAGED)
@@ -137,7 +143,7 @@ def open_project(
     if archive.version == 1 and results.learner is not None:
         study = pipeline.prepared(progress)
         pipeline.restore(current_results(archive.content, results, study, progress))
-    elif project.checksum == _checksum(dataset, digests):
+    elif project.checksum == _checksum(pipeline.study.dataset, pipeline.digests(progress)):
         pipeline.restore(results)
     if not history.runs:
         # Format 1 kept stale results too, and nothing says what those were made with.
@@ -156,11 +162,11 @@ def reread(
     """
     before, was = old.study.dataset, old.digests(progress)
     dataset = read_dataset(source, progress, settings.layout)
-    pipeline = Pipeline(Study(source, dataset, settings))
-    digests = pipeline.digests(progress)
-    changes = _compared(_by_name(before, was), dataset.names, digests)
+    pipeline = Pipeline(Study(source, dataset, settings)).changed(edits=old.study.edits)
+    changes = _changes(_by_name(before, was), pipeline, progress)
     moved = changes.moved
     pipeline = pipeline.changed(edits=old.study.edits.moved(moved))
+    dataset, digests = pipeline.study.dataset, pipeline.digests(progress)
     pipeline.history = old.history.moved(moved, changes.changed)
     same = settings == old.study.settings and source.test == old.study.source.test
     if same and _checksum(dataset, digests) == _checksum(before, was):
@@ -238,8 +244,37 @@ def _following_test_data(project: Project, source: Source, is_table: bool) -> Pr
     edits, history = project.edits, project.history
     known = (*project.digests, *edits.labels, *edits.accepted, *edits.excluded, *history.names)
     names = {name: new + name.removeprefix(old) for name in known if name.startswith(old)}
+    return _renamed(project, names)
+
+
+def _following_additions(
+    project: Project, path: Path, dataset: Dataset, progress: Progress
+) -> Project:
+    """Added pictures may have moved with the project, or with the dataset."""
+
+    def candidates(folder: Path) -> list[Path]:
+        if (place := project.added_folders.get(folder.as_posix())) is None:
+            return []
+        beside = Place.of(folder, Path(project.places["path"].absolute, "_")).relative
+        return [*place.candidates(path), dataset.source / beside]
+
+    added, settings = project.edits.added, project.settings.reading
+    return _renamed(project, new_names(added, candidates, dataset, settings, progress))
+
+
+def _renamed(project: Project, names: Mapping[str, str]) -> Project:
     digests = {names.get(name, name): digest for name, digest in project.digests.items()}
-    return replace(project, digests=digests, edits=edits.moved(names), history=history.moved(names))
+    edits, history = project.edits.moved(names), project.history.moved(names)
+    return replace(project, digests=digests, edits=edits, history=history)
+
+
+def _changes(saved: dict[str, str], pipeline: Pipeline, progress: Progress) -> Changes:
+    """An added picture that was since copied into the dataset has moved there, and counts once."""
+    dataset = pipeline.study.dataset
+    now = dict(zip(dataset.names, pipeline.digests(progress), strict=True))
+    fresh = {None, *(now[name] for name in now.keys() - saved.keys() if not dataset.is_added(name))}
+    names = [name for name in now if not (dataset.is_added(name) and now[name] in fresh)]
+    return _compared(saved, names, [now[name] for name in names])
 
 
 def _compared(

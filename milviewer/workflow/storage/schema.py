@@ -83,7 +83,9 @@ RECORDS: dict[str, dict[str, str]] = {
     "Locator": _fields("weights", "offsets", "floors", "marked", "reach"),
     "MarkedInstances": _fields("vectors", "classes", "shows", "looks"),
     # A .milproject.
-    "Project": _fields("places", "digests", "settings", "edits", "checksum", "results", "history"),
+    "Project": _fields(
+        "places", "digests", "settings", "edits", "checksum", "results", "history", "added_folders"
+    ),
     "Place": _fields("absolute", "relative"),
     "Edits": _fields(
         "labels",
@@ -95,7 +97,9 @@ RECORDS: dict[str, dict[str, str]] = {
         "ignored",
         "switched_off",
         "marks",
+        "added",
     ),
+    "Addition": _fields("name", "digest", "channel_files", "case", "content"),
     "Mark": _fields("image", "x", "y", "kind"),
     "Kind": _fields("examples", "name"),
     "Example": _fields("image", "instance", "point"),

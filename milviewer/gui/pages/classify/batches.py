@@ -6,6 +6,7 @@ model can classify the same images without reading them again.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from milviewer.core.arrays import Ints
@@ -26,6 +27,7 @@ from milviewer.workflow.inference.classifying import (
 )
 from milviewer.workflow.inference.explanation import CasePart
 from milviewer.workflow.inference.model import Model
+from milviewer.workflow.inference.watching import FolderWatch
 from milviewer.workflow.pipeline.workers import Workers, awaited
 
 _LISTED_AT_ONCE = 2000
@@ -35,14 +37,42 @@ _JUDGED_AT_ONCE = 32
 def classification_batches(
     model: Model, inputs: Sequence[Path], workers: Workers, progress: Progress
 ) -> Iterator[list[Classification]]:
-    """An image comes twice under one name: first blank, then with its answer."""
+    """An image comes twice under one name: first blank, then with its answer.
+
+    An empty batch says that all are listed.
+    """
     listed = [
         classification for path in inputs for classification in _listed(model, path, progress)
     ]
     listed = with_channels_joined(model, listed)
     for first in range(0, len(listed), _LISTED_AT_ONCE):
         yield listed[first : first + _LISTED_AT_ONCE]
-    blank = [classification for classification in listed if is_blank(classification)]
+    yield []
+    yield from _answered(model, list(filter(is_blank, listed)), workers, progress)
+
+
+def renewed_batches(
+    model: Model, old: Sequence[Classification], workers: Workers, progress: Progress
+) -> Iterator[list[Classification]]:
+    """This model's answers for what another has listed."""
+    return _answered(model, list(map(blanked, old)), workers, progress)
+
+
+def watched_batches(
+    watch: FolderWatch, model: Model, workers: Workers, progress: Progress
+) -> Iterator[list[Classification]]:
+    judge = partial(_judged, model, workers=workers, progress=progress)
+    if answers := list(watch.step(model, judge, progress)):
+        yield answers
+
+
+def blanked(one: Classification) -> Classification:
+    return Classification(one.name, None if one.pictures else one.files, pictures=one.pictures)
+
+
+def _answered(
+    model: Model, blank: Sequence[Classification], workers: Workers, progress: Progress
+) -> Iterator[list[Classification]]:
     if not blank:
         return
     make_extractor(model.describer().settings).prepare(progress)

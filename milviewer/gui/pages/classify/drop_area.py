@@ -18,6 +18,7 @@ class DropArea(QWidget):
         session: Session,
         choose_files: Callable[[], object],
         choose_folder: Callable[[], object],
+        watch_folder: Callable[[], object],
         take_unlabelled: Callable[[], object],
     ) -> None:
         super().__init__()
@@ -31,9 +32,11 @@ class DropArea(QWidget):
             part.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._files = button("Choose files…", choose_files, "Choose what to classify", "primary")
         self._folder = button("Choose a folder…", choose_folder, "Classify all its pictures")
+        hint = "Classify its pictures, and then each new one as it arrives"
+        self._watch = button("Watch a folder…", watch_folder, hint)
         hint = "Classify the pictures of the open folder that have no class"
         self.unlabelled = button("Try the unlabelled pictures", take_unlabelled, hint, "link")
-        choices = row(None, self._files, self._folder, None)
+        choices = row(None, self._files, self._folder, self._watch, None)
         parts = (self._icon, self._title, self._more, choices, row(None, self.unlabelled, None))
         self.setLayout(column(None, *parts, None, margin=24, spacing=12))
 
@@ -50,6 +53,7 @@ class DropArea(QWidget):
             more = f"{waiting:,} dropped so far, to be classified as soon as there is a model."
         self._more.setText(more)
         self._folder.setVisible(not tables)
+        self._watch.setVisible(not tables)
         self.unlabelled.setVisible(unlabelled > 0)
         noun = "picture" if unlabelled == 1 else f"{unlabelled:,} pictures"
         self.unlabelled.setText(f"Try the {noun} in your data with no class")

@@ -7,23 +7,22 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QMimeData, QTemporaryDir
-from PySide6.QtWidgets import QCheckBox, QMenu, QPushButton, QStackedWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QStackedWidget
 
 from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of
 from milviewer.data.dataset import Dataset
 from milviewer.data.folders.file_kinds import IMAGE_SUFFIXES
 from milviewer.gui.pages.base import Page
-from milviewer.gui.pages.classify import saving
+from milviewer.gui.pages.classify.board import Board
+from milviewer.gui.pages.classify.browsing import Order
 from milviewer.gui.pages.classify.drop_area import DropArea
 from milviewer.gui.pages.classify.pasting import image_in, paths_in, save_pasted
 from milviewer.gui.pages.classify.queue import ClassificationQueue
-from milviewer.gui.pages.classify.tiles import classification_tile
-from milviewer.gui.state.selection import Overlay
+from milviewer.gui.pages.classify.saving import Saver
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, described, panel, row
 from milviewer.gui.widgets.dialogs import TABLES, ask_folder, ask_open_paths
-from milviewer.gui.widgets.gallery import Gallery
 from milviewer.gui.widgets.text import ElidedLabel
 from milviewer.workflow.export.masks import MaskFolder
 from milviewer.workflow.export.overlays import OverlayFolder
@@ -31,8 +30,6 @@ from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.labelling import UNLABELLED
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.stages import Trained
-
-_TILE_SIDE = 156
 
 
 class ClassifyPage(Page[tuple[Model | None]]):
@@ -44,6 +41,7 @@ class ClassifyPage(Page[tuple[Model | None]]):
         super().__init__(session)
         self.queue = ClassificationQueue(session, self)
         self._pasted: QTemporaryDir | None = None
+        self._pasted_files: set[Path] = set()
         self._paste_numbers = itertools.count(1)
         self.model_note = ElidedLabel()
         hint = "Put the model file aside, and use the model learned from the open data"
@@ -51,42 +49,55 @@ class ClassifyPage(Page[tuple[Model | None]]):
             "Use the trained model", lambda: session.document.use_model(None), hint, "link"
         )
         self.drop_area = DropArea(
-            session, self.choose_files, self._choose_folder, self._add_unlabelled
+            session,
+            self.choose_files,
+            self._choose_folder,
+            self.choose_watched,
+            self._add_unlabelled,
         )
-        self.gallery = Gallery(session, "Answers", _TILE_SIDE, lines=2)
-        self.summary = ElidedLabel(role="muted")
-        self.resume = button("Continue", self.queue.restart, "Classify the rest")
-        hint = "Orange speaks for the class, and striped blue against it"
-        self.evidence = described(QCheckBox("Evidence"), "Evidence on thumbnails", hint)
-        self.evidence.setChecked(True)
+        self.board = Board(session, self.queue, self._pasted_files)
+        self.gallery = self.board.grid
+        self.resume = button("Continue", self.queue.resume, "Classify the rest")
+        self.watched = ElidedLabel()
+        stop = button("Stop watching", self.queue.stop_watching, "The answers so far stay")
+        watching = row((self.watched, 1), stop)
+        watching.setContentsMargins(10, 3, 3, 3)
+        self._watching = panel(watching, "card")
         add = self._menu_button("Add", "Classify more. Dropping and pasting work too.")
-        export = self._menu_button("Export", "Save the answers, their evidence, masks or spots")
+        hint = "Save the answers that are shown, in their order; or their evidence, masks or spots"
+        self._export = self._menu_button("Export", hint)
+        exports = self._export.menu()
+        self._saver = saver = Saver(self, session, self.queue, self.board)
         add.menu().addAction("Files…", self.choose_files)
-        export.menu().addAction("Answers as CSV…", self.export_answers)
-        save_pictures = partial(saving.export_overlays, self, session, self.queue)
-        save_spots = partial(saving.export_spots, self, session, self.queue)
+        exports.addAction("Answers as CSV…", saver.table)
         self._image_actions = [
             add.menu().addAction("A folder…", self._choose_folder),
-            export.menu().addAction("Evidence as pictures…", lambda: save_pictures(OverlayFolder)),
-            export.menu().addAction("Masks as pictures…", lambda: save_pictures(MaskFolder)),
-            export.menu().addAction("Spots as CSV…", save_spots),
+            add.menu().addAction("Watch a folder…", self.choose_watched),
+            exports.addAction("Evidence as pictures…", lambda: saver.pictures(OverlayFolder)),
+            exports.addAction("Masks as pictures…", lambda: saver.pictures(MaskFolder)),
+            exports.addAction("Spots as CSV…", saver.spots),
         ]
         self._unlabelled = add.menu().addAction("The unlabelled pictures", self._add_unlabelled)
         clear = button("Clear", self._clear, "Empty this page. No file is touched.")
-        bar = row((self.summary, 1), self.resume, self.evidence, add, export, clear)
-        self._results = panel(column(bar, (self.gallery, 1)))
+        board = self.board
+        bar = row((board.summary, 1), self.resume, board.evidence, add, self._export, clear)
+        self._results = panel(column(bar, (board, 1), spacing=6))
         self._faces = QStackedWidget()
         self._faces.addWidget(self.drop_area)
         self._faces.addWidget(self._results)
-        self.body.setLayout(column(row((self.model_note, 1), self.use_trained), (self._faces, 1)))
-        self.evidence.toggled.connect(self._show_answers)
-        self.gallery.chosen.connect(self._select)
+        top = row((self.model_note, 1), self.use_trained)
+        self.body.setLayout(column(top, self._watching, (self._faces, 1), spacing=6))
         self.queue.changed.connect(self._show_answers)
-        self.queue.first_answered.connect(self._show_first)
-        session.document.opened.connect(self.queue.clear)
+        self.board.arranged.connect(self._name_export)
+        session.document.opened.connect(self._clear)
         session.document.model_loaded.connect(self.refresh)
         session.training.labels_changed.connect(self._show_answers)
         session.training.status_changed.connect(self._show_model)
+
+    @property
+    def can_watch(self) -> bool:
+        has_model = self.session.model or self.session.training.study
+        return has_model is not None and not self._takes_tables()
 
     def shown_study(self) -> Study | None:
         return self.session.training.study if self.session.document.loaded_model is None else None
@@ -95,25 +106,21 @@ class ClassifyPage(Page[tuple[Model | None]]):
         return (self.session.model,)
 
     def draw(self, key: tuple[Model | None]) -> None:
-        self.queue.catch_up()
+        self.queue.catch_up(self.board.in_sight())
         self._show_answers()
 
     def show_selection(self, key: tuple[Model | None]) -> None:
         self._show_model()
-        self._mark()
+        self.board.refresh()
 
     def _show_model(self) -> None:
         document, training = self.session.document, self.session.training
         self.model_note.setText(self._model_in_words())
         self.use_trained.setVisible(bool(document.loaded_model and training.reached(Trained)))
 
-    def _mark(self) -> None:
-        position = self.queue.position_of(self.session.selection.current.classification)
-        if self.gallery.currentIndex().row() != (-1 if position is None else position):
-            self.gallery.set_current(position)
-
     def add_paths(self, paths: Sequence[Path]) -> None:
         if paths:
+            self.board.filters.reset()
             self.queue.add([path.absolute() for path in paths])
 
     def add_mime(self, mime: QMimeData) -> bool:
@@ -122,7 +129,9 @@ class ClassifyPage(Page[tuple[Model | None]]):
             self.add_paths(paths)
         elif (image := image_in(mime)) is not None:
             self._pasted = self._pasted or QTemporaryDir()
-            target = Path(self._pasted.path()) / f"pasted {next(self._paste_numbers)}.png"
+            folder = Path(self._pasted.path(), "pasted")
+            folder.mkdir(exist_ok=True)
+            self._pasted_files.add(target := folder / f"pasted {next(self._paste_numbers)}.png")
             self.session.jobs.start(
                 partial(save_pasted, image, target), lambda path: self.add_paths([path])
             )
@@ -134,9 +143,15 @@ class ClassifyPage(Page[tuple[Model | None]]):
         kind = TABLES if self._takes_tables() else ("Pictures", IMAGE_SUFFIXES)
         self.add_paths(ask_open_paths(self, "Choose what to classify", *kind))
 
+    def choose_watched(self) -> None:
+        if folder := ask_folder(self, "Choose a folder to watch"):
+            self.session.page_requested.emit(self.title)
+            self.board.filters.reset(Order.NEWEST)
+            self.queue.start_watching(folder.absolute())
+
     def export_answers(self) -> None:
         if self.queue.inputs and self.session.model is not None:
-            saving.export_table(self, self.session, self.queue)
+            self._saver.table(everything=True)
         else:
             self.session.announced.emit("There are no answers yet: drop something on Classify.")
 
@@ -177,40 +192,26 @@ class ClassifyPage(Page[tuple[Model | None]]):
 
     def _show_answers(self) -> None:
         queue, tables, unlabelled = self.queue, self._takes_tables(), len(self._unlabelled_images())
+        self._watching.setVisible(queue.watch is not None)
+        if (watch := queue.watch) is not None:
+            said = "Cannot reach {}: waiting for it." if watch.missing else "Watching {}"
+            coming = f": {count_of(watch.waiting, 'file')} to go" if watch.waiting else ""
+            self.watched.setText(said.format(watch.roots[0]) + coming)
+        self.board.refresh()
         if queue.model is None or not queue.inputs:
-            self.gallery.clear()
             self.drop_area.show_prompt(tables, len(queue.inputs), unlabelled)
             self._faces.setCurrentWidget(self.drop_area)
             return
-        evidence = self.evidence.isChecked()
-        make = partial(
-            classification_tile, queue.model, queue.classifications, queue.edition, evidence
-        )
-        self.gallery.show_tiles(
-            len(queue.classifications), make, "Classifying…" if queue.busy else ""
-        )
-        noun = "bag" if tables else "case" if queue.model.by_case else "picture"
-        self.summary.setText(_summary(queue.tally, noun))
         self.resume.setVisible(queue.stopped_short)
-        self.evidence.setVisible(not tables)
+        self.board.evidence.setVisible(not tables)
         self._unlabelled.setVisible(unlabelled > 0)
         for action in self._image_actions:
             action.setVisible(not tables)
         self._faces.setCurrentWidget(self._results)
-        self._mark()
 
-    def _select(self, position: int) -> None:
-        """Coming from the dataset, the inspector turns to the evidence; after that it stays."""
-        selection, chosen = self.session.selection, self.queue.classifications[position]
-        overlay = (
-            selection.current.overlay if selection.current.classification else Overlay.EVIDENCE
-        )
-        selection.select(classification=chosen, overlay=overlay)
-
-    def _show_first(self, position: int) -> None:
-        """The user may have gone on to another page, whose selection must then stay."""
-        if self.isVisible() or self.session.selection.current.classification is not None:
-            self._select(position)
+    def _name_export(self) -> None:
+        is_filtered = self.board.filters.query.is_filtered
+        self._export.setText(f"Export {len(self.gallery):,} shown" if is_filtered else "Export all")
 
     def _choose_folder(self) -> None:
         if folder := ask_folder(self, "Choose a folder to classify"):
@@ -225,6 +226,7 @@ class ClassifyPage(Page[tuple[Model | None]]):
             )
 
     def _clear(self) -> None:
+        self.board.filters.reset(Order.ARRIVAL)
         self.queue.clear()
         if self.session.selection.current.classification is not None:
             self.session.selection.select(image=None)
@@ -234,11 +236,3 @@ def _input_of(dataset: Dataset, image: int) -> Path:
     """The picture, or its case's folder."""
     path, case = dataset.path(image), f"/{dataset.case_name(image)}"
     return next((folder for folder in path.parents if folder.as_posix().endswith(case)), path)
-
-
-def _summary(tally: dict[str, int], noun: str) -> str:
-    parts = [f"{count_of(tally['familiar'] + tally['unfamiliar'], noun)} classified"]
-    words = {"unfamiliar": "unfamiliar", "failed": "unreadable", "waiting": "to go"}
-    return ", ".join(
-        parts + [f"{tally[key]:,} {word}" for key, word in words.items() if tally[key]]
-    )

@@ -39,7 +39,7 @@ def save_pasted(image: QImage, target: Path, progress: Progress) -> Path:
     picture = Image.frombuffer("RGBA", size, bytes(image.constBits()), "raw", "RGBA", 0, 1)
     profile = image.colorSpace().iccProfile().data()
     with replacing(target) as file:
-        picture.save(file, "PNG", compress_level=0, icc_profile=bytes(profile))
+        picture.save(file, "PNG", compress_level=1, icc_profile=bytes(profile))
     return target
 
 

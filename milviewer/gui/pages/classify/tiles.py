@@ -1,6 +1,6 @@
 """What each classification's tile shows and says."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import PurePath
 
@@ -9,6 +9,7 @@ from milviewer.core.phrases import count_of, percent
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.gui.background.renderers import Picture, evidence_paint
 from milviewer.gui.pages.classify.batches import bag_and_regions
+from milviewer.gui.pages.classify.browsing import Arrangement
 from milviewer.gui.widgets.gallery import Tile
 from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.maps.class_map import total_area
@@ -18,15 +19,31 @@ from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inference.previews import shown_pixels
 
 
-def classification_tile(
-    model: Model,
-    classifications: Sequence[Classification],
-    edition: int,
-    evidence: bool,
-    position: int,
-    side: int,
+def answer_tile(shown: Arrangement, evidence: bool, position: int, side: int) -> Tile:
+    """A picture in the training data shows its class there, and no confidence."""
+    index = int(shown.shown[position])
+    answer, learned = shown.answers[index], shown.learned[index]
+    one, folder = answer.classification, shown.folders[answer.folder]
+    tile = _tile(answer.model, one, answer.edition, evidence, side)
+    if learned is not None:
+        differs = learned != one.label
+        said = f"In the training data as {learned}, so the model's answer is no test of it."
+        tile = replace(
+            tile,
+            title=learned,
+            label=learned,
+            detail=f"in training, taken for {one.label}" if differs else "in training",
+            warning=False,
+            figure="✓",
+            hint=f"{tile.hint}\n{said}",
+        )
+    is_named = (name := PurePath(one.name).name) in (tile.title, tile.detail)
+    return replace(tile, footnote=f"{folder}/{'' if is_named else name}")
+
+
+def _tile(
+    model: Model, classification: Classification, edition: int, evidence: bool, side: int
 ) -> Tile:
-    classification = classifications[position]
     name, files, bag = PurePath(classification.name).name, classification.files, classification.bag
     if classification.problem is not None:
         hint = f"{classification.name}\nNot classified: {classification.problem}"

@@ -2,14 +2,14 @@
 
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtGui import QStandardItemModel
-from PySide6.QtWidgets import QComboBox, QLineEdit, QToolButton, QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from milviewer.gui.pages.images.browsing import USUAL_ORDERS, Order, Query, Subset
 from milviewer.gui.pages.images.picker import Picker
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.class_choosers import offer_classes
-from milviewer.gui.widgets.controls import chooser, column, described, row
+from milviewer.gui.widgets.controls import chooser, column, name_finder, row
 from milviewer.workflow.inputs.study import Study
 
 _LEAST_WIDTH = 88
@@ -31,11 +31,7 @@ class Filters(QWidget):
         self.views.addItems([view.value for view in Subset])
         self.classes = chooser("Class", "Show one class only", 9)
         self.classes.addItem("All classes")
-        self.words = described(QLineEdit(), "Find by name", "Words in the file or folder name")
-        self.words.setPlaceholderText("Find by name")
-        self.words.setClearButtonEnabled(True)
-        for clear in self.words.findChildren(QToolButton):
-            described(clear, "Clear the name")
+        self.words = name_finder()
         self.orders = chooser("Sort", "The order to show them in", 10)
         self.orders.addItems([order.value for order in Order])
         self.overlays = chooser("Thumbnail overlay", "What is drawn on each thumbnail", 7)

@@ -16,8 +16,8 @@ class Grid(Gallery):
     marked = Signal()
     """The user changed which tiles are selected."""
 
-    def __init__(self, session: Session, side: int) -> None:
-        super().__init__(session, "Images", side, lines=2)
+    def __init__(self, session: Session, side: int, name: str = "Images", lines: int = 2) -> None:
+        super().__init__(session, name, side, lines)
         self.setSelectionMode(Gallery.SelectionMode.ExtendedSelection)
         self.selectionModel().selectionChanged.connect(self.marked)
 

@@ -8,6 +8,7 @@ from milviewer.workflow.inputs.study import Study
 class Naming:
     def __init__(self, study: Study) -> None:
         places = [study.dataset.source, *study.source.places.values()]
+        places += [(study.dataset.source / one.name).parent for one in study.edits.added]
         folders = {form.parent for place in places for form in (place.absolute(), place.resolve())}
         prefixes = {
             prefix

@@ -72,6 +72,7 @@ def _corrections(study: Evaluated) -> list[str]:
     renamed = [f"{old} to {new}" for old, new in edits.renamed.items() if old != new]
     patterns = [" + ".join(kind.name for kind in pattern) for pattern in edits.switched_off]
     said = (
+        (edits.added, f"Added {count_of(len(edits.added), study.noun)} from elsewhere."),
         (edits.labels, f"Relabelled {count_of(len(edits.labels), study.noun)}."),
         (edits.accepted, f"Accepted {count_of(len(edits.accepted), 'prediction')}."),
         (excluded, f"Excluded or took back {count_of(len(excluded), study.noun)}."),
