@@ -227,6 +227,7 @@ def test_answers_are_sifted_corrected_and_learned_from(image_window, new_picture
     settle(window)
     assert (tiles(window)[0].title, chips(page)["In training"]) == (other, 1)
     assert tiles(window)[0].detail.startswith("in training")
+    assert "which learned from this image" in texts(window.inspector)
     assert {one.model.learner for one in page.queue.answers if one.classification.label} == {
         window.session.model.learner
     }

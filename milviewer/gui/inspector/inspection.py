@@ -120,6 +120,8 @@ def _of_classification(target: InspectionTarget, classification: Classification)
         return Inspection(target, problem=f"Not classified: {classification.problem}")
     if (model := target.model) is None:
         return Inspection(target)
+    if (study := target.explainer) is not None and not study.is_provisional:
+        model = study.model_for(classification.digest)
     bag, regions = bag_and_regions(model, classification)
     why = model.explain_bag(bag, regions, classification.files, case=case_of(model, classification))
     clusters = model.learner.clustering.assign(bag[0])

@@ -88,7 +88,7 @@ class FolderWatch:
             self._look(progress)
             self._ready.extend(self._finished(model, progress))
         at_once = min(len(self._ready), 1 if model.by_case else _JUDGED_AT_ONCE)
-        blank = [self._ready.popleft() for _ in range(at_once)]
+        blank = list(filter(self._looks_whole, [self._ready.popleft() for _ in range(at_once)]))
         if not blank:
             return
         # A case's answer comes with its unreadable pictures, and stands or falls with them.
@@ -143,10 +143,16 @@ class FolderWatch:
 
     def _is_at_rest(self, path: str, quiet: float) -> bool:
         arrival = self._arriving[path]
-        still = self._looked - arrival.since
-        if quiet <= still < PATIENCE_SECONDS and not arrival.patience and _looks_unfinished(path):
-            arrival.patience = PATIENCE_SECONDS
-        return still >= max(quiet, arrival.patience)
+        return self._looked - arrival.since >= max(quiet, arrival.patience)
+
+    def _looks_whole(self, one: Classification) -> bool:
+        """If not, it waits. Files are opened only at their turn, so that the first row is early."""
+        for path in filter(self._arriving.__contains__, _paths(one)):
+            arrival = self._arriving[path]
+            if self._looked - arrival.since < PATIENCE_SECONDS and _looks_unfinished(path):
+                arrival.patience = PATIENCE_SECONDS
+                return False
+        return True
 
     def _pictures(self, model: Model, paths: list[str], progress: Progress) -> list[Classification]:
         masks: set[Path] = set()

@@ -176,8 +176,20 @@ class Trained(Clustered):
             title = f"a provisional model, from {count:,} of {of:,} images{own}"
             model = replace(model, title=title)
         elif image in self.training:
-            model = replace(model, title=f"the trained model, which learned from this {self.unit}")
+            model = self._model_that_saw_it
         return self.explain_by(model, image)
+
+    def model_for(self, digest: str | None) -> Model:
+        """The model, whose title says so if it learned from a picture of this content."""
+        return self._model_that_saw_it if digest in self._learned_digests else self.model
+
+    @property
+    def _model_that_saw_it(self) -> Model:
+        return replace(self.model, title=f"the trained model, which learned from this {self.unit}")
+
+    @cached_property
+    def _learned_digests(self) -> frozenset[str]:
+        return frozenset(self.extraction.digests[image] for image in self.training.tolist())
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

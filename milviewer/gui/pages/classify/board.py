@@ -22,7 +22,7 @@ from milviewer.gui.widgets.controls import column, described
 from milviewer.gui.widgets.text import ElidedLabel
 
 _TILE_SIDE = 156
-_IN_SIGHT = 48
+_IN_SIGHT, _TOP_ROW = 48, 4
 _NONE: Ints = np.empty(0, np.int64)
 
 
@@ -62,6 +62,7 @@ class Board(QWidget):
         queue.changed.connect(self._outdate)
         queue.first_answered.connect(self._show_first)
         session.training.reset.connect(self._outdate)
+        session.training.study_changed.connect(self.refresh)
 
     def in_sight(self) -> list[int]:
         """The positions of the selected answer, and of those from the top of the view on."""
@@ -73,10 +74,11 @@ class Board(QWidget):
         queue = self._queue
         if self._answers is not queue.answers:
             self._answers, self._shown, self._marked = queue.answers, None, _NONE
+            self._asked = None
             self.grid.clear()
         query, training = self.filters.query, self.bar.training
         asked = (self._version, query, training, self._session.theme.colours)
-        if asked != self._asked and not self._is_arranging:
+        if queue.inputs and asked != self._asked and not self._is_arranging:
             self._asked, self._is_arranging = asked, True
             work = partial(arrange, list(queue.answers), query, training)
             arrive = partial(self._arrive, queue.answers)
@@ -113,7 +115,7 @@ class Board(QWidget):
         noun = "bag" if not model.kind.has_pictures else "case" if model.by_case else "picture"
         to_go = f", {len(queue.pending):,} to go" * bool(queue.pending)
         self.summary.setText(f"{count_of(shown.answered, noun)} classified{to_go}")
-        is_at_top = np.isin(self._marked, shown.shown[:_IN_SIGHT]).any()
+        is_at_top = np.isin(self._marked, shown.shown[:_TOP_ROW]).any()
         # A corrected answer that moves away gives its place to the next.
         if self._was_taught and old is not None and old.learned != shown.learned:
             self._was_taught = False

@@ -127,7 +127,8 @@ class CorrectionBar(QWidget):
             if now.edits is not training.edits:  # Another edit came first, and must not be lost.
                 self._teach(answers, accepted)
                 return
-            self.taught.emit()
+            if taught.edits != now.edits:
+                self.taught.emit()
             count = count_of(taught.added + taught.relabelled, noun)
             session.document.edit(f"learn from {count}", taught.edits)
             session.announced.emit(_in_words(taught, noun))

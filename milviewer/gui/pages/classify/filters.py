@@ -1,6 +1,6 @@
 """The controls above the answers: their counts, which to show, and in what order."""
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QResizeEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
@@ -22,6 +22,7 @@ class Counts(QListWidget):
         self._keys: list[str | State | None] = []
         described(self, "Counts", "Click one to show those alone")
         self.setProperty("role", "chips")
+        self.setIconSize(QSize(11, 11))
         self.setFlow(QListWidget.Flow.LeftToRight)
         self.setWrapping(True)
         self.setResizeMode(QListWidget.ResizeMode.Adjust)
@@ -77,8 +78,8 @@ class Filters(QWidget):
         self.counts.currentRowChanged.connect(self.changed)
         for signal in (self.folders.activated, self.words.textChanged, self.orders.activated):
             signal.connect(self.changed)
-        self.finding = row((self.folders, 1), (self.words, 1), (self.orders, 1))
-        self.setLayout(column(self.counts, self.finding, spacing=6))
+        finding = row((self.folders, 1), (self.words, 1), (self.orders, 1))
+        self.setLayout(column(self.counts, finding, spacing=6))
 
     @property
     def query(self) -> Query:
