@@ -40,6 +40,9 @@ def test_from_folders_of_plants_to_an_answer_for_each_new_one(window, tmp_path):
     settle(window)
     assert "plant9 › shows.png" in texts(window)
     assert (len(strip), hints(strip)[0].split()[0]) == (4, "shows.png")
+    card = window.inspector.story.cards.shown[0]
+    assert card.visibleRegion().boundingRect() == card.rect()
+    assert "plant9" not in card.examples[0].crop.hint
     click_row(strip, 1)
     settle(window)
     assert f"plant9 › {hints(strip)[1].split()[0]}" in texts(window)

@@ -155,8 +155,8 @@ def test_a_model_file_alone_explains_with_its_own_crops(image_window, new_pictur
     assert "Using the model file shared.milmodel" in texts(window.classify)
     pick(window, "Class to explain", window.inspector.story.probabilities.rows[-1][0])
     assert "Explained by shared.milmodel" in texts(window.inspector)
-    missing = [one for one in window.inspector.story.reasons if one.isVisible()][-1]
-    assert (missing.pictures[0].draw() == window.session.model.crops).all(axis=(1, 2, 3)).any()
+    saved = window.inspector.story.cards.shown[0].examples[0].crop.picture
+    assert (saved.draw() == window.session.model.crops).all(axis=(1, 2, 3)).any()
 
 
 def test_a_table_is_classified_bag_by_bag(table_window, bag_table, new_pictures):

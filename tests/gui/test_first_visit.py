@@ -70,8 +70,8 @@ def find_the_misjudged_and_why(window):
     called = worst.detail.removeprefix("→ ")
     assert f"{called} {worst.figure}\nBut it is labelled {worst.title}" in texts(inspector)
     assert inspector.picture.legend.keys[0].text == f"for {called}"
-    for part in (inspector.story.reasons[0], inspector.story.sentence, inspector.story.source):
-        assert part.visibleRegion().boundingRect() == part.rect(), "it needs a scroll"
+    card = inspector.story.cards.shown[0]
+    assert card.visibleRegion().boundingRect() == card.rect(), "it needs a scroll"
     grid = go_to(window, "Images").grid
     pick(window, "Show", "Misjudged")
     assert len(grid) == mistakes

@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 from PySide6.QtCore import QPointF, QSizeF, Qt
 from PySide6.QtTest import QTest
 
+from milviewer.gui.background.renderers import thumbnail
 from milviewer.gui.inspector.picture.source_image import Rendering
 from milviewer.gui.inspector.picture.viewport import Viewport
-from milviewer.vision.drawing.overlays import draw_evidence
-from milviewer.workflow.inference.places import where_is
+from milviewer.gui.state.selection import Overlay
+from milviewer.vision.drawing.evidence import draw_evidence
 from tests.gui.choosing import pick, take
 from tests.gui.person import click, click_row, settle, texts
 from tests.gui.seeing import (
@@ -43,40 +44,61 @@ def test_a_region_is_named_when_pointed_at_and_selected_with_its_cluster(image_w
     assert window.session.selection.current.region == region + 1
 
 
-def test_the_explanation_is_out_of_fold_and_says_so(image_window):
+def assert_all_tell(window, story):
+    """The sentence, the cards and the overlay."""
+    cards, rendering = window.inspector.story.cards.shown, window.inspector.picture.viewer.whole
+    assert story.shown
+    assert story.sentence == window.inspector.story.sentence.text()
+    assert tuple(card.place for card in cards) == story.shown
+    for number, (card, place) in enumerate(zip(cards, story.places, strict=False), 1):
+        share = f"{100 * place.share:.0f} %"
+        assert f"place {number} ({place.where}, {share}" in story.sentence
+        assert (card.heading.text().lower(), card.share.text()) == (
+            place.where,
+            f"{share} of the decision",
+        )
+    expected = draw_evidence(rendering.photo, rendering.regions, story.shown)
+    assert np.array_equal(rendering.drawn, expected)
+    assert "cluster" not in story.sentence + texts(window.inspector.story)
+
+
+def test_sentence_cards_overlay_and_thumbnail_show_the_same_places_out_of_fold(image_window):
     window, tested = image_window, image_window.session.training.completed
     fold = tested.evaluation.trial_folds[tested.evaluation.first_trials[0]]
-    said = texts(window.inspector)
-    assert f"the model of fold {fold + 1}, which never saw this image" in said
-    assert tested.explain(0).story().sentence in said
+    why = tested.explain(0)
+    assert f"the model of fold {fold + 1}, which never saw this image" in texts(window.inspector)
     assert window.inspector.story.probabilities.rows[0] == (
         window.session.training.predictions.class_of(0),
         pytest.approx(window.session.training.predictions.confidence[0], abs=1e-4),
     )
+    assert_all_tell(window, why.story())
+    plain, marked = (thumbnail(tested, 0, 96, one) for one in (Overlay.NONE, Overlay.EVIDENCE))
+    assert np.array_equal(marked.draw(), why.drawn(plain.draw()))
+
+    cards = window.inspector.story.cards.shown
+    sources = [button.crop.source.image for card in cards for button in card.examples]
+    assert set(sources) <= set(tested.evaluation.plan.splits[fold][0].tolist())
+    assert tested.labelling.class_of(sources[0]) == why.label
+    assert cards[0].own.visibleRegion().boundingRect().height() >= 90
+    click(cards[0].own)
+    assert window.session.selection.current.region == cards[0].place.regions[0]
+    click(cards[0].examples[0])
+    settle(window)
+    assert window.inspector.name.text() == tested.dataset.path(sources[0]).name
 
 
 def test_any_two_classes_can_be_compared(image_window):
-    window = image_window
-    pick(window, "Class to explain", "coins and horse")
-    pick(window, "Class to compare with", "horse and cat")
-    rendering, why = (
-        window.inspector.picture.viewer.whole,
-        window.session.training.completed.explain(0),
-    )
-    difference = why.evidence[:, 2] - why.evidence[:, 3]
-    assert np.array_equal(
-        rendering.drawn, draw_evidence(rendering.photo, rendering.regions, difference)
-    )
-    assert legend(window) == ["for coins and horse", "for horse and cat"]
-    assert "rather than horse and cat" in texts(window.inspector)
-    missing = [one for one in window.inspector.story.reasons if one.isVisible()][-1]
-    assert missing.lines[0] == "missing"
-    click(missing)
-    settle(window)
-    assert "coins and horse/" in window.inspector.name.toolTip()
+    window, pair = image_window, ("coins and horse", "cat and coffee")
+    pick(window, "Class to explain", pair[0])
+    pick(window, "Class to compare with", pair[1])
+    story = window.session.training.completed.explain(0).story(*pair)
+    assert_all_tell(window, story)
+    assert "rather than cat and coffee" in story.sentence
+    assert f"Against it, a place ({story.doubt.where}) looks like" in story.sentence
+    assert (story.doubt.like, legend(window)[-1]) == (pair[1], f"for {pair[1]}")
 
 
-def test_matches_follow_the_selected_pattern_or_a_clicked_reason(image_window):
+def test_matches_are_the_final_models(image_window):
     window, session = image_window, image_window.session
     image, _ = session.training.study.extraction.locate(session.training.study.examples[0, 0])
     session.selection.select(image=image, prototype=0)
@@ -85,9 +107,11 @@ def test_matches_follow_the_selected_pattern_or_a_clicked_reason(image_window):
     region = session.training.study.extraction.locate(session.training.study.examples[0, 0])[1]
     untouched = (rendering.drawn == rendering.photo).all(axis=2)
     assert np.bincount(rendering.regions[untouched]).argmax() == region
-    reason = window.inspector.story.reasons[0]
-    click(reason)
-    assert reason.lines[1] == " + ".join(legend(window)[:-1]) + " (in its fold)"
+    session.selection.select(overlay=Overlay.EVIDENCE)
+    session.selection.select(image=image, pattern=0, overlay=Overlay.MATCHES)
+    click_row(window.pages["Images"].grid, image + 1)
+    settle(window)
+    assert overlay_in_sight(window) == "Evidence"
 
 
 def test_new_region_settings_are_previewed_before_they_are_applied(image_window):
@@ -119,6 +143,9 @@ def test_a_bag_is_rows_of_instances_with_the_strongest_evidence_first(table_wind
     window, table = table_window, table_window.inspector.picture.instances
     evidence = window.session.training.completed.explain(0).evidence_for()
     assert table.items.tolist() == np.argsort(-evidence).tolist()
+    best = window.inspector.story.cards.shown[0]
+    assert best.heading.text() == f"Instance {evidence.argmax() + 1}"
+    assert f"instance {evidence.argmax() + 1} (" in window.inspector.story.sentence.text()
     click_row(table, 1)
     selection = window.session.selection.current
     assert selection.region == table.items[1]
@@ -150,12 +177,6 @@ def test_the_picture_never_leaves_the_view(width, height, moves):
 def test_zooming_keeps_what_is_under_the_pointer():
     view, pointer = Viewport(QSizeF(300, 200), QSizeF(3000, 2000)), QPointF(40, 150)
     assert view.zoomed(3, pointer).share_at(pointer) == pytest.approx(view.share_at(pointer))
-
-
-def test_a_region_in_several_pieces_is_placed_where_most_of_it_lies():
-    regions = np.zeros((9, 9), int)
-    regions[:3, :2] = regions[7:, 7:] = 1
-    assert where_is((1,), regions) == "top left"
 
 
 def test_a_region_is_outlined_however_its_map_lies_in_memory(table_window):

@@ -1,9 +1,11 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from milviewer.vision.drawing import overlays
+from milviewer.vision.drawing import evidence, overlays
 from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.drawing.palette import class_colour, cluster_colour
 
@@ -12,12 +14,17 @@ THIRDS = np.repeat(np.arange(3), 60)[None].repeat(90, axis=0)
 MIDDLES = [np.s_[20:70, 60 * third + 15 : 60 * third + 45] for third in range(3)]
 
 
+def place(region, amount):
+    tag = "1" if amount > 0 else evidence.AGAINST
+    return SimpleNamespace(regions=(region,), evidence=amount, tag=tag, heart=(0.5, 0.5))
+
+
 def every_overlay(pixels, labels, count, opacity):
     return [
         overlays.draw_outlines(pixels, labels, opacity),
         overlays.tint_regions(pixels, labels, np.full((count, 4), 99, np.uint8), opacity),
         overlays.highlight_regions(pixels, labels, {count - 1: (255, 0, 0)}, opacity),
-        overlays.draw_evidence(pixels, labels, np.linspace(-1, 1, count), opacity),
+        evidence.draw_evidence(pixels, labels, [place(0, 2), place(count - 1, -1)], opacity),
     ]
 
 
@@ -27,17 +34,20 @@ def test_outlines_lie_on_borders_only():
     assert all((drawn[middle] == 128).all() for middle in MIDDLES)
 
 
-def test_evidence_shows_its_sign_by_colour_and_by_stripes():
-    drawn = overlays.draw_evidence(GREY, THIRDS, np.array([2.0, 0.0, -2.0])).astype(int)
-    in_favour, neither, against = (drawn[middle] for middle in MIDDLES)
-    assert (in_favour[..., 0] - in_favour[..., 2] > 60).all()
-    assert (against[..., 2] - against[..., 0] > 20).all()
-    assert np.ptp(neither) < 5
-    assert in_favour[..., 0].std() == 0 < against[..., 0].std() - 5
+def test_evidence_has_no_hue_leaves_its_place_untouched_and_is_dashed_if_against():
+    in_favour, against = (evidence.draw_evidence(GREY, THIRDS, [place(1, n)]) for n in (2, -2))
+    for drawn in (in_favour, against):
+        assert np.ptp(drawn, axis=2).max() < 10
+        assert (drawn[10:80, 64:116] == 128).all()
+    solid, dashed = (one[4:86, 52:62, 0].max(axis=1) > 200 for one in (in_favour, against))
+    assert solid.mean() > 0.95
+    assert 0.3 < dashed.mean() < 0.9
 
 
-def test_no_evidence_at_all_tints_nothing():
-    assert np.ptp(overlays.draw_evidence(GREY, THIRDS, np.zeros(3))) < 5
+def test_evidence_has_one_scale_for_every_picture():
+    rests = [np.median(evidence.draw_evidence(GREY, THIRDS, [place(1, n)])) for n in (0.2, 1, 3, 9)]
+    assert 128 > rests[0] > rests[1] > rests[2] == rests[3]
+    assert np.array_equal(evidence.draw_evidence(GREY, THIRDS, []), GREY)
 
 
 def test_a_highlight_keeps_its_region_and_dims_the_rest():
@@ -83,15 +93,18 @@ def test_pictures_of_any_shape_can_be_drawn_on_and_stay_unchanged(rows, columns,
 
 @pytest.mark.parametrize("title", ["rust 96 %", "<b>ржавчина</b>\n锈", "long " * 500])
 def test_a_legend_goes_below_the_picture(photo, title):
-    sheet = overlays.with_legend(photo, title, "for", "against")
+    sheet = evidence.with_legend(photo, title, [("1", "for"), (evidence.AGAINST, "against")])
     assert np.array_equal(sheet[: len(photo)], photo)
-    assert not np.array_equal(sheet, overlays.with_legend(photo, "", "for", "against"))
+    assert not np.array_equal(
+        sheet, evidence.with_legend(photo, "", [("1", "for"), (evidence.AGAINST, "against")])
+    )
 
 
 @pytest.mark.parametrize("colour", [class_colour, cluster_colour])
 def test_colours_are_distinct_and_neither_too_light_nor_too_dark(colour):
     colours = np.array([colour(index) for index in range(200)])
     assert len(np.unique(colours, axis=0)) == 200
+    assert np.ptp(colours, axis=1).min() > 30, "black, white and grey are kept for evidence"
     assert np.abs(colours @ [0.3, 0.59, 0.11] - 128).max() < 90
 
 

@@ -58,10 +58,14 @@ def test_two_classes_can_be_compared_in_numbers_and_words(model, photo):
     assert np.allclose(why.evidence_for(against=other), own - rival)
     story = why.story(against=other)
     assert f"rather than {other}" in story.sentence
-    assert story.found
-    assert all(
-        model.prototype_name(reason.prototypes[0]) in story.sentence for reason in story.found
+    assert story.places[0].evidence == pytest.approx(
+        (own - rival)[[*story.places[0].regions]].sum()
     )
+    assert f"({story.places[0].where}, {story.places[0].share * 100:.0f} % of" in story.sentence
+    assert f"like training pictures of {why.label}" in story.sentence
+    assert "cluster" not in story.sentence
+    named = replace(model, cluster_names=("paw",) * len(model.cluster_names))
+    assert "“paw”" in named.explain(photo).story().sentence
     with pytest.raises(MilviewerError, match="no class 'dog'"):
         why.evidence_for("dog")
 

@@ -72,7 +72,11 @@ def test_one_class_is_enough_and_its_model_is_saved_whole(tmp_path):
     why = milviewer.load_model(tmp_path / "m.milmodel").explain(odd)
     assert why.label == "unusual"
     assert why.evidence_for().argmax() == 5
-    assert "instance 6 is unlike" in why.story().sentence
+    assert why.story().sentence.startswith("unusual 100 %: instance 6 (")
+    assert why.story().sentence.endswith("is unlike the training bags of bolt.")
+    usual = model.explain(np.zeros((8, 6))).story()
+    assert not usual.shown
+    assert "no instance is unusual" in usual.sentence
     np.testing.assert_allclose(why.scores, model.explain(odd).scores)
 
 

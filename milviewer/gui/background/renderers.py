@@ -13,9 +13,9 @@ from milviewer.core.bags import Bags
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.images.loading import Reading
 from milviewer.gui.state.selection import Overlay, Selection
+from milviewer.vision.drawing.evidence import draw_evidence
 from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.drawing.overlays import (
-    draw_evidence,
     draw_map,
     draw_outlines,
     highlight_regions,
@@ -24,8 +24,8 @@ from milviewer.vision.drawing.overlays import (
 from milviewer.vision.drawing.palette import cluster_colour
 from milviewer.vision.maps.class_map import ClassMap
 from milviewer.workflow.inference.bag_previews import bag_pixels
-from milviewer.workflow.inference.explanation import Explanation
 from milviewer.workflow.inference.named_learner import NamedLearner
+from milviewer.workflow.inference.places import Story
 from milviewer.workflow.inference.previews import shown_pixels
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.stages import Clustered, Completed, Prepared, Trained, reading_of
@@ -145,7 +145,7 @@ def _overlay_paint(
     if overlay is Overlay.MATCHES and isinstance(study, Trained) and len(prototypes):
         return regions_paint(matched_regions(study.model, bag, prototypes))
     if overlay is Overlay.EVIDENCE and isinstance(study, Trained):
-        return evidence_paint(study.explain(image, fold))
+        return evidence_paint(study.explain(image, fold).story())
     if overlay is Overlay.MAP and isinstance(study, Trained):
         return MapPaint(study.class_map(image)[1])
     return draw_outlines
@@ -176,9 +176,8 @@ def regions_paint(colours: dict[int, Colour]) -> Paint:
     return lambda pixels, regions, opacity: highlight_regions(pixels, regions, colours, opacity)
 
 
-def evidence_paint(why: Explanation, label: str | None = None, against: str | None = None) -> Paint:
-    own, most = why.evidence_for(label, against), why.strongest(label, against)
-    return lambda pixels, regions, opacity: draw_evidence(pixels, regions, own, opacity, most)
+def evidence_paint(story: Story) -> Paint:
+    return lambda pixels, regions, opacity: draw_evidence(pixels, regions, story.shown, opacity)
 
 
 def clusters_paint(labels: Ints, only: int | None = None) -> Paint:

@@ -11,6 +11,7 @@ from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.images.loading import Reading
 from milviewer.gui.pages.classify.batches import bag_and_regions, case_of
 from milviewer.gui.state.session import Session
+from milviewer.learning.inspection.ranking import typicality
 from milviewer.vision.backbones.weights import backbone_on_machine
 from milviewer.vision.regions.settings import RegionSettings
 from milviewer.workflow.inference.classifying import Classification
@@ -90,15 +91,11 @@ class Inspection:
     """(regions,), as the final model numbers them, which the explaining one may not."""
     cluster_names: tuple[str, ...] = ()
     explanation: Explanation | None = None
+    pattern: int | None = None
+    """The final model's most typical pattern of the answer that the picture holds in full."""
     preview: Ints | None = None
     """The map of regions that ``target.preview`` gives."""
     problem: str | None = None
-
-    @property
-    def by_fold(self) -> bool:
-        """Whether the explaining model numbers its clusters in another way than the pages."""
-        why, final = self.explanation, self.target.model
-        return why is not None and final is not None and why.model.learner is not final.learner
 
     def region_name(self, region: int) -> str:
         if self.clusters is None or region >= len(self.clusters):
@@ -125,7 +122,8 @@ def _of_classification(target: InspectionTarget, classification: Classification)
     bag, regions = bag_and_regions(model, classification)
     why = model.explain_bag(bag, regions, classification.files, case=case_of(model, classification))
     clusters = model.learner.clustering.assign(bag[0])
-    return Inspection(target, bag, regions, clusters, model.cluster_names, why)
+    pattern = _best_pattern(model, bag, why.label)
+    return Inspection(target, bag, regions, clusters, model.cluster_names, why, pattern)
 
 
 def _of_image(target: InspectionTarget) -> Inspection:
@@ -142,7 +140,18 @@ def _of_image(target: InspectionTarget) -> Inspection:
         found = replace(found, clusters=clusters.labels[bag.rows], cluster_names=clusters.names)
     if target.explainer is None:
         return found
-    return replace(found, explanation=target.explainer.explain(image, target.fold))
+    why = target.explainer.explain(image, target.fold)
+    return replace(found, explanation=why, pattern=_best_pattern(target.model, bag, why.label))
+
+
+def _best_pattern(model: Model | None, bag: Bags, label: str) -> int | None:
+    if model is None or label not in model.classes or not len(patterns := model.learner.patterns):
+        return None
+    held = (model.learner.match(bag).found[0][patterns.members] | (patterns.members < 0)).all(
+        axis=1
+    )
+    merit = typicality(model.learner) * held * (patterns.classes == model.classes.index(label))
+    return int(merit.argmax()) if merit.any() else None
 
 
 def _with_preview(found: Inspection, progress: Progress) -> Inspection:

@@ -19,7 +19,6 @@ from milviewer.gui.widgets.class_choosers import class_button
 from milviewer.gui.widgets.controls import column, row, splitter
 from milviewer.gui.widgets.painting import class_icon
 from milviewer.gui.widgets.text import ElidedLabel, tip, unmnemonic
-from milviewer.workflow.inference.explanation import Reason
 from milviewer.workflow.pipeline.stages import Trained
 
 _CLASS_WIDTH = 115
@@ -33,8 +32,6 @@ class Inspector(QWidget):
         """About what is selected now; None while that is being worked out."""
         self._target: InspectionTarget | None = None
         self._question = Question()
-        self._reason: Reason | None = None
-        self._chosen = (session.selection.current.pattern, session.selection.current.prototype)
         self._drafted = session.document.draft.regions
         self._examining: Latest[Inspection] = Latest(session.jobs, self._arrive)
         self._grace = QTimer(self, interval=GRACE_MS, singleShot=True)
@@ -47,14 +44,13 @@ class Inspector(QWidget):
         self.picture = PicturePanel(session)
         self.story = StoryView(session)
         self.story.asked.connect(self._ask)
-        self.story.reason_chosen.connect(self._show_reason)
         scroll = QScrollArea(widgetResizable=True)
         scroll.setAccessibleName("Explanation")
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(self.story)
         self.picture.setContentsMargins(0, 0, 0, 4)
         self.story.setContentsMargins(0, 8, 0, 0)
-        halves = splitter(Qt.Orientation.Vertical, (self.picture, 1), (scroll, 2))
+        halves = splitter(Qt.Orientation.Vertical, (self.picture, 2), (scroll, 3))
         heading = row((self.name, 1), self.label)
         self.setLayout(column(heading, self.case, (halves, 1), margin=10, spacing=6))
         self._set_target(None)
@@ -80,14 +76,9 @@ class Inspector(QWidget):
     def _refresh(self) -> None:
         if not self.isVisible():
             return
-        selection, target = (
-            self.session.selection.current,
-            InspectionTarget.selected_in(self.session),
-        )
+        target = InspectionTarget.selected_in(self.session)
         if target != self._target:
             self._set_target(target)
-        if (chosen := (selection.pattern, selection.prototype)) != self._chosen:
-            self._chosen, self._reason = chosen, None
         self._show_heading()
         self._show_inspection()
 
@@ -105,7 +96,7 @@ class Inspector(QWidget):
         if target is None or self._target is None or target.name != self._target.name:
             self._question = Question()
             self._grace.start()
-        self._target, self.found, self._reason = target, None, None
+        self._target, self.found = target, None
         self.picture.set_target(target)
         if target is None:
             self._examining.cancel()
@@ -149,9 +140,9 @@ class Inspector(QWidget):
         if (found := self.found) is None:
             return
         self.case.show_case(found)
-        self.picture.draw(found, self._question, self._reason)
+        self.picture.draw(found, self._question)
         if found.explanation is not None:
-            self.story.tell(found, found.explanation, self._question, self.picture.loader.original)
+            self.story.tell(found, found.explanation, self._question)
         else:
             self.story.show_waiting(found.problem or self._awaited())
 
@@ -165,13 +156,7 @@ class Inspector(QWidget):
         return training.error or obstacle or "Its class will appear here once there is a model."
 
     def _ask(self, question: Question) -> None:
-        self._question, self._reason = question, None
+        self._question = question
         if question.against or self.session.selection.current.overlay is not Overlay.MAP:
             self.session.selection.select(overlay=Overlay.EVIDENCE)
         self._show_inspection()
-
-    def _show_reason(self, reason: Reason) -> None:
-        if self.found is not None:
-            self._reason = reason
-            self.session.selection.select(overlay=Overlay.MATCHES, region=None)
-            self._show_inspection()

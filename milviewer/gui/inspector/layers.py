@@ -20,20 +20,14 @@ from milviewer.gui.background.renderers import (
 from milviewer.gui.inspector.inspection import Inspection
 from milviewer.gui.state.selection import Overlay, Selection
 from milviewer.vision.drawing.overlays import (
-    AGAINST_COLOUR,
-    FOR_COLOUR,
     IGNORED_COLOUR,
     MAP_COLOUR,
     draw_outlines,
 )
 from milviewer.vision.drawing.palette import cluster_colour
 from milviewer.vision.maps.class_map import total_area
-from milviewer.workflow.inference.explanation import Reason
-from milviewer.workflow.inference.named_learner import NamedLearner
+from milviewer.workflow.inference.places import Story
 from milviewer.workflow.pipeline.stages import Trained
-
-OF_FOLD = " (in its fold)"
-"""Marks cluster numbers that are not those of the other pages."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +45,8 @@ class LegendEntry:
     text: str
     colour: Colour | None = None
     striped: bool = False
+    tag: str = ""
+    """That of a place, in place of a colour."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,10 +58,7 @@ class OverlayLayer:
     is_preview: bool = False
 
 
-def layer_of(
-    found: Inspection, selection: Selection, question: Question, reason: Reason | None
-) -> OverlayLayer:
-    """``reason`` is the part of the story to show as matches, in place of the selected pattern."""
+def layer_of(found: Inspection, selection: Selection, question: Question) -> OverlayLayer:
     overlay = selection.overlay
     if overlay is Overlay.REGIONS and found.preview is not None:
         return OverlayLayer(found.preview, draw_outlines, _count(found.preview), is_preview=True)
@@ -74,15 +67,11 @@ def layer_of(
     if overlay is Overlay.CLUSTERS and found.clusters is not None:
         return _clusters(found, found.clusters, selection.cluster if found.target.study else None)
     if overlay is Overlay.MATCHES and found.explanation is not None:
-        return matches_layer(found, selection, question, reason)
+        return matches_layer(found, selection)
     if overlay is Overlay.EVIDENCE and (why := found.explanation) is not None:
-        against = "against" if question.against is None else f"for {question.against}"
-        keys = (
-            LegendEntry(f"for {question.label or why.label}", FOR_COLOUR),
-            LegendEntry(against, AGAINST_COLOUR, striped=True),
-        )
-        paint = evidence_paint(why, question.label, question.against)
-        return OverlayLayer(found.regions, paint, keys)
+        story = why.story(question.label, question.against)
+        keys = _place_keys(story, question.label or why.label, question.against)
+        return OverlayLayer(found.regions, evidence_paint(story), keys)
     return OverlayLayer(found.regions, draw_outlines, _count(found.regions))
 
 
@@ -111,25 +100,20 @@ def map_layer(found: Inspection, question: Question, progress: Progress) -> Over
     return OverlayLayer(found.regions, MapPaint(where), tuple(keys))
 
 
-def matches_layer(
-    found: Inspection, selection: Selection, question: Question, reason: Reason | None
-) -> OverlayLayer:
-    model: NamedLearner | None = found.target.model
-    if (why := found.explanation) is None or found.bag is None:
+def matches_layer(found: Inspection, selection: Selection) -> OverlayLayer:
+    """Always the final model's, whose clusters the pages show."""
+    if (model := found.target.model) is None or found.bag is None:
         return OverlayLayer(found.regions)
     prototypes = selected_prototypes(model, selection) if found.target.study else ()
-    if model is None or reason is not None or not prototypes:
-        reason = reason or next(iter(why.story(question.label, question.against).found), None)
-        if reason is None:
-            return OverlayLayer(found.regions, keys=(LegendEntry("No pattern was found in full"),))
-        model, prototypes = why.model, reason.prototypes
+    if not prototypes and found.pattern is not None:
+        prototypes = tuple(model.learner.patterns.prototypes_of(found.pattern).tolist())
+    if not prototypes:
+        return OverlayLayer(found.regions, keys=(LegendEntry("No pattern was found in full"),))
     keys = []
     for place, prototype in enumerate(prototypes):
         name, colour = model.prototype_name(prototype), match_colour(place)
         is_here = bool(matched_regions(model, found.bag, [prototype]))
         keys.append(LegendEntry(name, colour) if is_here else LegendEntry(f"no {name}"))
-    if found.by_fold and model is why.model:
-        keys.append(LegendEntry(OF_FOLD.strip()))
     matched = matched_regions(model, found.bag, prototypes)
     return OverlayLayer(found.regions, regions_paint(matched), tuple(keys), matched)
 
@@ -144,6 +128,13 @@ def region_caption(found: Inspection, question: Question, region: int) -> str:
     if evidence is None or region >= len(evidence):
         return name
     return f"{name} · evidence {signed(evidence[region])}"
+
+
+def _place_keys(story: Story, label: str, against: str | None) -> tuple[LegendEntry, ...]:
+    keys = [LegendEntry(f"for {label}", tag=place.tag) for place in story.places[:1]]
+    if story.doubt is not None:
+        keys.append(LegendEntry(f"for {against}" if against else "against", tag=story.doubt.tag))
+    return tuple(keys) or (LegendEntry("No place stands out"),)
 
 
 def _count(regions: Ints | None) -> tuple[LegendEntry, ...]:

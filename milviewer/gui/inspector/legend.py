@@ -1,14 +1,25 @@
 """A line that says what the overlay's colours mean."""
 
 from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QBrush, QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from milviewer.gui.inspector.layers import LegendEntry
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.text import tip
+from milviewer.vision.drawing.evidence import tag_pixels
 
 _SWATCH, _GAP, _BETWEEN = 12, 5, 12
+_TAG = 15
+
+
+def tag_pixmap(tag: str, side: int, ratio: float) -> QPixmap:
+    """A place's tag, as the overlay draws it."""
+    pixels = tag_pixels(tag, round(side * ratio))
+    image = QImage(pixels.data, len(pixels), len(pixels), QImage.Format.Format_RGBA8888)
+    pixmap = QPixmap.fromImage(image)
+    pixmap.setDevicePixelRatio(ratio)
+    return pixmap
 
 
 class Legend(QWidget):
@@ -34,7 +45,11 @@ class Legend(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for key, text in zip(self.keys, self._fitted_texts(), strict=True):
-                if key.colour is not None:
+                if key.tag:
+                    disc = tag_pixmap(key.tag, _TAG, self.devicePixelRatioF())
+                    painter.drawPixmap(round(left) - 1, (self.height() - _TAG) // 2, disc)
+                    left += _SWATCH + _GAP
+                elif key.colour is not None:
                     swatch = QRectF(left, (self.height() - _SWATCH) / 2, _SWATCH, _SWATCH)
                     painter.setPen(QColor(colours.border))
                     painter.setBrush(QColor(*key.colour))
@@ -43,7 +58,7 @@ class Legend(QWidget):
                         stripes = QBrush(Qt.GlobalColor.white, Qt.BrushStyle.BDiagPattern)
                         painter.fillRect(swatch.adjusted(1, 1, -1, -1), stripes)
                     left += _SWATCH + _GAP
-                painter.setPen(QColor(colours.muted if key.colour is None else colours.text))
+                painter.setPen(QColor(colours.text if key.colour or key.tag else colours.muted))
                 flags = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
                 painter.drawText(QRectF(left, 0, self.width(), self.height()), flags, text)
                 left += self.fontMetrics().horizontalAdvance(text) + _BETWEEN
@@ -51,7 +66,7 @@ class Legend(QWidget):
     def _fitted_texts(self) -> list[str]:
         """Short texts stay whole, and the long ones share what is left."""
         metrics, texts = self.fontMetrics(), [key.text for key in self.keys]
-        swatches = sum(key.colour is not None for key in self.keys)
+        swatches = sum(bool(key.colour or key.tag) for key in self.keys)
         room = self.width() - swatches * (_SWATCH + _GAP) - (len(texts) - 1) * _BETWEEN - 2
         by_length = sorted(range(len(texts)), key=lambda n: metrics.horizontalAdvance(texts[n]))
         for done, number in enumerate(by_length):

@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from milviewer.gui.background.jobs import Latest
@@ -26,14 +27,13 @@ from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import chooser, column, panel, row
 from milviewer.gui.widgets.table import TableView
 from milviewer.gui.widgets.text import label, tip
-from milviewer.workflow.inference.explanation import Reason
 
 OVERLAY_HINTS = {
     Overlay.NONE: "The picture alone",
     Overlay.REGIONS: "The regions that the picture was cut into",
     Overlay.CLUSTERS: "Each region in the colour of its cluster, or only the selected cluster",
     Overlay.MATCHES: "Where the selected pattern was found, or else the strongest one",
-    Overlay.EVIDENCE: "Why: the regions that speak for and against a class, exactly as scored",
+    Overlay.EVIDENCE: "Why: the places that speak most for a class, and any against it",
     Overlay.MAP: "Where: an estimate of where the class shows, along the picture's edges",
 }
 _SIDE_FOR_A_TILE = 128
@@ -45,7 +45,7 @@ class PicturePanel(QWidget):
         self._session = session
         self._found: Inspection | None = None
         self._target: InspectionTarget | None = None
-        self._drawn: tuple[Inspection, Question, Reason | None, object] | None = None
+        self._drawn: tuple[Inspection, Question, object] | None = None
         self.viewer = Viewer(session)
         self.loader = ImageLoader(session.jobs, self.viewer)
         self._mapping: Latest[OverlayLayer] = Latest(session.jobs, self._show_layer)
@@ -114,14 +114,18 @@ class PicturePanel(QWidget):
             digest = None if target.classification is None else target.classification.digest
             self.loader.open(target.files, self.channels.applied(target.reading), digest, side)
 
-    def draw(self, found: Inspection, question: Question, reason: Reason | None) -> None:
+    def draw(self, found: Inspection, question: Question) -> None:
         selection = self._session.selection.current
-        chosen = (selection.overlay, selection.cluster, selection.pattern, selection.prototype)
-        if (found, question, reason, chosen) != self._drawn:
-            self._found, self._drawn = found, (found, question, reason, chosen)
-            (self._draw_bag if found.target.files is None else self._draw_picture)(
-                found, question, reason
-            )
+        chosen = (
+            selection.overlay,
+            selection.cluster,
+            selection.pattern,
+            selection.prototype,
+            self._session.theme.colours,
+        )
+        if (found, question, chosen) != self._drawn:
+            self._found, self._drawn = found, (found, question, chosen)
+            (self._draw_bag if found.target.files is None else self._draw_picture)(found, question)
         self.viewer.mark(selection.region)
         if self.instances.current != selection.region:
             self.instances.set_current(selection.region)
@@ -130,21 +134,23 @@ class PicturePanel(QWidget):
         drawn = self._drawn
         self.set_target(self._target)
         if drawn is not None:
-            self.draw(*drawn[:3])
+            self.draw(*drawn[:2])
 
-    def _draw_bag(self, found: Inspection, question: Question, reason: Reason | None) -> None:
-        layer = matches_layer(found, self._session.selection.current, question, reason)
-        show_instances(self.instances, found, evidence_of(found, question), layer.matched)
+    def _draw_bag(self, found: Inspection, question: Question) -> None:
+        selection, ink = self._session.selection.current, QColor(self._session.theme.colours.text)
+        is_asked = selection.pattern is not None or selection.prototype is not None
+        layer = matches_layer(found, selection) if is_asked else OverlayLayer(None)
+        show_instances(self.instances, found, evidence_of(found, question), layer.matched, ink)
         self.legend.show_keys(layer.keys)
 
-    def _draw_picture(self, found: Inspection, question: Question, reason: Reason | None) -> None:
+    def _draw_picture(self, found: Inspection, question: Question) -> None:
         selection = self._session.selection.current
         self.overlays.setCurrentText(selection.overlay.value)
         if selection.overlay is Overlay.MAP:
             self._mapping.request(partial(map_layer, found, question))
         else:
             self._mapping.cancel()
-            self._show_layer(layer_of(found, selection, question, reason))
+            self._show_layer(layer_of(found, selection, question))
 
     def _show_layer(self, layer: OverlayLayer) -> None:
         if self._drawn is None:

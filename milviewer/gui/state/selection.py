@@ -35,8 +35,8 @@ class Selection:
     pattern: int | None = None
     prototype: int | None = None
     """These three are numbers in the shown study's final model."""
-    overlay: Overlay = Overlay.REGIONS
-    """What the inspector draws."""
+    overlay: Overlay = Overlay.EVIDENCE
+    """What the inspector draws. Until there is a model, regions stand in for evidence."""
 
     @property
     def has_picture(self) -> bool:

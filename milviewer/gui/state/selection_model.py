@@ -22,6 +22,8 @@ class SelectionModel(QObject):
         self._study: Study | None = None
         self._completed: Study | None = None
         self.current = Selection()
+        self._overlay = self.current.overlay
+        """The last one that was chosen for itself, and not to show a cluster or a pattern."""
         training.reset.connect(self._reset)
         training.study_changed.connect(self._renumber)
         training.results_changed.connect(self._drop_fold)
@@ -29,12 +31,16 @@ class SelectionModel(QObject):
     def select(self, **changes: Any) -> None:
         """Change fields of the `Selection`. Those that only made sense with the old one reset."""
         reset: dict[str, Any] = {}
+        if changes.keys() == {"overlay"}:
+            self._overlay = changes["overlay"]
         if "image" in changes or "classification" in changes:
             image = changes.get("image")
             reset = {"image": None, "classification": None, "region": None, "fold": None}
             reset["marked"] = () if image is None else (image,)
+            reset["overlay"] = self._overlay
         if not changes.keys().isdisjoint(("cluster", "pattern", "prototype")):
             reset |= {"cluster": None, "pattern": None, "prototype": None}
+            reset.pop("overlay", None)
         selection = replace(self.current, **reset | changes)
         if selection != self.current:
             self.current = selection
@@ -49,6 +55,7 @@ class SelectionModel(QObject):
     def _reset(self) -> None:
         self._study = self._training.study
         self.current = Selection(image=0, marked=(0,)) if self._study else Selection()
+        self._overlay = self.current.overlay
 
     def _renumber(self) -> None:
         old, new = self._study, self._training.study

@@ -40,10 +40,9 @@ def add_legend(pixels: Pixels, title: str, keys: Sequence[tuple[Pixels, str]]) -
     draw.text((size, middle), _fitted(title, font, width - 2 * size), _INK, font, "lm")
     for swatch, text in keys:
         middle += line
-        sheet.paste(Image.fromarray(swatch).resize((size, size)), (size, middle - size // 2))
-        draw.text(
-            (2.5 * size, middle), _fitted(text, font, width - 4 * size), _SOFT_INK, font, "lm"
-        )
+        key = Image.fromarray(swatch).convert("RGBA").resize((line - 2, line - 2))
+        sheet.paste(key, (size, middle - line // 2 + 1), key)
+        draw.text((3 * size, middle), _fitted(text, font, width - 4 * size), _SOFT_INK, font, "lm")
     return np.array(sheet)
 
 

@@ -3,9 +3,13 @@
 from itertools import pairwise
 
 import numpy as np
+import scipy
 from PIL import Image
 
 from milviewer.core.arrays import Bools, Floats, Ints, Pixels
+
+Point = tuple[float, float]
+"""Down and across, as shares of the picture."""
 
 _REACH = 2
 _OFFSETS = np.indices((2 * _REACH + 1,) * 2).reshape(2, -1).T
@@ -54,6 +58,24 @@ def borders(labels: Ints | Bools) -> Bools:
     edge[:, 1:] |= across
     edge[:, :-1] |= across
     return edge
+
+
+def heart_of(map: Ints, region: int) -> Point:
+    """The middle of a region's largest piece: it has several where the picture looks alike."""
+    pieces, count = scipy.ndimage.label(map == region, np.ones((3, 3)))
+    largest = np.bincount(pieces[pieces > 0]).argmax() if count else 0
+    cells = np.argwhere(pieces == largest) + 0.5
+    down, across = cells[np.square(cells - cells.mean(axis=0)).sum(axis=1).argmin()] / map.shape
+    return float(down), float(across)
+
+
+def piece_at(inside: Bools, point: Point) -> Bools:
+    """The connected piece that lies nearest to a point."""
+    pieces, count = scipy.ndimage.label(inside, np.ones((3, 3)))
+    if count < 2:
+        return inside
+    gaps = np.square(np.argwhere(inside) + 0.5 - np.multiply(point, inside.shape)).sum(axis=1)
+    return np.asarray(pieces == pieces[inside][gaps.argmin()])
 
 
 def _voted(labels: Ints, coarse: Pixels, fine: Pixels, guided: bool) -> Ints:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from PIL import Image
 
-from milviewer.core.arrays import Ints
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.tables.csv_output import write_csv
 from milviewer.workflow.export.overlays import OverlayFolder
@@ -20,7 +19,7 @@ class MaskFolder(OverlayFolder):
 
     noun, ending = "mask", "-mask.png"
 
-    def _drawn(self, why: Explanation, files: ImageFiles, regions: Ints) -> Image.Image:
+    def _drawn(self, why: Explanation, files: ImageFiles) -> Image.Image:
         return Image.fromarray(why.mask()).convert("L")
 
 

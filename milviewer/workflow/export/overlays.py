@@ -5,17 +5,16 @@ from pathlib import Path
 
 from PIL import Image
 
-from milviewer.core.arrays import Ints
 from milviewer.core.errors import MilviewerError
 from milviewer.core.files import replacing
 from milviewer.core.phrases import percent
 from milviewer.data.images.image_files import ImageFiles
-from milviewer.vision.drawing.outlines import fit_outlines
-from milviewer.vision.drawing.overlays import draw_evidence, with_legend
+from milviewer.vision.drawing.evidence import with_legend
 from milviewer.workflow.export.file_names import MirroredFolder
 from milviewer.workflow.inference.classifying import Classification
 from milviewer.workflow.inference.explanation import Explanation
 from milviewer.workflow.inference.model import Model
+from milviewer.workflow.inference.places import Place
 from milviewer.workflow.inference.previews import shown_pixels
 
 _SIDE = 768
@@ -38,12 +37,17 @@ class OverlayFolder:
         if files is None or bag is None or regions is None:
             raise MilviewerError(f"{classification.name} has no picture to draw on: leave it out.")
         why = self._model.explain_bag(bag, regions, files, classification.case)
-        picture = self._drawn(why, files, regions)
+        picture = self._drawn(why, files)
         with replacing(target) as file:
             picture.save(file, "PNG", compress_level=1)
 
-    def _drawn(self, why: Explanation, files: ImageFiles, regions: Ints) -> Image.Image:
+    def _drawn(self, why: Explanation, files: ImageFiles) -> Image.Image:
         pixels = shown_pixels(files, _SIDE, self._model.reading)
-        drawn = draw_evidence(pixels, fit_outlines(regions, pixels), why.evidence_for())
         title = f"{why.label} {percent(why.confidence)}{' (unfamiliar)' if why.unfamiliar else ''}"
-        return Image.fromarray(with_legend(drawn, title, f"for {why.label}", "against"))
+        keys = [(place.tag, _meaning(why, place)) for place in why.story().shown]
+        return Image.fromarray(with_legend(why.drawn(pixels), title, keys))
+
+
+def _meaning(why: Explanation, place: Place) -> str:
+    weight = f"{percent(place.share)} of the decision" if place.evidence > 0 else "against"
+    return f"{weight}: {why.likeness(place)}"

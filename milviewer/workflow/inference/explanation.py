@@ -6,45 +6,19 @@ import numpy as np
 
 from milviewer.core.arrays import Bools, Floats, Ints, Pixels
 from milviewer.core.errors import MilviewerError
-from milviewer.core.phrases import listing, percent
-from milviewer.learning.anomaly.blend import LIMIT
+from milviewer.core.phrases import listing, percent, quoted
 from milviewer.learning.classification.evidence import Evidence
 from milviewer.learning.inspection.cases import CaseEvidence
-from milviewer.learning.inspection.ranking import typicality
+from milviewer.vision.drawing.evidence import AGAINST, draw_evidence
 from milviewer.vision.drawing.outlines import fit_outlines
-from milviewer.vision.drawing.overlays import draw_evidence
 from milviewer.vision.maps.class_map import ClassMap
 from milviewer.workflow.inference.maps import PictureMaps
 from milviewer.workflow.inference.named_learner import NamedLearner
-from milviewer.workflow.inference.places import Place, strongest_groups, where_is
+from milviewer.workflow.inference.places import Place, Story, locate, strongest_groups
 
-_REASONS = 3
 _LEAST_DOUBT = 0.5
-_LEAST_LIKENESS = 0.25
-"""An unusual place is said to look like a class only if the classifier gives it this much."""
-
-
-@dataclass(frozen=True)
-class Reason:
-    """A pattern of the explaining model, and where in this image it was found."""
-
-    pattern: int
-    prototypes: tuple[int, ...]
-    regions: tuple[int, ...]
-    """The region that each prototype matched; empty for a missing pattern."""
-    part: float
-    """What it adds to the score."""
-
-
-@dataclass(frozen=True)
-class Story:
-    places: tuple[Place, ...]
-    """Up to three, the strongest first. The normal class has none: nothing is to be found."""
-    doubt: Place | None
-    """The strongest place that speaks against the class, if it matters."""
-    found: tuple[Reason, ...]
-    missing: Reason | None
-    sentence: str
+_WORTH_A_REMARK = 0.15
+"""The share of the decision from which something that is no place is mentioned."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +46,8 @@ class Explanation:
     picture: PictureMaps | None = None
     case: CasePart | None = None
     """With it the scores are the case's, and the regions and evidence one picture's."""
+    fold: int | None = None
+    """Whose model this is; None for the final one."""
 
     def __repr__(self) -> str:
         return f"<Explanation: {self.story().sentence}>"
@@ -151,43 +127,30 @@ class Explanation:
         return self.class_map(label).mask()
 
     def story(self, label: str | None = None, against: str | None = None) -> Story:
-        """The patterns that spoke most for a class, the one most missed, and a sentence."""
+        """The places that spoke most for a class, the one most against it, and a sentence."""
         label = self.label if label is None else label
-        contrast = self._contrast(label, against)
-        found, missing = self._reasons(self.classes.index(label), self.detail.by_pattern @ contrast)
-        whole = abs(float(self.detail.whole @ contrast))
-        rest = abs(float(self.detail.missing @ contrast)) + np.abs(self._all @ contrast).sum()
-        share = float(whole / (whole + rest)) if whole else 0.0
-
-        said = f"{label} {percent(self.probabilities[self.classes.index(label)])}"
-        said += "" if against is None else f", rather than {against}"
-        alone = self.model.knows_only_normal
-        if found:
-            said += f": found {'; '.join(map(self._found_where, found))}."
-        elif alone:
-            said += f": {self._oddity() or 'no part of it is unusual'}."
-        else:
-            said += ": none of its patterns was found in full."
-        if not alone and label != self.model.normal and (oddity := self._oddity()):
-            said += f" {oddity[0].upper()}{oddity[1:]}."
-        if label == self.label and self.confidence < self.probabilities.max():
-            passes = "passes" if label == self.model.normal else "fails"
-            said += f" It {passes} as {self.model.normal} by the model's threshold."
-        if missing is not None:
-            said += f" Expected but missing: {self.model.pattern_name(missing.pattern)}."
-        if share >= 0.005 and not alone:
-            noun = "case" if self.case else "bag" if self.regions is None else "picture"
-            said += f" The {noun} as a whole gave {percent(share)} of the evidence."
-        if self.unfamiliar and not (alone and self.label != self.model.normal):
-            said += " It is unlike anything in training, so do not rely on this."
-        return Story(*self._places(label, against), found, missing, said)
+        places, doubt = self._places(label, against)
+        answer = f"{label} {percent(self.probabilities[self.classes.index(label)])}"
+        answer += "" if against is None else f", rather than {against}"
+        said = [f"{answer}: {self._told(places) or self._nothing(label, against, doubt)}."]
+        if doubt is not None:
+            said.append(f"Against it, {self._told((doubt,))}.")
+        said += self._remarks(label, against, places)
+        return Story(places, doubt, " ".join(said))
 
     def drawn(self, pixels: Pixels, label: str | None = None, against: str | None = None) -> Pixels:
         """The upright picture, at any size, with the places of its `story` outlined."""
         if self.regions is None:
             raise MilviewerError("A bag has no picture to draw on: use its evidence.")
         fitted = fit_outlines(self.regions, pixels)
-        return draw_evidence(pixels, fitted, self.evidence_for(label, against))
+        return draw_evidence(pixels, fitted, self.story(label, against).shown)
+
+    def likeness(self, place: Place, several: bool = False) -> str:
+        """What a place looks like, as the rest of a sentence about it."""
+        kind = "bags" if self.regions is None else "pictures"
+        if place.like is None:
+            return f"{'are' if several else 'is'} unlike the training {kind} of {self.model.normal}"
+        return f"{'look' if several else 'looks'} like training {kind} of {place.like}"
 
     def laid_on(self, regions: Ints | None) -> "Explanation":
         """The same evidence, shared out by area among other regions of the same picture."""
@@ -197,19 +160,14 @@ class Explanation:
         np.add.at(shares, (self.regions, regions), 1)
         sources = shares.argmax(axis=0)
         shares /= shares.sum(axis=1, keepdims=True)
-        matches = shares.argmax(axis=1)[self.detail.matches]
         evidence, by_anomaly = shares.T @ self.evidence, shares.T @ self.detail.by_anomaly
         return replace(
             self,
-            detail=replace(self.detail, evidence=evidence, by_anomaly=by_anomaly, matches=matches),
+            detail=replace(self.detail, evidence=evidence, by_anomaly=by_anomaly),
             regions=regions,
             instances=self.instances[sources],
             names=tuple(self.names[source] for source in sources),
         )
-
-    def strongest(self, label: str | None = None, against: str | None = None) -> float:
-        """The most evidence of any region in the case, so that its pictures are drawn alike."""
-        return float(np.abs(self._all @ self._contrast(label, against)).max())
 
     @property
     def _all(self) -> Floats:
@@ -228,79 +186,92 @@ class Explanation:
     def _places(self, label: str, against: str | None) -> tuple[tuple[Place, ...], Place | None]:
         contrast = self._contrast(label, against)
         evidence = self.evidence @ contrast
-        nothing_to_find = label == self.model.normal and against is None
+        nothing_to_find = label == self.label == self.model.normal and against is None
         groups = [] if nothing_to_find else strongest_groups(evidence, self.regions)
-        places = tuple(self._place(group, contrast, label) for group in groups)
+        places = tuple(
+            self._place(str(number), group, contrast, label)
+            for number, group in enumerate(groups, 1)
+        )
         least = max([_LEAST_DOUBT, *(one.evidence / 2 for one in places)])
         for group in strongest_groups(-evidence, self.regions)[:1]:
             totals = self.evidence[list(group)].sum(axis=0)
             if -totals @ contrast >= least:
                 rival = against or self.classes[int(totals.argmax())]
-                return places, self._place(group, contrast, rival)
+                return places, self._place(AGAINST, group, contrast, rival)
         return places, None
 
-    def _place(self, group: tuple[int, ...], contrast: Floats, speaks_for: str) -> Place:
-        model, detail, peak = self.model, self.detail, group[0]
+    def _place(self, tag: str, group: tuple[int, ...], contrast: Floats, speaks_for: str) -> Place:
+        model, peak = self.model, group[0]
         evidence = float(self.evidence[list(group)].sum(axis=0) @ contrast)
         way = np.sign(evidence) * contrast
-        unusual = float(detail.by_anomaly[list(group)].sum(axis=0) @ way)
-        only_unusual = abs(evidence) - unusual < min(unusual, _LEAST_LIKENESS)
+        unusual = float(self.detail.by_anomaly[list(group)].sum(axis=0) @ way)
+        # Being unusual speaks for every class but the normal one, and resembles none of them.
+        only_unusual = abs(evidence) - unusual < min(unusual / 2, _LEAST_DOUBT)
         like = None if only_unusual or model.knows_only_normal else speaks_for
-        shown = like or model.normal or speaks_for
         return Place(
+            tag,
             group,
             evidence,
-            min(1.0, abs(evidence) / self._support(way)),
-            where_is(group, self.regions),
+            self._share(abs(evidence), way),
+            *locate(peak, self.regions),
             like,
-            model.prototypes_near(self.instances[peak], shown),
+            model.prototypes_near(self.instances[peak], like or model.normal or speaks_for),
             self.names[peak],
         )
 
-    def _support(self, contrast: Floats) -> float:
-        """All that speaks for a class, in the whole case."""
+    def _share(self, evidence: float, contrast: Floats) -> float:
+        """Of all that speaks for a class, in the whole case."""
         parts = np.vstack([self._all, self.detail.whole, self.detail.missing]) @ contrast
-        return float(parts.clip(0).sum()) or 1.0
+        return min(1.0, evidence / (float(parts.clip(0).sum()) or 1.0))
 
-    def _reasons(self, index: int, parts: Floats) -> tuple[tuple[Reason, ...], Reason | None]:
-        patterns = self.model.learner.patterns
-        own = patterns.classes == index
-        complete = (self.detail.found[patterns.members] | (patterns.members < 0)).all(axis=1)
-        # A pattern that other classes hold too may add as much, but it explains less.
-        telling = parts * typicality(self.model.learner)
-        found: list[Reason] = []
-        shown: set[int] = set()
-        for pattern in sorted(
-            np.flatnonzero(own & complete & (parts > 0)), key=lambda m: -telling[m]
-        ):
-            prototypes = tuple(patterns.prototypes_of(int(pattern)).tolist())
-            regions = tuple(self.detail.matches[list(prototypes)].tolist())
-            if len(found) < _REASONS and 2 * len(set(regions) - shown) >= len(set(regions)):
-                shown.update(regions)
-                found.append(Reason(int(pattern), prototypes, regions, float(parts[pattern])))
-        absent = np.flatnonzero(own & ~complete & (parts < 0))
-        if not len(absent):
-            return tuple(found), None
-        worst = int(absent[telling[absent].argmin()])
-        prototypes = tuple(patterns.prototypes_of(worst).tolist())
-        return tuple(found), Reason(worst, prototypes, (), float(parts[worst]))
+    def _told(self, places: tuple[Place, ...]) -> str:
+        """Places that look alike share a clause."""
+        clauses = []
+        for like in dict.fromkeys(place.like for place in places):
+            own = [place for place in places if place.like == like]
+            subjects = listing([*map(self._subject, own)])
+            clauses.append(f"{subjects} {self.likeness(own[0], several=len(own) > 1)}")
+        return "; ".join(clauses)
 
-    def _oddity(self) -> str | None:
-        """Where the bag is unusual, if it is."""
-        if (normal := self.model.normal) is None or self.detail.anomaly < LIMIT:
-            return None
-        place = self.place_of(int(self.evidence_for(normal).argmin()))
-        where = place if self.regions is None else f"something at the {place}"
-        if self.case is not None and self.case.picture != self.case.evidence.ranking[0]:
-            where = "another of the case's pictures"
-        return f"{where} is unlike the {normal} examples"
+    def _subject(self, place: Place) -> str:
+        name, notes = place.where, [quoted(place.name)] if place.name else []
+        if self.regions is not None:
+            name = "a place" if place.tag == AGAINST else f"place {place.tag}"
+            notes.insert(0, place.where)
+        if place.tag != AGAINST:
+            notes.append(percent(place.share) + " of the decision" * (place.tag == "1"))
+        return f"{name} ({', '.join(notes)})" if notes else name
 
-    def _found_where(self, reason: Reason) -> str:
-        pairs = zip(reason.prototypes, reason.regions, strict=True)
-        return " + ".join(
-            f"{self.model.prototype_name(prototype)} ({self.place_of(region)})"
-            for prototype, region in pairs
+    def _nothing(self, label: str, against: str | None, doubt: Place | None) -> str:
+        """What is said where there is no place."""
+        part = "instance" if self.regions is None else "place"
+        part += " in this picture" * (self.case is not None and len(self.case.names) > 1)
+        if label != self.model.normal or label != self.label or against is not None:
+            return f"no {part} speaks for {label}"
+        fault = "is unusual" if self.model.knows_only_normal else "looks like another class"
+        return f"no {part} {fault}{' enough to change the answer' if doubt else ''}"
+
+    def _remarks(self, label: str, against: str | None, places: tuple[Place, ...]) -> list[str]:
+        model, contrast, said = self.model, self._contrast(label, against), []
+        noun = "case" if self.case else "bag" if self.regions is None else "picture"
+        here, everywhere = (
+            float((one @ contrast).clip(0).sum()) for one in (self.evidence, self._all)
         )
-
-    def place_of(self, region: int) -> str:
-        return where_is((region,), self.regions)
+        sources = {
+            "the case's other pictures": everywhere - here,
+            f"weaker {'instances' if self.regions is None else 'places'}": here
+            - sum(one.evidence for one in places),
+            f"the {noun} as a whole": float(self.detail.whole @ contrast),
+            "the absence of other classes' patterns": float(self.detail.missing @ contrast),
+        }
+        shares = {name: self._share(part, contrast) for name, part in sources.items()}
+        rest = [f"{name} ({percent(s)})" for name, s in shares.items() if s >= _WORTH_A_REMARK]
+        is_normal = label == model.normal and against is None
+        if rest and not model.knows_only_normal and not is_normal and label == self.label:
+            said.append(f"The decision also draws on {listing(rest)}.")
+        if label == self.label and self.confidence < self.probabilities.max():
+            passes = "passes" if label == model.normal else "fails"
+            said.append(f"It {passes} as {model.normal} by the model's threshold.")
+        if self.unfamiliar and not (model.knows_only_normal and self.label != model.normal):
+            said.append("It is unlike anything in training, so do not rely on this.")
+        return said

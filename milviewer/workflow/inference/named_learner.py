@@ -17,7 +17,6 @@ class NamedLearner:
     cluster_names: tuple[str, ...]
     """The user's name for each cluster, or an empty one."""
     title: str = "the trained model"
-    """Cluster and pattern numbers mean something only with the model that this names."""
     crops: Pixels | None = None
     """(prototypes, side, side, 3): a training region for each prototype."""
 

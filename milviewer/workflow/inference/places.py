@@ -5,15 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from milviewer.core.arrays import Bools, Floats, Ints
+from milviewer.vision.drawing.outlines import Point, heart_of
 
 MOST_PLACES = 3
-FAINTEST = 0.05
+_FAINTEST = 0.1
 """Less evidence than this, in units of the score, makes no place."""
 
-_JOINS = 0.35
+_JOINS = 0.3
 """A neighbour joins a place if it has this share of the evidence of the place's peak."""
-_LESSER = 0.12
+_LESSER = 0.1
 """A place with less than this share of the strongest one's evidence is not worth telling."""
+_CONTACT = 0.2
+"""Two regions are neighbours if this share of either's border lies along the other."""
 _THIRDS = (
     ("top left", "top", "top right"),
     ("left", "centre", "right"),
@@ -25,12 +28,16 @@ _THIRDS = (
 class Place:
     """Regions that touch and speak for the same class, or one instance of a table's bag."""
 
+    tag: str
+    """What marks it on the picture and on its card: "1", "2" or "3", or a dash if against."""
     regions: tuple[int, ...]
     """The strongest first."""
     evidence: float
     """What they add to the score together; negative for a place that speaks against."""
     share: float
     """Of all that speaks the same way, from 0 to 1."""
+    heart: Point
+    """What ``where`` names and a close-up shows, since a region may lie in several pieces."""
     where: str
     """Such as "top left", or "instance 6"."""
     like: str | None
@@ -39,6 +46,20 @@ class Place:
     """The explaining model's nearest of that class. Their numbers are never shown."""
     name: str
     """The user's name for its cluster or family, or an empty one."""
+
+
+@dataclass(frozen=True)
+class Story:
+    places: tuple[Place, ...]
+    """Up to three, the strongest first. A normal picture has none: nothing was found."""
+    doubt: Place | None
+    """The strongest place that speaks against the class, if it matters."""
+    sentence: str
+
+    @property
+    def shown(self) -> tuple[Place, ...]:
+        """All that the sentence names, the overlay outlines and the cards show."""
+        return self.places if self.doubt is None else (*self.places, self.doubt)
 
 
 def strongest_groups(evidence: Floats, regions: Ints | None) -> list[tuple[int, ...]]:
@@ -57,23 +78,25 @@ def strongest_groups(evidence: Floats, regions: Ints | None) -> list[tuple[int, 
         free &= ~touching[group].any(axis=0)
         groups.append(tuple(sorted(group, key=lambda region: -evidence[region])))
     totals = {group: float(evidence[list(group)].sum()) for group in groups}
-    least = max(FAINTEST, _LESSER * max(totals.values(), default=0))
+    least = max(_FAINTEST, _LESSER * max(totals.values(), default=0))
     return sorted((one for one in groups if totals[one] >= least), key=lambda one: -totals[one])
 
 
-def where_is(group: tuple[int, ...], regions: Ints | None) -> str:
-    """Where most of a place lies, in words: one in several pieces may miss its own centre."""
+def locate(region: int, regions: Ints | None) -> tuple[Point, str]:
+    """Where a region is, and that in words."""
     if regions is None:
-        return f"instance {group[0] + 1}"
-    thirds = (3 * (np.argwhere(np.isin(regions, group)) + 0.5) / regions.shape).astype(int)
-    row, column = divmod(int(np.bincount(thirds @ (3, 1), minlength=1).argmax()), 3)
-    return _THIRDS[row][column]
+        return (0.5, 0.5), f"instance {region + 1}"
+    down, across = heart_of(regions, region)
+    return (down, across), _THIRDS[int(3 * down)][int(3 * across)]
 
 
 def _touching(regions: Ints | None, count: int) -> Bools:
     """(count, count). A bag's instances touch nothing, and it may have thousands."""
     if regions is None:
         return np.broadcast_to(False, (count, count))
-    touching = np.zeros((count, count), bool)
-    touching[regions[1:], regions[:-1]] = touching[regions[:, 1:], regions[:, :-1]] = True
+    border = np.zeros((count, count), np.int32)
+    for one, other in ((regions[1:], regions[:-1]), (regions[:, 1:], regions[:, :-1])):
+        np.add.at(border, (one[one != other], other[one != other]), 1)
+    border += border.T
+    touching: Bools = border > _CONTACT * border.sum(axis=0)
     return touching | touching.T

@@ -8,11 +8,15 @@ from PIL import Image
 from milviewer.core.arrays import Ints, Pixels
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.images.loading import Reading, read_reduced
-from milviewer.vision.drawing.outlines import fit_outlines
-from milviewer.vision.drawing.overlays import crop_region
+from milviewer.vision.drawing.evidence import draw_close_up
+from milviewer.vision.drawing.outlines import Point, fit_outlines, piece_at
+from milviewer.vision.drawing.overlays import crop_region, square_around
 from milviewer.workflow.pipeline.describing import Describer
 
 _CROP_SOURCE_SIDE = 320
+_PLACE_SOURCE_SIDE = 384
+_CLOSEST = 44
+"""The least that a close-up shows, in pixels of that source: a speck needs its surroundings."""
 
 
 def shown_pixels(files: ImageFiles, side: int, reading: Reading) -> Pixels:
@@ -25,6 +29,17 @@ def at_side(pixels: Pixels, side: int) -> Pixels:
     factor = side / max(picture.size)
     size = (max(1, round(picture.width * factor)), max(1, round(picture.height * factor)))
     return np.asarray(picture.resize(size, Image.Resampling.BICUBIC))
+
+
+def place_crop(
+    files: ImageFiles, reading: Reading, regions: Ints, region: int, heart: Point, side: int
+) -> Pixels:
+    """A close-up of a region's piece at ``heart``, from as many of the file's pixels as needed."""
+    whole = shown_pixels(files, max(_PLACE_SOURCE_SIDE, 2 * max(regions.shape)), reading)
+    inside = fit_outlines(regions, whole) == region
+    box = square_around(piece_at(inside, heart), _CLOSEST)
+    needed = round(side * min(inside.shape) / (box[2] - box[0]))
+    return draw_close_up(read_reduced(files, needed, reading).pixels, inside, box, side)
 
 
 def region_crop(

@@ -211,6 +211,7 @@ class Evaluated(Prepared):
             fold = int(self.evaluation.trial_folds[self.evaluation.first_trials[image]])
         seen, shown = self.folds[fold].extraction, self.extraction
         why = self.folds[fold].explain_by(self.fold_model(fold, Progress()), image)
+        why = replace(why, fold=fold)
         return why if seen is shown else why.laid_on(shown.region_map(image))
 
 
@@ -220,7 +221,9 @@ class Completed(Trained, Evaluated):
         """By a model that never saw the image, if there is one."""
         if self.evaluation.first_trials[image] < 0:
             return super().explain(image)
-        return self.explain_held_out(image, fold)
+        # A fold has clusters of its own, but a region goes by one name everywhere.
+        names = self.model.names_of(self.extraction.bags[image])
+        return replace(self.explain_held_out(image, fold), names=names)
 
 
 def reading_of(study: Study) -> Reading:

@@ -13,7 +13,6 @@ from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.images.loading import Reading, read_reduced
 from milviewer.gui.background.renderers import MapPaint, Paint
 from milviewer.vision.drawing.outlines import fit_outlines
-from milviewer.vision.drawing.overlays import crop_region
 from milviewer.workflow.inference.previews import at_side
 
 Box = tuple[float, float, float, float]
@@ -50,10 +49,6 @@ class SourceImage:
         progress.check()
         fitted = None if regions is None else self._fit(regions, photo)
         return _rendering((0, 0, 1, 1), shape, photo, fitted, paint)
-
-    def crop(self, regions: Ints, region: int, side: int) -> Pixels:
-        photo, _ = self._photo()
-        return crop_region(photo, self._fit(regions, photo), region, side)
 
     def close_up(
         self, whole: Rendering, box: Box, times: float, paint: Paint | None, progress: Progress

@@ -7,11 +7,10 @@ from pathlib import PurePath
 from milviewer.core.arrays import Pixels
 from milviewer.core.phrases import count_of, percent
 from milviewer.data.images.image_files import ImageFiles
-from milviewer.gui.background.renderers import Picture, evidence_paint
+from milviewer.gui.background.renderers import Picture
 from milviewer.gui.pages.classify.batches import bag_and_regions
 from milviewer.gui.pages.classify.browsing import Arrangement
 from milviewer.gui.widgets.gallery import Tile
-from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.maps.class_map import total_area
 from milviewer.workflow.inference.bag_previews import bag_pixels
 from milviewer.workflow.inference.classifying import Classification
@@ -90,5 +89,4 @@ def _tile(
 def _evidence(model: Model, classification: Classification, files: ImageFiles, side: int) -> Pixels:
     pixels = shown_pixels(files, side, model.reading)
     bag, regions = bag_and_regions(model, classification)
-    paint = evidence_paint(model.explain_bag(bag, case=classification.case))
-    return pixels if regions is None else paint(pixels, fit_outlines(regions, pixels), 1.0)
+    return model.explain_bag(bag, regions, case=classification.case).drawn(pixels)

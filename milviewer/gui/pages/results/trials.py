@@ -20,7 +20,7 @@ from milviewer.workflow.evaluation.cross_validation import Evaluation
 from milviewer.workflow.pipeline.stages import Completed
 
 _SIDE = 112
-_LEGEND = "Orange: for the answer. Blue: against."
+_LEGEND = "Numbered: for the answer. Dashed: against."
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,8 +12,6 @@ from milviewer.core.arrays import Floats, Ints, Pixels
 from milviewer.core.errors import UnreadableImage
 from milviewer.core.progress import Progress
 from milviewer.learning.inspection.ranking import distinct_patterns
-from milviewer.vision.drawing.outlines import fit_outlines
-from milviewer.vision.drawing.overlays import draw_evidence
 from milviewer.workflow.inference.examples import prototype_examples
 from milviewer.workflow.inference.explanation import Explanation
 from milviewer.workflow.inference.previews import shown_pixels
@@ -109,20 +107,21 @@ def _mistake(study: Completed, trial: int, progress: Progress) -> Mistake:
         called,
         float(evaluation.confidence[trial]),
         why.story(called, against).sentence,
-        _photos(extraction, image, why, evidence),
+        _photos(extraction, image, why, called, against),
         _bars(evidence) if regions is None else [],
     )
 
 
-def _photos(extraction: Extraction, image: int, why: Explanation, evidence: Floats) -> list[str]:
+def _photos(
+    extraction: Extraction, image: int, why: Explanation, called: str, against: str | None
+) -> list[str]:
     if why.regions is None:
         return []
     try:
         pixels = shown_pixels(extraction.dataset.files(image), _PHOTO_SIDE, extraction.reading)
     except UnreadableImage:
         return []
-    drawn = draw_evidence(pixels, fit_outlines(why.regions, pixels), evidence)
-    return [_address(pixels), _address(drawn)]
+    return [_address(pixels), _address(why.drawn(pixels, called, against))]
 
 
 def _bars(evidence: Floats) -> list[float]:
