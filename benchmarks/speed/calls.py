@@ -75,7 +75,7 @@ def _look(sheet: _Sheet, pictures: Pictures, study: Completed) -> None:
         ],
     )
     regions = (clusters.clustering, extraction.bags.instances, clusters.labels)
-    sheet.time("cluster map", lambda: map_regions(*regions, progress))
+    sheet.time("cluster map", lambda: map_regions(*regions, families, progress))
     data = ImageData(study, study.labelling, ImagePredictions.of(study), study.evaluation)
     sheet.time("filtering by name", lambda: arrange(data, Query(words="12"), None, progress))
     by_pattern = Query(Subset.PATTERN, prototypes=(0,))

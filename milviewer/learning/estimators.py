@@ -116,7 +116,7 @@ class PatternClassifier(ClassifierMixin, _OnBags):  # type: ignore[misc]
 
     Parameters
     ----------
-    clusters : how many kinds of instance there are; by default, chosen from the data.
+    clusters : how many clusters the instances form; by default, chosen from the data.
     support : the smallest share of a class's bags that a pattern must occur in; likewise.
     pattern_length : how many kinds one pattern can join.
     context : whether to weigh the bag as a whole beside its patterns.

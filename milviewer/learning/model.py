@@ -91,8 +91,7 @@ class PatternModel:
 
     def predict(self, bags: Bags, progress: Progress | None = None) -> Predictions:
         def answers(embedded: EmbeddedBags) -> tuple[Floats, Bools]:
-            unfamiliar = self.novelty.unfamiliar(embedded.global_features)
-            return self.classifier.scores(embedded), unfamiliar
+            return self.classifier.scores(embedded), self._unfamiliar(embedded)
 
         parts = self.embedding.map_embedded(answers, bags, progress)
         scores, unfamiliar = map(np.concatenate, zip(*parts, strict=True))
@@ -118,6 +117,17 @@ class PatternModel:
             raise MilviewerError(f"{len(bag)} bags cannot be explained at once: give one.")
         (batch,) = self.embedding.map_batches(lambda batch: batch, bag)
         embedded = self.embedding.embed(bag)
-        unfamiliar = bool(self.novelty.unfamiliar(embedded.global_features)[0])
+        unfamiliar = bool(self._unfamiliar(embedded)[0])
         found = weigh_evidence(self.embedding, self.classifier, batch, embedded, unfamiliar)
         return found if self.normal is None else self.normal.explained(found, self.embedding, batch)
+
+    def _unfamiliar(self, embedded: EmbeddedBags) -> Bools:
+        """A bag that is wholly ignored lies at the origin, and so would seem the most usual of all.
+
+        Its answer rests on nothing, unless training had such bags too.
+        """
+        novelty, features = self.novelty, embedded.global_features
+        unfamiliar = novelty.unfamiliar(features)
+        if self.ignored_kinds and (~novelty.references.any(axis=1)).sum() < novelty.neighbours:
+            unfamiliar |= ~features.any(axis=1)
+        return unfamiliar

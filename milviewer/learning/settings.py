@@ -8,7 +8,7 @@ from milviewer.core.options import Checked, option
 @dataclass(frozen=True)
 class LearningSettings(Checked):
     clusters: int | None = option(
-        None, int, "Kinds of region", "How many clusters the regions form.", bounds=(2, 2000)
+        None, int, "Clusters", "How many clusters the regions form.", bounds=(2, 2000)
     )
     support: float | None = option(
         None,
@@ -18,7 +18,7 @@ class LearningSettings(Checked):
         bounds=(0.0, 1.0),
     )
     pattern_length: int = option(
-        3, int, "Longest pattern", "How many kinds of region one pattern can join.", bounds=(1, 6)
+        3, int, "Longest pattern", "How many clusters one pattern can join.", bounds=(1, 6)
     )
     context: bool = option(
         True,
@@ -47,5 +47,5 @@ class LearningSettings(Checked):
         True,
         bool,
         "Seek prototypes in whole pictures",
-        "Lets Algorithm 1 pick any region of a picture. Off keeps it to one kind of region.",
+        "Lets Algorithm 1 pick any region of a picture. Off keeps it to one cluster.",
     )

@@ -146,7 +146,9 @@ def fit_embedding(
         )
     clustering = clustering or fit_clustering(bags, labels, settings, progress)
     progress.start("Finding patterns")
-    ignored = ignored_kinds(corrections.ignored, clustering, bags, corrections.samples)
+    ignored = ignored_kinds(
+        corrections.ignored, clustering, bags, corrections.samples, corrections.sides
+    )
     clustered = ClusteredInstances.of(bags, labels, clustering, ignored, progress)
     mined = _mine(clustered, settings, progress)
     for kinds in corrections.switched_off:
@@ -166,7 +168,7 @@ def fit_embedding(
         ]
         attention = fit_attention(clustered, prototypes.vectors, settings.seed, progress, pointed)
     # An ignored region cannot be removed from a context vector, so that is left out.
-    scaling = None if corrections.ignored else _context_scaling(clustered.batch.bags)
+    scaling = None if ignored else _context_scaling(clustered.batch.bags)
     return Embedding(
         clustering, ignored, prototypes, patterns, scaling, attention, settings.whole_bags
     )

@@ -14,11 +14,11 @@ METHOD = """
 <p>You only say which class a picture is. The pages follow the steps, from left to right.</p>
 <p><b>Images.</b> Each picture is cut into <i>regions</i>, and numbers describe each region.
 To the learner a picture is a <i>bag</i>, and its regions are the bag's <i>instances</i>.</p>
-<p><b>Clusters.</b> Regions that are alike, from all classes, form a <i>cluster</i>:
-a kind of region.</p>
-<p><b>Patterns.</b> Kinds of region that often occur together in one class's pictures are a
+<p><b>Clusters.</b> Regions that are alike, from all classes, form a <i>cluster</i>,
+and alike clusters a <i>family</i>.</p>
+<p><b>Patterns.</b> Clusters that often occur together in one class's pictures are a
 <i>pattern</i> of that class. Its <i>support</i> is the share of pictures that have it.</p>
-<p><b>Prototypes.</b> For each kind in a pattern, a <i>prototype</i> moves until it is as close
+<p><b>Prototypes.</b> For each cluster in a pattern, a <i>prototype</i> moves until it is as close
 as it can be to one region in each picture of the class.</p>
 <p><b>Results.</b> A picture's distances to all the patterns decide its class. Scores come only
 from pictures that the model did not learn from.</p>

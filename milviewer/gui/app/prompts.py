@@ -50,6 +50,15 @@ def name_cluster(parent: QWidget, session: Session, cluster: int | None = None) 
         corrections.name_cluster(session, study, cluster, name)
 
 
+def name_family(parent: QWidget, session: Session, family: int) -> None:
+    if (study := session.training.reached(Clustered)) is None:
+        return
+    prompt = f"What is {study.clusters.family_name(family)}?"
+    name = ask_text(parent, "Name the family", prompt, study.clusters.family_names[family])
+    if name is not None:
+        corrections.name_family(session, study, family, name)
+
+
 def save_plot(window: QWidget, session: Session) -> None:
     """The plot with the keyboard's focus, or else the largest in sight."""
     savers = [one for one in window.findChildren(SavePlot) if one.plot.isVisible()]

@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtCore import QItemSelectionModel, QPoint, Qt
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
+from milviewer.core.phrases import count_of
 from milviewer.gui.app import prompts
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.painting import class_icon
@@ -40,18 +41,22 @@ class ClassList(QTreeWidget):
         session, labelling = self._session, self._session.training.labelling
         counts: dict[str | None, int] = {}
         if labelling is not None:
-            counts.update(labelling.counts.items())
-            if unlabelled := int(((labelling.labels == UNLABELLED) & ~labelling.excluded).sum()):
+            cases = labelling.by_case
+            counts.update(cases.counts.items())
+            if unlabelled := int(((cases.labels == UNLABELLED) & ~cases.excluded).sum()):
                 counts[None] = unlabelled
         elif session.model is not None:
             counts = dict.fromkeys(session.model.classes, -1)
-        current = self.currentIndex().row()
+        current, study = self.currentIndex().row(), session.training.study
         self.clear()
         for name, count in counts.items():
             item = QTreeWidgetItem(self, [name or "No class", f"{count:,}" if count >= 0 else ""])
+            size = f": {count_of(count, study.unit)}" if study and count >= 0 else ""
             item.setData(0, _CLASS, name)
             item.setIcon(0, class_icon(session, name))
-            item.setToolTip(0, tip(f"{item.text(0)}\nClick to see them; right-click to rename."))
+            item.setToolTip(
+                0, tip(f"{item.text(0)}{size}\nClick to see them; right-click to rename.")
+            )
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             item.setForeground(1, session.colour(None))
         self.selectionModel().setCurrentIndex(self.model().index(current, 0), _UNSELECTED)

@@ -10,8 +10,9 @@ from milviewer.core.phrases import count_of, listing
 from milviewer.data.tables.marks import Mark
 from milviewer.gui.state.document import Document
 from milviewer.gui.state.session import Session
-from milviewer.workflow.inputs.edits import Edits, Kind
+from milviewer.workflow.inputs.edits import Edits
 from milviewer.workflow.inputs.study import Study
+from milviewer.workflow.pipeline import cluster_edits
 from milviewer.workflow.pipeline.stages import Clustered, Trained
 
 _MOST_AT_ONCE = 5000
@@ -83,35 +84,56 @@ def name_cluster(session: Session, study: Clustered, cluster: int, name: str) ->
 
     ``cluster`` is one of ``study``'s: the clusters may be numbered anew while a dialog is open.
     """
-    kinds, clustering = study.kinds, study.clusters.clustering
-
-    def named(edits: Edits, new: tuple[Kind, ...]) -> Edits:
-        old = [kind for kind in edits.named if cluster in kinds.clusters(kind, clustering)]
-        return edits.name_kind(Kind(new[0].examples, name.strip()), old)
-
-    _with_kinds(session, study, f"name {study.clusters.name(cluster)}", [cluster], named)
+    change = partial(cluster_edits.named, study, clusters=[cluster], name=name.strip())
+    _in_background(session, study, f"name {study.clusters.name(cluster)}", change)
 
 
-def ignore_cluster(session: Session, *clusters: int) -> None:
+def name_family(session: Session, study: Clustered, family: int, name: str) -> None:
+    change = partial(cluster_edits.family_named, study, family=family, name=name.strip())
+    _in_background(session, study, f"name {study.clusters.family_name(family)}", change)
+
+
+def ignore_clusters(session: Session, clusters: Sequence[int]) -> None:
     if study := session.training.reached(Clustered):
-        text = f"ignore {listing([study.clusters.name(one) for one in clusters], 3)}"
-        _with_kinds(session, study, text, clusters, lambda old, new: reduce(Edits.ignore, new, old))
+        _divide(session, study, "ignore", clusters, ignore=clusters)
 
 
-def stop_ignoring(session: Session, kind: Kind) -> None:
-    session.document.edit(f"stop ignoring {kind.name}", session.document.edits.ignore(kind, False))
+def restore_clusters(session: Session, clusters: Sequence[int]) -> None:
+    if study := session.training.reached(Clustered):
+        _divide(session, study, "stop ignoring", clusters, keep=clusters)
+
+
+def look_only_at(session: Session, clusters: Sequence[int]) -> None:
+    if study := session.training.reached(Clustered):
+        others = np.setdiff1d(np.flatnonzero(study.clusters.sizes), clusters).tolist()
+        _divide(session, study, "look only at", clusters, others, clusters)
+
+
+def _divide(
+    session: Session,
+    study: Clustered,
+    verb: str,
+    chosen: Sequence[int],
+    ignore: Sequence[int] = (),
+    keep: Sequence[int] = (),
+) -> None:
+    what = listing(list(dict.fromkeys(study.clusters.shared_names(chosen).values())), 3)
+    change = partial(cluster_edits.ignoring, study, ignore=ignore, keep=keep)
+    _in_background(session, study, f"{verb} {what}", change)
+
+
+def bring_back(session: Session, changes: Sequence[Callable[[Edits], Edits]]) -> None:
+    """Take back several things that were left out, in one step."""
+    edits = reduce(lambda old, change: change(old), changes, session.document.edits)
+    session.document.edit(f"bring back {count_of(len(changes), 'thing')}", edits)
 
 
 def switch_off_pattern(session: Session, pattern: int) -> None:
     if study := session.training.reached(Trained):
         learner, text = study.model.learner, f"switch off {study.model.pattern_name(pattern)}"
         clusters = learner.prototypes.clusters[learner.patterns.prototypes_of(pattern)]
-        _with_kinds(session, study, text, clusters.tolist(), Edits.switch_off)
-
-
-def switch_on_pattern(session: Session, pattern: tuple[Kind, ...]) -> None:
-    text = f"switch on {' + '.join(kind.name for kind in pattern)}"
-    session.document.edit(text, session.document.edits.switch_off(pattern, False))
+        change = partial(cluster_edits.switched_off, study, clusters=clusters.tolist())
+        _in_background(session, study, text, change)
 
 
 def _whole_cases(session: Session, images: Sequence[int]) -> tuple[Sequence[int], str]:
@@ -180,23 +202,3 @@ def _in_background(
             _in_background(session, study, text, change)
 
     session.jobs.start(lambda _: change(old), apply)
-
-
-def _with_kinds(
-    session: Session,
-    study: Clustered,
-    text: str,
-    clusters: Sequence[int],
-    change: Callable[[Edits, tuple[Kind, ...]], Edits],
-) -> None:
-    """Finding a cluster's examples reads their maps, so it is done in the background."""
-
-    def changed(edits: Edits) -> Edits:
-        return change(edits, tuple(_kind_of(study, cluster) for cluster in clusters))
-
-    _in_background(session, study, text, changed)
-
-
-def _kind_of(study: Clustered, cluster: int) -> Kind:
-    rows = np.flatnonzero(study.clusters.labels == cluster)
-    return study.kinds.from_rows(rows, study.clusters.name(cluster))

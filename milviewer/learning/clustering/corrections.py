@@ -34,6 +34,33 @@ class Pointer:
 
 
 @dataclass(frozen=True, eq=False)
+class Sides:
+    """Raw examples of each cluster of some earlier clustering, of which some were ignored."""
+
+    ignored: tuple[Floats, ...]
+    kept: tuple[Floats, ...]
+
+    def drawn_in(self, clustering: Clustering) -> tuple[Clustering, Bools]:
+        """Clusters that each lie on one side, and which of them are ignored.
+
+        They are the given ones if those agree with every example. Otherwise the earlier ones are
+        rebuilt from their examples: new clusters straddle the border, so that letting examples
+        vote on them puts a tenth of the instances on the wrong side.
+        """
+        kinds = [clustering.scaled(kind) for kind in (*self.ignored, *self.kept)]
+        ignored = np.arange(len(kinds)) < len(self.ignored)
+        means = np.array([points.mean(axis=0) for points in kinds])
+        labels = [nearest(points, clustering.centres) for points in kinds]
+        homes = np.array([own[0] for own in labels])
+        held = ignored[nearest(clustering.centres, means)]
+        held[homes] = ignored
+        if not any(map(np.ptp, labels)) and np.array_equal(held[homes], ignored):
+            return clustering, held
+        spreads = np.array([points.var(axis=0).sum() for points in kinds])
+        return Clustering(clustering.scaling, means, spreads), ignored
+
+
+@dataclass(frozen=True, eq=False)
 class Corrections:
     """A *kind* of region is given by raw example vectors, (examples, features)."""
 
@@ -44,6 +71,8 @@ class Corrections:
     samples: tuple[tuple[Floats, Bools], ...] = ()
     """Raw instances of all kinds, and which are ignored. So is a cluster that most of them fill."""
     pointers: tuple[Pointer, ...] = ()
+    sides: Sides | None = None
+    """More kinds that are ignored, for which it is also known what was to be kept."""
 
 
 def clusters_of_kind(examples: Floats, clustering: Clustering) -> Bools:
@@ -80,25 +109,31 @@ def ignored_kinds(
     clustering: Clustering,
     bags: Bags,
     samples: Iterable[tuple[Floats, Bools]] = (),
+    sides: Sides | None = None,
 ) -> IgnoredKinds | None:
     """Ignore the kinds' clusters. What of a kind lies outside them competes with the others."""
-    if not kinds:
+    if not kinds and sides is None:
         return None
-    held = np.any([clusters_of_kind(kind, clustering) for kind in kinds], axis=0)
+    held = np.zeros(len(clustering.centres), bool)
+    if sides is not None:
+        clustering, held = sides.drawn_in(clustering)
+    for kind in kinds:
+        held |= clusters_of_kind(kind, clustering)
     for instances, ignored in samples:
         held |= np.bincount(clustering.assign(instances), ignored - 0.5, len(held)) > 0
     own, kept = clustering.centres[held], clustering.centres[~held]
     examples = [clustering.scaled(kind) for kind in kinds]
-    means = np.array([points.mean(axis=0) for points in examples])
+    bordered = map(clustering.scaled, sides.ignored if sides else ())
+    means = np.array([points.mean(axis=0) for points in (*examples, *bordered)])
 
     def ignoring(*more: Floats) -> IgnoredKinds:
         centres = np.vstack([*more, own, kept])
         return IgnoredKinds(centres, len(centres) - len(kept), means[:0])
 
     # A kind that is whole clusters needs no centre of its own, which would eat into neighbours.
-    spilling = means[[not ignoring().covers(points).all() for points in examples]]
+    spilling = means[[n for n, own in enumerate(examples) if not ignoring().covers(own).all()]]
     # However the clusters fall, the examples themselves are ignored.
-    points = np.vstack(examples)
+    points = np.vstack([means[:0], *examples])
     found = ignoring(points[~ignoring(spilling).covers(points)], spilling)
     if not clustering.scaling.directional:
         return found

@@ -1,7 +1,7 @@
 """A 2-D map of instances, on which each cluster is a disc of its own.
 
-Alike clusters lie near each other, and within a disc so do alike instances. No flat projection
-of hundreds of features keeps hundreds of clusters apart, so lengths on the map mean little.
+A family's clusters lie together, alike ones side by side, and within a disc so do alike instances.
+No flat projection keeps hundreds of clusters apart, so lengths on the map mean little.
 """
 
 from dataclasses import dataclass
@@ -21,36 +21,31 @@ _COVER = 0.5
 """The share of the map that the discs should cover."""
 _SPACING = 1.32
 _SAMPLE_FOR_AXES = 48
-
-
-@dataclass(frozen=True, eq=False)
-class Discs:
-    centres: Floats
-    """(clusters, 2)"""
-    radii: Floats
-    origins: Floats
-    """(clusters, features): the vector that lies at each disc's centre."""
-    axes: Floats
-    """(clusters, features, 2): where a cluster varies most, in units of its deviation."""
-
-    def place(self, vectors: Floats, clusters: Ints) -> Floats:
-        """Where scaled vectors lie, each in the disc of its cluster."""
-        flat = np.einsum("nf,nfa->na", vectors - self.origins[clusters], self.axes[clusters])
-        places: Floats = self.centres[clusters] + self.radii[clusters, None] * _into_disc(flat)
-        return places
+_ASPECT = 2.0
+"""The map's width over its height."""
 
 
 @dataclass(frozen=True, eq=False)
 class RegionMap:
-    discs: Discs
+    centres: Floats
+    """(clusters, 2)"""
+    radii: Floats
     points: Floats
     """(rows, 2)"""
     members: tuple[Ints, ...]
     """Each cluster's rows, the most typical first."""
+    oddness: Floats
+    """(rows,): from 0 for the most typical of a cluster to 1 for the least."""
+
+    def middle_of(self, clusters: Ints) -> Floats:
+        """The centre of the most central of these discs: their mean may lie on other ones."""
+        centres = self.centres[clusters]
+        mean = np.average(centres, axis=0, weights=self.radii[clusters] ** 2)
+        return np.asarray(centres[squared_norms(centres - mean).argmin()])
 
     def row_at(self, place: Floats, reach: float) -> int | None:
         """The row nearest to a place in or beside a disc. Discs never overlap: one is searched."""
-        gaps = np.linalg.norm(self.discs.centres - place, axis=1) - self.discs.radii
+        gaps = np.linalg.norm(self.centres - place, axis=1) - self.radii
         rows = self.members[int(gaps.argmin())]
         if gaps.min() > reach or not len(rows):
             return None
@@ -59,13 +54,13 @@ class RegionMap:
 
 @single_threaded_blas()
 def map_regions(
-    clustering: Clustering, instances: Floats, labels: Ints, progress: Progress
+    clustering: Clustering, instances: Floats, labels: Ints, families: Ints, progress: Progress
 ) -> RegionMap:
     """Lay out raw instances with their cluster labels, in time linear in their number."""
     origins = clustering.centres
     sizes = np.bincount(labels, minlength=len(origins))
-    centres, radii = _packed(_embedded(origins, progress), sizes, progress)
-    points, axes = np.empty((len(labels), 2), np.float32), np.zeros((*origins.shape, 2), np.float32)
+    centres, radii = _packed(_embedded(origins, families, progress), sizes, progress)
+    points, oddness = np.empty((len(labels), 2), np.float32), np.empty(len(labels), np.float32)
     members = np.split(np.argsort(labels.astype(np.uint16), kind="stable"), np.cumsum(sizes)[:-1])
     for cluster in np.flatnonzero(sizes):
         rows = members[cluster]
@@ -78,10 +73,10 @@ def map_regions(
             flat[span], distances[span] = residuals @ directions, squared_norms(residuals)
         deviations = np.sqrt((flat**2).mean(axis=0))
         deviations = np.maximum(deviations, 1e-3 * deviations.max() + 1e-12)
-        axes[cluster] = directions / deviations
         points[rows] = centres[cluster] + radii[cluster] * _into_disc(flat / deviations)
         members[cluster] = rows[np.argsort(distances, kind="stable")]
-    return RegionMap(Discs(centres, radii, origins, axes), points, tuple(members))
+        oddness[members[cluster]] = (np.arange(len(rows)) + 0.5) / len(rows)
+    return RegionMap(centres, radii, points, tuple(members), oddness)
 
 
 def _main_directions(rows: Floats) -> Floats:
@@ -99,10 +94,15 @@ def _into_disc(flat: Floats) -> Floats:
     return inside
 
 
-def _embedded(vectors: Floats, progress: Progress) -> Floats:
+def _embedded(vectors: Floats, families: Ints, progress: Progress) -> Floats:
     """t-SNE on the ranks of neighbours. Unlike scikit-learn's, it is quick and can be cancelled."""
-    landmarks = vectors[:: -(-len(vectors) // _LANDMARKS)]
-    ranks = squared_distances(landmarks, landmarks).argsort(axis=1).argsort(axis=1)
+    # A further feature for each family puts its clusters nearer to each other than to any other.
+    apart = 2 * np.sqrt(squared_norms(vectors).max()) + 1
+    lifted = np.hstack([vectors, apart * np.eye(families.max() + 1, dtype=np.float32)[families]])
+    firsts = np.unique(families, return_index=True)[1]
+    chosen = np.union1d(firsts, np.arange(0, len(vectors), -(-len(vectors) // _LANDMARKS)))
+    landmarks = vectors[chosen]
+    ranks = squared_distances(lifted[chosen], lifted[chosen]).argsort(axis=1).argsort(axis=1)
     wanted = (1 / (ranks + 1.0) ** 2).astype(np.float32)
     np.fill_diagonal(wanted, 0)
     wanted = (wanted + wanted.T) / (2 * wanted.sum() or 1)
@@ -118,7 +118,7 @@ def _embedded(vectors: Floats, progress: Progress) -> Floats:
         force = pull @ places - pull.sum(axis=1, keepdims=True) * places
         velocity = 0.8 * velocity + len(landmarks) / exaggeration * force
         places += velocity
-    return np.asarray(places[nearest(vectors, landmarks)])
+    return np.asarray(places[nearest(lifted, lifted[chosen])])
 
 
 def _packed(places: Floats, sizes: Ints, progress: Progress) -> tuple[Floats, Floats]:
@@ -126,7 +126,9 @@ def _packed(places: Floats, sizes: Ints, progress: Progress) -> tuple[Floats, Fl
     from scipy.spatial import KDTree
 
     radii = np.sqrt(sizes / sizes.mean() + 0.15)
-    places = (places - places.mean(axis=0)) / (places.std() or 1)
+    places = places - places.mean(axis=0)
+    places = places @ np.linalg.eigh(places.T @ places)[1][:, ::-1]
+    places = places / (places.std(axis=0) + 1e-9) * np.sqrt([_ASPECT, 1 / _ASPECT])
     places = places * np.sqrt((radii**2).sum() / _COVER) / 2
     places = places + np.random.default_rng(0).normal(0, 0.05, places.shape)
     for _ in range(_PUSHES):

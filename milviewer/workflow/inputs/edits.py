@@ -51,6 +51,8 @@ class Edits:
     switched_off: tuple[tuple[Kind, ...], ...] = ()
     """Patterns, as a kind for each of their labels."""
     marks: tuple[Mark, ...] = ()
+    kept: tuple[Kind, ...] = ()
+    """The other side of ``ignored``: what was left of each cluster when that last grew."""
     added: tuple[Addition, ...] = ()
 
     def add(self, pictures: Iterable[Addition]) -> "Edits":
@@ -94,9 +96,13 @@ class Edits:
         kept = tuple(named for named in self.named if named not in outdated)
         return replace(self, named=(*kept, kind) if kind.name else kept)
 
-    def ignore(self, kind: Kind, ignored: bool = True) -> "Edits":
-        kept = tuple(other for other in self.ignored if other != kind)
-        return replace(self, ignored=(*kept, kind) if ignored else kept)
+    def ignore(self, kind: Kind) -> "Edits":
+        return replace(self, ignored=(*(other for other in self.ignored if other != kind), kind))
+
+    def stop_ignoring(self, kinds: Collection[Kind]) -> "Edits":
+        ignored = tuple(kind for kind in self.ignored if kind not in kinds)
+        kept = (*self.kept, *kinds) if ignored and self.kept else ()
+        return replace(self, ignored=ignored, kept=kept)
 
     def switch_off(self, pattern: tuple[Kind, ...], off: bool = True) -> "Edits":
         kept = tuple(other for other in self.switched_off if other != pattern)
@@ -125,6 +131,7 @@ class Edits:
             excluded=tuple(sorted(names.get(old, old) for old in set(self.excluded) - taken)),
             named=tuple(kind.moved(names) for kind in self.named),
             ignored=tuple(kind.moved(names) for kind in self.ignored),
+            kept=tuple(kind.moved(names) for kind in self.kept),
             switched_off=tuple(
                 tuple(kind.moved(names) for kind in pattern) for pattern in self.switched_off
             ),

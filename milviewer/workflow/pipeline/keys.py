@@ -23,7 +23,7 @@ class StageKeys:
         # Names and corrections have no say in the clustering, which so outlives them.
         clustering = (fit, study.training.tobytes(), labelling.labels.tobytes())
         corrections = (
-            (edits.ignored, edits.switched_off, edits.marks),
+            (edits.ignored, edits.kept, edits.switched_off, edits.marks),
             (study.normal, settings.normal.catch),
         )
         truth = (labelling.classes, labelling.true_labels.tobytes(), labelling.excluded.tobytes())

@@ -4,18 +4,21 @@ Study ─ Prepared ┬ Clustered ─ Trained ┬ Completed
                  └ Evaluated ──────────┘
 """
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
 from milviewer.core.progress import Progress
 from milviewer.data.images.loading import Reading
 from milviewer.learning.clustering.clusters import Clustering
+from milviewer.learning.clustering.families import gather_families
 from milviewer.learning.inspection.cases import CaseEvidence
 from milviewer.learning.localisation.locator import Locator
 from milviewer.learning.model import PatternModel, Predictions
@@ -84,6 +87,7 @@ class Prepared(Study):
             self.normal,
             self.settings.normal.catch,
             self.marks,
+            self.kinds.sides(self.edits),
         )
 
     @cached_property
@@ -139,6 +143,40 @@ class Clusters:
 
     def name(self, cluster: int) -> str:
         return cluster_name(self.names, cluster)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.bincount(self.labels, minlength=len(self.names))
+
+    @cached_property
+    def families(self) -> Ints:
+        """(clusters,): the family of each."""
+        return gather_families(self.clustering.centres, self.sizes)
+
+    @cached_property
+    def family_names(self) -> tuple[str, ...]:
+        """For each family, the name that most of its regions have, or an empty one."""
+        counts: Counter[tuple[int, str]] = Counter()
+        for family, name, size in zip(self.families.tolist(), self.names, self.sizes, strict=True):
+            counts[family, name] += size
+        sizes = np.bincount(self.families, self.sizes)
+        main = {family: name for (family, name), n in counts.items() if 2 * n > sizes[family]}
+        return tuple(main.get(family, "") for family in range(len(sizes)))
+
+    def family_name(self, family: int) -> str:
+        return self.family_names[family] or f"family {family + 1}"
+
+    def shared_names(self, clusters: Collection[int]) -> dict[int, str]:
+        """What to call each of some clusters: by its family, if they include all of that."""
+        names = {cluster: self.name(cluster) for cluster in clusters}
+        for family in np.unique(self.families[list(clusters)]).tolist():
+            if names.keys() >= set(members := self.of_families(family).tolist()):
+                names |= dict.fromkeys(members, self.family_name(family))
+        return names
+
+    def of_families(self, families: ArrayLike) -> Ints:
+        """Their clusters, without the empty ones."""
+        return np.flatnonzero(np.isin(self.families, families) & (self.sizes > 0))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -22,6 +22,7 @@ from milviewer.learning.screening import fit_one_class, with_normal_class
 from milviewer.learning.settings import LearningSettings
 from milviewer.learning.training import fit_model
 from milviewer.workflow.inputs.labelling import UNLABELLED
+from milviewer.workflow.pipeline.kinds import SideRows
 from milviewer.workflow.pipeline.marks import (
     PlacedMark,
     marked_instances,
@@ -42,6 +43,7 @@ class TrainingData:
     """The label of the normal class."""
     catch: float | None
     marks: tuple[PlacedMark, ...] = ()
+    sides: SideRows | None = None
 
     def take(self, images: Ints) -> tuple[Bags, Ints]:
         """The bags of these images' cases, and labels numbered among the classes they have."""
@@ -73,7 +75,13 @@ class TrainingData:
         return np.array(list(map(most_telling, each)))
 
     def marked(self, images: Ints) -> "TrainingData":
-        """As the marks that a fit of these images may see have changed it."""
+        """As the marks and examples that a fit of these images may see have changed it."""
+        if self.sides is not None:
+            visible = self.labels == UNLABELLED
+            visible[images] = True
+            sides = self.sides.among(self.bags.instances, visible[self.bags.owners])
+            corrections = replace(self.corrections, sides=sides)
+            return replace(self, corrections=corrections, sides=None).marked(images)
         if not (marks := self._marks_for(images)):
             return self
         corrections, among = self.corrections, self.bags.take(images)

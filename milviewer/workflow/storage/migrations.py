@@ -62,6 +62,7 @@ def _from_format_2(archive: Archive) -> None:
     if archive.kind == "project":
         content["history"] = {"names": [], "runs": []}  # `open_project` adds the saved run.
         content["edits"]["added"], content["added_folders"] = [], {}
+        content["edits"] |= {"kept": []}
 
 
 def _learners(content: dict[str, Any]) -> list[dict[str, Any]]:

@@ -95,6 +95,7 @@ RECORDS: dict[str, dict[str, str]] = {
         "added_classes",
         "named",
         "ignored",
+        "kept",
         "switched_off",
         "marks",
         "added",

@@ -1,92 +1,154 @@
-"""The clusters as rows of crops, with those that best mark a class first."""
+"""The families and the clusters as rows of crops, with each class's evidence on them."""
 
 from functools import partial
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from milviewer.core.phrases import percent
+from milviewer.core.arrays import Floats, Ints
+from milviewer.core.phrases import count_of, listing, percent
 from milviewer.gui.background.renderers import crop
-from milviewer.gui.pages.clusters.cluster_data import ClusterData
+from milviewer.gui.pages.clusters.cluster_data import ClusterData, Groups
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.class_choosers import offer_classes
-from milviewer.gui.widgets.controls import chooser, column
+from milviewer.gui.widgets.controls import button, chooser, column
 from milviewer.gui.widgets.table import Cell, Strip, TableColumn, TableView
-from milviewer.gui.widgets.text import ElidedLabel
+from milviewer.gui.widgets.text import label
 
-_CROPS = 8
+_CROPS, _SIDE = 16, 44
+_MOST_CLASS_COLUMNS = 6
+_VISIBLE_SHARE = 0.005
+
+
+class GroupTable(TableView):
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__(session, name, side=_SIDE)
+        # The name has a column of its own, so the crops need no line beneath them.
+        self.verticalHeader().setDefaultSectionSize(_SIDE + 10)
+        self.setSelectionMode(TableView.SelectionMode.ExtendedSelection)
+
+    def show_groups(self, data: ClusterData, groups: Groups, items: Ints, noun: str) -> None:
+        sizes = np.array([len(rows) for rows in groups.members])
+        columns = [
+            TableColumn(noun, partial(_name, data, groups), width=136),
+            TableColumn("Looks like", partial(self._crops, data, groups)),
+        ]
+        if data.evidence is None or groups.evidence is None:
+            hint = f"How many {data.part}s it has"
+            columns.append(TableColumn("Size", lambda n: Cell(f"{sizes[n]:,}"), sizes, 80, hint))
+        else:
+            columns += self._evidence_columns(groups, groups.evidence, data.evidence.classes)
+        self.show_rows(items, columns)
+
+    def _evidence_columns(
+        self, groups: Groups, shares: Floats, classes: tuple[str, ...]
+    ) -> list[TableColumn]:
+        last = shares if groups.last_counted is None else groups.last_counted
+
+        def cell(own: int, group: int) -> Cell:
+            share, was, name = float(shares[group, own]), float(last[group, own]), classes[own]
+            text = percent(share if share > 0 else 0)
+            hint = f"{text} of the evidence for {name}"
+            if share < -_VISIBLE_SHARE:
+                hint += ": on balance, it speaks against that class"
+            if groups.is_ignored(group) and was >= _VISIBLE_SHARE > share:
+                text, hint = f"was {percent(was)}", f"{hint}; {percent(was)} before it was ignored"
+            bar = [(max(share, 0), self._session.colour(name))]
+            return Cell(text, bar=bar, faded=groups.is_ignored(group) and text[0] == "0", hint=hint)
+
+        def strongest(group: int) -> Cell:
+            order = np.argsort(-last[group], kind="stable")[:_MOST_CLASS_COLUMNS].tolist()
+            first, name = cell(order[0], group), classes[order[0]]
+            hint = "\n".join(cell(own, group).hint for own in order)
+            return Cell(f"{first.text} of {name}", name, first.bar, faded=first.faded, hint=hint)
+
+        if len(classes) > _MOST_CLASS_COLUMNS:
+            hint = "The class that leans on it most, and the share of that class's evidence"
+            return [TableColumn("Most evidence", strongest, shares.max(axis=1), 190, hint)]
+        width = int(np.clip(380 // len(classes), 70, 124))
+        return [
+            TableColumn(
+                name, partial(cell, n), shares[:, n], width, f"The share of the evidence for {name}"
+            )
+            for n, name in enumerate(classes)
+        ]
+
+    def _crops(self, data: ClusterData, groups: Groups, group: int) -> Cell:
+        rows = groups.members[group][:_CROPS].tolist()
+        strip = Strip([crop(data.study, row, self.picture_side) for row in rows])
+        return Cell(strips=[strip], faded=groups.is_ignored(group), hint=groups.title(group))
+
+
+def _name(data: ClusterData, groups: Groups, group: int) -> Cell:
+    title = groups.title(group)
+    return Cell(title, hint=f"{title}\n{count_of(len(groups.members[group]), data.part)}")
+
+
+class FamilyList(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._emptied_images: Ints = np.empty(0, np.int64)
+        self.table = GroupTable(session, "Families")
+        self._unplaced = label(role="muted", wrap=True)
+        hint = "Their answers rest on nothing but the lack of what is kept. Click to list them."
+        self._emptied = button("Wholly ignored", self._show_emptied, hint, "link")
+        self.setLayout(column((self.table, 1), self._unplaced, self._emptied, margin=4, spacing=4))
+
+    def show_data(self, data: ClusterData) -> None:
+        self.table.show_groups(data, data.families, data.families.order, "Family")
+        self._unplaced.setVisible(data.evidence is not None)
+        if (found := data.evidence) is not None:
+            shares = found.unplaced.clip(0)
+            order = np.argsort(-shares) if shares[_MOST_CLASS_COLUMNS:].size else range(len(shares))
+            each = [f"{found.classes[n]} {percent(shares[n])}" for n in order]
+            self._unplaced.setText(
+                f"The rest comes from each {data.study.unit} as a whole, and from what it lacks: "
+                f"{listing(each, _MOST_CLASS_COLUMNS)}."
+            )
+        emptied = self._emptied_images = data.profiles.emptied
+        self._emptied.setVisible(bool(len(emptied)))
+        self._emptied.setText(f"Nothing is left of {count_of(len(emptied), data.whole)}")
+
+    def _show_emptied(self) -> None:
+        self._session.show_images("Wholly ignored", self._emptied_images)
 
 
 class ClusterList(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session = session
         self._data: ClusterData | None = None
-        self.typical_of = chooser(
-            "Typical of", "Put first the clusters that are common in this class and rare elsewhere"
-        )
-        self.typical_of.activated.connect(self._class_chosen)
-        self.table = TableView(session, "Clusters", side=48)
-        self.table.setSelectionMode(TableView.SelectionMode.ExtendedSelection)
-        several = ElidedLabel("Ctrl or Shift selects several, to ignore together", "muted")
-        self.setLayout(column(self.typical_of, self.table, several, spacing=4))
+        self.family = chooser("Family", "List only the clusters of one family")
+        self.family.activated.connect(self._family_chosen)
+        self.table = GroupTable(session, "Clusters")
+        self.setLayout(column(self.family, self.table, margin=4, spacing=4))
 
     def show_data(self, data: ClusterData) -> None:
-        self._data, classes = data, data.profiles.classes
-        offer_classes(
-            self.typical_of, self._session, classes, "Typical of any one class", "Typical of "
-        )
-        self.typical_of.setVisible(len(classes) > 1)
+        same = self._data is not None and self._data.map is data.map
+        chosen, self._data = self.family.currentIndex() if same else 0, data
+        self.family.clear()
+        self.family.addItem("All clusters")
+        for family in np.sort(data.families.order).tolist():
+            self.family.addItem(f"Clusters of {data.families.title(family)}", family)
+        self.family.setCurrentIndex(chosen)
         self._fill(data)
+
+    def show_family(self, family: int | None) -> None:
+        self.family.setCurrentIndex(max(0, self.family.findData(family)))
+        if self._data is not None:
+            self._fill(self._data)
 
     def forget(self) -> None:
         self._data = None
-        self.typical_of.clear()
+        self.family.clear()
         self.table.clear()
 
-    def _class_chosen(self) -> None:
+    def _family_chosen(self) -> None:
         if self._data is not None:
             self._fill(self._data)
             self.table.chosen.emit(int(self.table.items[0]))
 
     def _fill(self, data: ClusterData) -> None:
-        profiles, place = data.profiles, self.typical_of.currentIndex()
-        own = place - 1 if place else None
-        columns = [TableColumn("Cluster", partial(_crops, data, self.table.picture_side))]
-        if profiles.classes:
-            hint = f"The share of a class's {data.whole}s that hold it. The bar is its class mix."
-            shares = profiles.inside.max(axis=1) if own is None else profiles.inside[:, own]
-            columns.append(
-                TableColumn("Found in", partial(_mix, self._session, data, own), shares, 78, hint)
-            )
-        size, width = partial(_size, data), 18 + 8 * max(4, len(f"{profiles.sizes.max():,}"))
-        columns.append(
-            TableColumn("Size", size, profiles.sizes, width, f"How many {data.part}s it has")
-        )
-        self.table.show_rows(profiles.most_typical(own), columns)
-
-
-def _crops(data: ClusterData, side: int, cluster: int) -> Cell:
-    rows = data.map.members[cluster][:_CROPS].tolist()
-    strip = Strip([crop(data.study, row, side) for row in rows], data.title(cluster))
-    return Cell(strips=[strip], faded=cluster in data.profiles.ignored_by)
-
-
-def _mix(session: Session, data: ClusterData, own: int | None, cluster: int) -> Cell:
-    profiles = data.profiles
-    if (own := profiles.main_class(cluster) if own is None else own) is None:
-        return Cell("no class")
-    shares, names = profiles.mix[cluster], profiles.classes
-    largest = (-shares).argsort(kind="stable")[: min(6, np.count_nonzero(shares))]
-    found_in = [f"{percent(profiles.inside[cluster, n])} of {names[n]}" for n in largest]
-    return Cell(
-        percent(profiles.inside[cluster, own]),
-        names[own],
-        [(shares[index], session.colour(names[index])) for index in largest],
-        faded=cluster in profiles.ignored_by,
-        hint="\n".join([data.occurrence(cluster, own), *found_in]),
-    )
-
-
-def _size(data: ClusterData, cluster: int) -> Cell:
-    return Cell(f"{data.profiles.sizes[cluster]:,}", faded=cluster in data.profiles.ignored_by)
+        items = data.clusters.order
+        if (family := self.family.currentData()) is not None:
+            items = items[data.study.clusters.families[items] == family]
+        self.table.show_groups(data, data.clusters, items, "Cluster")

@@ -1,14 +1,14 @@
-"""The Clusters page: what kinds of region are there?"""
+"""The Clusters page: what is in the pictures, and what does the model lean on?"""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QModelIndex, Qt
 from PySide6.QtWidgets import QCheckBox, QStackedWidget, QTabWidget
 
 from milviewer.core.arrays import Floats, Ints
-from milviewer.core.phrases import percent
 from milviewer.core.progress import Progress
 from milviewer.gui.background.jobs import Latest
 from milviewer.gui.pages.base import Computed, Page
@@ -16,22 +16,12 @@ from milviewer.gui.pages.classify.batches import bag_and_regions
 from milviewer.gui.pages.clusters.cluster_data import ClusterData
 from milviewer.gui.pages.clusters.crops import Crops, RegionSet
 from milviewer.gui.pages.clusters.layers import enclosed_rows
-from milviewer.gui.pages.clusters.listing import ClusterList
+from milviewer.gui.pages.clusters.listing import ClusterList, FamilyList
 from milviewer.gui.pages.clusters.profiles import similar_rows
 from milviewer.gui.pages.clusters.region_map import RegionMapView
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.controls import (
-    IconButton,
-    button,
-    chooser,
-    column,
-    described,
-    panel,
-    row,
-    splitter,
-)
-from milviewer.gui.widgets.plots.matrix import HeatMap
+from milviewer.gui.widgets.controls import IconButton, column, described, panel, row, splitter
 from milviewer.gui.widgets.text import ElidedLabel, label
 from milviewer.workflow.pipeline.stages import Clustered, Trained
 
@@ -40,56 +30,56 @@ _SIMILAR = (24, 200)
 
 class ClustersPage(Page[Clustered]):
     title = "Clusters"
-    sentence = "Regions that look alike form a cluster: a disc on the map, with a dot for each."
+    sentence = (
+        "Alike regions form a cluster, and alike clusters a family. "
+        "Bars show where each class's evidence lies."
+    )
     awaited = "The clusters"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._followed: tuple[int | None, ...] = ()
+        self._browsed = False
+        """Whether anything was chosen. Until then, the page shows the family that leads the list."""
         self._data = Computed(session, self._show_data)
         self._searches = Latest(session.jobs, self._show_found)
-        self.map, self.listing = RegionMapView(session), ClusterList(session)
-        self.heat_map, self.crops = HeatMap(session, "Clusters by class"), Crops(session)
-        self._colour_by = chooser("Colour by", "What the colour of a dot tells", 13)
-        self._colour_by.addItems(["Colour by cluster", "Colour by class"])
-        hint = "Mark each class's most typical place in a cluster, where it has one"
-        self._marks = described(QCheckBox("Prototypes"), "Mark prototypes", hint)
-        self._marks.setChecked(True)
-        hint = "Search every image for the regions most like the selected one"
-        self._find = button("Find regions like this one", self._find_similar, hint)
+        self.families, self.listing = FamilyList(session), ClusterList(session)
+        self.map, self.crops = RegionMapView(session), Crops(session)
+        hint = "Colour each dot by the class of its image, and not by its family"
+        self._by_class = described(QCheckBox("Colour by class"), "Colour by class", hint)
         self._lay_out()
         self._connect()
 
     def _lay_out(self) -> None:
-        self.crops.actions_row.insertWidget(0, self._find)
         whole = IconButton("fit-to-screen-outline", "Show the whole map", self.map.show_whole)
-        hint = ElidedLabel("Drag to lasso · scroll to zoom · Shift-drag to pan", "muted")
-        tools = row(self._colour_by, self._marks, None, whole)
+        hint = ElidedLabel("Scroll to zoom · drag to lasso · Shift-drag to pan", "muted")
+        tools = row((hint, 1), self._by_class, whole)
         self.views = QTabWidget()
         self.views.setAccessibleName("Views of the clusters")
-        self.views.addTab(panel(column(tools, (self.map, 1), hint, margin=4, spacing=0)), "Map")
-        self.views.addTab(self.heat_map, "Clusters × classes")
-        self.listing.setContentsMargins(8, 2, 0, 4)
-        top = splitter(Qt.Orientation.Horizontal, (self.views, 11), (self.listing, 9))
-        coming = label("Laying out the map…", "muted")
+        self.views.addTab(self.families, "Families")
+        self.views.addTab(self.listing, "Clusters")
+        self.views.addTab(panel(column((self.map, 1), tools, margin=4, spacing=0)), "Map")
+        coming = label("Gathering the families…", "muted")
         coming.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._content = QStackedWidget()
         self._content.addWidget(coming)
-        self._content.addWidget(splitter(Qt.Orientation.Vertical, (top, 13), (self.crops, 7)))
+        self._content.addWidget(splitter(Qt.Orientation.Vertical, (self.views, 7), (self.crops, 3)))
         self.body.setLayout(column(self._content))
-        self.setTabOrder(self.listing.table, self._find)
 
     def _connect(self) -> None:
-        self._colour_by.activated.connect(self._recolour)
-        self._marks.toggled.connect(self.map.marks.setVisible)
+        self._by_class.toggled.connect(self._recolour)
         self.map.row_chosen.connect(self._choose_row)
         self.map.cluster_chosen.connect(self._choose_cluster)
-        self.map.prototype_chosen.connect(self._choose_prototype)
+        self.map.family_chosen.connect(self._choose_family)
         self.map.lassoed.connect(self._show_lassoed)
+        self.families.table.chosen.connect(self._choose_family)
+        self.families.table.several_chosen.connect(self._gather_families)
+        self.families.table.activated.connect(self._open_row)
         self.listing.table.chosen.connect(self._choose_cluster)
-        self.listing.table.several_chosen.connect(self._gather)
-        self.heat_map.cell_chosen.connect(self._choose_cell)
+        self.listing.table.several_chosen.connect(self._gather_clusters)
         self.crops.gallery.chosen.connect(self._choose_crop)
+        self.crops.family_opened.connect(self._open_family)
+        self.crops.search_requested.connect(self._find_similar)
         self.session.theme.changed.connect(self._recolour)
 
     def key(self) -> Clustered | None:
@@ -105,22 +95,24 @@ class ClustersPage(Page[Clustered]):
             return
         selection, picked = self.session.selection.current, self._picked_row(data)
         before, self._followed = self._followed, (selection.cluster, selection.prototype, picked)
-        cluster = None
+        cluster, trained = None, self.session.training.reached(Trained)
         if before[:2] != self._followed[:2]:
             cluster = selection.cluster
-            if cluster is None and selection.prototype is not None and data.model:
-                cluster = int(data.model.learner.prototypes.clusters[selection.prototype])
+            if cluster is None and selection.prototype is not None and trained:
+                cluster = int(trained.model.learner.prototypes.clusters[selection.prototype])
         if cluster is None and picked is not None and before[2:] != (picked,):
             cluster = int(data.study.clusters.labels[picked])
         if cluster is not None:
             self._show(RegionSet.of_cluster(data, cluster))
+            if self.views.currentWidget() is self.families:
+                self.views.setCurrentWidget(self.listing)
         self._mark(data)
 
     def chosen_clusters(self) -> list[int]:
-        """Those that a command applies to: the selected one, or several in the list in sight."""
+        """Those that a command applies to: all that the page shows, or else the selected one."""
         shown, selected = self.crops.shown, self.session.selection.current.cluster
-        if self.isVisible() and self._current() and shown is not None and shown.gathered:
-            return shown.ignorable
+        if self.isVisible() and self._current() and shown is not None:
+            return shown.clusters
         return [] if selected is None else [selected]
 
     def _current(self) -> ClusterData | None:
@@ -133,46 +125,28 @@ class ClustersPage(Page[Clustered]):
         self._searches.cancel()
         self.crops.forget()
         self.listing.forget()
-        self.heat_map.clear()
+        self.families.table.clear()
         self.map.show_data(None)
         self._content.setCurrentIndex(0)
 
     def _show_data(self, data: ClusterData) -> None:
-        profiles, last = data.profiles, self.crops.shown
+        last = self.crops.shown
         self._content.setCurrentIndex(1)
-        self._find.setText(f"Find {data.part}s like this one")
-        self._colour_by.setEnabled(bool(profiles.classes))
-        self._marks.setEnabled(data.model is not None)
-        self.views.setTabVisible(1, bool(profiles.classes))
-        self.map.show_data(data)
-        self.listing.show_data(data)
-        if profiles.classes:
-            self._fill_heat_map(data)
+        self._by_class.setEnabled(bool(data.profiles.classes))
+        for view in (self.map, self.families, self.listing):
+            view.show_data(data)
+        first = int(self.families.table.items[0])
         if last is None or last.data.map is not data.map:
-            self._followed = ()
-            self._show(RegionSet.of_cluster(data, int(self.listing.table.items[0])))
-        elif last.cluster is not None:
-            self._show(RegionSet.of_cluster(data, last.cluster))
+            self._followed, self._browsed = (), False
+        if last is not None and self._browsed:
+            self._show(replace(last, data=data))
         else:
-            self._search(data, lambda _: last.rows, last.how)
+            self._show(RegionSet.of_family(data, first))
+            self._browsed = False
         self.refresh()
 
-    def _fill_heat_map(self, data: ClusterData) -> None:
-        order, shares = data.profiles.by_class, data.profiles.inside
-        self.heat_map.show_matrix(
-            shares[order],
-            [data.title(cluster) for cluster in order],
-            data.profiles.classes,
-            levels=(0, float(np.quantile(shares.max(axis=1), 0.95))),
-            hint=lambda n, own: f"{data.title(order[n])}\n{data.occurrence(order[n], own)}",
-            classes=(False, True),
-            cell_text=lambda n, own: percent(share) if (share := shares[order[n], own]) else "",
-        )
-        said = f"The share of each class's {data.whole}s that hold each cluster."
-        self.heat_map.save_action.explain(said)
-
     def _recolour(self) -> None:
-        self.map.by_class = self._colour_by.currentIndex() == 1
+        self.map.by_class = self._by_class.isChecked()
         self.map.recolour()
         if data := self._current():
             self._mark(data)
@@ -200,52 +174,59 @@ class ClustersPage(Page[Clustered]):
     def _show(self, shown: RegionSet) -> None:
         self._searches.cancel()
         self.crops.show_rows(shown)
-        if not shown.gathered:
+        self._browsed, self.map.current = True, next(iter(shown.clusters), 0)
+        if not shown.listed:
+            self.families.table.set_current(shown.family)
+            if shown.cluster is not None and shown.cluster not in self.listing.table.items:
+                self.listing.show_family(None)
             self.listing.table.set_current(shown.cluster)
-        self.map.current = shown.cluster or 0
 
     def _mark(self, data: ClusterData) -> None:
         if (shown := self.crops.shown) is not None:
-            picked = self._picked_row(data)
-            ringed = shown.rows if shown.cluster is None else shown.rows[:0]
-            self.map.highlight(data, shown.cluster, ringed, picked)
+            picked, found = self._picked_row(data), bool(shown.how) and not shown.listed
+            clusters, rows = ([], shown.rows) if found else (shown.clusters, shown.rows[:0])
+            self.map.highlight(data, clusters, rows, picked)
             self.crops.gallery.mark_among(shown.rows, picked)
-        self._find.setEnabled(self._picked_vector(data) is not None)
+        self.crops.search.setEnabled(self._picked_vector(data) is not None)
 
-    def _select(self, shown: RegionSet, picked: int, prototype: int | None = None) -> None:
+    def _select(self, shown: RegionSet, picked: int) -> None:
         """Select a region and its cluster, and keep ``shown`` in the gallery."""
         cluster = int(shown.data.study.clusters.labels[picked])
-        self._followed = (cluster, prototype, picked)
+        self._followed = (cluster, None, picked)
         self._show(shown)
-        overlay = Overlay.CLUSTERS if prototype is None else Overlay.MATCHES
-        self.session.selection.select_row(
-            picked, cluster=cluster, prototype=prototype, overlay=overlay
-        )
+        self.session.selection.select_row(picked, cluster=cluster, overlay=Overlay.CLUSTERS)
         self._mark(shown.data)
 
-    def _choose_cluster(self, cluster: int, class_index: int | None = None) -> None:
+    def _choose_family(self, family: int) -> None:
         if data := self._current():
-            shown = RegionSet.of_cluster(data, cluster, class_index)
-            rows = shown.rows if len(shown.rows) else data.map.members[cluster]
-            self._select(shown, int(rows[0]))
+            self._select(RegionSet.of_family(data, family), int(data.families.members[family][0]))
 
-    def _gather(self, clusters: Ints) -> None:
+    def _choose_cluster(self, cluster: int) -> None:
         if data := self._current():
-            self._searches.request(lambda _: RegionSet.of_clusters(data, clusters))
+            self._choose_row(int(data.clusters.members[cluster][0]))
 
-    def _choose_cell(self, place: int, class_index: int) -> None:
+    def _choose_row(self, picked: int) -> None:
         if data := self._current():
-            self._choose_cluster(int(data.profiles.by_class[place]), class_index)
+            cluster = int(data.study.clusters.labels[picked])
+            self._select(RegionSet.of_cluster(data, cluster), picked)
 
-    def _choose_row(self, picked: int, prototype: int | None = None) -> None:
+    def _open_row(self, index: QModelIndex) -> None:
+        self._open_family(int(self.families.table.items[index.row()]))
+
+    def _open_family(self, family: int) -> None:
+        self.views.setCurrentWidget(self.listing)
+        self.listing.show_family(family)
+        self._choose_cluster(int(self.listing.table.items[0]))
+
+    def _gather_families(self, families: Ints) -> None:
         if data := self._current():
-            shown = RegionSet.of_cluster(data, int(data.study.clusters.labels[picked]))
-            self._select(shown, picked, prototype)
+            members = [data.families.members[family] for family in families]
+            self._searches.request(lambda _: RegionSet.of_several(data, members, "families"))
 
-    def _choose_prototype(self, prototype: int) -> None:
-        study = self.session.training.reached(Trained)
-        if (data := self._current()) and study is not None and data.study is study:
-            self._choose_row(int(study.examples[prototype, 0]), prototype)
+    def _gather_clusters(self, clusters: Ints) -> None:
+        if data := self._current():
+            members = [data.clusters.members[cluster] for cluster in clusters]
+            self._searches.request(lambda _: RegionSet.of_several(data, members, "clusters"))
 
     def _choose_crop(self, position: int) -> None:
         if self._current() and (shown := self.crops.shown):
@@ -266,5 +247,5 @@ class ClustersPage(Page[Clustered]):
 
     def _show_found(self, shown: RegionSet) -> None:
         if (data := self._current()) and data.map is shown.data.map:
-            self._show(shown)
+            self._show(replace(shown, data=data))
             self._mark(data)

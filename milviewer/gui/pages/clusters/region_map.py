@@ -21,7 +21,7 @@ class RegionMapView(MapPlot):
 
     row_chosen = Signal(int)
     cluster_chosen = Signal(int)
-    prototype_chosen = Signal(int)
+    family_chosen = Signal(int)
     lassoed = Signal(object)
     """The corners of a polygon on the map, (corners, 2)."""
 
@@ -62,8 +62,8 @@ class RegionMapView(MapPlot):
         extent = QPolygonF(trail).boundingRect().size()
         if max(extent.toTuple()) >= QApplication.startDragDistance():
             self.lassoed.emit(np.array([self.to_data(pixel) for pixel in trail]))
-        elif (prototype := self._prototype_at(self.data, trail[0])) is not None:
-            self.prototype_chosen.emit(prototype)
+        elif (family := self.family_at(trail[0])) is not None:
+            self.family_chosen.emit(family)
         elif (row := self._row_at(self.data, trail[0])) is not None:
             self.row_chosen.emit(row)
 
@@ -79,38 +79,30 @@ class RegionMapView(MapPlot):
         if self.data is None or key not in (*ZOOM_KEYS, *ARROW_KEYS):
             event.ignore()
             return
-        centres = self.data.map.discs.centres
+        centres = self.data.map.centres
         if key in ZOOM_KEYS:
             self.zoom(ZOOM_KEYS[key], centres[self.current])
             return
         steps = centres - centres[self.current]
         across, down = ARROW_KEYS[key]
         ahead = steps @ (across, -down)
-        if len(open_ := np.flatnonzero((ahead > 0) & (self.data.profiles.sizes > 0))):
+        if len(open_ := np.flatnonzero((ahead > 0) & (self.data.study.clusters.sizes > 0))):
             cluster = int(open_[((steps[open_] ** 2).sum(axis=1) / ahead[open_]).argmin()])
             if not self.view.viewRect().contains(QPointF(*centres[cluster])):
                 self.view.translateBy(QPointF(*centres[cluster]) - self.view.viewRect().center())
             self.cluster_chosen.emit(cluster)
 
     def _row_at(self, data: ClusterData, pixel: QPointF) -> int | None:
-        return data.map.row_at(self.to_data(pixel), _REACH_PIXELS * self.view.viewPixelSize()[0])
-
-    def _prototype_at(self, data: ClusterData, pixel: QPointF) -> int | None:
-        if not self.marks.isVisible() or not len(data.prototypes):
-            return None
-        gaps = np.linalg.norm(data.prototypes - self.to_data(pixel), axis=1)
-        gaps[~self.marks.data["visible"]] = np.inf
-        reach = self.marks.opts["size"] / 2 * self.view.viewPixelSize()[0]
-        return int(gaps.argmin()) if gaps.min() <= reach else None
+        place = self.to_data(pixel)
+        if (row := self.crops.row_at(place)) is not None:
+            return row
+        return data.map.row_at(place, _REACH_PIXELS * self.view.viewPixelSize()[0])
 
     def _hover(self, pixel: QPointF) -> None:
         if (data := self.data) is None or (row := self._row_at(data, pixel)) is None:
             self.card.hide()
             return
-        label, model = data.class_of(row), data.model
-        detail = label or "no class"
-        if model is not None and (prototype := self._prototype_at(data, pixel)) is not None:
-            label, detail = model.classes[model.learner.prototypes.classes[prototype]], "prototype"
-        picture = crop(data.study, row, self.card.picture_side)
-        tile = Tile(picture, data.title(int(data.study.clusters.labels[row])), label, detail)
+        label, picture = data.class_of(row), crop(data.study, row, self.card.picture_side)
+        title = data.clusters.title(int(data.study.clusters.labels[row]))
+        tile = Tile(picture, title, label, label or "no class")
         self.card.show_beside(tile, pixel.toPoint())

@@ -47,7 +47,7 @@ class Matches(QWidget):
         self.histogram = Histogram(session)
         self.histogram.span_chosen.connect(self._show_span)
         self._names = QMenu(self)
-        self._name = button("Name…", self._ask_name, "Give this kind of region a name of your own")
+        self._name = button("Name…", self._ask_name, "Give this cluster a name of your own")
         actions = row(
             button("How it was found", self._replay, "See how this was found, step by step"),
             self._name,

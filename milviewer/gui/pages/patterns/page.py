@@ -28,9 +28,7 @@ _UNUSUAL = "What is unusual has no pattern: it is whatever lies far from the nor
 
 class PatternsPage(Page[Trained | Model]):
     title = "Patterns"
-    sentence = (
-        "What marks each class: kinds of region that its images often hold, alone or together."
-    )
+    sentence = "What marks each class: clusters that its images often hold, alone or together."
     awaited = "The patterns"
 
     def __init__(self, session: Session) -> None:

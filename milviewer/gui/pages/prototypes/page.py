@@ -25,7 +25,7 @@ _WIDTH_FOR_A_COLUMN = 560
 
 class PrototypesPage(Page[Trained]):
     title = "Prototypes"
-    sentence = "How each prototype, a class's typical example of one kind of region, was found."
+    sentence = "How each prototype, a class's typical example of one cluster, was found."
     awaited = "The prototypes"
 
     def __init__(self, session: Session) -> None:

@@ -78,7 +78,7 @@ def _corrections(study: Evaluated) -> list[str]:
         (excluded, f"Excluded or took back {count_of(len(excluded), study.noun)}."),
         (_pooled(study), f"Added the {study.noun}s of the test data to the rest."),
         (renamed, f"Renamed {listing(renamed)}."),
-        (edits.ignored, f"Ignored {listing([kind.name for kind in edits.ignored])}."),
+        (edits.ignored, f"Ignored {listing([*dict.fromkeys(k.name for k in edits.ignored)])}."),
         (edits.marks, f"Made {count_of(len(edits.marks), 'mark')}."),
         (patterns, f"Switched off {listing(patterns)}."),
     )

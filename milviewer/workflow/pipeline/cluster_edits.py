@@ -1,0 +1,84 @@
+"""Naming, ignoring and switching off clusters, as edits that outlive the clustering."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from milviewer.core.arrays import Bools
+from milviewer.core.cores import single_threaded_blas
+from milviewer.core.errors import MilviewerError
+from milviewer.learning.clustering.corrections import ignored_kinds
+from milviewer.learning.geometry import spans
+from milviewer.workflow.inputs.edits import Edits, Kind
+from milviewer.workflow.pipeline.stages import Clustered
+
+
+def named(study: Clustered, edits: Edits, clusters: Sequence[int], name: str) -> Edits:
+    """An empty name gives the clusters their numbers back."""
+    kinds, clustering = study.kinds, study.clusters.clustering
+    others = (k for k in edits.named if not np.isin(kinds.clusters(k, clustering), clusters).any())
+    new = _kinds_of(study, clusters, [name] * len(clusters)) if name else ()
+    return replace(edits, named=(*others, *new))
+
+
+def family_named(study: Clustered, edits: Edits, family: int, name: str) -> Edits:
+    """A cluster that has a name of its own keeps it."""
+    clusters, old = study.clusters, study.clusters.family_names[family]
+    members = [one for one in clusters.of_families(family) if clusters.names[one] in ("", old)]
+    return named(study, edits, members or clusters.of_families(family).tolist(), name)
+
+
+def switched_off(study: Clustered, edits: Edits, clusters: Sequence[int]) -> Edits:
+    """With the pattern of these clusters switched off."""
+    return edits.switch_off(_kinds_of(study, clusters, [*map(study.clusters.name, clusters)]))
+
+
+def ignoring(
+    study: Clustered, edits: Edits, ignore: Collection[int], keep: Collection[int] = ()
+) -> Edits:
+    """Ignore some clusters, and let others count again. The rest stay as they are.
+
+    The edits get examples of all that is left too, so that any fit can find the border again.
+    """
+    clusters, kinds = study.clusters, study.kinds
+    labels, was = clusters.labels, ignored_rows(study, edits)
+    restored, dropped = np.isin(labels, list(keep)), np.isin(labels, list(ignore))
+    if not (dropped & ~was).any() and not (restored & was).any():
+        return edits
+    left = (~was | restored) & ~dropped
+    if not left.any():
+        raise MilviewerError(
+            f"That would ignore every {study.kind.instance}, and leave nothing to learn from: "
+            "keep at least one cluster."
+        )
+    old = []
+    for kind, rows in zip(edits.ignored, kinds.rows_of_each(edits.ignored), strict=True):
+        if not restored[rows].any():
+            old.append(kind)
+        elif restored[rows].mean() <= 0.5:
+            old.append(kinds.from_rows(rows[~restored[rows]], kind.name))
+    new = np.unique(labels[dropped & ~was]).tolist()
+    names = clusters.shared_names(ignore)
+    ignored = (*old, *_kinds_of(study, new, [names[one] for one in new]))
+    rest = [np.flatnonzero(left & (labels == one)) for one in np.unique(labels[left]) if ignored]
+    return replace(edits, ignored=ignored, kept=kinds.from_each(rest, [""] * len(rest)))
+
+
+@single_threaded_blas()
+def ignored_rows(study: Clustered, edits: Edits) -> Bools:
+    """The regions that a model with the study's clusters would ignore, leaving marks aside."""
+    bags, clustering = study.extraction.bags, study.clusters.clustering
+    instances = bags.instances
+    rows, visible = study.kinds.sides(edits), np.ones(len(instances), bool)
+    one_sided = study.kinds.corrections(edits).ignored
+    sides = rows.among(instances, visible) if rows else None
+    if (kinds := ignored_kinds(one_sided, clustering, bags.take([0]), (), sides)) is None:
+        return ~visible
+    steps = spans(*instances.shape)
+    return np.concatenate([kinds.covers(clustering.scaled(instances[step])) for step in steps])
+
+
+def _kinds_of(study: Clustered, clusters: Sequence[int], names: Sequence[str]) -> tuple[Kind, ...]:
+    members = [np.flatnonzero(study.clusters.labels == cluster) for cluster in clusters]
+    return study.kinds.from_each(members, names)
