@@ -54,11 +54,8 @@ def tour(window: Window, folder: Path, animate: bool) -> None:
 
     pattern = int(distinct_patterns(learner, 0)[0])
     first = int(learner.patterns.prototypes_of(pattern)[0])
-    row, cluster = (
-        int(study.examples[first, 0]),
-        int(learner.prototypes.clusters[first]),
-    )
-    session.selection.select_row(row, cluster=cluster, overlay=Overlay.CLUSTERS)
+    row = int(study.examples[first, 0])
+    session.selection.select_row(row, overlay=Overlay.CLUSTERS)
     save("Clusters")
     session.selection.select_row(row, pattern=pattern, overlay=Overlay.EVIDENCE)
     save("Patterns")

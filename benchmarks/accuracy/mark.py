@@ -12,7 +12,7 @@ from benchmarks.datasets import ImageSet, image_set
 from benchmarks.places import kept
 from benchmarks.tables import Table, at_least, noted, percent, targets
 from milviewer import Progress
-from milviewer.core.arrays import Ints
+from milviewer.workflow.pipeline.cluster_edits import ignoring
 from milviewer.workflow.pipeline.pipeline import Pipeline
 from milviewer.workflow.pipeline.stages import Clustered
 from milviewer.workflow.runs import open_pipeline
@@ -28,9 +28,8 @@ def stamped_mark(options: Options) -> Iterator[Table]:
     clean = _accuracy(_pipeline(beans, {}))
     marked = _pipeline(beans, _MARKED)
     study = marked.clustered(Progress())
-    edits, clusters = study.edits, _clusters_of_mark(study)
-    for rows in clusters:
-        edits = edits.ignore(study.kinds.from_rows(rows))
+    clusters = _clusters_of_mark(study)
+    edits = ignoring(study, study.edits, clusters)
     misled, mended = _accuracy(marked), _accuracy(marked.changed(edits=edits))
     won_back = (mended - misled) / (clean - misled) if clean > misled else float("nan")
     yield targets(
@@ -75,8 +74,8 @@ def _stamp(photo: Image.Image) -> None:
     draw.text(centre, "LAB 7", "navy", anchor="mm", font_size=photo.width / 11)
 
 
-def _clusters_of_mark(study: Clustered) -> list[Ints]:
-    """For each cluster that shows the mark, the rows of its regions in training photos."""
+def _clusters_of_mark(study: Clustered) -> list[int]:
+    """Those whose regions in training photos mostly show the mark."""
     bags, labelling = study.extraction.bags, study.labelling
     on_mark = np.zeros(len(bags.instances), bool)
     for image in study.training:
@@ -90,5 +89,4 @@ def _clusters_of_mark(study: Clustered) -> list[Ints]:
             on_mark[bags.take([image]).rows] = inside > areas / 2
     rows = bags.take(study.training).rows
     labels = study.clusters.labels[rows]
-    clusters = [rows[labels == cluster] for cluster in np.unique(labels)]
-    return [members for members in clusters if on_mark[members].mean() > 0.5]
+    return [one for one in np.unique(labels).tolist() if on_mark[rows[labels == one]].mean() > 0.5]

@@ -74,8 +74,8 @@ def _look(sheet: _Sheet, pictures: Pictures, study: Completed) -> None:
             shown_pixels(ImageFiles.of(path), _THUMBNAIL_SIDE, extraction.reading) for path in paths
         ],
     )
-    regions = (clusters.clustering, extraction.bags.instances, clusters.labels)
-    sheet.time("cluster map", lambda: map_regions(*regions, families, progress))
+    regions = (clusters.clustering, extraction.bags.instances, clusters.labels, clusters.families)
+    sheet.time("cluster map", lambda: map_regions(*regions, progress))
     data = ImageData(study, study.labelling, ImagePredictions.of(study), study.evaluation)
     sheet.time("filtering by name", lambda: arrange(data, Query(words="12"), None, progress))
     by_pattern = Query(Subset.PATTERN, prototypes=(0,))

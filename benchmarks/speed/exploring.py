@@ -117,8 +117,9 @@ def _use_the_map(watch: Watch) -> None:
     page = watch.window.clusters
     watch.window.show_page(page.title)
     watch.settle()
-    for index in (1, 0):
-        _act(watch, "map: colouring", partial(_choose, page, "Colour by", index))
+    _act(watch, "map: showing", partial(page.views.setCurrentIndex, 2), _REDRAW_SECONDS)
+    for _ in range(2):
+        _act(watch, "map: colouring", _button(page, "Colour by class").click)
     middle = np.array(page.map.extent.center().toTuple())
     for times in (3, 3, 3, 0):
         _act(watch, "map: zooming", partial(page.map.zoom, times, middle), _REDRAW_SECONDS)

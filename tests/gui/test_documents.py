@@ -5,6 +5,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMenu
 
 from milviewer import load_model, train
+from milviewer.gui.sidebar.left_out import LeftOutList
 from milviewer.gui.state import corrections
 from tests.gui.person import (
     answering,
@@ -63,13 +64,22 @@ def test_what_is_left_out_is_listed_with_a_way_back(image_window):
     session.selection.select(pattern=0)
     choose(window, "switch_off")
     settle(window)
-    assert "Ignored: soil & <dust>" in texts(window.sidebar)
-    assert "Off: " in texts(window.sidebar)
     instances = session.training.study.extraction.bags.instances
     assert session.training.study.model.learner.ignored(instances).any()
-    click(control(window.sidebar, "Use it again (Ignored: soil & <dust>)"))
+    click(control(window.sidebar, "2 things left out…"))
+    settle(window)
+    dialog = window.findChild(LeftOutList)
+    ignored, off = (dialog.table.cell(row, 0).strips[0] for row in (0, 1))
+    assert (ignored.caption, len(ignored.pictures) > 1) == ("Ignored: soil & <dust>", True)
+    assert off.caption.startswith("Switched off: ")
+    click_row(dialog.table, 0)
+    click(control(dialog, "Bring back"))
     settle(window)
     assert not session.training.study.model.learner.ignored(instances).any()
+    assert control(window.sidebar, "1 thing left out…")
+    click(control(dialog, "Bring back all"))
+    assert session.document.edits.switched_off == ()
+    assert not dialog.isVisible()
 
 
 def test_a_project_reopens_as_it_was_without_training(edited, new_window, tmp_path, monkeypatch):

@@ -115,11 +115,9 @@ def test_a_model_is_corrected_kept_and_shared(window, new_window, flawed, tmp_pa
     window.files.open_path(flawed, settings={"features": "classic"})
     settle(window)
     clusters = go_to(window, "Clusters")
-    pick(window, "Typical of", "Typical of horse and cat")
-    click_row(clusters.listing.table, 1, modifier=Qt.ControlModifier)
-    settle(window)
-    press(window, "Ignore 2 clusters")
-    assert texts(window.sidebar).count("Ignored: ") == 2
+    click_row(clusters.families.table, 0)
+    press(window, "Ignore")
+    assert control(window.sidebar, "1 thing left out…")
     assert len(session.document.undo_steps) == 1
 
     images, before = go_to(window, "Images"), window.sidebar.score.text()
@@ -145,7 +143,7 @@ def test_a_model_is_corrected_kept_and_shared(window, new_window, flawed, tmp_pa
     drop(again, tmp_path / "work.milproject")
     settle(again)
     assert again.sidebar.score.text() == after
-    assert texts(again.sidebar).count("Ignored: ") == 2
+    assert control(again.sidebar, "1 thing left out…")
     assert classes_in_sight(again)["cat and coffee"] == "12"
     with answering(tmp_path / "report.html"):
         choose(again, "report")

@@ -197,6 +197,9 @@ def test_the_same_keys_zoom_every_view(image_window, title, name, size):
     if title == "Patterns":
         click(control(page, "Distance matrix"))
         settle(image_window)
+    if title == "Clusters":
+        page.views.setCurrentIndex(2)
+        settle(image_window)
     view, sizes = control(image_window, name), []
     for key in (Qt.Key_0, Qt.Key_Plus, Qt.Key_Plus, Qt.Key_Minus, Qt.Key_0):
         QTest.keyClick(view, key)

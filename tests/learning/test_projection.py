@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from milviewer.core.errors import Cancelled
 from milviewer.core.progress import Progress
 from milviewer.learning.clustering.clusters import Clustering
+from milviewer.learning.clustering.families import gather_families
 from milviewer.learning.clustering.scaling import Scaling
 from milviewer.learning.inspection.projection import map_regions
 
@@ -14,7 +15,8 @@ def mapped(centres, instances, progress=None):
     scaling = Scaling(np.zeros(centres.shape[1], np.float32))
     clustering = Clustering(scaling, centres, np.ones(len(centres)))
     labels = clustering.assign(instances)
-    return map_regions(clustering, instances, labels, progress or Progress()), labels
+    families = gather_families(centres, np.bincount(labels, minlength=len(centres)))
+    return map_regions(clustering, instances, labels, families, progress or Progress()), labels
 
 
 def blobs(clusters, features, count, spread=0.3, seed=0):
@@ -25,7 +27,7 @@ def blobs(clusters, features, count, spread=0.3, seed=0):
 
 
 def assert_apart(laid_out, labels):
-    discs = laid_out.discs
+    discs = laid_out
     from_centre = np.linalg.norm(laid_out.points - discs.centres[labels], axis=1)
     assert (from_centre <= 1.001 * discs.radii[labels]).all()
     between = np.linalg.norm(discs.centres[:, None] - discs.centres, axis=2)
@@ -49,15 +51,21 @@ def test_alike_clusters_are_neighbours():
     random = np.random.default_rng(0)
     families = np.arange(200) % 5
     centres = random.normal(size=(5, 384))[families] + random.normal(size=(200, 384))
-    places = mapped(centres.astype(np.float32), centres)[0].discs.centres
+    places = mapped(centres.astype(np.float32), centres)[0].centres
     neighbours = np.linalg.norm(places[:, None] - places, axis=2).argsort(axis=1)[:, 1:4]
     assert (families[neighbours] == families[:, None]).mean() > 0.9
 
 
-def test_a_vector_is_placed_and_picked_where_its_instance_lies():
+def test_a_familys_clusters_lie_together_even_where_nothing_sets_them_apart():
+    centres, _ = blobs(120, 30, 1)
+    places, families = mapped(centres, centres)[0].centres, gather_families(centres, np.ones(120))
+    neighbours = np.linalg.norm(places[:, None] - places, axis=2).argsort(axis=1)[:, 1]
+    assert (families[neighbours] == families).mean() > 0.75
+
+
+def test_an_instance_is_picked_where_it_lies():
     centres, instances = blobs(20, 9, 400)
-    laid_out, labels = mapped(centres, instances)
-    assert laid_out.discs.place(instances, labels) == pytest.approx(laid_out.points, abs=1e-3)
+    laid_out, _ = mapped(centres, instances)
     assert [laid_out.row_at(point, 0.01) for point in laid_out.points] == list(range(400))
     assert laid_out.row_at(np.array([1e3, 1e3]), 1) is None
 

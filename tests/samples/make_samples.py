@@ -21,6 +21,7 @@ from milviewer.workflow.demo.writing import write_demo
 from milviewer.workflow.inference.examples import with_example_crops
 from milviewer.workflow.inputs.additions import Addition
 from milviewer.workflow.inputs.edits import Edits
+from milviewer.workflow.pipeline.cluster_edits import ignoring
 from milviewer.workflow.runs import open_pipeline
 from milviewer.workflow.storage.projects import Place, save_project
 
@@ -77,7 +78,7 @@ def corrected_pipeline(pictures):
         .switch_off((kinds[2],))
         .mark([Mark(names[1], 40, 40, "here"), Mark(names[2], 5, 5, "not here")])
     )
-    return pipeline.changed(edits=edits)
+    return pipeline.changed(edits=ignoring(study, edits, [3]))
 
 
 def main(folder):

@@ -21,8 +21,8 @@ _COVER = 0.5
 """The share of the map that the discs should cover."""
 _SPACING = 1.32
 _SAMPLE_FOR_AXES = 48
-_ASPECT = 2.0
-"""The map's width over its height."""
+_ASPECT = 3.0
+"""The layout's width over its height, before packing rounds it off."""
 
 
 @dataclass(frozen=True, eq=False)

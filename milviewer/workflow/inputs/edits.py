@@ -90,11 +90,8 @@ class Edits:
             added_classes=tuple(new if name == old else name for name in self.added_classes),
         )
 
-    def name_kind(self, kind: Kind, instead_of: Iterable[Kind] = ()) -> "Edits":
-        """Give a kind its name; an empty name only takes the earlier ones away."""
-        outdated = list(instead_of)
-        kept = tuple(named for named in self.named if named not in outdated)
-        return replace(self, named=(*kept, kind) if kind.name else kept)
+    def name_kind(self, kind: Kind) -> "Edits":
+        return replace(self, named=(*self.named, kind))
 
     def ignore(self, kind: Kind) -> "Edits":
         return replace(self, ignored=(*(other for other in self.ignored if other != kind), kind))

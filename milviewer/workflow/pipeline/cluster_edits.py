@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
@@ -19,7 +20,7 @@ def named(study: Clustered, edits: Edits, clusters: Sequence[int], name: str) ->
     kinds, clustering = study.kinds, study.clusters.clustering
     others = (k for k in edits.named if not np.isin(kinds.clusters(k, clustering), clusters).any())
     new = _kinds_of(study, clusters, [name] * len(clusters)) if name else ()
-    return replace(edits, named=(*others, *new))
+    return reduce(Edits.name_kind, new, replace(edits, named=tuple(others)))
 
 
 def family_named(study: Clustered, edits: Edits, family: int, name: str) -> Edits:
@@ -60,9 +61,12 @@ def ignoring(
             old.append(kinds.from_rows(rows[~restored[rows]], kind.name))
     new = np.unique(labels[dropped & ~was]).tolist()
     names = clusters.shared_names(ignore)
-    ignored = (*old, *_kinds_of(study, new, [names[one] for one in new]))
-    rest = [np.flatnonzero(left & (labels == one)) for one in np.unique(labels[left]) if ignored]
-    return replace(edits, ignored=ignored, kept=kinds.from_each(rest, [""] * len(rest)))
+    added = _kinds_of(study, new, [names[one] for one in new])
+    edits = reduce(Edits.ignore, added, replace(edits, ignored=tuple(old), kept=()))
+    if not edits.ignored:
+        return edits
+    rest = [np.flatnonzero(left & (labels == one)) for one in np.unique(labels[left])]
+    return replace(edits, kept=kinds.from_each(rest, [""] * len(rest)))
 
 
 @single_threaded_blas()

@@ -78,14 +78,24 @@ class ClusterData:
     ) -> "ClusterData":
         if study.model.knows_only_normal:
             return self
-        found = FamilyEvidence.of(study, progress)
+        found = earlier.evidence if earlier and earlier._has_learner_of(study) else None
+        if found is None:
+            found = FamilyEvidence.of(study, progress)
         if earlier and earlier.evidence and earlier.evidence.clusters.shape != found.clusters.shape:
             earlier = None
+        families, clusters = (earlier.families, earlier.clusters) if earlier else (None, None)
         return replace(
             self,
-            families=self.families.with_evidence(found.families, earlier and earlier.families),
-            clusters=self.clusters.with_evidence(found.clusters, earlier and earlier.clusters),
+            families=self.families.with_evidence(found.families, families),
+            clusters=self.clusters.with_evidence(found.clusters, clusters),
             evidence=found,
+        )
+
+    def _has_learner_of(self, study: Trained) -> bool:
+        own = self.study.model if isinstance(self.study, Trained) else None
+        return own is not None and (own.learner, own.classes) == (
+            study.model.learner,
+            study.model.classes,
         )
 
     def fits(self, study: Study | None) -> bool:

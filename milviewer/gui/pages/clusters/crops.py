@@ -82,7 +82,7 @@ class Crops(QWidget):
         self._session = session
         self.shown: RegionSet | None = None
         self._title, self._sentence = ElidedLabel(role="title"), ElidedLabel(role="muted")
-        self.gallery = Gallery(session, "Regions", side=76)
+        self.gallery = Gallery(session, "Regions", side=64)
         hint = "Learn again as if this were not there. Ctrl or Shift selects several in a list."
         self._ignore = button("Ignore", self._ignore_shown, hint)
         self._restore = button("Stop ignoring", self._stop_ignoring, "Let this count again")

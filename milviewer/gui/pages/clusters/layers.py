@@ -12,7 +12,7 @@ from milviewer.learning.geometry import spans, squared_distances
 
 MOST_DOTS = 5000
 """More would hold up the window while they are drawn."""
-CROP_PIXELS = 64
+CROP_PIXELS = 56
 """The side of the largest crop."""
 _CROP_SHARE = 0.8
 """Of the side of its cell. The dots show in the rest."""
@@ -47,6 +47,11 @@ class CropGrid:
     """(rows, 2): the middle of each one's square."""
     side: float
 
+    def between_rows(self, height: float) -> float:
+        """The nearest height at which a name covers least of any crop."""
+        cell = self.side / _CROP_SHARE
+        return (height // cell + 0.5) * cell if len(self.rows) else height
+
 
 @dataclass(frozen=True, eq=False)
 class Layer:
@@ -78,15 +83,14 @@ def draw_layer(
     style: Style,
     box: Floats,
     pixels: tuple[float, float],
-    names: Floats,
     progress: Progress,
 ) -> Layer:
-    """What lies in ``box``, for a view of that width and height. ``names`` are boxes to keep free."""
+    """What lies in ``box``, for a view of that many pixels."""
     points = data.map.points
     size = max(1, int(pixels[0] / _BIN_PIXELS)), max(1, int(pixels[1] / _BIN_PIXELS))
     rows, cells = _cells(points, box, size, progress)
     largest = CROP_PIXELS * float(box[1, 0] - box[0, 0]) / max(1, pixels[0])
-    crops = _crop_grid(data, rows if data.study.kind.has_pictures else rows[:0], largest, names)
+    crops = _crop_grid(data, rows if data.study.kind.has_pictures else rows[:0], largest, box)
     if len(rows) <= MOST_DOTS:
         # Mixed, so that no class is always drawn over the others.
         rows = np.random.default_rng(0).permutation(rows)
@@ -102,7 +106,7 @@ def draw_layer(
     return Layer(data, style, box, crops, points[:0], styles[:0], image.reshape(*size[::-1], 4))
 
 
-def _crop_grid(data: ClusterData, rows: Ints, largest: float, names: Floats) -> CropGrid:
+def _crop_grid(data: ClusterData, rows: Ints, largest: float, box: Floats) -> CropGrid:
     """The most typical region of each cell of a grid, which is fixed so that panning moves none."""
     level = np.floor(_LEVELS_TO_DOUBLE * np.log2(largest / _CROP_SHARE))
     cell = float(2 ** (level / _LEVELS_TO_DOUBLE))
@@ -113,8 +117,7 @@ def _crop_grid(data: ClusterData, rows: Ints, largest: float, names: Floats) -> 
     order = np.argsort(data.map.oddness[rows] / 4 + offsets, kind="stable")
     order = order[offsets[order] < 0.5]
     order = order[np.unique(places[order] @ np.array([1, 1j]), return_index=True)[1]]
-    low, high = places[order, None] - side / 2, places[order, None] + side / 2
-    order = order[~((low < names[:, 1]) & (high > names[:, 0])).all(axis=2).any(axis=1)]
+    order = order[(np.abs(places[order] - box.mean(axis=0)) < (box[1] - box[0] - side) / 2).all(1)]
     return CropGrid(rows[order], places[order], side)
 
 

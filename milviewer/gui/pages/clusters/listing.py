@@ -15,6 +15,7 @@ from milviewer.gui.widgets.table import Cell, Strip, TableColumn, TableView
 from milviewer.gui.widgets.text import label
 
 _CROPS, _SIDE = 16, 44
+_WIDEST_NAME = 150
 _MOST_CLASS_COLUMNS = 6
 _VISIBLE_SHARE = 0.005
 
@@ -28,8 +29,10 @@ class GroupTable(TableView):
 
     def show_groups(self, data: ClusterData, groups: Groups, items: Ints, noun: str) -> None:
         sizes = np.array([len(rows) for rows in groups.members])
+        longest = max((groups.title(n) for n in items.tolist()), key=len)
+        width = min(self.fontMetrics().horizontalAdvance(longest) + 20, _WIDEST_NAME)
         columns = [
-            TableColumn(noun, partial(_name, data, groups), width=136),
+            TableColumn(noun, partial(_name, data, groups), width=width),
             TableColumn("Looks like", partial(self._crops, data, groups)),
         ]
         if data.evidence is None or groups.evidence is None:
@@ -64,7 +67,7 @@ class GroupTable(TableView):
         if len(classes) > _MOST_CLASS_COLUMNS:
             hint = "The class that leans on it most, and the share of that class's evidence"
             return [TableColumn("Most evidence", strongest, shares.max(axis=1), 190, hint)]
-        width = int(np.clip(380 // len(classes), 70, 124))
+        width = int(np.clip(270 // len(classes), 72, 110))
         return [
             TableColumn(
                 name, partial(cell, n), shares[:, n], width, f"The share of the evidence for {name}"

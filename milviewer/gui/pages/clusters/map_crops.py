@@ -53,7 +53,8 @@ class MapCrops(pg.GraphicsObject):  # type: ignore[misc]
             pixmap = self._session.pixmaps.get(crop(data.study, row, side))
             if pixmap is None or pixmap.isNull():
                 continue
-            box = to_pixels.mapRect(QRectF(*place - crops.side / 2, crops.side, crops.side))
+            left, top = place - crops.side / 2
+            box = to_pixels.mapRect(QRectF(left, top, crops.side, crops.side))
             painter.setOpacity(1)
             painter.setBrush(QColor(*layer.style.colours[style].tolist()))
             painter.drawRoundedRect(box, 3, 3)

@@ -113,21 +113,21 @@ class MapPlot(PlanePlot):
             ink = colours.muted if data.families.is_ignored(family) else colours.text
             title = data.families.title(family)[:_LONGEST_NAME]
             text = pg.TextItem(title, ink, anchor=(0.5, 0.5), fill=f"{colours.surface}e0")
-            text.textItem.document().setDocumentMargin(2)
-            text.setPos(*data.map.middle_of(data.study.clusters.of_families(family)))
+            text.textItem.document().setDocumentMargin(1)
+            text.hide()
             self._names[family] = text
             self.view.addItem(text, ignoreBounds=True)
 
-    def _place_names(self) -> Floats:
-        """Hide each name that a larger family's would cover. Gives the others' boxes on the map."""
+    def _place_names(self, layer: Layer) -> None:
+        """A name that a larger family's would cover waits until the map is zoomed."""
         taken: list[QRectF] = []
-        for text in self._names.values():
+        for family, text in self._names.items():
+            x, y = layer.data.map.middle_of(layer.data.study.clusters.of_families(family)).tolist()
+            text.setPos(x, layer.crops.between_rows(y))
             box = text.textItem.boundingRect()
             box.moveCenter(self.view.mapViewToScene(text.pos()))
             text.setVisible(free := not any(map(box.intersects, taken)))
             taken += [box] if free else []
-        corners = [[*map(self.to_data, (box.bottomLeft(), box.topRight()))] for box in taken]
-        return np.array(corners).reshape(-1, 2, 2)
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -137,8 +137,8 @@ class MapPlot(PlanePlot):
         self._delay.stop()
         if self.data is not None and self.isVisible():
             box: Floats = np.array(self.view.viewRange()).T
-            size, names = self.view.size().toTuple(), self._place_names()
-            self._layers.request(partial(draw_layer, self.data, self._style, box, size, names))
+            size = self.view.size().toTuple()
+            self._layers.request(partial(draw_layer, self.data, self._style, box, size))
 
     def _show_layer(self, layer: Layer) -> None:
         if layer.image is None:
@@ -157,3 +157,4 @@ class MapPlot(PlanePlot):
         )
         self.crops.density = self.devicePixelRatioF()
         self.crops.show_layer(layer)
+        self._place_names(layer)

@@ -40,7 +40,7 @@ class ClustersPage(Page[Clustered]):
         super().__init__(session)
         self._followed: tuple[int | None, ...] = ()
         self._browsed = False
-        """Whether anything was chosen. Until then, the page shows the family that leads the list."""
+        """Whether anything was chosen. Until then, the page shows the first family."""
         self._data = Computed(session, self._show_data)
         self._searches = Latest(session.jobs, self._show_found)
         self.families, self.listing = FamilyList(session), ClusterList(session)
@@ -100,12 +100,15 @@ class ClustersPage(Page[Clustered]):
             cluster = selection.cluster
             if cluster is None and selection.prototype is not None and trained:
                 cluster = int(trained.model.learner.prototypes.clusters[selection.prototype])
-        if cluster is None and picked is not None and before[2:] != (picked,):
-            cluster = int(data.study.clusters.labels[picked])
+        clusters, on_families = data.study.clusters, self.views.currentWidget() is self.families
         if cluster is not None:
             self._show(RegionSet.of_cluster(data, cluster))
-            if self.views.currentWidget() is self.families:
+            if on_families:
                 self.views.setCurrentWidget(self.listing)
+        elif picked is not None and before[2:] != (picked,):
+            own = int(clusters.labels[picked])
+            family = RegionSet.of_family(data, int(clusters.families[own]))
+            self._show(family if on_families else RegionSet.of_cluster(data, own))
         self._mark(data)
 
     def chosen_clusters(self) -> list[int]:
