@@ -14,6 +14,7 @@ from tests.gui.person import (
     settle,
     texts,
 )
+from tests.gui.seeing import classes_in_sight
 from tests.plants import CASES, write_plant, write_plants
 
 
@@ -29,6 +30,7 @@ def test_from_folders_of_plants_to_an_answer_for_each_new_one(window, tmp_path):
     click(box, QPoint(8, box.height() // 2))
     settle(window)
     assert "30 images in 12 cases" in texts(window)
+    assert set(classes_in_sight(window).values()) == {"4"}
     results = go_to(window, "Results")
     assert "of cases that it had not seen" in texts(results)
     matrix = results.confusion.matrix

@@ -88,7 +88,7 @@ def test_families_are_kept_alone_opened_and_brought_back(page):
 def test_ignoring_everything_is_refused(page):
     page.families.table.selectAll()
     settle(page.window())
-    with answering("OK") as said:
+    with answering("Close") as said:
         press(page, "Ignore")
     assert "leave nothing to learn from" in said[0]
     assert not page.session.document.undo_steps

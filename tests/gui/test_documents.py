@@ -11,6 +11,7 @@ from tests.gui.person import (
     answering,
     choose,
     click,
+    click_row,
     control,
     drop,
     go_to,

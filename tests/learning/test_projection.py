@@ -60,7 +60,7 @@ def test_a_familys_clusters_lie_together_even_where_nothing_sets_them_apart():
     centres, _ = blobs(120, 30, 1)
     places, families = mapped(centres, centres)[0].centres, gather_families(centres, np.ones(120))
     neighbours = np.linalg.norm(places[:, None] - places, axis=2).argsort(axis=1)[:, 1]
-    assert (families[neighbours] == families).mean() > 0.75
+    assert (families[neighbours] == families).mean() > 0.9
 
 
 def test_an_instance_is_picked_where_it_lies():

@@ -107,7 +107,7 @@ def test_a_shortcut_stands_out_until_it_is_ignored_and_a_bag_of_it_alone_is_unfa
 
     before, after = (FamilyEvidence.of(one, Progress()) for one in (study, mended))
 
-    assert before.families[family, 1] > 0.5
+    assert before.families[family, 1] > 5 * np.delete(before.families[:, 1], family).max()
     assert before.families.clip(0).sum(axis=0) + before.unplaced.clip(0) == pytest.approx([1, 1])
     assert after.families[family].tolist() == [0, 0]
     assert mended.model.learner.predict(Bags.of([THINGS[7:]])).unfamiliar.all()

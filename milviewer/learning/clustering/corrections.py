@@ -57,7 +57,13 @@ class Sides:
         if not any(map(np.ptp, labels)) and np.array_equal(held[homes], ignored):
             return clustering, held
         spreads = np.array([points.var(axis=0).sum() for points in kinds])
-        return Clustering(clustering.scaling, means, spreads), ignored
+        # A kind that is one of the present clusters, among kinds from others, gets back its rim.
+        whole = [n for n, own in enumerate(labels) if not np.ptp(own)]
+        strays = [kinds[n][ignored[nearest(kinds[n], means)] != ignored[n]] for n in whole]
+        owners = np.repeat(np.array(whole, int), [len(points) for points in strays])
+        sources = np.append(np.arange(len(kinds)), owners)
+        centres = np.vstack([means, *strays])
+        return Clustering(clustering.scaling, centres, spreads[sources]), ignored[sources]
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,12 +17,14 @@ from milviewer.learning.geometry import nearest, spans, squared_distances, squar
 _LANDMARKS = 300
 _EMBEDDING_STEPS = 250
 _PUSHES = 200
-_COVER = 0.5
+_COVER = 0.3
 """The share of the map that the discs should cover."""
 _SPACING = 1.32
 _SAMPLE_FOR_AXES = 48
-_ASPECT = 3.0
-"""The layout's width over its height, before packing rounds it off."""
+_ASPECT = 2.0
+"""The map's width over its height."""
+_HUDDLE = 0.8
+"""A family draws in to this share of its tile's sides, which leaves lanes between families."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,9 @@ def map_regions(
     """Lay out raw instances with their cluster labels, in time linear in their number."""
     origins = clustering.centres
     sizes = np.bincount(labels, minlength=len(origins))
-    centres, radii = _packed(_embedded(origins, families, progress), sizes, progress)
+    radii = np.sqrt(sizes / sizes.mean() + 0.15)
+    places = _by_family(_embedded(origins, progress), np.pi * radii**2 / _COVER, families)
+    centres, radii = _packed(places, radii, progress)
     points, oddness = np.empty((len(labels), 2), np.float32), np.empty(len(labels), np.float32)
     members = np.split(np.argsort(labels.astype(np.uint16), kind="stable"), np.cumsum(sizes)[:-1])
     for cluster in np.flatnonzero(sizes):
@@ -94,15 +98,10 @@ def _into_disc(flat: Floats) -> Floats:
     return inside
 
 
-def _embedded(vectors: Floats, families: Ints, progress: Progress) -> Floats:
+def _embedded(vectors: Floats, progress: Progress) -> Floats:
     """t-SNE on the ranks of neighbours. Unlike scikit-learn's, it is quick and can be cancelled."""
-    # A further feature for each family puts its clusters nearer to each other than to any other.
-    apart = 2 * np.sqrt(squared_norms(vectors).max()) + 1
-    lifted = np.hstack([vectors, apart * np.eye(families.max() + 1, dtype=np.float32)[families]])
-    firsts = np.unique(families, return_index=True)[1]
-    chosen = np.union1d(firsts, np.arange(0, len(vectors), -(-len(vectors) // _LANDMARKS)))
-    landmarks = vectors[chosen]
-    ranks = squared_distances(lifted[chosen], lifted[chosen]).argsort(axis=1).argsort(axis=1)
+    landmarks = vectors[:: -(-len(vectors) // _LANDMARKS)]
+    ranks = squared_distances(landmarks, landmarks).argsort(axis=1).argsort(axis=1)
     wanted = (1 / (ranks + 1.0) ** 2).astype(np.float32)
     np.fill_diagonal(wanted, 0)
     wanted = (wanted + wanted.T) / (2 * wanted.sum() or 1)
@@ -118,18 +117,40 @@ def _embedded(vectors: Floats, families: Ints, progress: Progress) -> Floats:
         force = pull @ places - pull.sum(axis=1, keepdims=True) * places
         velocity = 0.8 * velocity + len(landmarks) / exaggeration * force
         places += velocity
-    return np.asarray(places[nearest(lifted, lifted[chosen])])
+    return np.asarray(places[nearest(vectors, landmarks)])
 
 
-def _packed(places: Floats, sizes: Ints, progress: Progress) -> tuple[Floats, Floats]:
-    """Discs near these places, with areas that follow ``sizes``, and a gap between any two."""
+def _by_family(places: Floats, areas: Floats, families: Ints) -> Floats:
+    """The places spread over a rectangle, in which each family has a tile of its own."""
+    members = [np.flatnonzero(families == family) for family in range(families.max() + 1)]
+    middles = np.array([places[own].mean(axis=0) for own in members])
+    whole = np.sqrt(areas.sum() * np.array([_ASPECT, 1 / _ASPECT])) * [[-0.5], [0.5]]
+    tiles, spread = _tiles(middles, np.bincount(families, areas), whole), np.empty(places.shape)
+    for own, tile in zip(members, tiles, strict=True):
+        inner = tile.mean(axis=0) + _HUDDLE * (tile - tile.mean(axis=0))
+        spread[own] = _tiles(places[own], areas[own], inner).mean(axis=1)
+    return spread
+
+
+def _tiles(places: Floats, areas: Floats, box: Floats) -> Floats:
+    """(places, 2, 2): a treemap of ``box``, a pair of corners, that keeps the places' order."""
+    if len(places) == 1:
+        return box[None]
+    axis = int(np.ptp(box, axis=0).argmax())
+    order = np.argsort(places[:, axis], kind="stable")
+    shares = np.cumsum(areas[order])[:-1] / areas.sum()
+    last = int(np.abs(shares - 0.5).argmin())
+    low, high, tiles = box.copy(), box.copy(), np.empty((len(places), 2, 2))
+    low[1, axis] = high[0, axis] = box[0, axis] + shares[last] * (box[1, axis] - box[0, axis])
+    for half, part in ((order[: last + 1], low), (order[last + 1 :], high)):
+        tiles[half] = _tiles(places[half], areas[half], part)
+    return tiles
+
+
+def _packed(places: Floats, radii: Floats, progress: Progress) -> tuple[Floats, Floats]:
+    """Discs near these places, with about these radii, and a gap between any two."""
     from scipy.spatial import KDTree
 
-    radii = np.sqrt(sizes / sizes.mean() + 0.15)
-    places = places - places.mean(axis=0)
-    places = places @ np.linalg.eigh(places.T @ places)[1][:, ::-1]
-    places = places / (places.std(axis=0) + 1e-9) * np.sqrt([_ASPECT, 1 / _ASPECT])
-    places = places * np.sqrt((radii**2).sum() / _COVER) / 2
     places = places + np.random.default_rng(0).normal(0, 0.05, places.shape)
     for _ in range(_PUSHES):
         progress.check()

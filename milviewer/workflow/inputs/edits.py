@@ -52,7 +52,7 @@ class Edits:
     """Patterns, as a kind for each of their labels."""
     marks: tuple[Mark, ...] = ()
     kept: tuple[Kind, ...] = ()
-    """The other side of ``ignored``: what was left of each cluster when that last grew."""
+    """The other side of ``ignored``: the clusters that were to go on counting."""
     added: tuple[Addition, ...] = ()
 
     def add(self, pictures: Iterable[Addition]) -> "Edits":

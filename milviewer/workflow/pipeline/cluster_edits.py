@@ -1,6 +1,6 @@
 """Naming, ignoring and switching off clusters, as edits that outlive the clustering."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -13,6 +13,8 @@ from milviewer.learning.clustering.corrections import ignored_kinds
 from milviewer.learning.geometry import spans
 from milviewer.workflow.inputs.edits import Edits, Kind
 from milviewer.workflow.pipeline.stages import Clustered
+
+_MOSTLY = 0.75
 
 
 def named(study: Clustered, edits: Edits, clusters: Sequence[int], name: str) -> Edits:
@@ -53,20 +55,27 @@ def ignoring(
             f"That would ignore every {study.kind.instance}, and leave nothing to learn from: "
             "keep at least one cluster."
         )
-    old = []
-    for kind, rows in zip(edits.ignored, kinds.rows_of_each(edits.ignored), strict=True):
-        if not restored[rows].any():
-            old.append(kind)
-        elif restored[rows].mean() <= 0.5:
-            old.append(kinds.from_rows(rows[~restored[rows]], kind.name))
-    new = np.unique(labels[dropped & ~was]).tolist()
-    names = clusters.shared_names(ignore)
-    added = _kinds_of(study, new, [names[one] for one in new])
-    edits = reduce(Edits.ignore, added, replace(edits, ignored=tuple(old), kept=()))
-    if not edits.ignored:
-        return edits
-    rest = [np.flatnonzero(left & (labels == one)) for one in np.unique(labels[left])]
-    return replace(edits, kept=kinds.from_each(rest, [""] * len(rest)))
+    touched = restored | dropped
+
+    def trimmed(side: tuple[Kind, ...]) -> Iterator[Kind]:
+        """Earlier examples stay where they can, so that the rest of the border does not move."""
+        for kind, rows in zip(side, kinds.rows_of_each(side), strict=True):
+            if not touched[rows].any():
+                yield kind
+            elif touched[rows].mean() < _MOSTLY:
+                yield kinds.from_rows(rows[~touched[rows]], kind.name)
+
+    names = clusters.shared_names([one for one in ignore if clusters.sizes[one]])
+    added = _kinds_of(study, list(names), list(names.values()))
+    changed = reduce(
+        Edits.ignore, added, replace(edits, ignored=(*trimmed(edits.ignored),), kept=())
+    )
+    if not changed.ignored:
+        return changed
+    kept = tuple(trimmed(edits.kept))
+    fresh = left & restored if kept else left
+    rest = [np.flatnonzero(fresh & (labels == one)) for one in np.unique(labels[fresh])]
+    return replace(changed, kept=(*kept, *kinds.from_each(rest, [""] * len(rest))))
 
 
 @single_threaded_blas()
