@@ -12,6 +12,7 @@ from benchmarks.datasets import ImageSet, image_set
 from benchmarks.places import kept
 from benchmarks.tables import Table, at_least, noted, percent, targets
 from milviewer import Progress
+from milviewer.workflow.inference.family_evidence import FamilyEvidence
 from milviewer.workflow.pipeline.cluster_edits import ignoring
 from milviewer.workflow.pipeline.pipeline import Pipeline
 from milviewer.workflow.pipeline.stages import Clustered
@@ -27,8 +28,10 @@ def stamped_mark(options: Options) -> Iterator[Table]:
     beans = image_set(options, "beans")
     clean = _accuracy(_pipeline(beans, {}))
     marked = _pipeline(beans, _MARKED)
-    study = marked.clustered(Progress())
+    study = marked.trained(Progress())
     clusters = _clusters_of_mark(study)
+    found, families = FamilyEvidence.of(study, Progress()), study.clusters.families[clusters]
+    on_mark = found.families[np.unique(families), found.classes.index(_MARKED["train"])].sum()
     edits = ignoring(study, study.edits, clusters)
     misled, mended = _accuracy(marked), _accuracy(marked.changed(edits=edits))
     won_back = (mended - misled) / (clean - misled) if clean > misled else float("nan")
@@ -37,6 +40,7 @@ def stamped_mark(options: Options) -> Iterator[Table]:
         [
             noted("accuracy with no mark", clean, percent),
             noted("with the mark", misled, percent),
+            noted("share of the stamped class's evidence on the mark's family", on_mark, percent),
             noted("with the mark ignored", mended, percent),
             at_least("share of the loss won back", won_back, 0.5, percent),
         ],

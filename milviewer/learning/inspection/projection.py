@@ -125,7 +125,8 @@ def _by_family(places: Floats, areas: Floats, families: Ints) -> Floats:
     members = [np.flatnonzero(families == family) for family in range(families.max() + 1)]
     middles = np.array([places[own].mean(axis=0) for own in members])
     whole = np.sqrt(areas.sum() * np.array([_ASPECT, 1 / _ASPECT])) * [[-0.5], [0.5]]
-    tiles, spread = _tiles(middles, np.bincount(families, areas), whole), np.empty(places.shape)
+    totals = np.array([areas[own].sum() for own in members])
+    tiles, spread = _tiles(middles, totals, whole), np.empty(places.shape)
     for own, tile in zip(members, tiles, strict=True):
         inner = tile.mean(axis=0) + _HUDDLE * (tile - tile.mean(axis=0))
         spread[own] = _tiles(places[own], areas[own], inner).mean(axis=1)
