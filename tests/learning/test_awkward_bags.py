@@ -131,9 +131,9 @@ def test_a_wholly_ignored_bag_has_no_evidence_and_finds_nothing():
     packed = replace(packed, weights=(packed.owners > 0).astype(float))
 
     assert np.array_equal(answers(packed, labels)[1:].argmax(axis=1), labels[1:])
-    why = fitted(packed, labels).explain(packed.take([0]))
-    assert not why.evidence.any()
-    assert not why.found.any()
+    model = fitted(packed, labels)
+    assert not model.explain(packed.take([0])).evidence.any()
+    assert not model.match(packed.take([0])).found.any()
 
 
 def test_a_support_that_no_pattern_has_leaves_the_whole_bag_to_decide():

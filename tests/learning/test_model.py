@@ -44,7 +44,6 @@ def test_evidence_adds_up_to_the_predicted_scores(
             assert not why.evidence[bags.weights[bags.take([bag]).rows] == 0].any()
         if not context:
             assert not why.whole.any()
-            assert why.baseline + why.by_pattern.sum(axis=0) == pytest.approx(why.scores)
 
 
 @pytest.fixture(scope="module")
@@ -60,15 +59,16 @@ def test_evidence_lies_on_the_planted_instance():
 
 
 def test_an_absent_thing_is_not_found_and_counts_as_missing(model):
-    why = model.explain(Bags.of([THINGS[[0, 4]]]))
+    bag = Bags.of([THINGS[[0, 4]]])
+    why, matches = model.explain(bag), model.match(bag)
 
     for pattern in np.flatnonzero(model.patterns.members[:, 1] < 0):
         (prototype,) = model.patterns.prototypes_of(pattern)
         if things_of(model, pattern) <= {1, 2}:
-            assert not why.found[prototype]
+            assert not matches.found[0, prototype]
         elif things_of(model, pattern) == {0}:
-            assert why.found[prototype]
-            assert why.matches[prototype] == 0
+            assert matches.found[0, prototype]
+            assert matches.rows[0, prototype] == 0
     assert why.missing[PAIRS.index(((1, 2),))] < 0
 
 

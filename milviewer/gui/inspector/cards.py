@@ -88,9 +88,9 @@ class PlaceCard(QWidget):
         hint = "Its share of all that speaks for the class." if speaks_for else ""
         self.share.setToolTip(tip(f"It adds {signed(place.evidence)} to the score. {hint}"))
         self._this.setText("This instance" if is_bag else "This place")
-        like = f"looks like {place.like}" if place.like else f"is unlike any {why.model.normal}"
+        like = why.looks(place)
         self.likeness.setText(like)
-        self.likeness.setToolTip(tip(f"It {why.likeness(place)}. These are the nearest."))
+        self.likeness.setToolTip(tip(f"It {like}. Above are the nearest in the training data."))
         self.setAccessibleName(f"Place {place.tag}: {self.heading.text()}, {like}")
         picture = place_picture(found, why, place, side)
         self.own.show_crop(Crop(picture, "Click to see where it is.") if picture else None, True)

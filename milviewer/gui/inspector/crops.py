@@ -46,7 +46,14 @@ def training_crops(
     """Slow. From the pictures that the explaining model learned from, or else its saved crops."""
     progress.check()
     if (study := found.target.explainer) is not None:
-        examples = similar_examples(study, why, place, EXAMPLES, found.target.image)
+        image, new, known = (
+            found.target.image,
+            found.target.classification,
+            study.extraction.digests,
+        )
+        if new is not None and new.digest in known:
+            image = known.index(new.digest)
+        examples = similar_examples(study, why, place, EXAMPLES, image)
         return [_training_crop(example, side) for example in examples]
     if (crops := why.model.crops) is None:
         return []

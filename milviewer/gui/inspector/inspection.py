@@ -106,10 +106,14 @@ class Inspection:
 def examine(target: InspectionTarget, progress: Progress) -> Inspection:
     try:
         if target.classification is not None:
-            return _of_classification(target, target.classification)
-        return _with_preview(_of_image(target), progress)
+            found = _of_classification(target, target.classification)
+        else:
+            found = _with_preview(_of_image(target), progress)
     except MilviewerError as error:
         return Inspection(target, problem=str(error))
+    if found.explanation is not None:
+        found.explanation.story()  # It is kept, which spares the window's thread.
+    return found
 
 
 def _of_classification(target: InspectionTarget, classification: Classification) -> Inspection:

@@ -9,8 +9,7 @@ from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.text import tip
 from milviewer.vision.drawing.evidence import tag_pixels
 
-_SWATCH, _GAP, _BETWEEN = 12, 5, 12
-_TAG = 15
+_SWATCH, _GAP, _BETWEEN = 14, 5, 12
 
 
 def tag_pixmap(tag: str, side: int, ratio: float) -> QPixmap:
@@ -46,8 +45,8 @@ class Legend(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for key, text in zip(self.keys, self._fitted_texts(), strict=True):
                 if key.tag:
-                    disc = tag_pixmap(key.tag, _TAG, self.devicePixelRatioF())
-                    painter.drawPixmap(round(left) - 1, (self.height() - _TAG) // 2, disc)
+                    disc = tag_pixmap(key.tag, _SWATCH, self.devicePixelRatioF())
+                    painter.drawPixmap(round(left), (self.height() - _SWATCH) // 2, disc)
                     left += _SWATCH + _GAP
                 elif key.colour is not None:
                     swatch = QRectF(left, (self.height() - _SWATCH) / 2, _SWATCH, _SWATCH)

@@ -85,7 +85,6 @@ class NormalClass:
             baseline=baseline,
             missing=missing,
             whole=scores - baseline - missing - evidence.sum(axis=0),
-            by_pattern=found.by_pattern @ shrink,
         )
 
     def _standardised(self, anomalies: Floats) -> Floats:

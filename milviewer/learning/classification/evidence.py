@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from milviewer.core.arrays import Bools, Floats, Ints
+from milviewer.core.arrays import Floats
 from milviewer.learning.classification.calibration import softmax
 from milviewer.learning.classification.classifier import Classifier
 from milviewer.learning.clustering.batches import Batch
 from milviewer.learning.patterns.embedding import EmbeddedBags, Embedding
-from milviewer.learning.patterns.matching import best_matches
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +32,6 @@ class Evidence:
     """The score from the patterns that the bag matches less than training bags do."""
     whole: Floats
     """The score from the bag as a whole."""
-    by_pattern: Floats
-    """(patterns, classes): each pattern's signed part, whether placed or missing."""
-    matches: Ints
-    """(prototypes,): the nearest instance."""
-    found: Bools
-    """(prototypes,): whether that instance is near enough to be called a match."""
     elsewhere: Floats | float = 0.0
     """For one picture of a case: the evidence in the others."""
 
@@ -64,10 +57,8 @@ def weigh_evidence(
     above = values[: ends[0]].reshape(*shape[:2], 1) > 0
     placed = (by_rate * above).sum(axis=0)
 
-    nearest = best_matches(batch, embedding.prototypes)
-    matches = nearest.rows[0] - batch.bags.starts[0]
     owners, places = np.nonzero(patterns.members >= 0)
-    by_prototype = np.zeros((len(matches), shape[2]))
+    by_prototype = np.zeros((len(embedding.prototypes), shape[2]))
     equal_shares = placed[owners] / np.bincount(owners)[owners, None]
     np.add.at(by_prototype, patterns.members[owners, places], equal_shares)
     shares, of_matches = embedding.contributions(batch)
@@ -92,7 +83,4 @@ def weigh_evidence(
         baseline=classifier.intercept,
         missing=missing,
         whole=whole,
-        by_pattern=by_rate.sum(axis=0),
-        matches=matches,
-        found=nearest.found[0],
     )

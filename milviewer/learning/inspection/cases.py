@@ -38,16 +38,13 @@ class CaseEvidence:
         """The pictures, the most telling first."""
         return np.argsort(-self.totals, kind="stable")
 
-    def of_picture(self, picture: int, bag: Bags) -> Evidence:
-        """The case's scores, with the evidence and the matches of one picture's ``bag``."""
+    def of_picture(self, picture: int) -> Evidence:
+        """The case's scores, with the evidence of one picture."""
         own = slice(self.offsets[picture], self.offsets[picture + 1])
         evidence = self.detail.evidence[own]
-        nearest = self.learner.match(bag)
         return replace(
             self.detail,
             evidence=evidence,
             by_anomaly=self.detail.by_anomaly[own],
             elsewhere=self.detail.evidence.sum(axis=0) - evidence.sum(axis=0),
-            matches=nearest.rows[0] - bag.starts[0],
-            found=nearest.found[0],
         )

@@ -120,7 +120,7 @@ def _unit(map: Ints) -> float:
 def _grown(inside: Bools, by: float) -> Bools:
     """A little larger and rounder, so that its outline covers none of it."""
     soft = Image.fromarray(inside).convert("L").filter(ImageFilter.GaussianBlur(by))
-    return inside | (np.asarray(soft) > 24)
+    return inside | (np.asarray(soft) > 12)
 
 
 def _outline(picture: Image.Image, area: Bools, evidence: float, unit: float) -> None:

@@ -7,7 +7,7 @@ from PIL import Image
 
 from milviewer.core.errors import MilviewerError
 from milviewer.core.files import replacing
-from milviewer.core.phrases import percent
+from milviewer.core.phrases import percent, quoted
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.vision.drawing.evidence import with_legend
 from milviewer.workflow.export.file_names import MirroredFolder
@@ -50,4 +50,4 @@ class OverlayFolder:
 
 def _meaning(why: Explanation, place: Place) -> str:
     weight = f"{percent(place.share)} of the decision" if place.evidence > 0 else "against"
-    return f"{weight}: {why.likeness(place)}"
+    return f"{weight}: {quoted(place.name) if place.name else 'it'} {why.looks(place)}"

@@ -1,6 +1,7 @@
 """Why a model gave one image its class: in numbers, and in words."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -128,7 +129,17 @@ class Explanation:
 
     def story(self, label: str | None = None, against: str | None = None) -> Story:
         """The places that spoke most for a class, the one most against it, and a sentence."""
-        label = self.label if label is None else label
+        question = (self.label if label is None else label, against)
+        if question not in self._stories:
+            self._stories[question] = self._story(*question)
+        return self._stories[question]
+
+    @cached_property
+    def _stories(self) -> dict[tuple[str, str | None], Story]:
+        """Kept, since the window asks again at every redraw."""
+        return {}
+
+    def _story(self, label: str, against: str | None) -> Story:
         places, doubt = self._places(label, against)
         answer = f"{label} {percent(self.probabilities[self.classes.index(label)])}"
         answer += "" if against is None else f", rather than {against}"
@@ -145,12 +156,15 @@ class Explanation:
         fitted = fit_outlines(self.regions, pixels)
         return draw_evidence(pixels, fitted, self.story(label, against).shown)
 
-    def likeness(self, place: Place, several: bool = False) -> str:
-        """What a place looks like, as the rest of a sentence about it."""
+    def _likeness(self, like: str | None, several: bool) -> str:
         kind = "bags" if self.regions is None else "pictures"
-        if place.like is None:
+        if like is None:
             return f"{'are' if several else 'is'} unlike the training {kind} of {self.model.normal}"
-        return f"{'look' if several else 'looks'} like training {kind} of {place.like}"
+        return f"{'look' if several else 'looks'} like training {kind} of {like}"
+
+    def looks(self, place: Place) -> str:
+        """What a place looks like, in few enough words for a caption."""
+        return f"looks like {place.like}" if place.like else f"is unlike {self.model.normal}"
 
     def laid_on(self, regions: Ints | None) -> "Explanation":
         """The same evidence, shared out by area among other regions of the same picture."""
@@ -230,7 +244,7 @@ class Explanation:
         for like in dict.fromkeys(place.like for place in places):
             own = [place for place in places if place.like == like]
             subjects = listing([*map(self._subject, own)])
-            clauses.append(f"{subjects} {self.likeness(own[0], several=len(own) > 1)}")
+            clauses.append(f"{subjects} {self._likeness(like, several=len(own) > 1)}")
         return "; ".join(clauses)
 
     def _subject(self, place: Place) -> str:

@@ -132,7 +132,7 @@ class Model(NamedLearner):
     ) -> Explanation:
         """With the picture's ``files``, the explanation has maps."""
         maps = None if regions is None or files is None else self.maps_of(bag, regions, files)
-        detail = case.evidence.of_picture(case.picture, bag) if case else self.learner.explain(bag)
+        detail = case.evidence.of_picture(case.picture) if case else self.learner.explain(bag)
         return Explanation(self, detail, regions, bag[0], self.names_of(bag[0]), maps, case)
 
     def maps_of(self, bag: Bags, regions: Ints, files: ImageFiles) -> PictureMaps:

@@ -1,5 +1,6 @@
 """The few places of a picture, or instances of a bag, that an explanation is told by."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,18 +65,17 @@ class Story:
 
 def strongest_groups(evidence: Floats, regions: Ints | None) -> list[tuple[int, ...]]:
     """The regions of each place, grown from the peaks of ``evidence``. The strongest is first."""
-    touching, free = _touching(regions, len(evidence)), evidence > 0
+    neighbours, free = _neighbours(regions, len(evidence)), evidence > 0
     groups: list[tuple[int, ...]] = []
     while free.any() and len(groups) < MOST_PLACES:
         peak = int(np.where(free, evidence, 0).argmax())
         group = [peak]
         free[peak] = False
         for region in group:
-            joining = touching[region] & free & (evidence >= _JOINS * evidence[peak])
-            free &= ~joining
-            group += np.flatnonzero(joining).tolist()
-        # The weaker fringe of a place is no place of its own.
-        free &= ~touching[group].any(axis=0)
+            # A neighbour that is too weak to join is a fringe, and no place of its own.
+            near = neighbours(region) & free
+            free &= ~near
+            group += np.flatnonzero(near & (evidence >= _JOINS * evidence[peak])).tolist()
         groups.append(tuple(sorted(group, key=lambda region: -evidence[region])))
     totals = {group: float(evidence[list(group)].sum()) for group in groups}
     least = max(_FAINTEST, _LESSER * max(totals.values(), default=0))
@@ -90,13 +90,18 @@ def locate(region: int, regions: Ints | None) -> tuple[Point, str]:
     return (down, across), _THIRDS[int(3 * down)][int(3 * across)]
 
 
-def _touching(regions: Ints | None, count: int) -> Bools:
-    """(count, count). A bag's instances touch nothing, and it may have thousands."""
+def _neighbours(regions: Ints | None, count: int) -> Callable[[int], Bools]:
+    """Gives those of a region. A bag's instances have none."""
     if regions is None:
-        return np.broadcast_to(False, (count, count))
-    border = np.zeros((count, count), np.int32)
-    for one, other in ((regions[1:], regions[:-1]), (regions[:, 1:], regions[:, :-1])):
-        np.add.at(border, (one[one != other], other[one != other]), 1)
-    border += border.T
-    touching: Bools = border > _CONTACT * border.sum(axis=0)
-    return touching | touching.T
+        return lambda _: np.zeros(count, bool)
+    first = np.concatenate([regions[1:].ravel(), regions[:, 1:].ravel()])
+    second = np.concatenate([regions[:-1].ravel(), regions[:, :-1].ravel()])
+    pairs = np.stack([first, second])[:, first != second]
+    one, other = pairs.ravel(), pairs[::-1].ravel()
+    borders = np.bincount(one, minlength=count)
+
+    def of(region: int) -> Bools:
+        shared = np.bincount(other[one == region], minlength=count)
+        return np.asarray(shared > _CONTACT * np.minimum(borders, borders[region]))
+
+    return of
