@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.places import CHECKOUT, STORE
+from benchmarks.processor import processor
 from benchmarks.tables import Table
 from milviewer import __version__
 from milviewer.workflow.pipeline.workers import ALL_CORES
@@ -30,7 +31,7 @@ def run(name: str, parts: Mapping[str, Part]) -> int:
     chosen, options = _parse(name, parts)
     print(
         f"# {name.capitalize()} of milviewer {__version__}\n\n{platform.system()} on "
-        f"{platform.machine()}, {ALL_CORES.cores} cores, Python {platform.python_version()}.",
+        f"{processor()}, {ALL_CORES.cores} cores, Python {platform.python_version()}.",
         flush=True,
     )
     if options.quick:

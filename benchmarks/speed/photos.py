@@ -7,13 +7,15 @@ import numpy as np
 
 from benchmarks.command import Options
 from benchmarks.peers.running import ORANGE, PROBE, Peer
+from benchmarks.processor import has_vnni, processor
 from benchmarks.speed.inputs import real_photos
 from benchmarks.speed.isolation import empty_cache, in_new_process, timed
 from benchmarks.tables import Table, a_second, at_least, duration, targets, times
 from milviewer import train
 
 _DINOV2, _CLASSIC = "milviewer, DINOv2", "milviewer, classic features"
-_TARGETS = ((_DINOV2, "Probe", 4), (_DINOV2, "Orange", 2), (_CLASSIC, "Orange", 10))
+_TARGETS = ((_DINOV2, "Probe", 4, 2.2), (_DINOV2, "Orange", 3, 1.5), (_CLASSIC, "Orange", 10, 10))
+"""The least ratio with VNNI, which speeds up int8 products alone, and without it."""
 
 
 def to_a_model(options: Options) -> Iterator[Table]:
@@ -36,13 +38,14 @@ def to_a_model(options: Options) -> Iterator[Table]:
         "Distinct photos of the three image sets, on all cores, with an empty cache and the "
         "network already downloaded. Each side loads its network, reads the photos and fits.",
     )
+    vnni, rows = has_vnni(), []
+    for ours, peer, higher, lower in _TARGETS:
+        ratio = seconds[peer][1] / seconds[ours][1]
+        rows.append(at_least(f"{ours}, against {peer}", ratio, higher if vnni else lower, times))
     yield targets(
         f"{photos.title} to a trained model: targets",
-        [
-            at_least(f"{ours}, against {peer}", seconds[peer][1] / seconds[ours][1], bound, times)
-            for ours, peer, bound in _TARGETS
-        ],
-        "Ratios of the times after imports.",
+        rows,
+        f"Ratios of the times after imports. The targets are those for the {processor()}.",
     )
 
 
