@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -16,6 +17,7 @@ _PENALTIES = (0.6, 0.02, 0.06, 0.2, 2.0, 6.0)
 """The penalties to try, for a kernel whose diagonal is about 1. The first wins a tie."""
 _OFFSET = 1.0
 """A constant added to the kernel, which acts as an intercept."""
+_SMALL_MATRIX = 48
 _BAGS_AT_ONCE = 500
 _MOST_VALIDATION_BAGS = 3000
 
@@ -34,28 +36,50 @@ class Solution:
 
 
 def fit_ridge(kernel: Floats, labels: Ints, groups: Ints, progress: Progress) -> Solution:
-    """One eigendecomposition gives every penalty's fit, and each group's left-out scores."""
+    """For each penalty, one inverse gives the fit and each group's left-out scores."""
     roots = np.sqrt(class_weights(labels))[:, None]
     targets = _targets(labels, int(labels.max()) + 1)
-    values, vectors = np.linalg.eigh(roots * (kernel + _OFFSET) * roots.T)
-    projected = vectors.T @ (roots * targets)
     order = np.argsort(groups, kind="stable")
     members = [order[rows] for _, rows in runs_by_length(run_offsets(groups[order]))]
-    bases = [vectors[bags] for bags in members]
     validation = can_be_held_out(labels, groups)
-    solutions = []
-    for penalty in _PENALTIES:
+
+    def solution(weighted: Floats, penalty: float) -> Solution:
         progress.check()
-        inverse = 1 / (np.maximum(values, 0) + penalty)
-        duals = vectors @ (inverse[:, None] * projected)
+        factor = _inverse_factor(weighted, penalty)
+        duals = factor @ (factor.T @ (roots * targets))
         errors = np.empty_like(targets)
-        for bags, basis in zip(members, bases, strict=True):
-            errors[bags] = np.linalg.solve((basis * inverse) @ basis.mT, duals[bags])
+        for bags in members:
+            basis = factor[bags]
+            errors[bags] = np.linalg.solve(basis @ basis.mT, duals[bags])
         duals *= roots
         held_out = (targets - errors / roots)[validation]
-        intercept = _OFFSET * duals.sum(axis=0)
-        solutions.append(Solution(duals, intercept, penalty, held_out, labels[validation]))
+        return Solution(duals, _OFFSET * duals.sum(axis=0), penalty, held_out, labels[validation])
+
+    weighted = roots * (kernel + _OFFSET) * roots.T
+    try:
+        solutions = in_parallel(partial(solution, weighted), _PENALTIES)
+    except np.linalg.LinAlgError:
+        # Among nearly identical bags, rounding can give the kernel negative eigenvalues.
+        values, vectors = np.linalg.eigh(weighted)
+        clipped = vectors * np.maximum(values, 0) @ vectors.T
+        solutions = in_parallel(partial(solution, clipped), _PENALTIES)
     return min(solutions, key=lambda solution: _error(solution.held_out, labels[validation]))
+
+
+def _inverse_factor(matrix: Floats, penalty: float) -> Floats:
+    """The upper triangular U for which U @ U.T is the inverse of the matrix plus the penalty.
+
+    By halves, since NumPy has no triangular inverse, and SciPy's holds the GIL.
+    """
+    if len(matrix) <= _SMALL_MATRIX:
+        upper = np.linalg.cholesky(matrix + penalty * np.eye(len(matrix)), upper=True)
+        return np.asarray(np.linalg.inv(upper))
+    half, factor = len(matrix) // 2, np.zeros_like(matrix)
+    factor[:half, :half] = first = _inverse_factor(matrix[:half, :half], penalty)
+    across = first.T @ matrix[:half, half:]
+    factor[half:, half:] = last = _inverse_factor(matrix[half:, half:] - across.T @ across, penalty)
+    factor[:half, half:] = -(first @ across) @ last
+    return factor
 
 
 def fit_large_ridges(

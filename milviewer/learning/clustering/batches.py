@@ -7,6 +7,7 @@ import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
+from milviewer.core.cores import in_parallel
 from milviewer.core.progress import Progress
 from milviewer.learning.clustering.ignoring import IgnoredKinds
 from milviewer.learning.clustering.scaling import Scaling
@@ -33,13 +34,16 @@ class Batch:
         weights = np.ones(len(points), np.float32)
         if bags.weights is not None:
             weights[:] = bags.weights[bags.rows]
-        for span in spans(*points.shape):
+
+        def fill(span: slice) -> None:
             if progress is not None:
                 progress.check()
             points[span] = scaling(bags.instances[bags.rows[span]])
             if ignored is not None:
                 weights[span] *= ~ignored.covers(points[span])
                 points[span] = ignored.projected(points[span])
+
+        in_parallel(fill, spans(*points.shape))
         return cls(bags, points, weights)
 
     @cached_property

@@ -7,12 +7,13 @@ import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.bags import Bags
+from milviewer.core.cores import in_parallel
 from milviewer.core.progress import Progress
 from milviewer.learning.classification.calibration import softmax
 from milviewer.learning.clustering.batches import Batch
 from milviewer.learning.clustering.corrections import Pointer
 from milviewer.learning.clustering.sampling import balanced_subset
-from milviewer.learning.geometry import reduce_runs, run_offsets, squared_norms
+from milviewer.learning.geometry import reduce_runs, run_offsets, spans, squared_norms
 from milviewer.learning.patterns.prototypes import ClusteredInstances
 
 STEPS_BETWEEN_LOSSES = 10
@@ -209,8 +210,15 @@ class _Bags:
         )
         rows = firsts[used]
         offsets = run_offsets(owners[rows])
+        values = np.empty((len(rows), len(vectors)), np.float32)
+
+        def fill(span: slice) -> None:
+            points = batch.points[clustered.counted[rows[span]]]
+            values[span] = likeness(points @ vectors.T, vectors)
+
+        in_parallel(fill, spans(len(rows), max(vectors.shape)))
         return cls(
-            likeness(batch.points[clustered.counted[rows]] @ vectors.T, vectors),
+            values,
             np.log(weights[used] + 1e-30).astype(np.float32),
             offsets,
             clustered.classes[owners[rows[offsets[:-1]]]],

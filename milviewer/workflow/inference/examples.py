@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from milviewer.core.arrays import Floats, Ints, Pixels
+from milviewer.core.cores import in_parallel
 from milviewer.core.progress import Progress
 from milviewer.learning.geometry import squared_norms
 from milviewer.vision.drawing.outlines import heart_of
@@ -82,11 +83,12 @@ def prototype_examples(
     """
     prototypes = model.learner.prototypes
     rows = np.zeros((len(prototypes.classes), count), np.int64)
-    for index, name in enumerate(model.classes):
+
+    def fill(index: int) -> None:
         progress.check()
-        own = np.flatnonzero(prototypes.classes == index)
+        name, own = model.classes[index], np.flatnonzero(prototypes.classes == index)
         if not len(own):
-            continue
+            return
         is_class = study.labelling.labels[study.training] == study.labelling.classes.index(name)
         images = _candidates(study.training[is_class])
         matches = model.learner.match(study.extraction.bags.take(images), own)
@@ -94,6 +96,8 @@ def prototype_examples(
             np.arange(count) % len(images)
         ]
         rows[own] = np.take_along_axis(matches.rows, nearest, axis=0).T
+
+    in_parallel(fill, range(len(model.classes)))
     return rows
 
 

@@ -138,7 +138,7 @@ def extract(
     if dataset.table is not None:
         return _from_table(dataset, dataset.table)
     dataset, found, reading = surveyed(dataset, settings, workers, progress)
-    describer = Describer(settings.regions, reading, signs=True)
+    describer = Describer(settings.regions, reading, signs=settings.evaluation.group_copies)
     return _described(dataset, found, describer, workers, progress)
 
 

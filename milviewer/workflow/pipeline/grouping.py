@@ -8,7 +8,7 @@ from milviewer.core.arrays import Bools, Ints
 from milviewer.core.phrases import count_of
 from milviewer.data.dataset import Dataset
 from milviewer.learning.groups import can_be_held_out
-from milviewer.vision.copies.search import NO_COPIES, Copies
+from milviewer.vision.copies.search import Copies
 from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
 from milviewer.workflow.pipeline.extraction import Extraction
 
@@ -29,11 +29,11 @@ class Grouping:
     notes: tuple[str, ...]
 
 
-def group_images(extraction: Extraction, labelling: Labelling, near: bool) -> Grouping:
+def group_images(extraction: Extraction, labelling: Labelling) -> Grouping:
     count = len(extraction.dataset)
     exact, users = extraction.exact_copies, extraction.dataset.grouped_pairs
     given = _connected(count, exact, users)
-    found = extraction.near_copies if near else NO_COPIES
+    found = extraction.near_copies
     near_pairs = _believable(found, np.concatenate([exact, users]), labelling)
     groups = _connected(count, exact, users, near_pairs)
     notes = []

@@ -18,8 +18,9 @@ class StageKeys:
     @classmethod
     def of(cls, study: Study) -> "StageKeys":
         settings, edits, labelling = study.settings, study.edits, study.labelling
-        extraction = (settings.reading, settings.regions) if study.kind.has_pictures else None
-        fit = (extraction, settings.learning, settings.evaluation.group_copies)
+        of_pictures = (settings.reading, settings.regions, settings.evaluation.group_copies)
+        extraction = of_pictures if study.kind.has_pictures else None
+        fit = (extraction, settings.learning)
         # Names and corrections have no say in the clustering, which so outlives them.
         clustering = (fit, study.training.tobytes(), labelling.labels.tobytes())
         corrections = (

@@ -131,8 +131,7 @@ class Pipeline:
                 self._keys.extraction, extract, progress
             )
             study = replace(study, dataset=extraction.dataset)
-            near = study.settings.evaluation.group_copies
-            grouping = group_images(extraction, study.labelling.ground_truth, near)
+            grouping = group_images(extraction, study.labelling.ground_truth)
             return Prepared(**_fields(study), extraction=extraction, kinds=kinds, grouping=grouping)
 
         return self._cache.prepared.get(self.study, prepare, progress)
@@ -170,9 +169,9 @@ class Pipeline:
             predict = partial(_answers, data, learner, study.untrained, progress.quiet())
             key = (learner, study.cases.leaders.tobytes())
             predictions, shown_by = cache.predictions.get(key, predict, progress)
-        model = study.as_model(learner, study.labelling, study.training)
-        find = partial(prototype_examples, study, model, _EXAMPLES, progress)
-        examples = cache.examples.get(learner, find, progress)
+            model = study.as_model(learner, study.labelling, study.training)
+            find = partial(prototype_examples, study, model, _EXAMPLES, progress)
+            examples = cache.examples.get(learner, find, progress)
         return Trained(
             **_fields(study),
             model=model,

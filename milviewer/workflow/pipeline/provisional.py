@@ -77,7 +77,7 @@ def _describer(study: Study, workers: Workers, progress: Progress) -> Describer:
         reading = fit_reading([None], study.settings.reading)
     else:
         _, _, reading = surveyed(study.dataset, study.settings, workers, progress)
-    return Describer(study.settings.regions, reading, signs=True)
+    return Describer(study.settings.regions, reading, study.settings.evaluation.group_copies)
 
 
 def _digests(study: Study, images: Ints, progress: Progress) -> tuple[str | None, ...]:
