@@ -51,6 +51,8 @@ class ClassificationQueue(QObject):
         """The positions that the present model has still to answer."""
         self.watch: FolderWatch | None = None
         self._positions: dict[str, int] = {}
+        self._readable: set[int] = set()
+        """Those that any model has answered. One whose file is away is tried by the next again."""
         self._arrivals = itertools.count()
         self._unlisted: dict[Path, None] = {}
         self._jobs: list[Job] = []
@@ -104,9 +106,7 @@ class ClassificationQueue(QObject):
             return
         self.edition = next(_EDITIONS)
         if old and new and _takes_the_same(old, new):
-            self.pending |= {
-                n for n, one in enumerate(self.answers) if one.classification.label is not None
-            }
+            self.pending |= self._readable
         else:
             self._forget_answers()
             self._unlisted = dict(self.inputs)
@@ -137,7 +137,7 @@ class ClassificationQueue(QObject):
         self._call_waiters()
 
     def _forget_answers(self) -> None:
-        self.answers, self.pending, self._positions = [], set(), {}
+        self.answers, self.pending, self._readable, self._positions = [], set(), set(), {}
 
     def _list(self, paths: Collection[Path], drop: _Drop) -> None:
         self._unlisted.update(dict.fromkeys(paths))
@@ -210,8 +210,9 @@ class ClassificationQueue(QObject):
             arrival = self.answers[position].arrival if known else next(self._arrivals)
             answer = Answer(one, model, edition, arrival, one.name.rpartition(os.sep)[0])
             self.answers[position : position + 1] = [answer]
-            if one.label is not None and edition != self.edition:
-                outdated.append(position)
+            if one.label is not None:
+                self._readable.add(position)
+                outdated += [position] * (edition != self.edition)
             (self.pending.add if is_blank(one) else self.pending.discard)(position)
             if one.problem is not None and drop.first_failure is None:
                 drop.first_failure = position
