@@ -60,7 +60,8 @@ def test_a_project_gives_its_edits_and_results_without_training(sample, expected
     assert (study.model.learner, study.evaluation) == (saved.learner, saved.evaluation)
     assert len(pipeline.history.runs) == (1 if sample.name == "format-2" else 2)
     assert pipeline.history.after(study).runs[-1].number == len(pipeline.history.runs)
-    assert all(vars(study.edits).values())
+    unused = {name for name, made in vars(study.edits).items() if not made}
+    assert unused == ({"added"} if sample.name == "format-2" else set())
     assert (study.news, study.labelling.counts) == ((), expected["counts"])
     assert (study.model.normal, study.settings.normal.catch) == ("horse and cat", 0.8)
     assert "named" in study.model.cluster_names
