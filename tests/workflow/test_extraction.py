@@ -134,10 +134,11 @@ def test_a_full_temporary_folder_is_named(small_demo, monkeypatch):
 
 
 def test_signatures_wait_until_copies_are_sought(own_demo, long_wait, monkeypatch):
-    first = next(own_demo.glob("*/*"))
+    first = min(own_demo.glob("*/*"))
     Image.open(first).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(first.with_stem("mirror"))
     with monkeypatch.context() as patch:
         patch.delattr("milviewer.workflow.pipeline.describing.signature")
         train(own_demo, features="classic", group_copies=False).explain(first)
-    assert len(extracted(own_demo).near_copies.pairs) == 1
-    assert set(long_wait.values()) == {1}
+    long_wait.clear()
+    assert len(extracted(own_demo).grouping.copies) == 1
+    assert not long_wait, "the cached regions are kept"
