@@ -61,7 +61,7 @@ def test_a_project_gives_its_edits_and_results_without_training(sample, expected
     assert len(pipeline.history.runs) == (1 if sample.name == "format-2" else 2)
     assert pipeline.history.after(study).runs[-1].number == len(pipeline.history.runs)
     unused = {name for name, made in vars(study.edits).items() if not made}
-    assert unused == ({"added"} if sample.name == "format-2" else set())
+    assert unused == ({"added", "kept"} if sample.name == "format-2" else set())
     assert (study.news, study.labelling.counts) == ((), expected["counts"])
     assert (study.model.normal, study.settings.normal.catch) == ("horse and cat", 0.8)
     assert "named" in study.model.cluster_names
