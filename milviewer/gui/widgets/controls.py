@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-import qtawesome
 from PySide6.QtCore import QEvent, QSize, Qt
 from PySide6.QtGui import QIcon, QPaintEvent
 from PySide6.QtWidgets import (
@@ -24,6 +23,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from milviewer.gui.widgets.icons import drawn_icon
 from milviewer.gui.widgets.text import tip, unmnemonic
 
 W = TypeVar("W", bound=QWidget)
@@ -39,11 +39,8 @@ def described(widget: W, name: str, hint: str = "") -> W:
 
 
 def icon(name: str, colour: str | None = None) -> QIcon:
-    """A Material Design icon, by default in the present theme's text colour."""
-    made: QIcon = qtawesome.icon(
-        f"mdi6.{name}", color=colour or QApplication.palette().text().color()
-    )
-    return made
+    """An icon of icons/paths.toml, by default in the present theme's text colour."""
+    return drawn_icon(name, colour or QApplication.palette().text().color().name())
 
 
 def button(text: str, clicked: Callable[[], object], hint: str = "", role: str = "") -> QPushButton:
