@@ -2,11 +2,12 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+WINDOWS_BUILD ?= build/windows
 
 # With it set, each process that a test starts would compile the whole package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test pictures system
+.PHONY: run test test-windows pictures system
 
 run: system $(VENV)/.run
 	@if [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ] || [ "$$(uname)" = Darwin ]; then \
@@ -24,6 +25,11 @@ test: system $(VENV)/.test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# ARGS go to pytest: make test-windows ARGS="tests/cli -x"
+test-windows:
+	@PYTHON="$(PYTHON)" WINDOWS_BUILD="$(WINDOWS_BUILD)" OPENBLAS_NUM_THREADS=1 \
+		exec .ci/windows/python -m pytest $(ARGS)
 
 pictures: system $(VENV)/.run
 	$(BIN)/python -m assets.make_pictures assets

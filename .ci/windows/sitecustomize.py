@@ -1,0 +1,11 @@
+"""Fills gaps in Wine. Windows Python imports this as it starts."""
+
+import _winapi
+import time
+from functools import partial
+
+# Wine lacks CopyFile2. Without it, shutil copies by hand.
+del _winapi.CopyFile2
+
+# Windows' clock ticks 64 times a second. Dask spins until it reads the same time five times.
+time.time = partial(lambda now: now() // (1 / 64) / 64, time.time)
