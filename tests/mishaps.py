@@ -1,10 +1,14 @@
-"""Fixtures for a full disk and a killed process."""
+"""Fixtures for a full disk, a killed process and a file that is held open."""
 
+import errno
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
+
+from milviewer.core import files
 
 
 @pytest.fixture
@@ -43,3 +47,24 @@ def killed_midway():
         assert draft.stat().st_size > 0
 
     return run
+
+
+@pytest.fixture
+def hold(monkeypatch):
+    """Holds a file open, and returns what lets it go. Only Windows minds, so others imitate it."""
+    held, replace = {}, Path.replace
+
+    def refusing(draft, target):
+        if target in held and not held[target].closed:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(draft, target)
+
+    def hold(path):
+        held[path.resolve()] = file = stack.enter_context(path.open("rb"))
+        return file.close
+
+    monkeypatch.setattr(files, "sleep", lambda _: None)
+    if sys.platform != "win32":
+        monkeypatch.setattr(Path, "replace", refusing)
+    with ExitStack() as stack:
+        yield hold

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from milviewer import __version__
+from milviewer.cli.wildcards import expanded
 from milviewer.core.errors import MilviewerError
 from milviewer.core.options import AUTO
 from milviewer.workflow.settings import OPTIONS
@@ -22,6 +23,7 @@ COMMANDS = {
     ),
     "cache": ("show or clear the cache of regions", "milviewer cache --clear"),
 }
+_INPUTS = ("path", "paths", "data", "model", "labels", "test", "splits", "marks", "weights")
 _SHORTHANDS = ("features", "seed", "folds", "holdout", "repeats")
 
 
@@ -44,8 +46,8 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     if arguments and arguments[0] in COMMANDS:
         parser = _command_parser(arguments[0])
         parser.set_defaults(command=arguments[0])
-        return parser.parse_intermixed_args(arguments[1:])
-    return _window_parser().parse_args(arguments)
+        return _with_wildcards_expanded(parser.parse_intermixed_args(arguments[1:]))
+    return _with_wildcards_expanded(_window_parser().parse_args(arguments))
 
 
 def settings_of(line: argparse.Namespace) -> dict[str, object]:
@@ -58,6 +60,19 @@ def settings_of(line: argparse.Namespace) -> dict[str, object]:
         values[key.strip().replace("-", "_")] = value
     given = {key: getattr(line, key, None) for key in _SHORTHANDS}
     return values | {key: value for key, value in given.items() if value is not None}
+
+
+def _with_wildcards_expanded(line: argparse.Namespace) -> argparse.Namespace:
+    for name in _INPUTS:
+        given = getattr(line, name, None)
+        if isinstance(given, list):
+            setattr(line, name, [path for pattern in given for path in expanded(pattern)])
+        elif given is not None:
+            first, *others = expanded(given)
+            if others:
+                raise UsageError(f"{given} matches {len(others) + 1:,} paths: name one of them.")
+            setattr(line, name, first)
+    return line
 
 
 def _window_parser() -> _Parser:

@@ -4,7 +4,7 @@ import argparse
 import io
 import json
 import os
-import shlex
+import sys
 from collections.abc import Iterator
 from concurrent.futures import Future
 from dataclasses import asdict, replace
@@ -14,10 +14,11 @@ from milviewer.cli.arguments import settings_of
 from milviewer.cli.bar import progress_bar
 from milviewer.cli.outputs import refuse_bad_output
 from milviewer.cli.results import account_text, evaluation_text, skipped_text
-from milviewer.cli.text import printable, tell
+from milviewer.cli.text import printable, say, tell
 from milviewer.cli.watching import Log, json_lines, keep_watching, refuse_unwatchable
 from milviewer.core.errors import MilviewerError
-from milviewer.core.phrases import count_of, listed
+from milviewer.core.files import deferring_files_in_use
+from milviewer.core.phrases import command_line, count_of, listed
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
 from milviewer.data.tables.csv_output import write_csv
@@ -53,10 +54,12 @@ def run(line: argparse.Namespace) -> None:
         "classify": _classify,
         "cache": _cache,
     }
-    with progress_bar() as progress:
-        result = commands[line.command](line, progress)
-    if result:
-        print(result)
+    with deferring_files_in_use() as held:
+        with progress_bar() as progress:
+            result = commands[line.command](line, progress)
+        # The result of train says where the model was saved.
+        if result and not (held and line.command == "train"):
+            say(result, sys.stdout)
 
 
 def _demo(line: argparse.Namespace, progress: Progress) -> str:
@@ -64,7 +67,7 @@ def _demo(line: argparse.Namespace, progress: Progress) -> str:
 
     demo = write_demo(line.folder, abs(line.seed), progress)
     settings = " ".join(f"--set {key}={value}" for key, value in DEMO_SETTINGS.items())
-    command = f"milviewer {shlex.quote(str(demo.images))} {settings}"
+    command = f"{command_line(['milviewer', str(demo.images)])} {settings}"
     return f"Wrote the demo to {demo.images}. Try: {command}"
 
 

@@ -3,8 +3,17 @@
 import re
 import sys
 from collections.abc import Sequence
+from typing import TextIO
+
+from milviewer.core.files import writing_to_pipe
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+def say(text: str, stream: TextIO, end: str = "\n") -> None:
+    """Raises `BrokenPipeError` if the stream's reader has gone."""
+    with writing_to_pipe():
+        print(text, end=end, file=stream, flush=True)
 
 
 def printable(text: str) -> str:
@@ -26,4 +35,4 @@ def table(rows: Sequence[Sequence[object]], words: Sequence[int] = (0,)) -> str:
 
 def tell(text: str) -> None:
     """On a terminal, the line takes the progress bar's place."""
-    print("\r\x1b[K" * sys.stderr.isatty() + text, file=sys.stderr)
+    say("\r\x1b[K" * sys.stderr.isatty() + text, sys.stderr)

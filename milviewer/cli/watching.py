@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
-from milviewer.cli.text import printable, tell
+from milviewer.cli.text import printable, say, tell
 from milviewer.core.errors import Cancelled, MilviewerError, UnreadableImage
 from milviewer.core.phrases import count_of, listed
 from milviewer.core.progress import Progress
@@ -62,7 +62,7 @@ class Log(ExitStack):
             spot_header = next(csv_lines([SPOT_HEADER]))
             self._spots = opening.enter_context(_continued(spots, spot_header)) if spots else None
             self.push(opening.pop_all())
-        print("" if as_json else header, end="", flush=True)
+        say("" if as_json else header, sys.stdout, end="")
 
     def write(self, answer: Classification) -> None:
         """Standard output comes last, so that its reader finds all the rest in place."""
@@ -74,8 +74,7 @@ class Log(ExitStack):
             if file is not None:
                 file.write(text.encode())
                 file.flush()
-        sys.stdout.write(next(json_lines(self._model, [answer])) if self._as_json else row)
-        sys.stdout.flush()
+        say(next(json_lines(self._model, [answer])) if self._as_json else row, sys.stdout, end="")
         self.count += 1
 
 

@@ -19,8 +19,33 @@ class UnreadableImage(MilviewerError):
         return f"Cannot read {self.path}: {self.reason}."
 
 
+class FileInUse(MilviewerError):
+    """Another program holds a file open, so what should replace it is at ``kept`` instead."""
+
+    def __init__(self, path: Path, kept: Path) -> None:
+        super().__init__(path, kept)
+        self.path, self.kept = path, kept
+
+    def __str__(self) -> str:
+        return (
+            f"{self.path} seems to be open in another program, so the result was saved beside it "
+            f"as {self.kept.name}. Close it before you save under its name again."
+        )
+
+
 class BackboneUnavailable(MilviewerError):
-    """The DINOv2 weights are not on this machine, and could not be downloaded."""
+    """DINOv2 cannot run: its weights could not be downloaded, or onnxruntime does not load."""
+
+
+def import_remedy(error: ImportError) -> str:
+    """What to do about a library that does not load."""
+    if "DLL load failed" in str(error):
+        return (
+            "Microsoft's Visual C++ runtime seems to be missing or old: install it from "
+            "https://aka.ms/vs/17/release/vc_redist.x64.exe and start milviewer again."
+        )
+    cause = str(error).strip().rpartition("\n")[2]
+    return f"A library does not load ({cause}): install it, as the README describes."
 
 
 def wrong_type(name: str, value: object, wanted: str) -> MilviewerError:

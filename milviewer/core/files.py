@@ -1,19 +1,22 @@
 """Where milviewer keeps its own files, and how it writes any file."""
 
+import errno
+import itertools
 import os
 import re
 import secrets
 import shutil
 import sys
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
+from time import sleep, time
 from typing import BinaryIO
 
 import platformdirs
 
-from milviewer.core.errors import MilviewerError, wrong_type
+from milviewer.core.errors import FileInUse, MilviewerError, wrong_type
 
 if sys.platform != "win32":
     import fcntl
@@ -21,6 +24,11 @@ if sys.platform != "win32":
 _BUFFER_BYTES = 1 << 20
 """With many small writes, a thread keeps dropping the GIL and winning it back, starving others."""
 _DRAFT = re.compile(r"[.]milviewer-[0-9a-f]{12}[.]part")
+_PAUSES_SECONDS = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)
+"""A virus scanner or a synchroniser lets go of a file within a moment. Excel does not."""
+_LONG_PATH = 200
+"""Windows takes 248 characters for a folder and 260 for a file, and a draft's name needs 30."""
+_held: ContextVar[list[FileInUse] | None] = ContextVar("held", default=None)
 _CROWDED_ENTRIES = 200
 _crowded: set[Path] = set()
 """Large folders that were swept: listing one for each file of an export would be quadratic."""
@@ -44,14 +52,27 @@ def is_folder(path: Path | str) -> bool:
     return os.path.isdir(path)  # noqa: PTH112
 
 
+def extended(path: Path) -> Path:
+    """The path in the form that Windows takes at any length. Elsewhere, the path itself."""
+    if sys.platform == "win32":
+        whole = os.path.abspath(path)  # noqa: PTH100
+        if len(whole) > _LONG_PATH and not whole.startswith("\\\\?\\"):
+            shared = whole.startswith("\\\\")
+            return Path(f"\\\\?\\UNC{whole[1:]}" if shared else f"\\\\?\\{whole}")
+    return path
+
+
 @contextmanager
 def replacing(path: Path | str) -> Iterator[BinaryIO]:
-    """Write a file whole or not at all: a crash or a full disk leaves the old one as it was."""
-    target = Path(os.path.realpath(path))
+    """Write a file whole or not at all: a crash or a full disk leaves the old one as it was.
+
+    If another program holds the old one open, the new one is kept beside it: see `FileInUse`.
+    """
+    target = extended(Path(os.path.realpath(path)))
     try:
         refuse_unwritable(Path(path))
         if _is_stream(Path(path)):
-            with Path(path).open("wb") as stream:
+            with writing_to_pipe(), Path(path).open("wb") as stream:
                 yield stream
             return
         _remove_abandoned_drafts(target.parent)
@@ -63,11 +84,80 @@ def replacing(path: Path | str) -> Iterator[BinaryIO]:
                 shutil.copymode(target, draft)
             if sys.platform == "win32":
                 file.close()  # Windows renames no open file. Elsewhere, closing would unlock it.
-            draft.replace(target)
+            if not once_released(lambda: draft.replace(target)):
+                in_use = FileInUse(Path(path), _copy_beside(draft, target))
+                if (held := _held.get()) is None:
+                    raise in_use
+                held.append(in_use)
     except BrokenPipeError:
         raise  # The reader closed the pipe: nothing is wrong with the path.
     except OSError as error:
         raise _cannot_write(path, error.strerror or str(error)) from error
+
+
+@contextmanager
+def deferring_files_in_use() -> Iterator[list[FileInUse]]:
+    """Puts off this thread's `FileInUse` errors to the end, so that one costs no other output."""
+    held: list[FileInUse] = []
+    token = _held.set(held)
+    try:
+        yield held
+    finally:
+        _held.reset(token)
+    if held:
+        raise MilviewerError(" ".join(map(str, held)))
+
+
+def once_released(change: Callable[[], object]) -> bool:
+    """Rename or delete a file, waiting briefly while it is held open. False if it stays held."""
+    for pause in (0, *_PAUSES_SECONDS):
+        sleep(pause)
+        try:
+            change()
+            return True
+        except OSError as error:
+            if not _is_held(error):
+                raise
+    return False
+
+
+def discard(path: Path) -> None:
+    """Delete a file of milviewer's own, unless it is gone or stays held open."""
+    if os.path.lexists(path):
+        once_released(lambda: path.unlink(missing_ok=True))
+
+
+def cannot_open(path: Path, error: OSError) -> MilviewerError:
+    held = "Close it in any other program, and check that you may read it."
+    remedy = held if _is_held(error) and path.is_file() else "Check the path."
+    return MilviewerError(f"Cannot open {path}: {error.strerror}. {remedy}")
+
+
+@contextmanager
+def writing_to_pipe() -> Iterator[None]:
+    """Raises `BrokenPipeError` if the reader has gone, which Windows calls an invalid argument."""
+    try:
+        yield
+    except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL:
+            raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from error
+        raise
+
+
+def _is_held(error: OSError) -> bool:
+    """Windows denies access to an open file. A Windows share, seen from elsewhere, is busy."""
+    return isinstance(error, PermissionError) or error.errno == errno.EBUSY
+
+
+def _copy_beside(draft: Path, target: Path) -> Path:
+    """Copied, since a virus scanner that holds the draft lets it be read, but not renamed."""
+    names = (target.with_stem(f"{target.stem}-{number}") for number in itertools.count(2))
+    kept = next(name for name in names if not os.path.lexists(name))
+    try:
+        return Path(shutil.copy(draft, kept))
+    except OSError:
+        discard(kept)
+        raise
 
 
 @contextmanager
@@ -85,8 +175,7 @@ def _draft_in(folder: Path) -> Iterator[tuple[Path, BinaryIO]]:
                     yield draft, file
                     return
         finally:
-            if os.path.lexists(draft):
-                draft.unlink(missing_ok=True)
+            discard(draft)
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:
@@ -100,7 +189,7 @@ def _remove_abandoned_drafts(folder: Path) -> None:
         with suppress(OSError):
             if sys.platform == "win32":
                 # An open file cannot be deleted, but one just closed is about to be renamed.
-                if time.time() - draft.stat().st_mtime > 60:
+                if time() - draft.stat().st_mtime > 60:
                     draft.unlink()
             else:
                 with draft.open("r+b") as file:
@@ -110,14 +199,16 @@ def _remove_abandoned_drafts(folder: Path) -> None:
 
 def refuse_unwritable(path: Path) -> None:
     """Raise if `replacing` could not write here, so that a job can fail before its long work."""
+    if sys.platform == "win32" and (sign := re.search(r'[<>:"|?*]', path.name)):
+        raise MilviewerError(f"Cannot write {path}: Windows allows no {sign[0]} in a name.")
     if path.is_dir():
         raise MilviewerError(f"{path} is a folder: give the name of a file to write.")
     if _is_stream(path):
         return
     folder = Path(os.path.realpath(path)).parent
-    if not folder.is_dir():
+    if not extended(folder).is_dir():
         raise _cannot_write(path, f"there is no folder {folder}")
-    if not os.access(folder, os.W_OK):
+    if not os.access(extended(folder), os.W_OK):
         raise _cannot_write(path, "its folder is read-only")
     # Renaming a draft over the file would get round its protection.
     if path.exists() and not os.access(path, os.W_OK):

@@ -1,5 +1,8 @@
 """Formats numbers, names and lists for messages."""
 
+import re
+import shlex
+import sys
 from collections.abc import Sequence
 
 
@@ -53,3 +56,14 @@ def duration(seconds: float) -> str:
     if seconds < 90:
         return f"{max(1, round(seconds))} s"
     return f"{round(seconds / 60)} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def command_line(words: Sequence[str]) -> str:
+    """A command as it is typed into this system's shell."""
+    if sys.platform != "win32":
+        return shlex.join(words)
+    # cmd.exe keeps single quotes. subprocess.list2cmdline would leave & and ( bare.
+    return " ".join(
+        word if re.fullmatch(r"[\w+=:./\\-]+", word) else '"' + word.replace('"', '""') + '"'
+        for word in words
+    )

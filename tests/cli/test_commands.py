@@ -141,14 +141,16 @@ def test_two_inputs_with_one_name_get_an_overlay_each(run, model_file, own_demo,
 
 
 def test_hostile_names_stay_text(run, own_demo, tmp_path, monkeypatch):
+    # Windows allows no quotes or angle brackets in a folder's name.
+    quoted, marked = ("a,'b'", "&amp;x") if os.name == "nt" else ('a,"b"', "<b>x")
     for folder, name in zip(
-        sorted(own_demo.glob("* and *")), ("=1+1", 'a,"b"', "<b>x"), strict=False
+        sorted(own_demo.glob("* and *")), ("=1+1", quoted, marked), strict=False
     ):
         folder.rename(own_demo / name)
     run("train", own_demo, "-o", tmp_path / "m.milmodel", *CLASSIC)
     monkeypatch.chdir(own_demo)
-    rows = rows_of(run("classify", tmp_path / "m.milmodel", "=1+1", 'a,"b"'))
-    assert {row["label"] for row in rows} == {"'=1+1", 'a,"b"'}
+    rows = rows_of(run("classify", tmp_path / "m.milmodel", "=1+1", quoted))
+    assert {row["label"] for row in rows} == {"'=1+1", quoted}
     assert not any(cell.startswith("=") for row in rows for cell in row.values())
 
 

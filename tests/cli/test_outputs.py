@@ -1,14 +1,14 @@
 import io
 import os
-import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from milviewer import train
+from milviewer import load_model, train
 from milviewer.cli.main import main
+from milviewer.core.phrases import command_line
 
 
 def test_a_forgotten_output_name_costs_no_photo(run, model_file, own_demo):
@@ -77,21 +77,25 @@ def table_model(bag_table, tmp_path_factory):
     return path
 
 
-@pytest.mark.skipif(os.name == "nt", reason="these are a POSIX shell's ways to close a stream")
+POSIX = pytest.mark.skipif(os.name == "nt", reason="cmd.exe has no such way to name a stream")
+
+
 @pytest.mark.parametrize(
     ("line", "status"),
     [
         ("classify {model} {table}", 141),
-        ("classify {model} {table} -o /dev/stdout", 141),
+        pytest.param("classify {model} {table} -o /dev/stdout", 141, marks=POSIX),
         ("check absent 2>&1", 141),
         ("--help", 0),
-        ("cache >&- 2>&-", 0),
+        pytest.param("cache >&- 2>&-", 0, marks=POSIX),
     ],
 )
 def test_a_closed_output_ends_quietly(bag_table, table_model, line, status):
     reader, writer = os.pipe()
     os.close(reader)
-    python, model, table = map(shlex.quote, map(str, (sys.executable, table_model, bag_table)))
+    python, model, table = (
+        command_line([str(path)]) for path in (sys.executable, table_model, bag_table)
+    )
     done = subprocess.run(
         f"{python} -m milviewer {line.format(model=model, table=table)}",
         shell=True,
@@ -101,3 +105,29 @@ def test_a_closed_output_ends_quietly(bag_table, table_model, line, status):
     )
     os.close(writer)
     assert (done.returncode, done.stderr) == (status, b"")
+
+
+def test_a_table_that_is_open_elsewhere_costs_no_answers(
+    model_file, small_demo, tmp_path, hold, capsys
+):
+    (spots := tmp_path / "spots.csv").write_text("earlier")
+    hold(spots)
+    line = ["classify", model_file, small_demo / "unlabelled" / "*.jpg", "--spots", spots]
+    assert main(list(map(str, line))) == 1
+    answers, said = capsys.readouterr()
+    assert len(answers.splitlines()) == 5
+    assert "as spots-2.csv. Close it" in said
+    assert (tmp_path / "spots-2.csv").read_text("utf-8-sig").startswith("path,")
+
+
+def test_a_model_that_is_open_elsewhere_costs_no_training(run, bag_table, tmp_path, hold):
+    (old := tmp_path / "m.milmodel").write_text("old")
+    hold(old)
+    assert "m-2.milmodel" in run("train", bag_table, "-o", old, status=1)
+    assert len(load_model(tmp_path / "m-2.milmodel").classes) == 3
+
+
+@pytest.mark.skipif(os.name != "nt", reason="other systems allow these signs")
+@pytest.mark.parametrize("name", ["12:30.milmodel", "*.milmodel"])
+def test_a_name_that_windows_forbids_is_refused_before_the_work(run, tmp_path, name):
+    assert "Windows allows no" in run("train", "not yet read", "-o", tmp_path / name, status=1)

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+from milviewer.core.files import extended, replacing
 from milviewer.workflow.export.file_names import MirroredFolder
 
 
@@ -31,3 +32,19 @@ def test_no_name_is_given_twice_or_leaves_the_folder(tmp_path, monkeypatch):
         "in/leaf-mask-3.png",
         "up-mask.png",
     ]
+
+
+def test_names_that_windows_keeps_or_trims_are_changed(tmp_path):
+    pictures = [tmp_path / name for name in ("AUX/con.1.jpg", "etc. /console.jpg")]
+    assert reserved(tmp_path / "out", [tmp_path], pictures) == [
+        "_AUX/_con.1-mask.png",
+        "etc/console-mask.png",
+    ]
+
+
+def test_a_path_beyond_the_usual_limit_of_windows_is_written(tmp_path):
+    picture = tmp_path.joinpath(*["f" * 90] * 3, "leaf.jpg")
+    target = MirroredFolder(tmp_path / "out", [tmp_path]).reserve(picture, "-mask.png")
+    with replacing(target) as file:
+        file.write(b"mask")
+    assert extended(target).read_bytes() == b"mask"

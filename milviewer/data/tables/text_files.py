@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from milviewer.core.errors import MilviewerError
+from milviewer.core.files import cannot_open
 
 MAX_TABLE_BYTES = 1_000_000_000
 
@@ -33,7 +34,7 @@ def read_content(path: Path, limit: int = MAX_TABLE_BYTES) -> bytes:
             # A pipe tells no size.
             return file.read() if path.is_file() else file.read(limit)
     except OSError as error:
-        raise MilviewerError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
+        raise cannot_open(path, error) from error
 
 
 def decoded(path: Path, content: bytes) -> tuple[io.TextIOWrapper, tuple[str, ...]]:

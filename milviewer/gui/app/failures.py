@@ -7,11 +7,12 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QAbstractButton, QMessageBox, QWidget
 
 from milviewer import __version__
-from milviewer.core.errors import MilviewerError
+from milviewer.core.errors import MilviewerError, import_remedy
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.dialogs import ask_open_path, message_box
 from milviewer.vision.backbones.download import DownloadFailed
 from milviewer.vision.backbones.network import SMALL
+from milviewer.vision.backbones.runtime import RuntimeMissing
 from milviewer.vision.backbones.weights import install_backbone
 
 _COPY, _CLASSIC, _WEIGHTS, _RETRY = (
@@ -46,6 +47,11 @@ class Failures(QObject):
             )
             choices = (_CLASSIC, _WEIGHTS, _RETRY) if self._session.training.study else (_WEIGHTS,)
             details = str(error)
+        elif isinstance(error, RuntimeMissing):
+            text, more = "DINOv2 cannot run.", error.remedy
+            choices = (_CLASSIC,) if self._session.training.study else ()
+        elif isinstance(error, ImportError):
+            text, more, details = import_remedy(error), "", str(error)
         elif isinstance(error, MilviewerError):
             text, more = str(error), ""
         else:

@@ -1,10 +1,12 @@
 """Starts the application, or says why it cannot start."""
 
 import ctypes
+import html
 import os
 import signal
 import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,8 +15,10 @@ from milviewer.core.errors import MilviewerError
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
-_SWITCH_SECONDS = 0.0005
-"""Python's 5 ms would be added to each call from Qt into Python while a job runs."""
+_SWITCH_SECONDS = 0.001 if sys.platform == "win32" else 0.0005
+"""Python's 5 ms would be added to each call from Qt into Python while a job runs. Windows waits
+in whole milliseconds, and would round a half down to no wait."""
+_WARNING_ICON = 0x30
 _NO_WINDOW = "These commands need none: milviewer check, train, evaluate, classify and demo."
 
 
@@ -26,12 +30,7 @@ def launch(
     jobs: int | None,
 ) -> int:
     _refuse_without_display()
-    try:
-        app = application()
-    except ImportError as error:
-        raise MilviewerError(
-            f"Qt cannot start ({error}): install that library, as the README describes."
-        ) from error
+    app = application()
     from milviewer.gui.app.window import Window
     from milviewer.workflow.pipeline.workers import Workers
 
@@ -53,6 +52,8 @@ def application() -> "QApplication":
 
     from milviewer.gui.background.collector import Collector
 
+    if sys.platform == "win32":  # Otherwise the taskbar shows Python's icon.
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("milviewer")
     app = QApplication(sys.argv[:1])
     app.setOrganizationName("milviewer")
     app.setApplicationName("milviewer")
@@ -60,6 +61,19 @@ def application() -> "QApplication":
     Collector(app)
     sys.setswitchinterval(_SWITCH_SECONDS)
     return app
+
+
+def show_start_error(message: str) -> None:
+    """In a dialog, if one can be shown."""
+    if sys.platform == "win32":  # Its own dialog works even if Qt is what fails.
+        ctypes.windll.user32.MessageBoxW(None, message, "milviewer", _WARNING_ICON)
+        return
+    with suppress(MilviewerError, ImportError):
+        _refuse_without_display()
+        from PySide6.QtWidgets import QApplication, QMessageBox
+
+        _app = QApplication.instance() or QApplication(sys.argv[:1])
+        QMessageBox.warning(None, "milviewer", f"<span>{html.escape(message)}</span>")
 
 
 def _refuse_without_display() -> None:

@@ -1,5 +1,6 @@
 """Turns the table of commands into a menu bar, and keeps it up to date."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 
@@ -61,7 +62,7 @@ class Menus(QObject):
                 self._fill(made.addMenu(item.title), item)
             else:
                 action = QAction(item.text, made, checkable=item.checked is not None)
-                action.setShortcut(QKeySequence(item.shortcut))
+                action.setShortcuts(_keys(item.shortcut))
                 if item.yields:
                     action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
                 action.setStatusTip(item.hint)
@@ -99,3 +100,9 @@ class Menus(QObject):
             key != "classes" or session.selection.current.marked,
         )
         return labelling.classes if labelling and usable else ()
+
+
+def _keys(shortcut: str) -> list[QKeySequence]:
+    """A Mac's delete key sends Backspace. Qt itself turns Ctrl into ⌘ there."""
+    on_a_mac = ["Backspace"] if shortcut == "Del" and sys.platform == "darwin" else []
+    return [QKeySequence(keys) for keys in (*on_a_mac, shortcut) if keys]

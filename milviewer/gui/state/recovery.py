@@ -7,6 +7,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QSettings
 
+from milviewer.core.errors import FileInUse
+from milviewer.core.files import discard, once_released
 from milviewer.core.progress import Progress
 from milviewer.gui.background.jobs import Jobs, Latest
 from milviewer.workflow.pipeline.pipeline import Pipeline
@@ -47,7 +49,7 @@ class Unsaved:
     """Where that window would have saved."""
 
     def discard(self) -> None:
-        self.path.unlink(missing_ok=True)
+        discard(self.path)
         QSettings().remove(_key(self.path))
 
 
@@ -64,9 +66,13 @@ class Recovery:
         path = self._path
 
         def write(progress: Progress) -> None:
-            time.sleep(_PAUSE_SECONDS)
-            progress.check()
-            save_project(pipeline, path, progress, with_results=False)
+            while True:
+                time.sleep(_PAUSE_SECONDS)
+                progress.check()
+                try:
+                    return save_project(pipeline, path, progress, with_results=False)
+                except FileInUse as error:
+                    discard(error.kept)  # It would be offered as another window's edits.
 
         self._folder.mkdir(parents=True, exist_ok=True)
         self._lock.tryLock(0)
@@ -80,13 +86,13 @@ class Recovery:
     def adopt(self, unsaved: Unsaved) -> None:
         """Make a dead window's file this window's own."""
         self._lock.tryLock(0)
-        unsaved.path.replace(self._path)
-        unsaved.discard()
+        if once_released(lambda: unsaved.path.replace(self._path)):
+            unsaved.discard()
 
     def clear(self) -> None:
         """Nothing is unsaved. A write that is under way ends first."""
         path = self._path
-        self._writer.request(lambda _: path.unlink(missing_ok=True))
+        self._writer.request(lambda _: discard(path))
 
     def close(self) -> None:
         """Call once no job runs."""

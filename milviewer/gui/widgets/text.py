@@ -1,6 +1,7 @@
 """Labels and tooltips in which users' text stays text."""
 
 import html
+import sys
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -8,6 +9,9 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 GAIN_ROLES = {1: "good", -1: "bad"}
 """By the direction of a change that is more than chance. No other change has a colour."""
+
+CONTROL_KEY = "⌘" if sys.platform == "darwin" else "Ctrl"
+"""The name of the key that Qt calls Control."""
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:

@@ -1,6 +1,5 @@
 """Running DINOv2 on one picture."""
 
-import os
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +10,7 @@ from PIL import Image
 from milviewer.core.arrays import Floats, Pixels
 from milviewer.core.progress import Progress
 from milviewer.vision.backbones.network import GRID, SIDE, SMALL, Network
+from milviewer.vision.backbones.runtime import load_onnxruntime
 from milviewer.vision.backbones.weights import graph_path, installed_graph
 
 if TYPE_CHECKING:
@@ -45,11 +45,7 @@ def load_backbone(progress: Progress, network: Network = SMALL) -> "InferenceSes
 
 
 def _session(graph: bytes) -> "InferenceSession":
-    # onnxruntime reports to Microsoft unless this is set before it loads.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
+    onnxruntime = load_onnxruntime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

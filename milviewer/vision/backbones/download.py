@@ -2,9 +2,11 @@
 
 import queue
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
+from http import HTTPStatus
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from milviewer.core.errors import BackboneUnavailable
 from milviewer.core.progress import Progress
@@ -28,7 +30,7 @@ def earlier_download(network: Network = SMALL) -> Path | None:
 
 
 def download_weights(target: Path, progress: Progress, network: Network = SMALL) -> None:
-    """Raises `BackboneUnavailable` at the first failure, without retrying."""
+    """Waits for a busy server, and resumes after a cut. With no connection, fails at once."""
     stage = f"Downloading {network.title}, once ({network.megabytes} MB)"
     progress.start(stage, network.megabytes)
     arrivals: _Arrivals = queue.SimpleQueue()
@@ -58,24 +60,47 @@ def unavailable(network: Network, cause: str) -> DownloadFailed:
 
 
 def _receive(network: Network, arrivals: _Arrivals, unwanted: threading.Event) -> None:
-    # The hub's session honours proxies, HF_ENDPOINT and HF_HUB_OFFLINE. Unlike hf_hub_download it
-    # sends no token or usage header, and does not spend half a minute retrying when offline.
-    try:
-        from huggingface_hub import constants, get_session, hf_hub_url
-
-        address = hf_hub_url(network.repository, WEIGHTS_FILE, revision=network.revision)
-        with get_session().stream(
-            "GET", address, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT, follow_redirects=True
-        ) as response:
-            if not response.is_success:
-                raise ConnectionError(f"the server answered {response.status_code}")
-            for chunk in response.iter_bytes():
+    received = 0
+    while not unwanted.is_set():
+        before = received
+        try:
+            for chunk in _chunks(network, received):
                 if unwanted.is_set():
                     return
+                received += len(chunk)
                 arrivals.put(chunk)
-        arrivals.put(None)
-    except Exception as error:  # noqa: BLE001 - raised again in the waiting thread
-        arrivals.put(error)
+            arrivals.put(None)
+            return
+        except Exception as error:  # noqa: BLE001 - raised again in the waiting thread
+            if received == before:
+                arrivals.put(error)
+                return
+
+
+def _chunks(network: Network, start: int) -> Iterator[bytes]:
+    """The file from byte ``start`` on.
+
+    The hub's client honours proxies, Retry-After, HF_ENDPOINT and HF_HUB_OFFLINE. hf_hub_download
+    would add usage headers, and reports progress and resumes only in steps of 10 MB.
+    """
+    from huggingface_hub import constants, hf_hub_url
+    from huggingface_hub.utils import http_stream_backoff  # type: ignore[attr-defined]
+
+    address = hf_hub_url(network.repository, WEIGHTS_FILE, revision=network.revision)
+    # A lost connection is worth waiting for only if there has been one.
+    options: dict[str, Any] = (
+        {"headers": {"Range": f"bytes={start}-"}} if start else {"retry_on_exceptions": ()}
+    )
+    with http_stream_backoff(
+        "GET", address, timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT, follow_redirects=True, **options
+    ) as response:
+        response.raise_for_status()
+        # Some proxies ignore the range, and send everything again.
+        repeated = 0 if response.status_code == HTTPStatus.PARTIAL_CONTENT else start
+        for chunk in response.iter_bytes():
+            if len(chunk) > repeated:
+                yield chunk[repeated:]
+            repeated = max(0, repeated - len(chunk))
 
 
 def _next(arrivals: _Arrivals, progress: Progress) -> bytes | Exception | None:
@@ -90,4 +115,6 @@ def _cause(error: Exception) -> str:
 
     if isinstance(error, OfflineModeIsEnabled):
         return "HF_HUB_OFFLINE is set"
+    if (response := getattr(error, "response", None)) is not None:
+        return f"the server answered {response.status_code}"
     return " ".join(str(error).split()) or type(error).__name__

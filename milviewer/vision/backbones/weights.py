@@ -16,6 +16,7 @@ from milviewer.core.files import cache_folder, replacing
 from milviewer.core.progress import Progress
 from milviewer.vision.backbones.download import download_weights, earlier_download, unavailable
 from milviewer.vision.backbones.network import SMALL, WEIGHTS_FILE, Network
+from milviewer.vision.backbones.runtime import load_onnxruntime
 
 _DIGEST_BYTES = 8
 _POLL_SECONDS = 0.05
@@ -64,8 +65,9 @@ def _stored_graph(network: Network) -> bytes | None:
 
 
 def _new_graph(progress: Progress, weights: Path | None, network: Network) -> bytes:
+    load_onnxruntime()  # Without it, the download would be in vain.
     graph_path(network).parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix="milviewer-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="milviewer-", ignore_cleanup_errors=True) as scratch:
         source = weights or _published_weights(Path(scratch), network, progress)
         graph = _built(source, Path(scratch), network, progress)
     with replacing(graph_path(network)) as file:

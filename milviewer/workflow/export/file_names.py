@@ -8,9 +8,11 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from milviewer.core.errors import MilviewerError
-from milviewer.core.files import is_folder
+from milviewer.core.files import extended, is_folder
 
 _NAME_BYTES = 180
+_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
+"""Names that Windows keeps for devices, with any suffix."""
 
 
 class MirroredFolder:
@@ -38,8 +40,9 @@ class MirroredFolder:
         parts = (*self._roots[root][self._shared :], *picture.parent.relative_to(root).parts)
         folder = self._folder.joinpath(*map(_portable, parts))
         taken, (word, dot, suffix) = self._names_in(folder), ending.rpartition(".")
+        stem = _portable(picture.stem)
         numbers = (f"-{number}" if number > 1 else "" for number in itertools.count(1))
-        names = (f"{_portable(picture.stem)}{word}{number}{dot}{suffix}" for number in numbers)
+        names = (f"{stem}{word}{number}{dot}{suffix}" for number in numbers)
         name = next(name for name in names if name.casefold() not in taken)
         taken.add(name.casefold())
         return folder / name
@@ -48,10 +51,10 @@ class MirroredFolder:
         """Folded, since most file systems ignore case."""
         key = str(folder).casefold()
         try:
-            folder.mkdir(parents=True, exist_ok=True)
+            extended(folder).mkdir(parents=True, exist_ok=True)
             if folder not in self._listed:
                 self._listed.add(folder)
-                self._taken[key] |= {entry.name.casefold() for entry in folder.iterdir()}
+                self._taken[key] |= {entry.name.casefold() for entry in extended(folder).iterdir()}
         except OSError as error:
             raise MilviewerError(
                 f"Cannot make {folder}: {error.strerror}. Choose another place."
@@ -66,4 +69,6 @@ def _real_parts(folder: Path) -> tuple[str, ...]:
 def _portable(name: str) -> str:
     """A name that every file system takes, and that is not hidden."""
     name = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "_", name).lstrip(".")
-    return name.encode(errors="replace")[:_NAME_BYTES].decode(errors="ignore") or "_"
+    # Windows drops dots and spaces from the end of a name.
+    name = name.encode(errors="replace")[:_NAME_BYTES].decode(errors="ignore").rstrip(". ")
+    return f"_{name}" if not name or _DEVICE.match(name) else name

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from milviewer.core.errors import MilviewerError
-from milviewer.core.files import replacing
+from milviewer.core.files import cannot_open, replacing
 
 MAX_BYTES = 4_000_000_000
 MAX_DOCUMENT_BYTES = 200_000_000
@@ -81,7 +81,7 @@ def read_archive(path: Path, kind: str, version: int) -> Archive:
     except MilviewerError:
         raise
     except (FileNotFoundError, PermissionError) as error:
-        raise MilviewerError(f"Cannot open {path}: {error.strerror}. Check the path.") from error
+        raise cannot_open(path, error) from error
     except Exception as error:  # zipfile, json and numpy each have their own kinds.
         raise damaged(path, kind) from error
 

@@ -18,7 +18,7 @@ from milviewer.gui.state import corrections
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, button, column, described, row
 from milviewer.gui.widgets.gallery import MOST_TILES, Gallery, Tile
-from milviewer.gui.widgets.text import ElidedLabel
+from milviewer.gui.widgets.text import CONTROL_KEY, ElidedLabel
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,10 +83,11 @@ class Crops(QWidget):
         self.shown: RegionSet | None = None
         self._title, self._sentence = ElidedLabel(role="title"), ElidedLabel(role="muted")
         self.gallery = Gallery(session, "Regions", side=64)
-        hint = "Learn again as if this were not there. Ctrl or Shift selects several in a list."
+        several = f"{CONTROL_KEY} or Shift selects several in a list."
+        hint = f"Learn again as if this were not there. {several}"
         self._ignore = button("Ignore", self._ignore_shown, hint)
         self._restore = button("Stop ignoring", self._stop_ignoring, "Let this count again")
-        hint = "Ignore everything else. Ctrl or Shift selects several in a list."
+        hint = f"Ignore everything else. {several}"
         self._only = button("Look only at this", self._look_only, hint)
         self._name = button("Name…", self._ask_name, "Give it a name, which is used everywhere")
         self._open = button("Open", self._open_family, "List the clusters of this family")

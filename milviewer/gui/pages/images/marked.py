@@ -9,6 +9,7 @@ from milviewer.gui.state import corrections
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.class_choosers import ClassMenu, class_button
 from milviewer.gui.widgets.controls import button, row
+from milviewer.gui.widgets.text import CONTROL_KEY
 from milviewer.workflow.evaluation.predictions import UNANSWERED
 from milviewer.workflow.inputs.labelling import UNLABELLED
 
@@ -17,7 +18,7 @@ class MarkedBar(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        hint = "Give the selected ones a class. Ctrl or Shift selects several."
+        hint = f"Give the selected ones a class. {CONTROL_KEY} or Shift selects several."
         self.relabel = class_button(session, "Set class", hint)
         self.accept = button("Accept prediction", self._accept, "Label each as it was predicted")
         hint = "Leave them out of learning and testing, or take them back. No file is touched."

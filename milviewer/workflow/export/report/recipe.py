@@ -1,18 +1,18 @@
 """What it takes to repeat a run."""
 
 import platform
-import shlex
+from contextlib import suppress
 from dataclasses import dataclass
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 
 import xxhash
 
 from milviewer import __version__
-from milviewer.core.phrases import count_of, listing
+from milviewer.core.phrases import command_line, count_of, listing
 from milviewer.workflow.pipeline.stages import Evaluated
 from milviewer.workflow.settings import OPTIONS, SECTIONS
 
-_LIBRARIES = ("numpy", "scipy", "scikit-learn", "scikit-image", "pillow", "onnxruntime")
+_LIBRARIES = ("numpy", "scipy", "scikit-learn", "scikit-image", "pillow")
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ def recipe_of(study: Evaluated) -> Recipe:
     values = {key: value for key, value in study.settings.flat().items() if key not in unused}
     versions = {"milviewer": __version__, "Python": platform.python_version()}
     versions |= {name: version(name) for name in _LIBRARIES}
+    with suppress(PackageNotFoundError):  # Only DINOv2 needs it.
+        versions["onnxruntime"] = version("onnxruntime")
     versions["System"] = f"{platform.system()} {platform.machine()}"
     if study.extraction.identity is not None:
         versions["Regions"] = study.extraction.identity
@@ -57,7 +59,7 @@ def _command(study: Evaluated, values: dict[str, object]) -> str:
     for key, value in values.items():
         if key not in passed and value != OPTIONS[key].default:
             words += ["--set", f"{key}={OPTIONS[key].spelt(value)}"]
-    return shlex.join(words)
+    return command_line(words)
 
 
 def _pooled(study: Evaluated) -> bool:
