@@ -9,7 +9,7 @@ from milviewer.gui.background.renderers import crop
 from milviewer.gui.pages.clusters.layers import CROP_PIXELS, Layer
 from milviewer.gui.state.session import Session
 
-_FRAME = 2
+_FRAME = 3.5
 _FADED = 0.3
 
 
@@ -57,7 +57,7 @@ class MapCrops(pg.GraphicsObject):  # type: ignore[misc]
             box = to_pixels.mapRect(QRectF(left, top, crops.side, crops.side))
             painter.setOpacity(1)
             painter.setBrush(QColor(*layer.style.colours[style].tolist()))
-            painter.drawRoundedRect(box, 3, 3)
+            painter.drawRoundedRect(box, 5, 5)
             painter.setOpacity(_FADED if data.profiles.ignored_rows[row] else 1)
             inner = box.adjusted(_FRAME, _FRAME, -_FRAME, -_FRAME)
             painter.drawPixmap(inner, pixmap, QRectF(pixmap.rect()))

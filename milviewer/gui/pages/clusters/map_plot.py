@@ -19,6 +19,7 @@ from milviewer.gui.widgets.plots.plane import PlanePlot, bounds_of
 _REDRAW_AFTER_MS = 80
 _MOST_RINGS = 500
 _LONGEST_NAME = 30
+_BEHIND_CROPS = 0.3
 
 
 class MapPlot(PlanePlot):
@@ -112,7 +113,10 @@ class MapPlot(PlanePlot):
         for family in np.sort(data.families.order).tolist():
             ink = colours.muted if data.families.is_ignored(family) else colours.text
             title = data.families.title(family)[:_LONGEST_NAME]
-            text = pg.TextItem(title, ink, anchor=(0.5, 0.5), fill=f"{colours.surface}e0")
+            edge = colours.border if self._style.by_class else self._style.colours[family].tolist()
+            text = pg.TextItem(
+                title, ink, anchor=(0.5, 0.5), border=pg.mkPen(edge), fill=colours.surface
+            )
             text.textItem.document().setDocumentMargin(1)
             text.hide()
             self._names[family] = text
@@ -155,6 +159,8 @@ class MapPlot(PlanePlot):
         self.dots.setData(
             pos=layer.points, brush=brushes[layer.styles], symbol=symbols, pen=None, size=size
         )
+        for item in (self.bins, self.dots):
+            item.setOpacity(_BEHIND_CROPS if len(layer.crops.rows) and not self.by_class else 1)
         self.crops.density = self.devicePixelRatioF()
         self.crops.show_layer(layer)
         self._place_names(layer)
