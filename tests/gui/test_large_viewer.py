@@ -83,6 +83,14 @@ def test_crops_and_answers_open_large_and_space_keeps_its_other_uses(image_windo
     press(window, Qt.Key_Space)
     assert (control(window, "Find by name").text(), counter(window)) == (" ", None)
 
+    place = control(window.inspector, "The place, close up")
+    place.setFocus()
+    double_click(place, place.rect().center())
+    assert (counter(window), selection.current.region is None) == ("1 of 52", False)
+    place.setFocus()
+    press(window, Qt.Key_Space)
+    assert counter(window) is None
+
     crops = go_to(window, "Clusters").crops.gallery
     click_row(crops, 1)
     second = selection.current

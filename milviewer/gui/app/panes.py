@@ -13,6 +13,7 @@ from milviewer.gui.widgets.controls import IconButton, row, splitter
 from milviewer.gui.widgets.gallery import Gallery
 
 _LEAST_PAGE, _LEAST_INSPECTOR = 590, 300
+_LEAST_HEIGHT = 340
 _FIRST_SIDEBAR, _FIRST_INSPECTOR = 220, 330
 
 
@@ -66,7 +67,7 @@ class Panes(QWidget):
         self._toggle.setText("Inspector")
         tabs.setCornerWidget(self._toggle)
         self.setLayout(row(self._halves))
-        self.setMinimumWidth(_LEAST_PAGE + _LEAST_INSPECTOR + 1)
+        self.setMinimumSize(_LEAST_PAGE + _LEAST_INSPECTOR + 1, _LEAST_HEIGHT)
         session.enlarge_requested.connect(self.enlarge)
         session.training.reset.connect(self.go_back)
         session.document.opened.connect(self.go_back)

@@ -250,7 +250,8 @@ class Gallery(QListView):
         if not self.selectionModel().isSelected(index):
             self.choose(index.row())
         self.chosen.emit(index.row())
-        if selection.current.has_picture_of(before):
+        now = selection.current
+        if now.has_picture_of(before) and now.overlay is not before.overlay:
             selection.select(overlay=before.overlay)
         self._session.enlarge_requested.emit(self)
 

@@ -113,7 +113,8 @@ class LargeViewer(QWidget):
                 overlay = self._session.selection.current.overlay
                 gallery.choose(position)
                 # Some lists turn to an overlay of their own; here the user's stays.
-                self._session.selection.select(overlay=overlay)
+                if self._session.selection.current.overlay is not overlay:
+                    self._session.selection.select(overlay=overlay)
 
     def flick(self) -> None:
         """From the bare photo, it turns to the evidence."""

@@ -10,11 +10,11 @@ from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.images.loading import Reading
 from milviewer.gui.background.jobs import Jobs, Latest
 from milviewer.gui.background.renderers import Paint
-from milviewer.gui.inspector.picture.source_image import Rendering, SourceImage
+from milviewer.gui.inspector.picture.source_image import LEAST_SIDE, Rendering, SourceImage
 from milviewer.gui.inspector.picture.viewer import Namer, Viewer
 
-_SIDES = (384, 900)
-"""The least and the most for the whole picture. Close-ups give the rest."""
+_MOST_SIDE = 900
+"""For the whole picture. Close-ups give the rest."""
 GRACE_MS = 200
 """The last picture stays this long while the next is drawn, so that nothing flashes between."""
 _DEBOUNCE_MS = 90
@@ -45,7 +45,9 @@ class ImageLoader(QObject):
         """Start on a file. `draw` should follow, or after a moment it is shown bare."""
         viewer = self._viewer
         shown = round(max(viewer.width(), viewer.height()) * viewer.devicePixelRatioF())
-        side = _SIDES[1] if viewer.is_large else min(_SIDES[1], max(_SIDES[0], shown, least_side))
+        side = (
+            _MOST_SIDE if viewer.is_large else min(_MOST_SIDE, max(LEAST_SIDE, shown, least_side))
+        )
         if (files, reading, digest) == self._file and side <= self._side:
             return
         # Larger, or with other channels, it is the same picture, and stays where it was zoomed to.
