@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 from milviewer.gui.background.renderers import thumbnail
 from milviewer.gui.inspector.picture.source_image import Rendering
 from milviewer.gui.inspector.picture.viewport import Viewport
+from milviewer.gui.state import corrections
 from milviewer.gui.state.selection import Overlay
 from milviewer.vision.drawing.evidence import draw_evidence
 from tests.gui.choosing import pick, take
@@ -146,6 +147,10 @@ def test_a_bag_is_rows_of_instances_with_the_strongest_evidence_first(table_wind
     best = window.inspector.story.cards.shown[0]
     assert best.heading.text() == f"Instance {evidence.argmax() + 1}"
     assert f"instance {evidence.argmax() + 1} (" in window.inspector.story.sentence.text()
+    study = window.session.training.completed
+    corrections.name_cluster(window.session, study, study.clusters.labels[evidence.argmax()], "<b>")
+    settle(window)
+    assert best.heading.text() == "<b>"
     click_row(table, 1)
     selection = window.session.selection.current
     assert selection.region == table.items[1]

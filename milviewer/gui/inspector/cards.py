@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QLabel, QWidget
 
-from milviewer.core.phrases import percent, quoted, signed
+from milviewer.core.phrases import percent, signed
 from milviewer.core.progress import Progress
 from milviewer.gui.background.jobs import Latest
 from milviewer.gui.inspector.crops import EXAMPLES, Crop, place_picture, training_crops
@@ -74,7 +74,7 @@ class PlaceCard(QWidget):
         self.examples = [CropButton(session, "A training crop") for _ in range(EXAMPLES)]
         for button in self.examples:
             button.clicked.connect(partial(self._show_example, button))
-        self._no_examples = label("This model file holds no training crops.", "muted", wrap=True)
+        self._no_examples = label(role="muted", wrap=True)
         self._this, self.likeness = ElidedLabel(role="muted"), ElidedLabel(role="muted")
         examples = row(*self.examples, (self._no_examples, 100), None, spacing=_GAP)
         self.setLayout(
@@ -92,19 +92,23 @@ class PlaceCard(QWidget):
         """Its examples follow through `show_examples`."""
         self.place, is_bag = place, why.regions is None
         self._tag.setPixmap(tag_pixmap(place.tag, _TAG, self.devicePixelRatioF()))
-        named = f" · {quoted(place.name)}" if place.name else ""
-        self.heading.setText(place.where.capitalize() + named)
+        where = place.where.capitalize()
+        self.heading.setText(place.name or where)
         speaks_for = place.evidence > 0
         self.share.setText(f"{percent(place.share)} of the decision" if speaks_for else "against")
         hint = "Its share of all that speaks for the class." if speaks_for else ""
         self.share.setToolTip(tip(f"It adds {signed(place.evidence)} to the score. {hint}"))
-        self._this.setText("This instance" if is_bag else "This place")
+        self._this.setText(where if place.name else "This instance" if is_bag else "This place")
         like = why.looks(place)
         self.likeness.setText(like)
         self.likeness.setToolTip(tip(f"It {like}. Above are the nearest in the training data."))
         self.setAccessibleName(f"Place {place.tag}: {self.heading.text()}, {like}")
         picture = place_picture(found, why, place, side)
         self.own.show_crop(Crop(picture, "Click to see where it is.") if picture else None, True)
+        in_file = "This model was saved without training crops."
+        self._no_examples.setText(
+            "The class has no other example." if found.target.explainer else in_file
+        )
         self._no_examples.hide()
         for button in self.examples:
             button.show_crop(None)
