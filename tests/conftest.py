@@ -121,3 +121,10 @@ def long_wait(monkeypatch, tmp_path):
     monkeypatch.setattr(provisional, "DESCRIBING_SECONDS", -1)
     monkeypatch.setattr(Describer, "describe", counted)
     return counts
+
+
+@pytest.fixture
+def coarse_figures(monkeypatch):
+    """Figures are made from small pictures, since outlining large ones is slow."""
+    for side in ("_CROP_SIDE", "_CROP_SOURCE_SIDE", "_PHOTO_SIDE"):
+        monkeypatch.setattr(f"milviewer.workflow.export.figure.panels.{side}", 64)

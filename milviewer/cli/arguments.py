@@ -121,6 +121,7 @@ def _command_parser(command: str) -> _Parser:
             way("--splits", metavar="FILE.csv", type=Path, help="use the fixed splits in a file")
             add("--repeats", metavar="R", help="split anew this many times")
             add("--report", metavar="FILE.html", type=Path, help="also write a report to share")
+            add("--figure", metavar="FILE", type=Path, help="also draw a figure, as PNG or SVG")
         case "classify":
             add("model", metavar="M.milmodel", type=Path, help="a saved model")
             add("paths", metavar="PATH", type=Path, nargs="+", help="images, folders or bag tables")

@@ -25,6 +25,7 @@ from milviewer.data.tables.csv_output import write_csv
 from milviewer.vision.backbones.weights import backbone_on_machine, install_backbone
 from milviewer.vision.regions.settings import RegionSettings
 from milviewer.workflow.evaluation.trade_off import catch_warning
+from milviewer.workflow.export.figure.writing import FIGURE_KINDS
 from milviewer.workflow.export.masks import MaskFolder, write_spots
 from milviewer.workflow.export.overlays import OverlayFolder
 from milviewer.workflow.export.summaries import results_as_data
@@ -41,7 +42,13 @@ from milviewer.workflow.inputs.checking import account_of, check, normal_notes
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.pipeline import Pipeline
 from milviewer.workflow.pipeline.workers import Workers, awaited
-from milviewer.workflow.runs import open_pipeline, refuse_two_ways, with_marks
+from milviewer.workflow.runs import (
+    open_pipeline,
+    publish,
+    refuse_publishing,
+    refuse_two_ways,
+    with_marks,
+)
 from milviewer.workflow.storage.suffixes import MODEL_SUFFIX
 
 
@@ -94,15 +101,16 @@ def _train(line: argparse.Namespace, progress: Progress) -> str:
 
 def _evaluate(line: argparse.Namespace, progress: Progress) -> str:
     refuse_two_ways(settings_of(line), line.test, line.splits)
-    refuse_bad_output(line.report, [], line.data, *line.labels, line.test, line.splits, line.marks)
+    inputs = (line.data, *line.labels, line.test, line.splits, line.marks)
+    refuse_bad_output(line.report, [], *inputs)
+    refuse_bad_output(line.figure, FIGURE_KINDS.values(), *inputs)
     workers = Workers(line.jobs)
     pipeline = _opened(line, progress, line.test, line.splits)
+    refuse_publishing(pipeline.study, line.report, line.figure)
     study = pipeline.evaluated(progress, workers)
     _tell_of_data(study, (*study.news, *study.dataset.notes, *normal_notes(study)))
-    if line.report is not None:
-        from milviewer.workflow.export.report.page import write_report
-
-        write_report(pipeline.completed(progress, workers), line.report, progress, workers)
+    if warning := publish(pipeline, line.report, line.figure, progress, workers):
+        tell(warning)
     return json.dumps(results_as_data(study), indent=2) if line.json else evaluation_text(study)
 
 

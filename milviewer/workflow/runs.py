@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from milviewer.core.errors import MilviewerError, wrong_type
-from milviewer.core.files import as_path
+from milviewer.core.files import as_path, refuse_unwritable
 from milviewer.core.phrases import count_of, listing
 from milviewer.core.progress import Progress
 from milviewer.data.tables.rows import LABEL_TABLE_SUFFIXES
 from milviewer.workflow.evaluation.cross_validation import Evaluation
 from milviewer.workflow.evaluation.trade_off import catch_warning
+from milviewer.workflow.export.figure.writing import refuse_figure, write_figure
 from milviewer.workflow.export.summaries import run_notes
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.cases import with_cases
@@ -79,6 +80,8 @@ def evaluate(
     test: PathLike | None = None,
     splits: PathLike | None = None,
     marks: PathLike | None = None,
+    report: PathLike | None = None,
+    figure: PathLike | None = None,
     jobs: int | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
@@ -88,13 +91,51 @@ def evaluate(
 
     Give at most one of ``folds=K``, ``holdout=SHARE``, ``test`` (a second folder or table) and
     ``splits`` (a file of fixed splits). ``repeats=R`` repeats the first two.
+    ``report`` (HTML) and ``figure`` (PNG or SVG) are files to write.
     """
     progress, workers = _progress(progress), Workers(jobs, executor)
     refuse_two_ways(settings, test, splits)
     pipeline = open_pipeline(data, labels, groups, settings, progress, test, splits)
-    study = with_marks(pipeline, marks, progress).evaluated(progress, workers)
+    pipeline, files = (
+        with_marks(pipeline, marks, progress),
+        (_path(report, "report"), _path(figure, "figure")),
+    )
+    refuse_publishing(pipeline.study, *files)
+    study = pipeline.evaluated(progress, workers)
     _warn_of_skipped(study)
+    if warning := publish(pipeline, *files, progress, workers):
+        warnings.warn(warning, stacklevel=2)
     return replace(study.evaluation, notes=run_notes(study))
+
+
+def refuse_publishing(study: Study, report: Path | None, figure: Path | None) -> None:
+    """What `publish` would refuse only after the long work."""
+    for path in filter(None, (report, figure)):
+        refuse_unwritable(path)
+    if figure is not None:
+        refuse_figure(study, figure)
+    if report and figure and report.resolve() == figure.resolve():
+        raise MilviewerError(
+            f"{figure} cannot hold both the report and the figure: name two files."
+        )
+
+
+def publish(
+    pipeline: Pipeline,
+    report: Path | None,
+    figure: Path | None,
+    progress: Progress,
+    workers: Workers,
+) -> str:
+    """Write those that have a path. Gives the figure's warning, if it has one."""
+    if report is None and figure is None:
+        return ""
+    study = pipeline.completed(progress, workers)
+    if report is not None:
+        from milviewer.workflow.export.report.page import write_report
+
+        write_report(study, report, progress, workers)
+    return "" if figure is None else write_figure(study, figure, progress, workers)
 
 
 def refuse_two_ways(

@@ -103,6 +103,9 @@ def test_exports_have_a_row_for_each_case(study, tmp_path):
     assert (len(labels), sum(map(len, bags))) == (18, len(study.extraction.bags.instances))
     write_report(study, path, Progress())
     assert "18 cases tested" in path.read_text()
+    cases = path.read_text().partition('<h2 id="cases">')[2].partition("<h2")[0]
+    assert cases.count("<img") == 18
+    assert all(row["shown_by"] in cases for row in rows.values())
 
 
 def test_explain_takes_a_folder_or_a_list(study, tmp_path):

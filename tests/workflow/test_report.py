@@ -1,5 +1,6 @@
 import base64
 import io
+import re
 import shlex
 import shutil
 from html.parser import HTMLParser
@@ -12,6 +13,7 @@ from milviewer import Progress
 from milviewer.cli.main import main
 from milviewer.core.errors import Cancelled
 from milviewer.core.phrases import percent, span
+from milviewer.vision.maps.class_map import total_area
 from milviewer.workflow.export.report.page import write_report
 from milviewer.workflow.inputs.edits import Edits
 from milviewer.workflow.runs import open_pipeline
@@ -117,6 +119,25 @@ def test_patterns_and_mistakes_have_real_pictures(page, study):
     for picture in page.found("patterns", "img") + page.found("mistakes", "img"):
         data = base64.b64decode(picture["src"].partition(",")[2])
         assert np.asarray(Image.open(io.BytesIO(data))).std() > 5
+
+
+def test_it_gives_each_class_its_median_area_and_a_map(page, study):
+    name, text = study.model.classes[1], page.text("areas")
+    own = np.flatnonzero(study.labelling.labels == 1)
+    maps = [study.class_map(image)[1] for image in own]
+    assert (
+        f"{name}{len(own)} {percent(np.median([total_area(one.spots) for one in maps]), 1)}" in text
+    )
+    assert len(page.found("areas", "img")) == len(study.model.classes)
+    assert "cases" not in page.sections
+
+
+def test_each_class_shares_out_its_evidence_among_the_families(page, study):
+    shares = np.array(re.findall(r"(−?\d+) %", page.text("families")))
+    shares = np.where(np.char.startswith(shares, "−"), "0", shares).astype(int)
+    table = shares.reshape(len(study.clusters.family_names) + 1, len(study.model.classes))
+    assert table.sum(axis=0) == pytest.approx(100, abs=4)
+    assert len(page.found("families", "img")) >= len(study.clusters.family_names)
 
 
 def test_no_objective_curve_rises(page):

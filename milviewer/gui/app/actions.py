@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from milviewer.gui.app import about, prompts
+from milviewer.gui.app.figure_dialog import export_figure
 from milviewer.gui.app.prompts import export
 from milviewer.gui.app.theme import MODES
 from milviewer.gui.app.workspace import Workspace
@@ -66,6 +67,13 @@ def _final_model(window: Workspace) -> object:
 
 def _results(window: Workspace) -> object:
     return window.session.training.completed
+
+
+def _has_figure(window: Workspace) -> object:
+    new, session = window.session.selection.current.classification, window.session
+    return (_results(window) and _images(window)) or (
+        session.document.loaded_model and new and new.files and new.problem is None
+    )
 
 
 def _marked(window: Workspace) -> bool:
@@ -170,6 +178,9 @@ MENUS = (
                 lambda w: w.files.save_model(), _final_model),
         Menu("Export", (
             _export("report", "Report…", "One HTML page to send to a colleague", _results),
+            Command("figure", "Figure…", "Ctrl+Shift+E",
+                    "Top patterns and explained pictures, as PNG or SVG for a paper",
+                    export_figure, _has_figure),
             _export("predictions", "Predictions…", "Each image's prediction, as CSV", _results),
             _export("areas", "Areas…", "Each image's estimated area and spots, as CSV",
                     lambda w: _final_model(w) and _images(w)),

@@ -1,6 +1,6 @@
 """The answers as a grid, with its filters above and its corrections below."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import column, described
 from milviewer.gui.widgets.text import ElidedLabel
+from milviewer.workflow.inference.classifying import Classification
 
 _TILE_SIDE = 156
 _IN_SIGHT, _TOP_ROW = 48, 4
@@ -37,6 +38,8 @@ class Board(QWidget):
         self._shown: Arrangement | None = None
         self._marked = _NONE
         """The selected answers, by their positions in the queue."""
+        self.chosen: Sequence[Classification] = ()
+        """Those of them that have a class."""
         self._answers, self._version = queue.answers, 0
         self._asked: object = None
         self._is_arranging = self._was_taught = False
@@ -157,6 +160,7 @@ class Board(QWidget):
                 if (one := shown.answers[position].classification).label is not None:
                     chosen.append(one)
                     new += [one] * (shown.learned[position] is None)
+        self.chosen = chosen
         self.bar.follow(chosen, new)
 
     def _mark(self) -> None:

@@ -1,6 +1,5 @@
 """How much of each picture its class covers, and how well the maps fit the data's masks."""
 
-from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
 
@@ -9,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from milviewer.core.arrays import Floats, Ints
+from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of, encodable, percent
 from milviewer.core.progress import Progress
 from milviewer.gui.background.jobs import Job
@@ -21,34 +20,18 @@ from milviewer.gui.widgets.controls import button, column, row, splitter
 from milviewer.gui.widgets.gallery import Gallery, Tile
 from milviewer.gui.widgets.table import Cell, TableColumn, TableView
 from milviewer.gui.widgets.text import label
-from milviewer.vision.maps.class_map import total_area
+from milviewer.workflow.evaluation.areas import MeasuredAreas
 from milviewer.workflow.evaluation.maps import (
     MapScore,
     even_sample,
-    find_spots,
     masked_images,
     score_maps,
 )
-from milviewer.workflow.evaluation.predictions import ImagePredictions
 from milviewer.workflow.pipeline.stages import Completed
 from milviewer.workflow.pipeline.workers import Workers
 
-_MOST_MEASURED = 300
 _MOST_SCORED = 200
 _SIDE = 112
-
-
-@dataclass(frozen=True, eq=False)
-class _Measures:
-    """A row for each measured picture, the largest area first."""
-
-    study: Completed
-    images: Ints
-    areas: Floats
-    spots: Ints
-
-    def rows_of(self, label: int) -> Ints:
-        return np.flatnonzero(self.study.labelling.labels[self.images] == label)
 
 
 class Areas(QWidget):
@@ -95,21 +78,12 @@ class Areas(QWidget):
     def _measure(self) -> None:
         if (study := self._study) is None or not self.isVisible():
             return
-        if self._measuring.request(partial(_measured, study, self._session.workers), study):
+        if self._measuring.request(partial(MeasuredAreas.of, study, self._session.workers), study):
             self.note.setText("Measuring the areas…")
 
-    def _show_measures(self, measures: _Measures) -> None:
+    def _show_measures(self, measures: MeasuredAreas) -> None:
         study = measures.study
-        ignores = study.model.learner.ignored_kinds is not None
-        whole = "of what is not ignored" if ignores else "of the whole picture"
-        count, usable = len(measures.images), len(study.labelling.by_case.usable)
-        sample = f" Here are {count:,} of {usable:,} pictures." if count < usable else ""
-        if study.dataset.cases is not None:
-            sample += " A case is measured on its most telling picture."
-        self.note.setText(
-            f"Areas are estimates: the share {whole} in which its class shows.{sample} "
-            "File › Export › Areas lists every picture."
-        )
+        self.note.setText(f"{measures.note} File › Export › Areas lists every picture.")
         classes = study.labelling.classes
         present = np.unique(study.labelling.labels[measures.images])
         self.table.show_rows(present, self._columns(measures))
@@ -118,12 +92,11 @@ class Areas(QWidget):
         for index in (kept or others)[:1]:
             self._choose(index)
 
-    def _columns(self, measures: _Measures) -> list[TableColumn]:
+    def _columns(self, measures: MeasuredAreas) -> list[TableColumn]:
         labelling, session = measures.study.labelling, self._session
         classes = labelling.classes
-        rows = [measures.rows_of(index) for index in range(len(classes))]
-        quartiles = np.array([_quartiles(measures.areas[own]) for own in rows])
-        spots = np.array([_quartiles(measures.spots[own])[1] for own in rows])
+        both = np.array([measures.quartiles(index) for index in range(len(classes))])
+        quartiles, spots = both[:, 0], both[:, 1, 1]
 
         def area(index: int) -> Cell:
             low, middle, high = quartiles[index]
@@ -180,20 +153,6 @@ class Areas(QWidget):
             self._show_measures(measures)
 
 
-def _measured(study: Completed, workers: Workers, progress: Progress) -> _Measures:
-    labelling = study.labelling
-    telling = np.compress(
-        ImagePredictions.of(study).most_telling[labelling.usable], labelling.usable
-    )
-    images = even_sample(telling, labelling.labels, _MOST_MEASURED).tolist()
-    found = find_spots(study, [(n, labelling.class_of(n)) for n in images], workers, progress)
-    known = {image: spots for image, spots in zip(images, found, strict=True) if spots is not None}
-    areas = np.array([total_area(spots) for spots in known.values()])
-    order = np.argsort(-areas, kind="stable")
-    counts = np.array([len(spots) for spots in known.values()], np.int64)
-    return _Measures(study, np.array(list(known), np.int64)[order], areas[order], counts[order])
-
-
 def _scored(study: Completed, workers: Workers, progress: Progress) -> dict[int, MapScore]:
     images = even_sample(masked_images(study), study.labelling.true_labels, _MOST_SCORED)
     return score_maps(study, images, workers, progress)
@@ -212,11 +171,7 @@ def _verdict(scores: list[MapScore]) -> str:
     )
 
 
-def _quartiles(values: Floats | Ints) -> Floats:
-    return np.quantile(values, [0.25, 0.5, 0.75]) if len(values) else np.zeros(3)
-
-
-def _tile(measures: _Measures, rows: Ints, position: int, side: int) -> Tile:
+def _tile(measures: MeasuredAreas, rows: Ints, position: int, side: int) -> Tile:
     study, row = measures.study, rows[position]
     image = int(measures.images[row])
     return Tile(

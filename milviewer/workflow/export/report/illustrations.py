@@ -4,6 +4,7 @@ import base64
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from PIL import Image
@@ -11,33 +12,18 @@ from PIL import Image
 from milviewer.core.arrays import Floats, Ints, Pixels
 from milviewer.core.errors import UnreadableImage
 from milviewer.core.progress import Progress
-from milviewer.learning.inspection.ranking import distinct_patterns
-from milviewer.workflow.inference.examples import prototype_examples
+from milviewer.workflow.export.pattern_crops import Pattern, class_patterns
 from milviewer.workflow.inference.explanation import Explanation
 from milviewer.workflow.inference.previews import shown_pixels
 from milviewer.workflow.pipeline.extraction import Extraction
 from milviewer.workflow.pipeline.stages import Completed
-from milviewer.workflow.pipeline.workers import Workers, awaited
+from milviewer.workflow.pipeline.workers import Workers
 
 _CROP_SIDE, _PHOTO_SIDE = 128, 360
 _MISTAKES = 12
 _INSTANCES = 60
 _ROOM = ((6, 4, 6), (30, 4, 3), (50, 2, 3), (np.inf, 2, 1))
 """Up to so many classes, each shows so many patterns, of so many crops."""
-
-
-@dataclass(frozen=True)
-class Part:
-    name: str
-    crops: list[str]
-
-
-@dataclass(frozen=True)
-class Pattern:
-    parts: list[Part]
-    inside: float
-    outside: float
-    weight: float
 
 
 @dataclass(frozen=True)
@@ -53,31 +39,12 @@ class Mistake:
     """For a bag: its instances' evidence, from −1 to 1."""
 
 
-def class_patterns(
+def report_patterns(
     study: Completed, classes: Sequence[int], workers: Workers, progress: Progress
 ) -> dict[str, list[Pattern]]:
-    model, extraction = study.model, study.extraction
-    learner, patterns = model.learner, model.learner.patterns
     count, examples = next(room[1:] for room in _ROOM if len(classes) <= room[0])
-    best = {index: distinct_patterns(learner, index)[:count].tolist() for index in classes}
-    rows = prototype_examples(study, model, examples, progress)
-    members = {one: patterns.prototypes_of(one) for own in best.values() for one in own}
-    shown = {one: rows[own, : max(1, examples // len(own))] for one, own in members.items()}
-    wanted = sorted({row for own in shown.values() for row in own.ravel().tolist()})
-    with workers.threads() as pool:
-        coming = {row: pool.submit(_crop, extraction, row) for row in wanted}
-        crops = {row: awaited(coming[row], progress) for row in progress.track("Cropping", wanted)}
-    weights = learner.pattern_weights
-
-    def part(prototype: int, nearest: Ints) -> Part:
-        own = (crops[row] for row in dict.fromkeys(nearest.tolist()))
-        return Part(model.prototype_name(prototype), list(filter(None, own)))
-
-    def pattern(one: int) -> Pattern:
-        parts = list(map(part, members[one], shown[one]))
-        return Pattern(parts, patterns.inside[one], patterns.outside[one], weights[one])
-
-    return {model.classes[index]: list(map(pattern, own)) for index, own in best.items()}
+    crop = partial(study.extraction.crop, side=_CROP_SIDE)
+    return class_patterns(study, classes, count, examples, crop, workers, progress)
 
 
 def worst_mistakes(study: Completed, progress: Progress) -> list[Mistake]:
@@ -121,7 +88,7 @@ def _photos(
         pixels = shown_pixels(extraction.dataset.files(image), _PHOTO_SIDE, extraction.reading)
     except UnreadableImage:
         return []
-    return [_address(pixels), _address(why.drawn(pixels, called, against))]
+    return [address(pixels), address(why.drawn(pixels, called, against))]
 
 
 def _bars(evidence: Floats) -> list[float]:
@@ -130,15 +97,7 @@ def _bars(evidence: Floats) -> list[float]:
     return list((evidence[strongest] / (np.abs(evidence).max() or 1)).tolist())
 
 
-def _crop(extraction: Extraction, row: int) -> str:
-    kind = "jpeg" if extraction.dataset.kind.has_pictures else "png"
-    try:
-        return _address(extraction.crop(row, _CROP_SIDE), kind)
-    except UnreadableImage:  # A file that has gone since training should not cost the report.
-        return ""
-
-
-def _address(pixels: Pixels, kind: str = "jpeg") -> str:
+def address(pixels: Pixels, kind: str = "jpeg") -> str:
     file = io.BytesIO()
     Image.fromarray(pixels).save(file, kind, quality=82, optimize=True)
     return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"

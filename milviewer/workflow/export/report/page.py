@@ -15,7 +15,9 @@ from milviewer.workflow.evaluation.metrics import CLASS_SCORE_HINTS
 from milviewer.workflow.evaluation.predictions import answered_classes
 from milviewer.workflow.evaluation.trade_off import rates_in_words
 from milviewer.workflow.export.report.curves import class_curves
-from milviewer.workflow.export.report.illustrations import class_patterns, worst_mistakes
+from milviewer.workflow.export.report.families import family_rows
+from milviewer.workflow.export.report.illustrations import address, report_patterns, worst_mistakes
+from milviewer.workflow.export.report.measures import class_areas, tested_cases
 from milviewer.workflow.export.report.naming import Naming
 from milviewer.workflow.export.report.recipe import recipe_of
 from milviewer.workflow.export.report.trade_offs import trade_off_figures
@@ -57,8 +59,11 @@ def write_report(
         rates=rates_in_words(evaluation),
         trade_offs=trade_off_figures(study),
         curves=class_curves(study, shown, progress),
-        patterns=class_patterns(study, shown, workers, progress),
+        patterns=report_patterns(study, shown, workers, progress),
         mistakes=worst_mistakes(study, progress),
+        areas=class_areas(study, workers, progress),
+        cases=tested_cases(study, progress),
+        families=family_rows(study, progress),
         recipe=recipe_of(study),
         most_classes=_MOST_CLASSES,
         most_lines=_MOST_LINES,
@@ -76,6 +81,6 @@ def _templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for phrase in (phrases.count_of, phrases.percent, phrases.span, phrases.figure):
+    for phrase in (phrases.count_of, phrases.percent, phrases.span, phrases.figure, address):
         templates.globals[phrase.__name__] = phrase
     return templates

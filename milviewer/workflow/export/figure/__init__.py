@@ -1,0 +1,1 @@
+"""A figure for a paper: top patterns, and pictures with their evidence."""
