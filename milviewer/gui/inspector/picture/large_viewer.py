@@ -72,9 +72,12 @@ class LargeViewer(QWidget):
             )
         )
         self._place = column()
-        top = row(back, self._stepper, None, self.viewer.marking)
+        self._provisional = panel(row(label("Provisional"), margin=4), "notice")
+        self._provisional.hide()
+        top = row(back, self._stepper, self._provisional, None, self.viewer.marking)
         self.setLayout(column(top, (self._place, 1), self._tools, margin=8, spacing=4))
         session.selection.changed.connect(self._follow)
+        session.training.study_changed.connect(self._follow)
         picture.stack.currentChanged.connect(self._follow)
         session.training.renumbered.connect(self._forget_marked)
 
@@ -146,6 +149,7 @@ class LargeViewer(QWidget):
         if self.isHidden():
             return
         overlay = self._session.selection.current.overlay
+        self._provisional.setVisible(self._session.training.provisional is not None)
         self.switch[overlay].setChecked(True)
         self._tools.setVisible(not self.viewer.isHidden())
         for control in (self.overlaid, self.opacity):
