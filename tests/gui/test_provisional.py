@@ -34,11 +34,13 @@ def test_a_first_model_is_shown_as_provisional_and_then_replaced(
     settle(window)
     assert (len(window.images.grid), training.labelling.excluded.sum()) == (len(names), 1)
     for title in ("Clusters", "Patterns", "Images"):
-        assert f"{note} Press Train to go on." in texts(go_to(window, title))
+        said = texts(go_to(window, title))
+        assert f"{note} Press Train to go on." in said
+        assert "Nothing is left" not in said
         for image in (pending, seen):
             session.selection.select(image=image, overlay=Overlay.MAP)
             settle(window)
-    assert "a provisional model" in texts(window)
+    assert "% (provisional)" in texts(window)
     assert session.model is None
     assert not any(window.commands[key].isEnabled() for key in ("save_model", "patterns", "bags"))
     window.prototypes.player.export_gif()

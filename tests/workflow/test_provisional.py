@@ -3,7 +3,6 @@ from collections import Counter
 
 import joblib
 import numpy as np
-import pytest
 import tifffile
 
 from milviewer import Progress
@@ -70,14 +69,14 @@ def test_without_classes_there_are_clusters_and_with_one_a_model(small_demo, lon
     assert (described(model), model.model.classes) == (list(names[-4:]), ("good", "unusual"))
 
 
-@pytest.mark.parametrize("brightest", [0, 15])
-def test_the_scale_of_brightness_is_the_whole_sets(long_wait, tmp_path, brightest):
+def test_the_scale_of_brightness_is_the_whole_sets(long_wait, tmp_path):
     random = np.random.default_rng(0)
     for n in range(16):
         (folder := tmp_path / "cells" / "ab"[n % 2]).mkdir(parents=True, exist_ok=True)
-        top = 60_000 if n == brightest else 1000
+        top = 60_000 if n == 0 else 1000
         tifffile.imwrite(folder / f"{n}.tif", random.integers(top, size=(32, 32), dtype=np.uint16))
     pipeline = opened(tmp_path / "cells", brightness="bits")
     early = pipeline.provisional(Progress())
+    assert early.is_pending(0), "the brightest picture is not among the first"
     assert early.extraction.reading == pipeline.prepared(Progress()).extraction.reading
     assert Counter(long_wait.values()) == {1: 16}

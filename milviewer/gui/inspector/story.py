@@ -59,7 +59,8 @@ class StoryView(QWidget):
     def tell(self, found: Inspection, why: Explanation, question: Question) -> None:
         own = self._own_class(found)
         whole = " for its case" if why.case and len(why.case.names) > 1 else ""
-        self.answer.setText(f"{why.label} {percent(why.confidence)}{whole}")
+        early = " (provisional)" if (by := found.target.explainer) and by.is_provisional else ""
+        self.answer.setText(f"{why.label} {percent(why.confidence)}{whole}{early}")
         self.judgement.setVisible(own is not None)
         agrees = why.model.answer_for(own) == why.label
         self.judgement.setText("Agrees with its label" if agrees else f"But it is labelled {own}")

@@ -48,7 +48,7 @@ class Profiles:
             holding / counts,
             others,
             ignored,
-            np.flatnonzero(left == 0),
+            np.setdiff1d(study.extraction.described, np.flatnonzero(left)),
         )
 
     def main_class(self, cluster: int) -> int | None:
