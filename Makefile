@@ -15,7 +15,7 @@ run: system $(VENV)/.run
 	else \
 		echo "There is no display, so the demo is evaluated here, and each page saved as a picture."; \
 		$(BIN)/milviewer demo build/demo >/dev/null && \
-		$(BIN)/milviewer evaluate build/demo --features classic --set clusters=40 && \
+		$(BIN)/milviewer evaluate build/demo --features classic && \
 		$(BIN)/python -m assets.make_pictures --pages-only build/pages; \
 	fi
 

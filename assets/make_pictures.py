@@ -10,11 +10,11 @@ from PySide6.QtCore import QSettings, qInstallMessageHandler
 from milviewer.gui.app.launch import application
 from milviewer.gui.app.window import Window
 from milviewer.gui.state.selection import Overlay
-from milviewer.learning.inspection.ranking import distinct_patterns
+from milviewer.learning.inspection.ranking import distinct_patterns, telling_prototypes
 from tests.gui.person import answering, choose, drop, go_to, settle
 
 SIZE = (1440, 860)
-REPLAY_MOMENT = 2
+REPLAY_MOMENT = 3
 
 
 def main() -> None:
@@ -60,12 +60,9 @@ def tour(window: Window, folder: Path, animate: bool) -> None:
     session.selection.select_row(row, pattern=pattern, overlay=Overlay.EVIDENCE)
     save("Patterns")
 
-    # Of the prototypes in the best patterns, the one that took longest to settle.
-    best = [m for c in range(len(study.model.classes)) for m in distinct_patterns(learner, c)[:5]]
-    members = [int(p) for m in best for p in learner.patterns.prototypes_of(int(m))]
-    longest = max(members, key=lambda prototype: learner.prototypes.iterations[prototype])
+    telling = int(telling_prototypes(learner, 0)[0])
     session.selection.select_row(
-        int(study.examples[longest, 0]), prototype=longest, overlay=Overlay.MATCHES
+        int(study.examples[telling, 0]), prototype=telling, overlay=Overlay.MATCHES
     )
     go_to(window, "Prototypes")
     window.prototypes.player.transport.seek(REPLAY_MOMENT)

@@ -68,13 +68,13 @@ def shrink_demo(monkeypatch):
 
     def shrink(count):
         """Keeps so many pictures of the classes, and one that has none."""
-        plan = writing._plan
+        plan = writing.demo_plan
 
         def shorter(folder):
             files = list(plan(folder).items())
             return dict(files[:count] + files[-1:])
 
-        monkeypatch.setattr(writing, "_plan", shorter)
+        monkeypatch.setattr(writing, "demo_plan", shorter)
 
     return shrink
 

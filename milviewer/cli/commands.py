@@ -70,12 +70,10 @@ def run(line: argparse.Namespace) -> None:
 
 
 def _demo(line: argparse.Namespace, progress: Progress) -> str:
-    from milviewer.workflow.demo.writing import DEMO_SETTINGS, write_demo
+    from milviewer.workflow.demo.writing import write_demo
 
     demo = write_demo(line.folder, abs(line.seed), progress)
-    settings = " ".join(f"--set {key}={value}" for key, value in DEMO_SETTINGS.items())
-    command = f"{command_line(['milviewer', str(demo.images)])} {settings}"
-    return f"Wrote the demo to {demo.images}. Try: {command}"
+    return f"Wrote the demo to {demo.images}. Try: {command_line(['milviewer', str(demo.images)])}"
 
 
 def _check(line: argparse.Namespace, progress: Progress) -> str:

@@ -70,6 +70,17 @@ def test_matches_are_outlined_in_the_colours_of_the_frames(image_window):
         assert np.abs(pixels - colour).max(axis=2).min() < 25
 
 
+def test_the_matches_of_one_prototype_are_crops_of_their_regions(image_window):
+    page, study = go_to(image_window, "Patterns"), image_window.session.training.study
+    row, pair = choose_pair(page)
+    assert f"Pattern {row + 1} of cat and coffee" in texts(page)
+    QTest.keyClick(page.matches.part, Qt.Key_Down)
+    settle(image_window)
+    best = page.matches.best
+    expected = study.extraction.crop(int(study.examples[pair[0], 0]), best.picture_side)
+    assert np.array_equal(best.tile(0).picture.draw(), expected)
+
+
 def test_one_prototype_can_be_matched_alone_and_replayed(page):
     study, window = page.session.training.study, page.window()
     _, pair = choose_pair(page)

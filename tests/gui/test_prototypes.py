@@ -8,6 +8,7 @@ from PIL import Image
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
+from milviewer.learning.inspection.ranking import distinct_patterns
 from tests.gui.person import (
     answering,
     choose,
@@ -25,7 +26,7 @@ from tests.gui.seeing import (
     overlay_in_sight,
 )
 
-LIST = "Prototypes, the longest runs first"
+LIST = "Prototypes, the most telling first"
 AT_THE_MODELS = "Finished, at the model's own prototype"
 ELSEWHERE = "Finished, at another local minimum"
 
@@ -83,6 +84,7 @@ def test_steps_go_both_ways_and_stop_at_the_start(window, page):
     for _ in range(3):
         choose(window, "step")
     wait_until(lambda: transport.time == 3, 5)
+    assert "bars are x and y: orange is above average, blue below" in texts(page)
     assert "In 2 bags another instance is now nearer" in texts(page)
     strip = control(page, "Matches")
     assert sum(strip.tile(n).title.endswith("new") for n in range(len(strip))) == 2
@@ -178,8 +180,10 @@ def test_zooming_to_the_path_keeps_all_of_it_in_sight(page):
 def test_the_overview_opens_the_curve_that_is_clicked(window, page):
     first = page.player.playback
     objective = first.replay.trace.objective
-    click_row(control(page, LIST), 3)
+    click_row(control(page, LIST), 1)
     settle(window)
+    page.player.curves.setCurrentWidget(page.overview)
+    assert page.overview.viewRange()[1][0] <= 0, "a slight fall must look slight"
     assert page.player.playback.prototype != first.prototype
     on_curve = page.overview.getViewBox().mapViewToScene(QPointF(4, objective[8] / objective[0]))
     click(page.overview.viewport(), page.overview.mapFromScene(on_curve))
@@ -195,7 +199,7 @@ def test_choosing_a_class_lists_and_opens_its_prototypes(window, page):
     QTest.keyClick(control(page, "Class"), Qt.Key_End)
     settle(window)
     listed = control(page, LIST)
-    assert {listed.tile(n).label for n in range(len(listed))} == {"B and C"}
+    assert {listed.tile(n).title for n in range(len(listed))} == {"B", "C"}
     assert page.player.title.text().startswith("B and C: ")
 
 
@@ -210,21 +214,41 @@ def test_a_prototype_or_pattern_chosen_elsewhere_is_replayed(table_window):
     assert page.player.playback.prototype in learner.patterns.prototypes_of(0)
 
 
-def test_on_images_the_longest_runs_lead_and_each_ends_at_its_prototype(image_window):
+def test_the_replay_follows_the_chosen_image_but_not_into_the_normal_class(table_window):
+    session = table_window.session
+    session.document.set_draft(session.document.draft.changed({"normal": "ash"}))
+    session.document.apply_draft()
+    page = go_to(table_window, "Prototypes")
+    assert page.player.playback.label == "birch"
+    for image, label in ((2, "cedar"), (0, "cedar"), (1, "birch")):
+        session.selection.select(image=image)
+        settle(table_window)
+        assert control(page, "Class").currentText() == page.player.playback.label == label
+
+
+def test_on_images_the_best_pattern_leads_and_each_run_ends_at_its_prototype(image_window):
     page, session = go_to(image_window, "Prototypes"), image_window.session
-    listed, prototypes = control(page, LIST), session.model.learner.prototypes
-    lengths = [int(listed.tile(n).detail.split()[0]) for n in range(len(listed))]
-    assert lengths == sorted(prototypes.iterations, reverse=True)
-    for position in (0, 1, len(listed) - 1):
+    listed, learner = control(page, LIST), session.model.learner
+    prototypes, opened = learner.prototypes, page.player.playback.prototype
+    best = learner.patterns.prototypes_of(distinct_patterns(learner, prototypes.classes[opened])[0])
+    gaps = np.square(prototypes.vectors[best] - prototypes.vectors[opened]).sum(axis=1)
+    assert (gaps <= 0.1 * prototypes.radii[best]).any()
+    assert listed.currentIndex().row() == 0
+    for position in (len(listed) - 1, 1, 0):
         click_row(listed, position)
         scrub(page)
         playback = page.player.playback
-        assert playback.replay.steps // 2 == lengths[position]
+        assert playback.replay.steps // 2 == prototypes.iterations[playback.prototype]
         assert np.allclose(
             playback.replay.trace.vectors[-1], prototypes.vectors[playback.prototype]
         )
     assert overlay_in_sight(image_window) == "Matches"
-    strip = control(page, "Matches")
+    first, strip = control(page, "First matches"), control(page, "Matches")
+    pairs = [(first.tile(n), strip.tile(n)) for n in range(len(strip))]
+    assert all(start.hint == end.hint for start, end in pairs), "a column is one picture"
+    differing = [start.picture.key != end.picture.key for start, end in pairs]
+    assert differing == sorted(differing, reverse=True)
+    assert sum(differing) == (playback.replay.matches(0) != playback.replay.trace.matches[-1]).sum()
     click_row(strip, len(strip) - 1)
     name = f"{playback.label}/{inspected(image_window)}"
     assert strip.tile(len(strip) - 1).hint == f"The match in {name}"
@@ -240,7 +264,8 @@ def test_a_new_theme_keeps_the_moment_and_a_new_model_starts_afresh(window, page
     session.document.apply_draft()
     settle(window)
     playback = page.player.playback
-    assert len(control(page, LIST)) == len(session.model.learner.prototypes) < 6
+    assert len(control(page, LIST)) <= 2
+    assert len(session.model.learner.prototypes) < 6
     vector = session.model.learner.prototypes.vectors[playback.prototype]
     assert np.allclose(playback.replay.trace.vectors[-1], vector)
 

@@ -1,21 +1,20 @@
 import shutil
-from collections import Counter
 
 import numpy as np
 import pytest
 
-from milviewer.core.bags import Bags
+from benchmarks.demo import on_things
 from milviewer.core.errors import Cancelled, MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.data.images.loading import read_reduced
 from milviewer.learning.inspection.ranking import distinct_patterns
-from milviewer.learning.settings import LearningSettings
-from milviewer.learning.training import fit_model
 from milviewer.vision.copies.search import near_copies
 from milviewer.vision.copies.signatures import Signatures, signature
 from milviewer.vision.regions.extractor import make_extractor
 from milviewer.vision.regions.settings import RegionSettings
-from milviewer.workflow.demo.writing import DEMO_SETTINGS, write_demo
+from milviewer.workflow.demo import writing
+from milviewer.workflow.demo.writing import write_demo
+from milviewer.workflow.runs import open_pipeline
 
 CLASSES = ["cat and coffee", "coffee and coins", "coins and horse", "horse and cat"]
 
@@ -26,17 +25,9 @@ def copy(demo, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def labelled(demo):
-    extractor = make_extractor(RegionSettings("classic"))
-    paths = sorted(demo.glob("* and */*.jpg"))
-    pictures = (read_reduced(path, extractor.read_side).pixels for path in paths)
-    bags = Bags.of(extractor.extract(pixels).vectors for pixels in pictures)
-    return bags, np.array([CLASSES.index(path.parent.name) for path in paths])
-
-
-@pytest.fixture(scope="module")
-def model(labelled):
-    return fit_model(*labelled, LearningSettings(DEMO_SETTINGS["clusters"]))
+def study(demo):
+    """As the window opens it."""
+    return open_pipeline(demo, settings={"features": "classic"}).completed(Progress())
 
 
 def test_there_are_four_classes_and_some_pictures_kept_aside(demo):
@@ -44,32 +35,34 @@ def test_there_are_four_classes_and_some_pictures_kept_aside(demo):
     assert counts == dict.fromkeys(CLASSES, 50) | {"unlabelled": 12}
 
 
-def test_it_is_learnt_well_but_leaves_a_few_mistakes(labelled):
-    bags, labels = labelled
-    right = []
-    for test in (np.arange(len(bags)) % 5 == fold for fold in range(5)):
-        model = fit_model(
-            bags.take(~test), labels[~test], LearningSettings(DEMO_SETTINGS["clusters"])
-        )
-        right.extend(model.predict(bags.take(test)).scores.argmax(axis=1) == labels[test])
-    assert 0.9 <= np.mean(right) <= 0.98
+def test_it_is_learnt_well_but_leaves_a_few_mistakes(study):
+    confusion = study.evaluation.confusion
+    assert 0.9 <= confusion.trace() / confusion.sum() <= 0.98
 
 
-def test_some_prototypes_take_three_iterations_or_more(model):
-    assert model.prototypes.iterations.max() >= 3
+def test_some_prototypes_take_three_iterations_or_more(study):
+    assert study.model.learner.prototypes.iterations.max() >= 3
+
+
+def test_the_first_patterns_the_replay_and_the_evidence_lie_on_the_things(study):
+    found = on_things(study, 0, study.training[::3])
+    assert found.patterns.mean() > 0.85
+    assert found.patterns.min() > 0.4
+    assert found.replays.min() > 0.75
+    assert found.evidence > 0.65
+    assert found.strongest > 0.8
 
 
 @pytest.mark.parametrize("label", range(len(CLASSES)))
-def test_the_top_pattern_of_a_class_is_its_pair_of_things(labelled, model, label):
-    bags, labels = labelled
-    clusters = model.clustering.assign(bags.instances)
-    prototypes = model.patterns.prototypes_of(distinct_patterns(model, label)[0])
+def test_the_top_pattern_of_a_class_is_its_pair_of_things(study, label):
+    learner, labels = study.model.learner, study.labelling.labels[study.training]
+    prototypes = learner.patterns.prototypes_of(distinct_patterns(learner, label)[0])
+    distances = learner.match(study.extraction.bags.take(study.training), prototypes).distances
     things = set()
-    for cluster in model.prototypes.clusters[prototypes]:
-        # A cluster shows the thing whose two classes hold most of its regions.
-        names = [CLASSES[owner] for owner in labels[bags.owners[clusters == cluster]]]
-        ((thing, count),) = Counter(t for name in names for t in name.split(" and ")).most_common(1)
-        things.add(thing if count > 0.7 * len(names) else "ground")
+    for column in distances.T:
+        # A prototype shows the thing that the two classes nearest to it share.
+        nearest = np.argsort([np.median(column[labels == own]) for own in range(len(CLASSES))])[:2]
+        things |= set.intersection(*(set(CLASSES[own].split(" and ")) for own in nearest))
     assert things == set(CLASSES[label].split(" and "))
 
 
@@ -93,11 +86,16 @@ def test_writing_again_restores_what_is_missing_and_touches_nothing_else(copy):
     assert (copy / "notes.txt").read_text() == "mine"
 
 
-def test_another_seed_replaces_an_earlier_demo(tmp_path, shrink_demo):
+@pytest.mark.parametrize("change", ["seed", "version"])
+def test_an_earlier_demo_is_replaced(tmp_path, shrink_demo, monkeypatch, change):
     shrink_demo(4)
-    write_demo(tmp_path)
+    with monkeypatch.context() as earlier:
+        if change == "version":
+            earlier.setattr(writing, "_VERSION", 4)
+            earlier.setattr("milviewer.workflow.demo.scenes._WIDTHS", (0.3, 0.3))
+        write_demo(tmp_path, seed=int(change == "seed"))
     before = {path: path.read_bytes() for path in tmp_path.glob("*/*.jpg")}
-    write_demo(tmp_path, seed=1)
+    write_demo(tmp_path)
     assert len(before) == 5
     assert all(path.read_bytes() != content for path, content in before.items())
 

@@ -3,7 +3,7 @@ import pytest
 
 from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
-from milviewer.learning.inspection.overview import longest_first
+from milviewer.learning.inspection.ranking import telling_prototypes
 from milviewer.learning.inspection.replay import Replay
 from milviewer.learning.inspection.tracing import prototype_problem
 from milviewer.workflow.demo.teaching import teaching_study
@@ -18,7 +18,8 @@ def study():
 @pytest.fixture(scope="module")
 def replay(study):
     learner = study.model.learner
-    return Replay.of(prototype_problem(learner, *study.training_bags(), longest_first(learner)[0]))
+    first = telling_prototypes(learner, 0)[0]
+    return Replay.of(prototype_problem(learner, *study.training_bags(), first))
 
 
 def test_the_first_replay_takes_five_iterations(replay):

@@ -341,8 +341,9 @@ def _state(pipeline: Pipeline | None) -> _State | None:
 
 
 def _demo_study(settings: Mapping[str, object], progress: Progress) -> Study:
-    from milviewer.workflow.demo.writing import DEMO_SETTINGS, write_demo
+    from milviewer.workflow.demo.writing import write_demo
 
     demo = write_demo(cache_folder() / "demo", progress=progress)
-    chosen = Settings().changed({**DEMO_SETTINGS, **settings})
+    # Classic features need no download, so the demo opens at once and offline.
+    chosen = Settings().changed({"features": "classic", **settings})
     return Study.open(Source(demo.images), chosen, progress)

@@ -1,4 +1,4 @@
-"""All of a model's runs of Algorithm 1 together: their order, and their objectives' curves."""
+"""All of a model's runs of Algorithm 1 together: their objectives' curves."""
 
 from dataclasses import dataclass
 
@@ -26,14 +26,6 @@ def objective_curves(model: PatternModel, bags: Bags, labels: Ints) -> list[Floa
         ):
             curves[prototype] = curve[taken]
     return curves
-
-
-def longest_first(model: PatternModel) -> Ints:
-    """The prototypes, the longest runs first. Among equals, those of weighty patterns lead."""
-    members, count = model.patterns.members, len(model.prototypes)
-    patterns, places = np.nonzero(members >= 0)
-    weights = np.bincount(members[patterns, places], model.pattern_weights[patterns], count)
-    return np.lexsort((weights, model.prototypes.iterations))[::-1]
 
 
 @dataclass(frozen=True, eq=False)

@@ -122,10 +122,11 @@ class Replay:
         return np.repeat(np.arange(len(self.problem.bags)), np.diff(self.problem.offsets))
 
     @cached_property
-    def liveliest_bags(self) -> Ints:
-        """The bags, those whose match changes most often first, and then those with most choice."""
-        changes = np.count_nonzero(np.diff(self.trace.matches, axis=0), axis=0)
-        return np.lexsort((-np.diff(self.problem.offsets), -changes))
+    def most_improved(self) -> Ints:
+        """The bags whose match changes, from far off to near the run's end, and then the rest."""
+        first, last = ends = self.trace.matches[[0, -1]]
+        before, after = np.square(self.problem.points[ends] - self.trace.vectors[-1]).sum(axis=2)
+        return np.lexsort((after**2 / np.maximum(before, 1e-12), first == last))
 
     def matches(self, step: int) -> Ints:
         """Each bag's match after a step. The start has those that it is about to make."""

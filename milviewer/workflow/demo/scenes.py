@@ -1,25 +1,37 @@
-"""The demo's pictures: things laid on a textured ground.
+"""The demo's pictures: round stickers of things, laid on a textured ground.
 
 All material comes inside scikit-image's wheel, and is CC0 or has no known copyright.
 """
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image, ImageChops, ImageDraw, ImageEnhance, ImageFilter, ImageOps
+from PIL import Image, ImageChops, ImageEnhance, ImageFilter, ImageOps
 from skimage import data
 
-SIDE = 384
-_CUT_OUT_WIDTH = 208
-_MARGIN = 6
-# From the middle, in shares of the side. Only a stray may lie partly outside the picture.
-_STRAY_DISTANCES = (0.43, 0.52)
-_SMOOTH = Image.Resampling.BICUBIC
-_Box = tuple[int, int, int, int]
+from milviewer.core.arrays import Pixels
 
-# The share of the picture's side that each thing spans.
-_WIDTHS = {"cat": 0.42, "coffee": 0.47, "coins": 0.44, "horse": 0.53}
+SIDE = 384
+_FACE = 176
+_RIM = 16
+_RIM_COLOURS = ("#ffffff", "#ffd94f", "#ffa982", "#8fd0ff", "#ff9fd6", "#b5e878")
+"""Whatever touches a thing takes on its colour and outline, and so tells the class too.
+
+A rim keeps the ground away from it, and a colour drawn at random drowns what the rim takes on.
+"""
+_STICKER = _FACE + 2 * _RIM
+_WIDTHS = (0.44, 0.55)
+"""The least and greatest share of the picture's side that a sticker spans."""
+_MARGIN = 6
+_THINGS = ("cat", "coffee", "coins", "horse")
+# In this share of the pictures a third thing reaches in.
+_STRAY_SHARE = 0.25
+# From the middle, in shares of the side. Only a stray may lie partly outside the picture.
+_STRAY_DISTANCES = (0.52, 0.62)
+_SMOOTH = Image.Resampling.BICUBIC
+
 # Centre and radius of the clearest coins in their photo.
 _COINS = (
     (334, 43, 27),
@@ -39,123 +51,131 @@ _TINTS = (
     ("#55a5a0", "#e0f6f0"),
 )
 _SHADOW = (30, 28, 48)
+_BAIZE = "#0f5c3a"
+
+
+@dataclass(frozen=True)
+class Scene:
+    picture: Image.Image
+    mask: Image.Image
+    """White on the things, without their rims. Explanations are scored against it."""
 
 
 class Studio:
-    """Holds the cut-out things and the grounds, and composes pictures from them."""
+    """Holds the things and the grounds, and composes pictures from them."""
 
     def __init__(self) -> None:
-        self._cut_outs = {"cat": _cat(), "coffee": _coffee(), "horse": _horse()}
+        self._faces = {"cat": _cat(), "coffee": _coffee(), "horse": _horse()}
         self._coins = [_coin(*place) for place in _COINS]
         self._textures = [
             ImageOps.autocontrast(Image.fromarray(texture), cutoff=0.5)
             for texture in (data.grass(), data.gravel(), data.brick())
         ]
 
-    def picture(
-        self, things: Sequence[str], stray: str | None, random: np.random.Generator
-    ) -> Image.Image:
+    def scene(self, things: Sequence[str], seed: int, number: int) -> Scene:
         """Two things side by side, and perhaps a stray one that reaches in from a corner."""
-        scene = self._view_of_ground(random)
+        random = np.random.default_rng([seed, number])
+        others = [thing for thing in _THINGS if thing not in things]
+        stray = others[random.integers(len(others))] if random.random() < _STRAY_SHARE else None
+        # The classes take turns. Each gets the same grounds, so that none goes with one by chance.
+        style = np.random.default_rng([seed, (number - 1) // len(_THINGS), 1])
+        scene = Scene(self._view_of_ground(style, random), Image.new("L", (SIDE, SIDE)))
         corner = random.integers(4) * math.pi / 2 + math.pi / 4
         if stray is not None:
             self._lay(scene, stray, corner + math.pi / 2, random.uniform(*_STRAY_DISTANCES), random)
-        angle = corner + random.uniform(-0.78, 0.78) * (1 if stray is None else 0.2)
+        angle = corner + random.uniform(-0.78, 0.78) * (1 if stray is None else 0.35)
         for turn, thing in enumerate(things):
-            direction = angle + turn * math.pi + random.uniform(-0.15, 0.15)
-            self._lay(scene, thing, direction, random.uniform(0.23, 0.29), random)
+            direction = angle + turn * math.pi + random.uniform(-0.25, 0.25)
+            self._lay(scene, thing, direction, random.uniform(0.24, 0.34), random)
         return scene
 
-    def _view_of_ground(self, random: np.random.Generator) -> Image.Image:
-        texture = self._textures[random.integers(len(self._textures))]
+    def _view_of_ground(
+        self, style: np.random.Generator, random: np.random.Generator
+    ) -> Image.Image:
+        """``style`` draws what the ground is like, and ``random`` which piece of it is seen."""
+        texture = self._textures[style.integers(len(self._textures))]
         texture = texture.rotate(random.uniform(-7, 7), Image.Resampling.BILINEAR)
-        side = int(random.integers(220, 420))
+        side = int(style.integers(220, 360))
         left, top = random.integers(30, texture.width - 30 - side, size=2).tolist()
         view = texture.resize((SIDE, SIDE), _SMOOTH, (left, top, left + side, top + side))
-        view = view.transpose(Image.Transpose(int(random.integers(7))))
-        view = ImageEnhance.Contrast(view).enhance(random.uniform(0.45, 1.05))
-        return ImageOps.colorize(view, *_TINTS[random.integers(len(_TINTS))])
+        view = view.transpose(Image.Transpose(int(style.integers(7))))
+        view = ImageEnhance.Contrast(view).enhance(style.uniform(0.8, 1.2))
+        return ImageOps.colorize(view, *_TINTS[style.integers(len(_TINTS))])
 
     def _lay(
         self,
-        scene: Image.Image,
+        scene: Scene,
         thing: str,
         direction: float,
         distance: float,
         random: np.random.Generator,
     ) -> None:
-        cut_out = self._pile(random) if thing == "coins" else self._cut_outs[thing]
+        face = self._pile(random) if thing == "coins" else self._faces[thing]
         if random.random() < 0.5:
-            cut_out = ImageOps.mirror(cut_out)
-        cut_out = ImageOps.expand(cut_out, 16).rotate(random.uniform(-24, 24), _SMOOTH, expand=True)
-        scale = SIDE * _WIDTHS[thing] * random.uniform(0.88, 1.05) / _CUT_OUT_WIDTH
-        cut_out = ImageOps.scale(cut_out, scale)
-        size = np.array(cut_out.size)
+            face = ImageOps.mirror(face)
+        width = round(SIDE * random.uniform(*_WIDTHS))
+        rim = round(width * _RIM / _STICKER)
+        inner = width - 2 * rim
+        face = face.rotate(random.uniform(-40, 40), _SMOOTH).resize((inner, inner), _SMOOTH)
         corner = SIDE * (0.5 + distance * np.array([math.cos(direction), math.sin(direction)]))
-        corner -= size / 2
+        corner -= width / 2
         if distance < _STRAY_DISTANCES[0]:
-            first, last = np.reshape(cut_out.getbbox() or (), (2, 2))
-            corner = corner.clip(_MARGIN - first, SIDE - _MARGIN - last)
+            corner = corner.clip(_MARGIN, SIDE - _MARGIN - width)
         left, top = corner.round().astype(int).tolist()
-        scene.paste(_SHADOW, (left + 4, top + 6), _shadow(cut_out, 5, 0.5))
-        scene.paste(cut_out, (left, top), cut_out)
+        shadow = _shadow(ImageOps.expand(_disc(width), 16), 5, 0.5)
+        scene.picture.paste(_SHADOW, (left - 12, top - 10), shadow)
+        colour = _RIM_COLOURS[random.integers(len(_RIM_COLOURS))]
+        scene.picture.paste(colour, (left, top), _disc(width))
+        scene.picture.paste(face, (left + rim, top + rim), _disc(inner))
+        scene.mask.paste(0, (left, top), _disc(width))
+        scene.mask.paste(255, (left + rim, top + rim), _disc(inner))
 
     def _pile(self, random: np.random.Generator) -> Image.Image:
-        pile = Image.new("RGBA", (_CUT_OUT_WIDTH,) * 2)
+        pile = Image.new("RGB", (_STICKER, _STICKER), _BAIZE)
         for number, spot in zip(random.permutation(len(self._coins)), _SPILL, strict=True):
             coin = self._coins[number].rotate(random.uniform(0, 360), _SMOOTH)
             left, top = (random.integers(-5, 6, size=2) + spot).tolist()
-            shade = Image.new("RGBA", coin.size, (70, 40, 0))
-            shade.putalpha(_shadow(coin, 3, 0.95))
-            pile.alpha_composite(shade, (left + 1, top + 3))
-            pile.alpha_composite(coin, (left, top))
+            pile.paste((40, 30, 0), (left + 1, top + 3), _shadow(coin.getchannel("A"), 3, 0.95))
+            pile.paste(coin, (left, top), coin)
         return pile
 
 
 def _cat() -> Image.Image:
-    face = Image.fromarray(data.chelsea()).crop((90, 0, 390, 300))
-    face = ImageEnhance.Contrast(face).enhance(1.2)
-    badge = Image.new("RGB", (324, 324), "white")
-    badge.paste(face, (12, 12), _ovals(face.size, (0, 0, 300, 300)))
-    return _cut_out(badge, _ovals(badge.size, (0, 0, 324, 324)))
+    return ImageEnhance.Contrast(_face(data.chelsea(), (90, 0, 390, 300))).enhance(1.2)
 
 
 def _coffee() -> Image.Image:
-    photo = Image.fromarray(data.coffee())
-    return _cut_out(photo, _ovals(photo.size, (78, 70, 478, 388), (172, 17, 409, 206)))
+    return _face(data.coffee(), (95, 5, 485, 395))
 
 
 def _horse() -> Image.Image:
-    """A horse made of night sky."""
+    """A pale horse in the night sky."""
+    stars = _face(data.hubble_deep_field(), (100, 50, 700, 650))
+    sky = ImageChops.screen(stars, Image.new("RGB", stars.size, "#101c5c"))
     outline = Image.fromarray(~data.horse()).convert("L").filter(ImageFilter.MaxFilter(5))
-    stars = Image.fromarray(data.hubble_deep_field()).resize(
-        outline.size, _SMOOTH, (100, 50, 700, 542)
-    )
-    return _cut_out(ImageChops.screen(stars, Image.new("RGB", stars.size, "#101c5c")), outline)
+    outline = ImageOps.scale(outline, 0.8 * _FACE / outline.width, Image.Resampling.LANCZOS)
+    sky.paste("#9fd8ff", ((_FACE - outline.width) // 2, (_FACE - outline.height) // 2), outline)
+    return sky
 
 
 def _coin(x: int, y: int, radius: int) -> Image.Image:
     face = Image.fromarray(data.coins()).crop((x - radius, y - radius, x + radius, y + radius))
     face = ImageOps.autocontrast(face.resize((78, 78), Image.Resampling.LANCZOS), cutoff=1)
     coin = ImageOps.colorize(face, "#5e3800", "#fff0a0", mid="#dba318", midpoint=140)
-    coin.putalpha(_ovals(coin.size, (0, 0, *coin.size)))
+    coin.putalpha(_disc(coin.width))
     return ImageOps.expand(coin, 6)
 
 
-def _cut_out(photo: Image.Image, mask: Image.Image) -> Image.Image:
-    photo.putalpha(mask)
-    thing = photo.crop(mask.getbbox())
-    return ImageOps.scale(thing, _CUT_OUT_WIDTH / thing.width, Image.Resampling.LANCZOS)
+def _face(photo: Pixels, box: tuple[int, int, int, int]) -> Image.Image:
+    return Image.fromarray(photo).resize((_FACE, _FACE), Image.Resampling.LANCZOS, box)
 
 
-def _ovals(size: tuple[int, int], *boxes: _Box) -> Image.Image:
-    """A mask with smooth edges, drawn large and then reduced."""
-    mask = Image.new("L", (4 * size[0], 4 * size[1]))
-    for box in boxes:
-        ImageDraw.Draw(mask).ellipse([4 * edge for edge in box], 255)
-    return mask.reduce(4)
+def _disc(width: int) -> Image.Image:
+    """A round mask with a smooth edge."""
+    across = np.arange(width, dtype=np.float32) - (width - 1) / 2
+    depth = width / 2 - np.hypot(across[:, None], across)
+    return Image.fromarray((255 * depth.clip(0, 1)).astype(np.uint8))
 
 
-def _shadow(thing: Image.Image, softness: int, depth: float) -> Image.Image:
-    blurred = thing.getchannel("A").filter(ImageFilter.GaussianBlur(softness))
-    return ImageEnhance.Brightness(blurred).enhance(depth)
+def _shadow(mask: Image.Image, softness: int, depth: float) -> Image.Image:
+    return ImageEnhance.Brightness(mask.filter(ImageFilter.GaussianBlur(softness))).enhance(depth)

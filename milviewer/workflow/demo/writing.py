@@ -4,7 +4,6 @@ import io
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import xxhash
 
 from milviewer.core.cores import in_parallel
@@ -14,14 +13,10 @@ from milviewer.core.progress import Progress
 
 PAIRS = (("cat", "coffee"), ("coffee", "coins"), ("coins", "horse"), ("horse", "cat"))
 UNSEEN = "unlabelled"
-DEMO_SETTINGS = {"features": "classic", "clusters": 40}
-"""With few clusters a thing stays in one piece, so the patterns are easy to read."""
 
-_VERSION = 4
+_VERSION = 5
 _IN_A_CLASS = 50
 _KEPT_ASIDE = 12
-# In this share of the pictures a third thing reaches in.
-_STRAY_SHARE = 0.3
 _MISFILED = (58, 87, 116, 137, 162, 191)
 """These pictures show the next class's things, so even a perfect model has mistakes to explore."""
 # Lists each file that we wrote by its content, so that nobody else's is ever replaced.
@@ -40,7 +35,7 @@ def write_demo(folder: Path, seed: int = 0, progress: Progress | None = None) ->
     """Write the demo into a new or empty folder. Over an earlier demo, write only what differs."""
     progress = progress or Progress()
     folder = Path(folder)
-    plan = _plan(folder)
+    plan = demo_plan(folder)
     edition = f"{_VERSION}-{seed}"
     try:
         written = _record_of(folder)
@@ -67,7 +62,7 @@ def write_demo(folder: Path, seed: int = 0, progress: Progress | None = None) ->
     return Demo(folder, folder / UNSEEN)
 
 
-def _plan(folder: Path) -> dict[Path, tuple[str, str]]:
+def demo_plan(folder: Path) -> dict[Path, tuple[str, str]]:
     """Each file, and the pair of things in it."""
     places = [(" and ".join(pair), pair) for _ in range(_IN_A_CLASS) for pair in PAIRS]
     for number in _MISFILED:
@@ -95,11 +90,8 @@ def _draw(
     progress.start("Drawing the demo", len(wanted))
 
     def draw(path: Path) -> bytes:
-        random = np.random.default_rng([seed, int(path.stem)])
-        others = [thing for thing, _ in PAIRS if thing not in plan[path]]
-        stray = others[random.integers(len(others))] if random.random() < _STRAY_SHARE else None
-        encoded = io.BytesIO()
-        studio.picture(plan[path], stray, random).save(encoded, "JPEG", quality=90, subsampling=0)
+        picture, encoded = studio.scene(plan[path], seed, int(path.stem)).picture, io.BytesIO()
+        picture.save(encoded, "JPEG", quality=90, subsampling=0)
         progress.advance()
         return encoded.getvalue()
 

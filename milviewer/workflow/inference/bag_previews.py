@@ -1,5 +1,7 @@
 """Pictures of the bags and instances of a table, which has none of its own."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from milviewer.core.arrays import Floats, Pixels
@@ -26,6 +28,12 @@ def instance_pixels(instance: Floats, among: Bags, side: int) -> Pixels:
     return np.where(filled[..., None], _coloured(np.where(values < 0, -1.0, 1.0)), _MIDDLE).astype(
         np.uint8
     )
+
+
+def bars_key(features: Sequence[str]) -> str:
+    """How to read `instance_pixels`."""
+    bars = " and ".join(features) if 0 < len(features) <= 2 else "its features"
+    return f"An instance's bars are {bars}: orange is above average, blue below."
 
 
 def _deviations(values: Floats, among: Bags) -> Floats:

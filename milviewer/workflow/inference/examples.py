@@ -101,6 +101,18 @@ def prototype_examples(
     return rows
 
 
+def varied_examples(study: Trained, listed: Ints, shown: int) -> Ints:
+    """The study's examples, with each listed prototype's first ``shown`` unlike earlier ones'.
+
+    Prototypes that end in one place have the same nearest regions, and would look like one.
+    """
+    examples, used = study.examples.copy(), set[int]()
+    for prototype in dict.fromkeys(listed.tolist()):
+        examples[prototype] = rows = sorted(examples[prototype].tolist(), key=used.__contains__)
+        used.update(rows[:shown])
+    return examples
+
+
 def with_example_crops(study: Trained, progress: Progress, workers: Workers = ALL_CORES) -> Model:
     """The study's model, with a crop of a training picture for each prototype."""
     rows, which = np.unique(study.examples[:, 0], return_inverse=True)

@@ -181,5 +181,5 @@ def _pattern_distances(
     """(images,): the distance to these prototypes, and whether all of them are found."""
     if not prototypes or not isinstance(study, Trained):
         return np.zeros(len(study.dataset)), np.zeros(len(study.dataset), bool)
-    distances, found = match_images(study, prototypes, progress)
+    distances, found, _ = match_images(study, prototypes, progress)
     return distances, np.asarray(found.all(axis=1))

@@ -19,16 +19,17 @@ _MATRIX_IMAGES = 2000
 @single_threaded_blas()
 def match_images(
     study: Trained, prototypes: Sequence[int], progress: Progress
-) -> tuple[Floats, Bools]:
-    """Each image's mean distance to the prototypes, and which of them are found in it."""
+) -> tuple[Floats, Bools, Ints]:
+    """Each image's mean distance to the prototypes, which are found in it, and in which rows."""
     count, images = len(study.dataset), study.extraction.described
     distances, found = np.full(count, np.inf), np.zeros((count, len(prototypes)), bool)
+    rows = np.zeros(found.shape, np.int64)
     for span, bags in study.extraction.bags.take(images).chunks(_ROWS_AT_ONCE):
         progress.check()
         matches = study.model.learner.match(bags, np.array(prototypes))
         distances[images[span]] = matches.distances.mean(axis=1, dtype=np.float64)
-        found[images[span]] = matches.found
-    return distances, found
+        found[images[span]], rows[images[span]] = matches.found, matches.rows
+    return distances, found, rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,8 @@ class Ranking:
     """(images,): the mean over the prototypes. Infinite for an image that is wholly ignored."""
     found: Bools
     """(images, prototypes)"""
+    rows: Ints
+    """(images, prototypes): the nearest regions."""
     inside: Ints
     """The class's images, nearest first."""
     outside: Ints
@@ -54,7 +57,7 @@ class Ranking:
     @classmethod
     def of(cls, study: Trained, prototypes: list[int], progress: Progress) -> "Ranking":
         learner, labelling = study.model.learner, study.labelling
-        distances, found = match_images(study, prototypes, progress)
+        distances, found, rows = match_images(study, prototypes, progress)
         own = labelling.classes.index(
             study.model.classes[learner.prototypes.classes[prototypes[0]]]
         )
@@ -67,7 +70,16 @@ class Ranking:
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         inside = labelling.labels[order] == own
         return cls(
-            study, prototypes, own, distances, found, order[inside], order[~inside], edges, shares
+            study,
+            prototypes,
+            own,
+            distances,
+            found,
+            rows,
+            order[inside],
+            order[~inside],
+            edges,
+            shares,
         )
 
     def between(self, low: float, high: float) -> Ints:

@@ -15,6 +15,7 @@ from milviewer.gui.background.renderers import Picture, crop, match_colour
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.table import Cell, Strip, TableColumn, TableView
 from milviewer.learning.inspection.ranking import distinct_patterns
+from milviewer.workflow.inference.examples import varied_examples
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.pipeline.stages import Trained
 
@@ -26,13 +27,17 @@ class PatternList:
     """None for a model from a file."""
     orders: tuple[Ints, ...]
     """Each class's patterns, best first, without repeating an idea."""
+    examples: Ints | None
+    """(prototypes, any): the study's rows that stand for each."""
 
     @classmethod
     def of(cls, source: Trained | Model, progress: Progress) -> "PatternList":
         model, study = (source.model, source) if isinstance(source, Trained) else (source, None)
         classes = progress.track("Ranking patterns", range(len(model.classes)))
         orders = tuple(distinct_patterns(model.learner, index) for index in classes)
-        return cls(model, study, orders)
+        members = model.learner.patterns.members[np.concatenate(orders)]
+        examples = None if study is None else varied_examples(study, members[members >= 0], 2)
+        return cls(model, study, orders, examples)
 
     @property
     def noun(self) -> str:
@@ -50,6 +55,10 @@ class PatternList:
         order = self.orders[learner.prototypes.classes[prototype]]
         return int(order[(learner.patterns.members[order] == prototype).any(axis=1).argmax()])
 
+    def title(self, pattern: int) -> str:
+        order = self.orders[self.model.learner.patterns.classes[pattern]]
+        return f"Pattern {np.argmax(order == pattern) + 1} of {self.class_of(pattern)}"
+
     def support(self, pattern: int) -> str:
         patterns = self.model.learner.patterns
         said = f"In {percent(patterns.inside[pattern])} of {self.class_of(pattern)} {self.noun}s"
@@ -57,8 +66,8 @@ class PatternList:
         return f"{said}{'' if self.model.knows_only_normal else others}."
 
     def pictures(self, prototype: int, side: int) -> list[Picture]:
-        if self.study is not None:
-            rows = dict.fromkeys(self.study.examples[prototype].tolist())
+        if self.study is not None and self.examples is not None:
+            rows = dict.fromkeys(self.examples[prototype].tolist())
             return [crop(self.study, row, side) for row in rows]
         if self.model.crops is None:
             return []

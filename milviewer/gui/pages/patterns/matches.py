@@ -9,16 +9,18 @@ from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
 from milviewer.core.arrays import Ints
 from milviewer.gui.app import prompts
-from milviewer.gui.background.renderers import match_colour, thumbnail
+from milviewer.gui.background.renderers import Picture, crop, match_colour, thumbnail
 from milviewer.gui.pages.base import Computed
 from milviewer.gui.pages.patterns.distances import Ranking
 from milviewer.gui.pages.patterns.histogram import Histogram
+from milviewer.gui.pages.patterns.listing import PatternList
 from milviewer.gui.state import corrections
 from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, chooser, column, row, splitter
 from milviewer.gui.widgets.gallery import MOST_TILES, Gallery, Tile
 from milviewer.gui.widgets.text import ElidedLabel, label, unmnemonic
+from milviewer.learning.inspection.ranking import telling_prototypes
 from milviewer.workflow.pipeline.stages import Trained
 
 _LEAST_SIDE = 80
@@ -36,8 +38,8 @@ class Matches(QWidget):
         self.part.activated.connect(self._choose_part)
         self._title = ElidedLabel(role="title")
         self._support = label(role="muted", wrap=True)
-        self.best = Gallery(session, "Best matches", side=_LEAST_SIDE, classes=False)
-        self.others = Gallery(session, "Closest of other classes", side=_LEAST_SIDE, lines=2)
+        self.best = Gallery(session, "Best matches", side=_LEAST_SIDE, lines=0)
+        self.others = Gallery(session, "Closest of other classes", side=_LEAST_SIDE)
         self.best.chosen.connect(partial(self._choose, False))
         self.others.chosen.connect(partial(self._choose, True))
         self.tabs = QTabWidget()
@@ -63,7 +65,7 @@ class Matches(QWidget):
         session.theme.changed.connect(self._draw_histogram)
 
     def show_pattern(
-        self, study: Trained, pattern: int, prototype: int | None, support: str
+        self, study: Trained, listing: PatternList, pattern: int, prototype: int | None
     ) -> None:
         model, self._shown, self._pattern = study.model, study, pattern
         members = model.learner.patterns.prototypes_of(pattern).tolist()
@@ -74,14 +76,13 @@ class Matches(QWidget):
             self.histogram.forget()
             for gallery in (self.best, self.others):
                 gallery.clear("Measuring distances…")
-            self._support.setText(support)
-            self._title.setText(model.pattern_name(pattern))
-            self._title.setVisible(len(members) == 1)
+            self._support.setText(listing.support(pattern))
+            self._title.setText(listing.title(pattern))
             self.part.setVisible(len(members) > 1)
             self.part.clear()
             self.part.addItem(model.pattern_name(pattern))
-            for member in members:
-                self.part.addItem(f"Only {model.prototype_name(member)}", member)
+            for place, member in enumerate(members):
+                self.part.addItem(_swatch(place), f"Only {model.prototype_name(member)}", member)
             self.part.setCurrentIndex(max(0, self.part.findData(prototype)))
         self._mark()
 
@@ -140,14 +141,15 @@ class Matches(QWidget):
 
     def _show_span(self, low: float, high: float) -> None:
         if self._study() and (ranking := self._ranking.value):
-            title = f"{low:.3g} to {high:.3g} from {self._title.text()}"
+            title = f"{low:.3g} to {high:.3g} from {self.part.currentText()}"
             self._session.show_images(title, ranking.between(low, high))
 
     def _replay(self) -> None:
         if study := self._study():
-            moves = study.model.learner.prototypes.iterations
-            longest = max(self._prototypes, key=lambda one: int(moves[one]))
-            self._session.selection.select(pattern=self._pattern, prototype=longest)
+            learner = study.model.learner
+            order = telling_prototypes(learner, int(learner.patterns.classes[self._pattern]))
+            first = int(order[np.isin(order, self._prototypes)][0])
+            self._session.selection.select(pattern=self._pattern, prototype=first)
             self._session.page_requested.emit("Prototypes")
 
     def _ask_name(self) -> None:
@@ -181,12 +183,16 @@ def _tile(ranking: Ranking, images: Ints, named: bool, position: int, side: int)
     label, found = study.labelling.class_of(image), ranking.found[image]
     state = "found" if found.all() else "in part" if found.any() else "not found"
     distance = f"{ranking.distances[image]:.3g}"
+    picture = thumbnail(study, image, side, Overlay.MATCHES, prototypes=ranking.prototypes)
+    stand_in: Picture | None = thumbnail(study, image, side)
+    if len(ranking.prototypes) == 1 and study.kind.has_pictures:
+        # One region is too small to see in a thumbnail. Only a combination needs the whole picture.
+        picture, stand_in = crop(study, int(ranking.rows[image, 0]), side), None
     return Tile(
-        thumbnail(study, image, side, Overlay.MATCHES, prototypes=ranking.prototypes),
+        picture,
         (label or "no class") if named else state,
         label,
-        state,
-        figure=f"#{position + 1}",
+        figure=f"#{position + 1}" if found.all() else state,
         hint=f"{study.dataset.names[image]}\n{label or 'no class'}\ndistance {distance}: {state}",
-        stand_in=thumbnail(study, image, side),
+        stand_in=stand_in,
     )

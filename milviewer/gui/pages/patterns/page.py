@@ -17,10 +17,11 @@ from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, row, splitter
 from milviewer.gui.widgets.table import TableView
 from milviewer.gui.widgets.text import label
+from milviewer.workflow.inference.bag_previews import bars_key
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.pipeline.stages import Trained
 
-_LEAST_SIDE = 54
+_LEAST_SIDE = 80
 _NO_PATTERNS = "This class has no pattern: lower Rarest pattern in Settings, or ignore less."
 _ONE_CLASS = "With one class, patterns only describe it. The score is the distance from normal."
 _UNUSUAL = "What is unusual has no pattern: it is whatever lies far from the normal class."
@@ -76,13 +77,13 @@ class PatternsPage(Page[Trained | Model]):
         self.table.viewport().update()
         self.matches.setVisible(pattern is not None)
         if pattern is not None:
-            self.matches.show_pattern(study, pattern, prototype, listing.support(pattern))
+            self.matches.show_pattern(study, listing, pattern, prototype)
         self._views.setCurrentIndex(self._matrix.isChecked())
         if self._matrix.isChecked():
             self.overview.show_patterns(study, np.concatenate(listing.orders))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.table.set_side(_LEAST_SIDE if self.width() < 1100 else 80)
+        self.table.set_side(_LEAST_SIDE if self.width() < 1100 else 104)
 
     def forget(self) -> None:
         self._listing = self._class = None
@@ -110,6 +111,8 @@ class PatternsPage(Page[Trained | Model]):
         said = f"From {model.title}. Open the {listing.noun}s it learned from to see matches."
         said += " It was saved without crops." if model.crops is None else ""
         notes = [_ONE_CLASS] * model.knows_only_normal + [said] * (listing.study is None)
+        if listing.study is not None and not model.kind.has_pictures:
+            notes.append(bars_key(listing.study.dataset.feature_names))
         self._note.setText(" ".join(notes))
         self._note.setVisible(bool(notes))
         self.refresh()

@@ -66,9 +66,9 @@ class ObjectiveOverview(_SmallPlot):
         self._all.setData(across, apart.ravel(), connect="finite", pen=hairline)
         iterations = shares.shape[1] // 2
         self.tick_whole_numbers(iterations)
-        lowest = min(float(np.nanmin(shares)), 0.95)
-        self.getAxis("left").setTicks([[(at, percent(at)) for at in np.linspace(lowest, 1, 3)]])
-        self.setRange(xRange=(0, iterations), yRange=(lowest, 1), padding=0.07)
+        # From zero, so that a slight fall looks slight.
+        self.getAxis("left").setTicks([[(at, percent(at)) for at in (0, 0.5, 1)]])
+        self.setRange(xRange=(0, iterations), yRange=(0, 1), padding=0.07)
 
     def set_current(self, prototype: int) -> None:
         self._marked = prototype

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QWidget
 from milviewer.core.arrays import Pixels
 from milviewer.core.files import replacing
 from milviewer.core.progress import Progress
-from milviewer.gui.pages.prototypes.matches import MatchStrip
+from milviewer.gui.pages.prototypes.matches import MatchRows
 from milviewer.gui.pages.prototypes.narration import caption, headline
 from milviewer.gui.pages.prototypes.objective import ObjectivePlot
 from milviewer.gui.pages.prototypes.playback import Playback
@@ -27,8 +27,8 @@ from milviewer.gui.widgets.controls import column, panel, row
 from milviewer.gui.widgets.text import ElidedLabel, label
 
 _FONT_PIXELS = 14
-_WIDTH, _HEIGHT = 840, 540
-_CROP, _COLUMNS, _ROWS = 56, 4, 2
+_WIDTH, _HEIGHT = 840, 660
+_CROP, _COLUMNS = 106, 7
 _FRAMES_OF_A_STEP = 18
 _MOST_FRAMES = 360
 _LAST_REST_SECONDS = 3.0
@@ -47,19 +47,16 @@ class Recorder(QWidget):
         self._plane, self._objective = ReplayPlot(session), ObjectivePlot(session)
         self._plane.font_pixels = _FONT_PIXELS
         self._title, self._headline = ElidedLabel(role="heading"), ElidedLabel(role="heading")
-        self._caption, self._matches = label(wrap=True), MatchStrip(session)
+        self._caption, self._matches = label(wrap=True), MatchRows(session)
         self._caption.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._caption.setFixedHeight(3 * _FONT_PIXELS)
+        self._matches.now.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._matches.set_side(_CROP)
-        cell = self._matches.cell_size()
-        self._matches.setFixedSize(_COLUMNS * cell.width() + 2, _ROWS * cell.height())
-        self._matches.setWrapping(True)
-        self._objective.setFixedWidth(self._matches.width())
-        side = column((self._objective, 1), label("Matches", "heading"), self._matches)
-        plots = row((self._plane, 1), side, spacing=16)
-        self._frame = panel(
-            column(self._title, (plots, 1), self._headline, self._caption, margin=14), "page"
+        plots = row((self._plane, 3), (self._objective, 2), spacing=16)
+        parts = column(
+            self._title, self._matches, self._headline, self._caption, (plots, 1), margin=14
         )
+        self._frame = panel(parts, "page")
         self._frame.setStyleSheet(f"QLabel {{ font-size: {_FONT_PIXELS}px }}")
         self._frame.setParent(self)
         self._frame.setFixedSize(_WIDTH, _HEIGHT)
@@ -89,8 +86,7 @@ class Recorder(QWidget):
         self._plane.show_moment(playback, time)
         self._objective.show_moment(playback.replay if playback else None, time)
         self._matches.show_step(playback, step := math.ceil(time))
-        tiles = map(self._matches.tile, range(min(len(self._matches), _COLUMNS * _ROWS)))
-        crops = [self._session.pixmaps.get(tile.picture) for tile in tiles if tile.picture]
+        crops = list(map(self._session.pixmaps.get, self._matches.leading_crops(_COLUMNS)))
         if playback is None or any(crop is None for crop in crops):
             answer.set_result(None)
             return

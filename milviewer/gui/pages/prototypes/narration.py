@@ -42,6 +42,15 @@ def caption(replay: Replay, step: int, kind: InputKind) -> str:
     )
 
 
+def changes(replay: Replay, step: int, kind: InputKind) -> str:
+    """How the matches after a step differ from the first ones."""
+    count = np.count_nonzero(replay.matches(step) != replay.matches(0))
+    when, bags = "At the end" if step == replay.steps else "Now", len(replay.problem.bags)
+    if not count:
+        return f"{when}: the same matches"
+    return f"{when}: another match in {count} of {count_of(bags, kind.bag)}, the most changed first"
+
+
 def _fall(before: float, after: float) -> str:
     if amount(before) != amount(after):
         return f"falls from {amount(before)} to {amount(after)}"

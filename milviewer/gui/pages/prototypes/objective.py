@@ -19,7 +19,7 @@ _HINT = (
 
 class ObjectivePlot(Plot):
     def __init__(self, session: Session) -> None:
-        super().__init__(session, "Objective", "iterations done")
+        super().__init__(session, "Objective", "iterations")
         self._replay: Replay | None = None
         self._time = 0.0
         described(self, "Objective", _HINT)
@@ -66,6 +66,6 @@ class ObjectivePlot(Plot):
         self._done.setData(x, y, pen=self.pen(colours.accent, 2), symbolBrush=colours.accent)
         self._head.setData(x[-1:], y[-1:], brush=colours.text)
         unit = f"<small style='color: {colours.muted}'>total squared distance</small>"
-        title = f"<b>Objective &nbsp;{amount(now) if step else ''}</b><br>{unit}"
+        title = f"<b>Objective &nbsp;{amount(now) if step else ''}</b> &nbsp;{unit}"
         self._title.setText(title, color=colours.text, size=f"{self.fontInfo().pixelSize()}px")
-        self.plotItem.layout.setContentsMargins(1, 2 * self.fontMetrics().height() + 8, 1, 1)
+        self.plotItem.layout.setContentsMargins(1, self.fontMetrics().height() + 8, 1, 1)

@@ -4,7 +4,6 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QTabWidget
 
 from milviewer.core.arrays import Ints
 from milviewer.core.cores import single_threaded_blas
@@ -16,7 +15,8 @@ from milviewer.gui.pages.prototypes.player import Player
 from milviewer.gui.state.selection import Overlay, Selection
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import row
-from milviewer.learning.inspection.overview import ObjectiveCurves, longest_first, objective_curves
+from milviewer.learning.inspection.overview import ObjectiveCurves, objective_curves
+from milviewer.learning.inspection.ranking import telling_prototypes
 from milviewer.learning.model import PatternModel
 from milviewer.workflow.pipeline.stages import Trained
 
@@ -25,7 +25,7 @@ _WIDTH_FOR_A_COLUMN = 560
 
 class PrototypesPage(Page[Trained]):
     title = "Prototypes"
-    sentence = "How each prototype, a class's typical example of one cluster, was found."
+    sentence = "How a prototype was found: it moves until its matches all show one thing."
     awaited = "The prototypes"
 
     def __init__(self, session: Session) -> None:
@@ -36,14 +36,12 @@ class PrototypesPage(Page[Trained]):
         self._curves = Computed(session, self._show_curves)
         self.listing, self.overview = PrototypeList(session), ObjectiveOverview(session)
         self.loss = AttentionLoss(session)
-        self._tabs = QTabWidget()
-        self._tabs.setAccessibleName("Curves of the whole model")
+        self.player = Player(session)
         for plot, name, hint in (
             (self.overview, "All runs", "How Algorithm 1's objective fell for every prototype"),
             (self.loss, "Attention", "Then the model learned where to look, and this loss fell"),
         ):
-            self._tabs.setTabToolTip(self._tabs.addTab(plot, name), hint)
-        self.player = Player(session, self._tabs)
+            self.player.curves.setTabToolTip(self.player.curves.addTab(plot, name), hint)
         self.body.setLayout(row(self.listing, (self.player, 1), spacing=12))
         self.listing.chosen.connect(self._choose)
         self.overview.chosen.connect(self._choose)
@@ -63,7 +61,8 @@ class PrototypesPage(Page[Trained]):
         self._study = key
         self.listing.show_prototypes(key)
         attention = key.model.learner.embedding.attention
-        self._tabs.setTabVisible(1, attention is not None)
+        curves = self.player.curves
+        curves.setTabVisible(curves.indexOf(self.loss), attention is not None)
         if attention is not None:
             self.loss.show_losses(attention)
         self._curves.request(partial(_curves_of, key), key.model.learner)
@@ -73,13 +72,16 @@ class PrototypesPage(Page[Trained]):
 
     def show_selection(self, key: Trained) -> None:
         selection, learner = self.session.selection.current, key.model.learner
-        pointed = (selection.prototype, selection.pattern, selection.cluster)
+        label = _class_in_view(selection, key)
+        pointed = (selection.prototype, selection.pattern, selection.cluster, label)
         if pointed == self._followed:
             return
         self._followed, candidates = pointed, _pointed_to(selection, learner)
+        classes = learner.prototypes.classes[candidates]
+        if label in classes:
+            candidates = candidates[classes == label]
         if self._prototype is None or self._prototype not in candidates:
-            order = longest_first(learner)
-            prototype = self._prototype = int(order[np.isin(order, candidates)][0])
+            prototype = self._prototype = _most_telling(learner, candidates)
             self.listing.set_current(prototype)
             self.overview.set_current(prototype)
             self.player.show_prototype(key, prototype)
@@ -121,6 +123,21 @@ def _pointed_to(selection: Selection, learner: PatternModel) -> Ints:
         return learner.patterns.prototypes_of(selection.pattern)
     of_cluster = np.flatnonzero(learner.prototypes.clusters == selection.cluster)
     return of_cluster if len(of_cluster) else np.arange(len(learner.prototypes))
+
+
+def _class_in_view(selection: Selection, study: Trained) -> int | None:
+    """The selected image's, unless that is the normal class, in which nothing is to be found."""
+    name = None if selection.image is None else study.labelling.class_of(selection.image)
+    classes = study.model.classes
+    return classes.index(name) if name in classes and name != study.model.normal else None
+
+
+def _most_telling(learner: PatternModel, candidates: Ints) -> int:
+    """Of the first class that has any. The normal class comes last."""
+    normal = learner.normal and learner.normal.label
+    classes = np.unique(learner.prototypes.classes[candidates]).tolist()
+    order = telling_prototypes(learner, min(classes, key=lambda label: label == normal))
+    return int(order[np.isin(order, candidates)][0])
 
 
 @single_threaded_blas()

@@ -56,13 +56,6 @@ class Playback:
     def _firsts(self) -> Ints:
         return self.study.cases.firsts(self.study.training)
 
-    def match_title(self, bag: int, changed: bool) -> str:
-        """The caption of the crop of a bag's match."""
-        if self.numbered:
-            return f"{bag + 1}: new" if changed else str(bag + 1)
-        # No file's name fits under so small a crop: it is in the tooltip.
-        return "new" if changed else "" if self.study.kind.has_pictures else self.bag_name(bag)
-
 
 def faded(colour: str, opacity: float) -> QColor:
     made = QColor(colour)

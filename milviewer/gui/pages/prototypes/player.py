@@ -6,21 +6,21 @@ from functools import cached_property, partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from milviewer.core.arrays import Floats
 from milviewer.core.cores import single_threaded_blas
 from milviewer.gui.background.jobs import Latest
 from milviewer.gui.background.saving import may_save_view, start_saving
 from milviewer.gui.pages.prototypes.gif import Recorder
-from milviewer.gui.pages.prototypes.matches import MatchStrip
+from milviewer.gui.pages.prototypes.matches import MatchRows
 from milviewer.gui.pages.prototypes.narration import caption, headline
 from milviewer.gui.pages.prototypes.objective import ObjectivePlot
 from milviewer.gui.pages.prototypes.playback import Playback
 from milviewer.gui.pages.prototypes.replay_view import ReplayView
 from milviewer.gui.pages.prototypes.transport import Transport
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.controls import IconButton, button, column, row
+from milviewer.gui.widgets.controls import IconButton, button, column, described, row
 from milviewer.gui.widgets.dialogs import ask_save_path
 from milviewer.gui.widgets.text import ElidedLabel, label
 from milviewer.learning.inspection.replay import Replay
@@ -28,11 +28,12 @@ from milviewer.learning.inspection.tracing import prototype_problem
 from milviewer.workflow.pipeline.stages import Trained
 
 _ROOMY_HEIGHT = 720
+_CROP_SHARE = 0.16
+"""Of the height: two rows of crops then take about as much of it as the plots."""
 
 
 class Player(QWidget):
-    def __init__(self, session: Session, beside: QWidget) -> None:
-        """``beside`` goes under the objective."""
+    def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self.playback: Playback | None = None
@@ -41,33 +42,34 @@ class Player(QWidget):
         self._previewing = False
         self._next_preview: Floats | None = None
         self.plot, self.objective = ReplayView(session), ObjectivePlot(session)
-        self.transport, self.matches = Transport(), MatchStrip(session)
+        self.transport, self.matches = Transport(), MatchRows(session)
         self.title, self._extent = ElidedLabel(role="title"), ElidedLabel(role="muted")
         self.headline, self.caption = ElidedLabel(role="heading"), label(wrap=True)
         self._prompt = ElidedLabel("Drag the start, or click a dot", "muted")
         self._back = button("Back to the model's start", self.reset, role="link")
         self._back.hide()
-        self._lay_out(beside)
+        self.curves = described(QTabWidget(), "Curves")
+        self.curves.addTab(self.objective, "This run")
+        self._lay_out()
         self.transport.moved.connect(self._draw)
         self.plot.start_moved.connect(self._start_at)
         self.plot.point_picked.connect(self._start_on)
         self.plot.reset_requested.connect(self.reset)
         self.plot.play_requested.connect(self.transport.toggle_playing)
 
-    def _lay_out(self, beside: QWidget) -> None:
+    def _lay_out(self) -> None:
         zoom = IconButton("magnify-scan", "Zoom to the path, or out", self.plot.toggle_close_up)
         export = IconButton("file-gif-box", "Export the replay as a GIF…", self.export_gif)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
         story = row(self.headline, None, self._prompt, self._back)
         story.addStrut(self.fontMetrics().height() + 8)  # As high as the link, shown or not.
-        side = column((self.objective, 1), (beside, 1))
         self.setLayout(
             column(
                 row(self.title, (self._extent, 1), row(zoom, export, spacing=0)),
-                (row((self.plot, 7), (side, 3), spacing=12), 1),
-                self.transport,
-                column(story, self.caption, spacing=0),
                 self.matches,
+                column(story, self.caption, spacing=0),
+                self.transport,
+                (row((self.plot, 6), (self.curves, 5), spacing=12), 1),
                 spacing=4,
             )
         )
@@ -110,7 +112,7 @@ class Player(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         """On a large screen or a projector, the words and crops grow."""
         roomy = self.height() >= _ROOMY_HEIGHT
-        self.matches.set_large(roomy)
+        self.matches.set_side(8 * max(7, round(_CROP_SHARE * self.height() / 8)))
         size = f"font-size: {self.fontInfo().pixelSize() * 5 // 4}px;" if roomy else ""
         for text in (self.headline, self.caption):
             if text.styleSheet() != size:

@@ -42,7 +42,11 @@ class ReplayPlot(PlanePlot):
         old, self.playback, self.time = self.playback, playback, time
         if playback and (old is None or playback.replay.problem is not old.replay.problem):
             replay = playback.replay
-            self.extent = bounds_of(np.vstack([replay.points, replay.own.path, replay.path]), 0.12)
+            # A flattened start often lies far out, where it would run into the key or the note.
+            margin = 0.12 if replay.plane.exact else 0.25
+            self.extent = bounds_of(
+                np.vstack([replay.points, replay.own.path, replay.path]), margin
+            )
             self.show_whole()
         if playback is not old:
             self.redraw()

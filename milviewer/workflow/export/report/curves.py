@@ -22,8 +22,6 @@ class Curves:
     """For each class, SVG points with x and y from 0 to 100; the longest run first."""
     iterations: int
     """At the right edge."""
-    floor: float
-    """The share of the starting objective at the bottom edge."""
 
 
 def class_curves(study: Trained, classes: Sequence[int], progress: Progress) -> Curves:
@@ -38,11 +36,10 @@ def class_curves(study: Trained, classes: Sequence[int], progress: Progress) -> 
         shown[model.classes[index]] = own[:most]
     drawn = [curve for own in shown.values() for curve in own]
     iterations = max(1, max(map(len, drawn), default=0) // 2)
-    floor = min(0.9, float(np.floor(10 * min(map(np.min, drawn), default=0)) / 10))
-    lines = {name: [_points(c, iterations, floor) for c in own] for name, own in shown.items()}
-    return Curves(lines, iterations, floor)
+    lines = {name: [_points(c, iterations) for c in own] for name, own in shown.items()}
+    return Curves(lines, iterations)
 
 
-def _points(curve: Floats, iterations: int, floor: float) -> str:
-    across, down = 50 * np.arange(len(curve)) / iterations, 100 * (1 - curve) / (1 - floor)
+def _points(curve: Floats, iterations: int) -> str:
+    across, down = 50 * np.arange(len(curve)) / iterations, 100 * (1 - curve)
     return " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(across, down, strict=True))
