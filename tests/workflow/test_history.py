@@ -32,7 +32,9 @@ def ran(history=None, wrong=(), *, labels=EACH % 2, folds=EACH // 12, **changes)
         np.where(np.isin(EACH, wrong), 1 - labels, labels),
     )
     used = ~np.isin(EACH.astype(str), edits.excluded)
-    tests = [EACH[(folds == n) & used] for n in np.unique(folds)] * settings.evaluation.repeats
+    tests = [
+        EACH[(folds == n) & used] for n in range(folds.max() + 1)
+    ] * settings.evaluation.repeats
     answers = [
         Fold(np.zeros((len(own), 2)), called[own], {}, None, own)
         for own in map(cases.firsts, tests)
@@ -115,6 +117,13 @@ def test_only_what_is_comparable_is_compared():
         assert other.latest.beside_score() == (0, "was 80.0 %", "in another test")
 
 
+def test_a_reseeded_hold_out_is_another_test_unless_it_is_fixed():
+    held, other = (np.where(n == EACH % 10, -1, 0) for n in (0, 1))
+    before = ran(wrong=range(12), folds=held, holdout=0.9)
+    assert ran(before, folds=other, holdout=0.9, seed=1).latest.obstacle == "folds"
+    assert ran(before, folds=held, holdout=0.9, seed=1).latest.direction() == 1
+
+
 def test_ten_runs_are_kept_each_by_what_changed_and_none_twice():
     history = ran(ran(ran(clusters=128), clusters=64), clusters=64, edits=Edits().ignore(SOIL))
     history = ran(history, clusters=64, edits=Edits().mark([Mark("3", 1, 1, "here")]))
@@ -123,6 +132,9 @@ def test_ten_runs_are_kept_each_by_what_changed_and_none_twice():
         "Ignored soil",
         "Stopped ignoring soil; Made 1 mark",
     ]
+    fewer = Edits().ignore(Kind((), "soil"))
+    trimmed = ran(ran(edits=Edits().ignore(SOIL)), edits=fewer)
+    assert trimmed.runs[-1].change == "Changed the examples of soil"
     renamed = ran(ran(ran(wrong=[3]), [3]), [3], classes=("<b>", "b"))
     assert [run.classes for run in renamed.runs] == [("<b>", "b")]
     for seed in range(9):

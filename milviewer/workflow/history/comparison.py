@@ -10,8 +10,8 @@ from milviewer.core.phrases import count_of, listing, percent
 from milviewer.workflow.history.run import Run
 from milviewer.workflow.history.significance import LEVEL, sign_flip_test
 
-_SAME_FOLDS = 0.8
-"""The share of cases that must have kept their fold. A correction moves only a few."""
+_SAME_FOLDS = 0.7
+"""The share of cases that must have kept their fold. A correction moves a few groups."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +59,18 @@ class Comparison:
         alike = both & (renumbered[before.labels[earlier]] == after.labels[cases])
         alone = (~both).sum() + len(np.setdiff1d(before.trials.images, earlier[both]))
         left_out = {"with another label": (both & ~alike).sum(), "that only one run tested": alone}
+        # A hold-out has one fold, so another split shows only in what was tested at all.
+        known = (earlier >= 0) & before.used[earlier]
+        # A new seed deals anew, however many cases happen to stay.
+        reseeded = before.settings.learning.seed != after.settings.learning.seed
+        least = 1 if reseeded else _SAME_FOLDS
+        same_folds = both.sum() >= least * known.sum()
         cases, earlier = cases[alike], earlier[alike]
 
         old, new = _slots(before, earlier), _slots(after, cases)
         in_old, in_new = (old >= 0) & np.isin(old, new), (new >= 0) & np.isin(new, old)
         # With more repeats, the first ones are still the same folds.
-        same_folds = in_new.sum() >= _SAME_FOLDS * min((old >= 0).sum(), (new >= 0).sum())
+        same_folds &= in_new.sum() >= least * min((old >= 0).sum(), (new >= 0).sum())
         same_folds &= before.settings.evaluation.holdout == after.settings.evaluation.holdout
         if same_folds:
             stayed = np.isin(cases, after.trials.images[in_new])
@@ -185,7 +191,7 @@ class Comparison:
             often = f"once in {round(1 / max(p, 1e-3), -1):,.0f} times (p = {p:.2g})"
         if p < 0.001:
             often = "less than once in 1,000 times (p < 0.001)"
-        said = [f"Equally good runs would differ this much {often}."]
+        said = [f"Equally good runs would differ at least this much {often}."]
         changed = self.groups[self.gains != 0]
         if (groups := len(np.unique(changed))) < len(changed):
             said.append(f"A group counts as one, and the changes lie in {groups:,}.")

@@ -32,11 +32,19 @@ def _settings(before: Run, after: Run) -> Iterator[str]:
 def _corrections(before: Run, after: Run) -> Iterator[str]:
     old, new = Counter(before.corrections), Counter(after.corrections)
     for action, verbs in _VERBS.items():
-        for verb, changed in zip(verbs, (new - old, old - new), strict=True):
-            names = [one.name for one in changed.elements() if one.action == action]
-            if names and action == "marks":
-                yield f"{verb} {count_of(len(names), 'mark')}"
-            elif names:
+        made, undone = (
+            [one.name for one in changed.elements() if one.action == action]
+            for changed in (new - old, old - new)
+        )
+        if action == "marks":
+            sizes = zip(verbs, (len(made), len(undone)), strict=True)
+            yield from (f"{verb} {count_of(size, 'mark')}" for verb, size in sizes if size)
+            continue
+        # A later correction can take some of an earlier one's examples away.
+        both = [name for name in made if name in undone]
+        alone = ([name for name in side if name not in both] for side in (made, undone))
+        for verb, names in zip((*verbs, "Changed the examples of"), (*alone, both), strict=True):
+            if names:
                 yield f"{verb} {listing(list(dict.fromkeys(names)), 4)}"
 
 

@@ -28,6 +28,7 @@ _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "milviewer",
     "image.composite_image": False,
+    "text.hinting": "none",
     "text.parse_math": False,
 }
 _DRAWING = threading.Lock()
