@@ -255,6 +255,35 @@ def test_a_grey_file_for_each_channel_is_one_picture(tmp_path, pattern, tokens):
     assert found == [[n] for n in range(len(tokens))]
 
 
+def with_palette(path, colours):
+    """Rewrite a grey file with these colours for its values, in a shuffled palette."""
+    order = np.random.default_rng(0).permutation(256)
+    with Image.open(path) as grey:
+        image = Image.fromarray(order.argsort().astype(np.uint8)[np.asarray(grey.convert("L"))])
+    image.putpalette(colours[order].astype(np.uint8).tobytes())
+    image.save(path)
+
+
+@pytest.mark.parametrize("suffix", ["png", "bmp", "gif"])
+@pytest.mark.parametrize("hue", [(1, 1, 1), (0, 1, 0), (1, 0.5, 0)])
+def test_a_palette_of_one_hue_gives_a_channel_its_intensities(tmp_path, suffix, hue):
+    grey = scan_folder(channel_set(tmp_path, f"{{}}_{{}}.{suffix}", ["dapi", "gfp"]))
+    (expected,), _, _ = read_set([grey.files(0)])
+    for path in tmp_path.glob("*/*_gfp.*"):
+        with_palette(path, np.outer(np.arange(256), hue))
+    dataset = scan_folder(tmp_path)
+    assert dataset.channel_files == grey.channel_files
+    assert np.array_equal(read_set([dataset.files(0)])[0][0].channels, expected.channels)
+
+
+def test_a_palette_of_many_hues_is_no_channel(tmp_path):
+    files = scan_folder(channel_set(tmp_path, "{}_{}.png", ["dapi", "gfp"])).files(0)
+    with_palette(files.paths[1], np.random.default_rng(0).integers(0, 256, (256, 3)))
+    assert not scan_folder(tmp_path).channel_files
+    with pytest.raises(UnreadableImage, match="must be grey"):
+        read_reduced(files, 1000)
+
+
 @pytest.mark.parametrize("case", ["colour", "sizes", "only some", "tiles"])
 def test_other_files_with_such_names_stay_apart(tmp_path, case):
     pattern, tokens = ("t_r{}_{}.png", "c") if case == "tiles" else ("plant{}_{}.png", "w")

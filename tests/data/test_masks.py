@@ -51,6 +51,10 @@ def draw(tmp_path):
         ("set/{c}/{n}.tif", "set/{c}/Mask of {n}.tif"),
         ("set/{c}/{n}_leftImg8bit.png", "set/{c}/{n}_gtFine_instanceIds.png"),
         ("set/{c}/{n}.png", "set/{c}_labels/{n}_L.png"),
+        ("set/{c}/{n}.png", "set/{c}/{n}_L.png"),
+        ("set/{c}/{n}.jpg", "set/{c}/{n}_m.png"),
+        ("set/{c}/{n}_img.png", "set/{c}/{n}-lung.bmp"),
+        ("set/{c}/{c}{n}.png", "set/Approved/{c}{n}_L.png"),
         ("set/{c}/{n}.jpg", "set/{c}/masks/{n}.png"),
         ("set/{c}/images/{n}.png", "set/{c}/Labels/{n}.png"),
         ("set/{c}/{n}.jpg", "set/{c}_masks/{n}.png"),
@@ -123,6 +127,22 @@ def test_pictures_that_only_resemble_masks_stay(draw, first, second, folder):
     draw(first, "set/no_mask/1.png", "set/no_mask/2.png")
     dataset = scan_folder(draw(second, f"set/{folder}/1.png", f"set/{folder}/2.png"))
     assert (len(dataset), dataset.masks, dataset.notes) == (4, {}, ())
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "name"),
+    [
+        ("photo", "photo", "a/{}_L.png"),
+        ("binary", "binary", "a/{}_m.png"),
+        ("photo", "small", "a/{}_m.png"),
+        ("photo", "binary", "a/{}_gfp.png"),
+        ("photo", "binary", "b/{}_sketch.png"),
+    ],
+)
+def test_a_word_added_to_a_pictures_name_does_not_make_a_mask(draw, first, second, name):
+    draw(first, "set/a/1.png", "set/a/2.png")
+    dataset = scan_folder(draw(second, *(f"set/{name.format(n)}" for n in (1, 2))))
+    assert (len(dataset), dataset.masks) == (4, {})
 
 
 @pytest.mark.parametrize("word", ["mask", "target"])

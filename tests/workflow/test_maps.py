@@ -57,6 +57,17 @@ def marks_file(folder, *rows, header="path,x,y,kind"):
     return path
 
 
+@pytest.mark.parametrize(
+    ("palette", "inside"),
+    [([0, 0, 0, 128, 0, 0], 1), ([255, 255, 255, 0, 0, 0], 0), ([68, 1, 84, 253, 231, 37], 1)],
+)
+def test_the_background_of_a_palette_mask_is_black_or_else_index_0(tmp_path, palette, inside):
+    indices = np.eye(4, dtype=np.uint8)
+    (image := Image.fromarray(indices)).putpalette(palette)
+    image.save(tmp_path / "mask.png")
+    assert np.array_equal(read_masks([tmp_path / "mask.png"]), indices == inside)
+
+
 def test_a_mask_outlines_the_lesions_and_is_empty_for_other_classes(model, new):
     why = model.explain(new / "rust/0.png")
     heat = why.heat("rust")

@@ -20,6 +20,7 @@ from milviewer.core.progress import Progress
 from milviewer.data.folders.file_kinds import suffix_of
 from milviewer.data.folders.flatness import Tones, measure_flatness
 from milviewer.data.folders.walking import list_files
+from milviewer.data.images.channels import STAINS
 from milviewer.data.names import composed, split_named
 
 _MASK_WORD = (
@@ -40,6 +41,8 @@ _MASK_AFFIX = re.compile(
 )
 _INNER_MASK_WORD = re.compile(rf"[ _.-]{_MASK_WORD}(?=[ _.-]?\d)")
 _LAST_WORD = re.compile(r"[ _.-][a-z][a-z0-9]*$")
+_TAGGED = re.compile(r"(.+)[ _.-]([a-z]+)")
+_MASK_INITIALS = ("l", "m")
 _PICTURE_AFFIX = re.compile(
     rf"(?:^|[ _.-]+)(?:{_PICTURE_WORD}|leftimg8bit|training|test)$"
     rf"|^(?:{_PICTURE_WORD})(?:[ _.-]+|(?=\d))|\.(?:jpe?g|png|tiff?|bmp|ome)$"
@@ -52,6 +55,7 @@ _NORMAL_FOLDER = re.compile(r"(?<![a-z])(?:good|ok|normal|healthy|negative|train
 _PAIRS_SAMPLED = 7
 _CHECKED_ONE_BY_ONE = 100
 _MOST_NAMESAKES = 50
+_MOST_TAGS = 12
 
 
 @dataclass(frozen=True)
@@ -89,14 +93,17 @@ def find_masks(root: Path, names: Sequence[str], progress: Progress) -> Masks:
     for file in files:
         if file.scheme is not None:
             schemes[file.scheme].append(file.name)
-    if not schemes:
-        return Masks()
-    partners = _partners(files, progress)
+    partners = _partners(files, progress) if schemes else {}
     masks = [
         mask
         for (word, affix, _), members in schemes.items()
         for mask in _confirmed(root, members, partners, word, affix, progress)
     ]
+    found = set(masks)
+    rest = [file for file in files if file.name not in found and not file.name.startswith("../")]
+    for members, pictures in _tagged(rest, progress):
+        masks += _confirmed(root, members, pictures, "", "", progress)
+        partners |= pictures
     of_picture = defaultdict(list)
     for mask in masks:
         if mask in partners:
@@ -182,6 +189,30 @@ def _partners(files: Sequence[_File], progress: Progress) -> dict[str, str]:
         for file, others in namesakes.items()
         if others
     }
+
+
+def _tagged(files: Sequence[_File], progress: Progress) -> list[tuple[list[str], dict[str, str]]]:
+    """Naming schemes that add any word to a picture's name, as 1_L.png and 1_lung.png do.
+
+    Each has its files, and their pictures. Those lie in the same folder, unless the word is the
+    initial of "label" or "mask".
+    """
+    beside = {(file.folder, file.stem): file.name for file in files}
+    counts = Counter(file.stem for file in files)
+    anywhere = {file.stem: file.name for file in files if counts[file.stem] == 1}
+    members: dict[str, list[str]] = defaultdict(list)
+    pictures: dict[str, dict[str, str]] = defaultdict(dict)
+    for file in files:
+        progress.check()
+        # A channel with few bright spots can be as flat as a mask.
+        if (match := _TAGGED.fullmatch(file.stem)) and (tag := match[2]) not in STAINS:
+            members[tag].append(file.name)
+            elsewhere = anywhere.get(match[1]) if tag in _MASK_INITIALS else None
+            if picture := beside.get((file.folder, match[1]), elsewhere):
+                pictures[tag][file.name] = picture
+    tags = [tag for tag in pictures if 2 * len(pictures[tag]) >= len(members[tag])]
+    tags.sort(key=lambda tag: -len(pictures[tag]))
+    return [(members[tag], pictures[tag]) for tag in tags[:_MOST_TAGS]]
 
 
 def _outranks(picture: _File, mask: _File) -> bool:

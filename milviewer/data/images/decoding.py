@@ -10,8 +10,11 @@ from importlib import import_module
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFile
 
+from milviewer.data.images.colour import without_palette
+from milviewer.data.images.depth import Samples
 from milviewer.data.images.image_files import (
     MAX_GUARDED_PIXELS,
     ImageFiles,
@@ -30,6 +33,7 @@ _PLUGINS = ("Jpeg", "Png", "WebP", "Bmp", "Gif", "Tiff", "Avif")
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _JPEG_END = b"\xff\xd9"
+_HUE_TOLERANCE = 2
 
 
 class Header(NamedTuple):
@@ -54,8 +58,8 @@ def read_header(file: BinaryIO, head: bytes) -> Header:
 
         return Header(*tiff_header(file))
     image = _open_header(file, head)
-    # BMP and GIF have grey only as a palette, which Pillow gives as L.
-    shape = (image.height, image.width) if image.mode in ("L", "I", "I;16") else None
+    is_grey = image.mode in ("L", "I", "I;16") or _palette_intensities(image) is not None
+    shape = (image.height, image.width) if is_grey else None
     frames = bool(getattr(image, "is_animated", False))
     return Header(shape, not _is_16_bit_png(head), Extras(frames=frames))
 
@@ -79,7 +83,7 @@ def read_channel_files(
             stack = read_stack(file, head, settings)
             if stack is None:
                 image, _ = read_photo(file, head, None)
-                samples = np.atleast_3d(np.asarray(image))
+                samples = _channel_samples(image)
                 stack = Stack.of(Raster(samples, None, 255, False, orientation=orientation(image)))
             shapes = [plane.shape for plane in stack.planes]
             if shapes != [(stacks or [stack])[0].planes[0].shape]:
@@ -92,6 +96,28 @@ def read_channel_files(
     extras = Extras(*map(any, zip(*(stack.extras for stack in stacks), strict=True)))
     raster = first.as_picture(project=project)
     return Stack(raster, planes, "channels", False, files.channel_names, (), first.no_data, extras)
+
+
+def _channel_samples(image: Image.Image) -> Samples:
+    """(rows, columns, planes) of a channel's file. A palette's indices are no intensities."""
+    if (intensities := _palette_intensities(image)) is not None:
+        return np.atleast_3d(intensities.take(np.asarray(image)))
+    return np.atleast_3d(np.asarray(without_palette(image) if image.mode in ("1", "P") else image))
+
+
+def _palette_intensities(image: Image.Image) -> NDArray[np.uint8] | None:
+    """The brightness of each index, if the palette is grey or a lookup table of one hue."""
+    if image.mode != "P" or image.palette is None:
+        return None
+    # Unlike `getpalette`, this does not decode the pixels. BMP pads each entry to four bytes.
+    mode, content = image.palette.getdata()
+    colours = np.frombuffer(content, np.uint8, len(content) - len(content) % len(mode))
+    colours = colours.reshape(-1, len(mode))[:256, :3]
+    intensities = colours.max(axis=1)
+    hue = colours.max(axis=0, initial=0) / max(1, intensities.max(initial=0))
+    if (np.abs(colours - np.outer(intensities, hue)) > _HUE_TOLERANCE).any():
+        return None
+    return np.pad(intensities, (0, 256 - len(intensities)))
 
 
 def read_photo(

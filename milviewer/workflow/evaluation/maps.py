@@ -114,7 +114,10 @@ def _read_mask(path: Path) -> Bools:
     try:
         with Image.open(path) as file:
             mask = ImageOps.exif_transpose(file)
-            values = np.asarray(mask.convert("RGB") if len(mask.getbands()) > 1 else mask)
+            values = np.asarray(mask.convert("RGB"))
+            # A palette's indices tell the background only where no pixel is shown black.
+            if len(mask.getbands()) == 1 and (mask.mode != "P" or values.any(axis=2).all()):
+                values = np.asarray(mask)
             is_lossy = file.format == "JPEG"
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise MilviewerError(f"Cannot read the mask {path}: {error}. Mend or remove it.") from error

@@ -25,6 +25,7 @@ from milviewer.workflow.settings import Settings
 from milviewer.workflow.storage.added_files import added_folders, new_names
 from milviewer.workflow.storage.archive import damaged
 from milviewer.workflow.storage.format_1_results import current_results
+from milviewer.workflow.storage.format_2_layout import as_saved
 from milviewer.workflow.storage.records import load_record, save_record
 from milviewer.workflow.storage.validation import is_valid_evaluation, is_valid_learner
 
@@ -130,6 +131,10 @@ def open_project(
     source = _located(project, path, moved_to or {})
     dataset = read_dataset(source, progress, project.settings.layout)
     project = _following_test_data(project, source, not dataset.kind.has_pictures)
+    if archive.version == 2:
+        layout = project.settings.layout
+        dataset, layout = as_saved(dataset, layout, source, project.digests, progress)
+        project = replace(project, settings=replace(project.settings, layout=layout))
     project = _following_additions(project, path, dataset, progress)
     pipeline = Pipeline(Study(source, dataset, project.settings)).changed(edits=project.edits)
     changes = _changes(project.digests, pipeline, progress)
