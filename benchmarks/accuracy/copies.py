@@ -11,7 +11,7 @@ from benchmarks.command import Options
 from benchmarks.datasets import image_set
 from benchmarks.tables import Table, at_least, at_most, noted, percent, side_by_side, targets
 from milviewer import evaluate
-from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.evaluation.evaluation import Evaluation
 
 Augmenter = Callable[[Image.Image, np.random.Generator], list[Image.Image]]
 

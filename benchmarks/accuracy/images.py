@@ -14,7 +14,7 @@ from benchmarks.peers.running import ORANGE, PROBE, Arrays, mean_accuracy
 from benchmarks.tables import Table, at_least, at_most, decimals, noted, percent, targets
 from milviewer import Progress, evaluate
 from milviewer.core.arrays import Bools, Floats
-from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.evaluation.evaluation import Evaluation
 from milviewer.workflow.pipeline.stages import Evaluated
 from milviewer.workflow.runs import open_pipeline
 

@@ -16,7 +16,7 @@ from milviewer.core.arrays import Floats, Ints
 from milviewer.data.images.loading import read_reduced
 from milviewer.vision.backbones.backbone import embed
 from milviewer.vision.backbones.network import SIDE
-from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.evaluation.evaluation import Evaluation
 from milviewer.workflow.evaluation.splits import Split
 
 _NORMAL = {"tiles": "free", "commutators": "good", "coffee": "healthy"}

@@ -14,7 +14,7 @@ from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
 from milviewer.core.input_kinds import IMAGES, TABLE, InputKind
 from milviewer.data.images.image_files import ImageFiles
-from milviewer.data.names import natural_key
+from milviewer.data.names import naturally_sorted
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ class Dataset:
     @cached_property
     def coded_labels(self) -> tuple[tuple[str, ...], Ints]:
         """The labels that occur, in natural order, and each image's index into them or -1."""
-        found = sorted({label for label in self.labels if label is not None}, key=natural_key)
+        found = naturally_sorted({label for label in self.labels if label is not None})
         codes = {None: -1} | {label: code for code, label in enumerate(found)}
         return tuple(found), np.array([codes[label] for label in self.labels], np.int64)
 

@@ -12,7 +12,6 @@ from milviewer.learning.anomaly.calibration import fit_normal_class
 from milviewer.learning.anomaly.thresholds import catch_threshold
 from milviewer.learning.classification.classifier import Classifier, TrainingSet
 from milviewer.learning.classification.features import Mix, fit_kernel
-from milviewer.learning.classification.novelty import fit_novelty_detector
 from milviewer.learning.clustering.clusters import Clustering
 from milviewer.learning.clustering.corrections import Corrections
 from milviewer.learning.groups import group_folds, group_numbers
@@ -38,8 +37,7 @@ def fit_one_class(
     training = TrainingSet.of(embedding, bags, labels, progress)
     kernel, _ = fit_kernel(training.embedded, [Mix(patterns=1)], (1.0,))
     weights = kernel.weights(0, np.zeros((len(training.landmarks), 2), np.float32))
-    groups = group_numbers(bags)[training.landmarks]
-    novelty = fit_novelty_detector(training.embedded.global_features, groups)
+    novelty = training.fit_novelty()
     return PatternModel(embedding, Classifier(kernel.features, *weights, np.zeros(2)), novelty)
 
 

@@ -18,7 +18,6 @@ from milviewer.learning.classification.classifier import (
     fit_classifiers,
 )
 from milviewer.learning.classification.features import Mix
-from milviewer.learning.classification.novelty import fit_novelty_detector
 from milviewer.learning.clustering.batches import Batch
 from milviewer.learning.clustering.clusters import Clustering, fit_clustering
 from milviewer.learning.clustering.corrections import (
@@ -92,9 +91,7 @@ def fit_with_variants(
         factor = fit_inverse_temperature(scores, np.concatenate([labels[held] for held in folds]))
         # The inner models saw fewer bags and overfit more, so half the correction is applied.
         classifier = classifier.scaled(min(max(factor, _LEAST_FACTOR), 1) ** 0.5)
-    novelty = fit_novelty_detector(
-        training.embedded.global_features, group_numbers(bags)[training.landmarks]
-    )
+    novelty = training.fit_novelty()
     return PatternModel(embedding, classifier, novelty), [fitted[other][0] for other in others]
 
 

@@ -13,7 +13,7 @@ from milviewer.core.files import as_path, refuse_unwritable
 from milviewer.core.phrases import count_of, listing
 from milviewer.core.progress import Progress
 from milviewer.data.tables.rows import LABEL_TABLE_SUFFIXES
-from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.evaluation.evaluation import Evaluation
 from milviewer.workflow.evaluation.trade_off import catch_warning
 from milviewer.workflow.export.figure.writing import refuse_figure, write_figure
 from milviewer.workflow.export.summaries import run_notes

@@ -10,7 +10,7 @@ from scipy.stats import binomtest
 from milviewer import Progress
 from milviewer.core.cases import Cases
 from milviewer.data.tables.marks import Mark
-from milviewer.workflow.evaluation.cross_validation import Evaluation, Fold
+from milviewer.workflow.evaluation.evaluation import Evaluation, Fold
 from milviewer.workflow.evaluation.splits import SplitPlan
 from milviewer.workflow.history.history import History
 from milviewer.workflow.history.significance import sign_flip_test

@@ -17,7 +17,7 @@ from milviewer.data.images.channels import STAINS
 from milviewer.data.images.decoding import read_header
 from milviewer.data.images.image_files import ImageFiles, opened
 from milviewer.data.layout_settings import overrule
-from milviewer.data.names import natural_key
+from milviewer.data.names import naturally_sorted
 
 _STAIN = "|".join(sorted(STAINS, key=len, reverse=True))
 _GUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
@@ -114,7 +114,7 @@ def _grouped(names: Iterable[str], convention: str) -> list[Members]:
             rest = folder, file[: last.start()], file[last.end() :]
             groups[rest].setdefault(last[1].lower(), name)
     return [
-        {one: group[one] for one in sorted(group, key=natural_key)}
+        {one: group[one] for one in naturally_sorted(group)}
         for group in groups.values()
         if convention != _ANTIBODIES or group.keys() & {"dapi", "hoechst"}
     ]
@@ -142,7 +142,7 @@ def _joined(
         if tuple(group) != channels
         for name in group.values()
     ]
-    previews = sorted(set(images).difference(plain), key=natural_key)
+    previews = naturally_sorted(set(images).difference(plain))
     skipped += [Skipped(name, "it is only a preview of the channel files") for name in previews]
     gone = {name for group in groups for name in group.values()}.difference(members)
     example = [name.rpartition("/")[2] for name in next(iter(members.values())).values()]

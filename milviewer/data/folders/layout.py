@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from milviewer.core.phrases import encodable, listed, quoted
 from milviewer.data.layout_settings import overrule
-from milviewer.data.names import composed, natural_key, split_named
+from milviewer.data.names import composed, naturally_sorted, split_named
 
 Parts: TypeAlias = tuple[str, ...]
 """The components of a folder's path, from the root down."""
@@ -155,7 +155,7 @@ def _take_splits(
     """Each folder's split, and the paths without it."""
     tops = _tops(paths.values())
     named = {top: split for top in tops if (split := split_named(top))}
-    others = sorted(tops - named.keys(), key=natural_key)
+    others = naturally_sorted(tops - named.keys())
     nested = any(len(path) > 1 and path[0] in named for path in paths.values())
     inner = {top: _tops(t[1:] for t in paths.values() if t[:1] == (top,)) for top in named}
     held_out = named and "train" not in named.values()

@@ -12,7 +12,7 @@ from milviewer.data.folders.masks import Masks, find_masks
 from milviewer.data.folders.nested_copies import find_nested_copy
 from milviewer.data.folders.walking import Listing, list_files
 from milviewer.data.layout_settings import DEFAULT_LAYOUT, LayoutSettings, overrule
-from milviewer.data.names import natural_key, naturally_sorted
+from milviewer.data.names import naturally_sorted
 
 
 def scan_folder(
@@ -81,9 +81,9 @@ def _hints(listing: Listing, classes: set[str]) -> list[str]:
     hints = []
     used = {name.partition("/")[0] for name in listing.images}
     used |= {skipped.path for skipped in listing.skipped}
-    if empty := sorted(set(listing.top_folders) - used, key=natural_key):
+    if empty := naturally_sorted(set(listing.top_folders) - used):
         hints.append(f"No images were found in {listed(empty)}.")
     if listing.images and listing.tables and len(classes) < 2:
-        tables = listed(sorted(listing.tables, key=natural_key), at_most=3)
+        tables = listed(naturally_sorted(listing.tables), at_most=3)
         hints.append(f"If {tables} holds the labels, choose it as the label table (--labels).")
     return hints

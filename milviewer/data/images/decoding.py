@@ -17,6 +17,7 @@ from milviewer.data.images.colour import without_palette
 from milviewer.data.images.depth import Samples
 from milviewer.data.images.image_files import (
     MAX_GUARDED_PIXELS,
+    MAX_PIXELS,
     ImageFiles,
     Refused,
     check_size,
@@ -149,9 +150,8 @@ def _open_header(file: BinaryIO, head: bytes) -> ImageFile.ImageFile:
     """The first picture of a file that begins with ``head``, with its size checked."""
     file.seek(0)
     image = _identified(file, head)
-    if image.format in ("GIF", "TIFF"):
-        check_size(image.height, image.width, limit=MAX_GUARDED_PIXELS)
-    check_size(image.height, image.width)
+    limit = MAX_GUARDED_PIXELS if image.format in ("GIF", "TIFF") else MAX_PIXELS
+    check_size(image.height, image.width, limit=limit)
     return image
 
 

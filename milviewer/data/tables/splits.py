@@ -12,7 +12,7 @@ from milviewer.core.errors import MilviewerError
 from milviewer.core.phrases import listed, quoted
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset
-from milviewer.data.names import natural_key, split_named
+from milviewer.data.names import natural_key, naturally_sorted, split_named
 from milviewer.data.tables.columns import GROUP_WORDS, LABEL_WORDS, heading_key, truth_of
 from milviewer.data.tables.matching.image_tables import ImageTable, read_image_table
 from milviewer.data.tables.matching.keys import ImageIndex
@@ -101,7 +101,7 @@ def _numbered_folds(table: ImageTable, column: int) -> list[tuple[Ints, Ints]]:
     folds, title = table.names_in(column), quoted(table.heading(column))
     return [
         _fold(table, title, {i: "test" if fold == name else "train" for i, fold in folds.items()})
-        for name in sorted(set(folds.values()), key=natural_key)
+        for name in naturally_sorted(set(folds.values()))
     ]
 
 

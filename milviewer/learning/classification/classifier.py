@@ -11,6 +11,7 @@ from milviewer.core.cores import in_parallel
 from milviewer.core.progress import Progress
 from milviewer.learning.classification.calibration import fit_calibration
 from milviewer.learning.classification.features import Features, Kernel, Mix, fit_kernel
+from milviewer.learning.classification.novelty import NoveltyDetector, fit_novelty_detector
 from milviewer.learning.classification.ridge import (
     Solution,
     fit_large_ridges,
@@ -86,6 +87,10 @@ class TrainingSet:
         embedded = embedding.embed(bags.take(landmarks), progress)
         return cls(embedding, bags, labels, landmarks, embedded)
 
+    def fit_novelty(self) -> NoveltyDetector:
+        groups = group_numbers(self.bags)[self.landmarks]
+        return fit_novelty_detector(self.embedded.global_features, groups)
+
 
 def fit_classifiers(
     training: TrainingSet, variants: Sequence[Variant], progress: Progress
@@ -114,9 +119,8 @@ def _calibrated(kernel: Kernel, mix: int, solution: Solution) -> tuple[Classifie
     classifier = Classifier(
         kernel.features, *weights, inverse_temperature * solution.intercept + shifts
     )
-    right = (inverse_temperature * solution.held_out + shifts).argmax(
-        axis=1
-    ) == solution.held_out_labels
+    predicted = (inverse_temperature * solution.held_out + shifts).argmax(axis=1)
+    right = predicted == solution.held_out_labels
     accuracy = class_weights(solution.held_out_labels) @ right / max(1, len(right))
     return classifier, float((accuracy * len(shifts) - 1) / (len(shifts) - 1))
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.core.phrases import count_of, percent
-from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.evaluation.evaluation import Evaluation
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +51,3 @@ class Cells:
             f"{self.classes[truth]}: {self.counts[truth, predicted]:,} of {total} {outcome} "
             f"({percent(self.shares[truth, predicted], 1)})"
         )
-
-    def commonest_mistakes(self, count: int) -> list[tuple[int, int]]:
-        wrong = np.where(np.eye(len(self.classes), dtype=bool), 0, self.counts).ravel()
-        worst = np.argsort(-wrong, kind="stable")[: min(count, np.count_nonzero(wrong))]
-        return [divmod(int(cell), len(self.classes)) for cell in worst]

@@ -1,10 +1,8 @@
 """Measuring a study's maps: the area that they cover, and their score against masks."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -16,12 +14,9 @@ from milviewer.learning.clustering.sampling import balanced_subset
 from milviewer.vision.maps.class_map import THRESHOLD, Spot
 from milviewer.vision.maps.refining import resized
 from milviewer.workflow.pipeline.stages import Evaluated, Trained
-from milviewer.workflow.pipeline.workers import Workers, awaited
-
-T = TypeVar("T")
+from milviewer.workflow.pipeline.workers import Workers
 
 _SHAPE = (112, 112)
-_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -51,7 +46,7 @@ def find_spots(
             return None
 
     progress.start("Measuring areas", len(pictures))
-    return _in_order([partial(spots, *picture) for picture in pictures], workers, progress)
+    return workers.map(lambda picture: spots(*picture), pictures, progress)
 
 
 def masked_images(study: Evaluated) -> Ints:
@@ -85,12 +80,12 @@ def score_maps(
     # Fold by fold, since only some folds' models are kept.
     ordered = images[np.argsort(folds, kind="stable")].tolist()
     progress.start("Scoring the maps", len(ordered))
-    scores = _in_order([partial(score, image) for image in ordered], workers, progress)
+    scores = workers.map(score, ordered, progress)
     return {image: one for image, one in zip(ordered, scores, strict=True) if one is not None}
 
 
 def score_map(heat: Floats, truth: Bools) -> MapScore | None:
-    """Both are compared at 112×112. None if nothing is left of the mask there."""
+    """A map against its mask, at 112×112. None if nothing is left of the mask at that size."""
     from sklearn.metrics import average_precision_score
 
     wanted = resized(truth, _SHAPE, Image.Resampling.BOX).ravel() >= 0.5
@@ -125,11 +120,3 @@ def _read_mask(path: Path) -> Bools:
     # Compression leaves faint ripples around every shape.
     inside: Bools = values > (values.max() / 2 if is_lossy else 0)
     return inside
-
-
-def _in_order(work: Sequence[Callable[[], T]], workers: Workers, progress: Progress) -> Iterator[T]:
-    with workers.threads() as pool:
-        for first in range(0, len(work), _AT_ONCE):
-            for future in [pool.submit(piece) for piece in work[first : first + _AT_ONCE]]:
-                yield awaited(future, progress)
-                progress.advance()

@@ -9,7 +9,7 @@ import numpy as np
 from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.core.phrases import count_of, percent, quoted, span
 from milviewer.learning.anomaly.thresholds import examples_needed
-from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.evaluation.evaluation import Evaluation
 from milviewer.workflow.evaluation.metrics import Score, auc
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.grouping import named_groups

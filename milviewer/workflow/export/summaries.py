@@ -10,7 +10,7 @@ from milviewer.core.phrases import count_of, duration, percent
 from milviewer.vision.backbones.weights import backbone_on_machine
 from milviewer.vision.regions.detail import smallest_visible, suggested_detail, tile_count
 from milviewer.vision.regions.settings import RegionSettings
-from milviewer.workflow.evaluation.cross_validation import BASELINE_HINTS, BASELINES, Evaluation
+from milviewer.workflow.evaluation.evaluation import BASELINE_HINTS, BASELINES, Evaluation
 from milviewer.workflow.evaluation.metrics import Score
 from milviewer.workflow.evaluation.trade_off import catch_warning, rates_as_data
 from milviewer.workflow.inputs.checking import account_of, normal_notes

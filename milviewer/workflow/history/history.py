@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.evaluation.evaluation import Evaluation
 from milviewer.workflow.history.comparison import Comparison
 from milviewer.workflow.history.differences import differences
 from milviewer.workflow.history.run import Run

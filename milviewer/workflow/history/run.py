@@ -8,7 +8,7 @@ import numpy as np
 import xxhash
 
 from milviewer.core.arrays import Bools, Ints
-from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.evaluation.evaluation import Evaluation
 from milviewer.workflow.evaluation.metrics import Trials
 from milviewer.workflow.inputs.edits import Edits, Kind
 from milviewer.workflow.settings import Settings

@@ -13,9 +13,7 @@ from milviewer.workflow.inputs.labelling import UNLABELLED
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.extraction import surveyed, without_unreadable
 from milviewer.workflow.pipeline.grouping import named_groups, testable_classes
-from milviewer.workflow.pipeline.workers import Workers, awaited
-
-_BLOCK = 1024
+from milviewer.workflow.pipeline.workers import Workers
 
 
 @dataclass(frozen=True)
@@ -38,14 +36,8 @@ def check(study: Study, workers: Workers, progress: Progress) -> Account:
     if not dataset.kind.has_pictures:
         return account_of(study)
     dataset, _, reading = surveyed(dataset, study.settings, workers, progress)
-    problems: list[str | None] = []
     progress.start("Reading images", len(dataset))
-    with workers.threads() as pool:
-        for first in range(0, len(dataset), _BLOCK):
-            block = range(first, min(first + _BLOCK, len(dataset)))
-            for future in [pool.submit(_problem, dataset.files(image), reading) for image in block]:
-                problems.append(awaited(future, progress))
-                progress.advance()
+    problems = workers.map(lambda files: _problem(files, reading), dataset.pictures, progress)
     readable = without_unreadable(
         dataset, {i: why for i, why in enumerate(problems) if why is not None}
     )

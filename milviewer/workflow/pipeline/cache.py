@@ -9,7 +9,7 @@ from milviewer.core.arrays import Ints
 from milviewer.core.progress import Progress
 from milviewer.learning.clustering.clusters import Clustering
 from milviewer.learning.model import PatternModel, Predictions
-from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.evaluation.evaluation import Evaluation
 from milviewer.workflow.pipeline.extraction import Extraction, ImageExtraction
 from milviewer.workflow.pipeline.kinds import Kinds
 from milviewer.workflow.pipeline.stages import Prepared

@@ -14,7 +14,8 @@ from milviewer.core.progress import Progress
 from milviewer.data.tables.splits import read_splits
 from milviewer.learning.clustering.clusters import Clustering, fit_clustering
 from milviewer.learning.model import PatternModel, Predictions
-from milviewer.workflow.evaluation.cross_validation import Evaluation, run_folds
+from milviewer.workflow.evaluation.cross_validation import run_folds
+from milviewer.workflow.evaluation.evaluation import Evaluation
 from milviewer.workflow.evaluation.planning import SplitFile, plan_splits
 from milviewer.workflow.history.history import History
 from milviewer.workflow.inference.examples import prototype_examples

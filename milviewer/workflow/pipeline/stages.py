@@ -23,7 +23,7 @@ from milviewer.learning.inspection.cases import CaseEvidence
 from milviewer.learning.localisation.locator import Locator
 from milviewer.learning.model import PatternModel, Predictions
 from milviewer.vision.maps.class_map import ClassMap
-from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.evaluation.evaluation import Evaluation
 from milviewer.workflow.inference.explanation import CasePart, Explanation
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.labelling import Labelling

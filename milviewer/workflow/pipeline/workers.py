@@ -1,6 +1,6 @@
 """Where a run's work is done: on how many cores, or on a cluster."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -12,6 +12,9 @@ from milviewer.core.errors import MilviewerError, wrong_type
 from milviewer.core.progress import Progress
 
 T = TypeVar("T")
+R = TypeVar("R")
+
+_SUBMITTED_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,15 @@ class Workers:
             with self.for_algebra():
                 pool = stack.enter_context(thread_pool(tasks))
             yield pool
+
+    def map(self, work: Callable[[T], R], items: Sequence[T], progress: Progress) -> Iterator[R]:
+        """`map` on threads, with a step of ``progress`` for each item."""
+        with self.threads() as pool:
+            for first in range(0, len(items), _SUBMITTED_AT_ONCE):
+                block = items[first : first + _SUBMITTED_AT_ONCE]
+                for future in [pool.submit(work, item) for item in block]:
+                    yield awaited(future, progress)
+                    progress.advance()
 
     @contextmanager
     def for_images(self) -> Iterator[Executor]:

@@ -1,16 +1,11 @@
 """A project file: the dataset's place, the edits, the settings, the model and the results."""
 
-import json
 import os
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import xxhash
-
 from milviewer.core.errors import MilviewerError
-from milviewer.core.phrases import count_of, listing
 from milviewer.core.progress import Progress
 from milviewer.data.dataset import Dataset, outside_prefix
 from milviewer.data.tables.bags.reading import is_bag_table
@@ -24,6 +19,7 @@ from milviewer.workflow.pipeline.pipeline import Pipeline
 from milviewer.workflow.settings import Settings
 from milviewer.workflow.storage.added_files import added_folders, new_names
 from milviewer.workflow.storage.archive import damaged
+from milviewer.workflow.storage.changes import changes_since, data_checksum, digests_by_name
 from milviewer.workflow.storage.format_1_results import current_results
 from milviewer.workflow.storage.format_2_layout import as_saved
 from milviewer.workflow.storage.records import load_record, save_record
@@ -41,11 +37,8 @@ class DatasetMissing(MilviewerError):
             f"The project's data is no longer at {place}: put it back, or open the project in "
             "the window and say where it is now."
         )
-        self.place, self.is_table, self.dispensable = (
-            place,
-            is_bag_table(place) or place.endswith(JSON_SUFFIXES),
-            dispensable,
-        )
+        self.place, self.dispensable = place, dispensable
+        self.is_table = is_bag_table(place) or place.endswith(JSON_SUFFIXES)
 
 
 @dataclass(frozen=True)
@@ -84,26 +77,6 @@ class Project:
     """Where the added pictures lie, by the folder that their names begin with."""
 
 
-@dataclass(frozen=True)
-class Changes:
-    """What happened to the images since the project was saved."""
-
-    added: tuple[str, ...]
-    changed: tuple[str, ...]
-    missing: tuple[str, ...]
-    moved: dict[str, str]
-
-    def notes(self, noun: str) -> tuple[str, ...]:
-        lists = (self.added, self.changed, self.missing, tuple(self.moved.values()))
-        kinds = ("added", "changed", "missing", "found under a new name")
-        return tuple(
-            f"Since the project was saved, {count_of(len(names), noun)} {what}: "
-            f"{listing(names, 4)}."
-            for what, names in zip(kinds, lists, strict=True)
-            if names
-        )
-
-
 def save_project(
     pipeline: Pipeline, path: Path, progress: Progress, with_results: bool = True
 ) -> None:
@@ -111,7 +84,7 @@ def save_project(
     places = {role: Place.of(place, path) for role, place in study.source.places.items()}
     results = pipeline.results() if with_results else Results()
     digests = pipeline.digests(progress)
-    checksum, named = _checksum(study.dataset, digests), _by_name(study.dataset, digests)
+    checksum, named = data_checksum(study.dataset, digests), digests_by_name(study.dataset, digests)
     folders = {one.as_posix(): Place.of(one, path) for one in added_folders(study.edits.added)}
     project = Project(
         places, named, study.settings, study.edits, checksum, results, pipeline.history, folders
@@ -137,7 +110,7 @@ def open_project(
         project = replace(project, settings=replace(project.settings, layout=layout))
     project = _following_additions(project, path, dataset, progress)
     pipeline = Pipeline(Study(source, dataset, project.settings)).changed(edits=project.edits)
-    changes = _changes(project.digests, pipeline, progress)
+    changes = changes_since(project.digests, pipeline, progress)
     results, news = project.results, changes.notes(dataset.noun)
     if not _is_valid(results):
         results, news = Results(), (*news, _DAMAGED)
@@ -148,7 +121,7 @@ def open_project(
     if archive.version == 1 and results.learner is not None:
         study = pipeline.prepared(progress)
         pipeline.restore(current_results(archive.content, results, study, progress))
-    elif project.checksum == _checksum(pipeline.study.dataset, pipeline.digests(progress)):
+    elif project.checksum == data_checksum(pipeline.study.dataset, pipeline.digests(progress)):
         pipeline.restore(results)
     if not history.runs:
         # Format 1 kept stale results too, and nothing says what those were made with.
@@ -168,13 +141,13 @@ def reread(
     before, was = old.study.dataset, old.digests(progress)
     dataset = read_dataset(source, progress, settings.layout)
     pipeline = Pipeline(Study(source, dataset, settings)).changed(edits=old.study.edits)
-    changes = _changes(_by_name(before, was), pipeline, progress)
+    changes = changes_since(digests_by_name(before, was), pipeline, progress)
     moved = changes.moved
     pipeline = pipeline.changed(edits=old.study.edits.moved(moved))
     dataset, digests = pipeline.study.dataset, pipeline.digests(progress)
     pipeline.history = old.history.moved(moved, changes.changed)
     same = settings == old.study.settings and source.test == old.study.source.test
-    if same and _checksum(dataset, digests) == _checksum(before, was):
+    if same and data_checksum(dataset, digests) == data_checksum(before, was):
         pipeline.restore(old.results())
     return pipeline, moved
 
@@ -199,20 +172,6 @@ def _saved_run(project: Project, saved: Results, now: Pipeline, progress: Progre
     if len(names) != len(evaluation.labels):
         return History()
     return History().with_run(evaluation, project.settings, project.edits, names)
-
-
-def _by_name(dataset: Dataset, digests: Sequence[str | None]) -> dict[str, str]:
-    """A file that could not be read has an empty digest."""
-    named = {name: digest or "" for name, digest in zip(dataset.names, digests, strict=True)}
-    return named | dict.fromkeys((skipped.path for skipped in dataset.skipped), "")
-
-
-def _checksum(dataset: Dataset, digests: Sequence[str | None]) -> str:
-    """Of all in a dataset that results depend on. The files' names and places are not."""
-    columns = [digests, dataset.labels, dataset.groups, dataset.splits]
-    columns += [dataset.cases] if dataset.cases else []
-    columns.append([dataset.true_labels.get(name, "") for name in dataset.names])
-    return xxhash.xxh3_128_hexdigest(json.dumps(columns).encode())
 
 
 def _is_valid(results: Results) -> bool:
@@ -271,38 +230,3 @@ def _renamed(project: Project, names: Mapping[str, str]) -> Project:
     digests = {names.get(name, name): digest for name, digest in project.digests.items()}
     edits, history = project.edits.moved(names), project.history.moved(names)
     return replace(project, digests=digests, edits=edits, history=history)
-
-
-def _changes(saved: dict[str, str], pipeline: Pipeline, progress: Progress) -> Changes:
-    """An added picture that was since copied into the dataset has moved there, and counts once."""
-    dataset = pipeline.study.dataset
-    now = dict(zip(dataset.names, pipeline.digests(progress), strict=True))
-    fresh = {None, *(now[name] for name in now.keys() - saved.keys() if not dataset.is_added(name))}
-    names = [name for name in now if not (dataset.is_added(name) and now[name] in fresh)]
-    return _compared(saved, names, [now[name] for name in names])
-
-
-def _compared(
-    saved: dict[str, str], names: Sequence[str], digests: Sequence[str | None]
-) -> Changes:
-    """Match images by name and content, then by content alone, then by name alone."""
-    now = dict(zip(names, digests, strict=True))
-    saved = {name: digest or now.get(name) or "" for name, digest in saved.items()}
-    unmatched: dict[str | None, list[str]] = defaultdict(list)
-    for name, digest in now.items():
-        if saved.get(name) != (digest or ""):
-            unmatched[digest].append(name)
-    moved, lost = {}, []
-    for name, digest in saved.items():
-        if digest and now.get(name) != digest:
-            if unmatched.get(digest):
-                moved[name] = unmatched[digest].pop(0)
-            else:
-                lost.append(name)
-    new = {name for same in unmatched.values() for name in same}
-    return Changes(
-        added=tuple(sorted(new.difference(lost))),
-        changed=tuple(name for name in lost if name in new),
-        missing=tuple(name for name in lost if name not in new),
-        moved=moved,
-    )

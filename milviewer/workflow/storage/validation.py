@@ -12,7 +12,7 @@ from milviewer.core.bags import Bags
 from milviewer.learning.localisation.locator import Locator
 from milviewer.learning.model import PatternModel
 from milviewer.vision.maps.refining import LOOK_WIDTH
-from milviewer.workflow.evaluation.cross_validation import BASELINES, Evaluation
+from milviewer.workflow.evaluation.evaluation import BASELINES, Evaluation
 
 
 def is_valid_learner(learner: PatternModel) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.core.progress import Progress
 from milviewer.gui.pages.patterns.distances import match_images
-from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.evaluation.evaluation import Evaluation
 from milviewer.workflow.evaluation.predictions import ImagePredictions
 from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
 from milviewer.workflow.inputs.study import Study

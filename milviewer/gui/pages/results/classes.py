@@ -13,7 +13,7 @@ from milviewer.gui.pages.results.trials import TrialGallery
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import column, splitter
 from milviewer.gui.widgets.table import Cell, TableColumn, TableView
-from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.evaluation.evaluation import Evaluation
 from milviewer.workflow.evaluation.metrics import CLASS_SCORE_HINTS, ClassScores, Score
 from milviewer.workflow.pipeline.stages import Completed
 

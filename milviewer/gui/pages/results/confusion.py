@@ -10,7 +10,7 @@ from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, button, chooser, column, panel, row, splitter
 from milviewer.gui.widgets.plots.matrix import HeatMap
 from milviewer.workflow.evaluation.confusion import Cells
-from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.evaluation.evaluation import Evaluation
 from milviewer.workflow.pipeline.stages import Completed
 
 _FEW_CLASSES = 6

@@ -7,7 +7,7 @@ from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import button, column, described, panel, row
 from milviewer.gui.widgets.text import GAIN_ROLES, ElidedLabel, label, set_role, tip
 from milviewer.vision.regions.detail import tile_count
-from milviewer.workflow.evaluation.cross_validation import BASELINES, Evaluation
+from milviewer.workflow.evaluation.evaluation import BASELINES, Evaluation
 from milviewer.workflow.evaluation.metrics import Score
 from milviewer.workflow.export.summaries import detail_advice, detail_to_try
 from milviewer.workflow.pipeline.stages import Completed

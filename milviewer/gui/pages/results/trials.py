@@ -16,7 +16,7 @@ from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import IconButton, column, row
 from milviewer.gui.widgets.gallery import Gallery, Tile
 from milviewer.gui.widgets.text import ElidedLabel, label
-from milviewer.workflow.evaluation.cross_validation import Evaluation
+from milviewer.workflow.evaluation.evaluation import Evaluation
 from milviewer.workflow.pipeline.stages import Completed
 
 _SIDE = 112

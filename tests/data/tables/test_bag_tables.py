@@ -1,42 +1,15 @@
 import csv
 import io
-import runpy
-import struct
-import subprocess
-import sys
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import scipy.io
-import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 
 from milviewer.core.errors import MilviewerError
 from milviewer.data.tables.bags.reading import is_bag_table, read_bag_table, read_bags
 from milviewer.data.tables.text_files import MAX_TABLE_BYTES
-
-BAGS = [[[0.5, -2], [3, 4]], [[5, 6]], [[7, 8]]]
-ARFF = """% A comment
-@RELATION example
-@attribute id string
-@attribute bag relational
-  @attribute 'first one' numeric
-  @attribute f2 real
-@end bag
-@attribute class {0,1}
-@data
-1,"0.5,-2\\n3,4",1
-'2', '5, 6', 0 % another
-3,"7,8",1,{2}
-"""
-
-
-def assert_the_bags(path, labels=(1, 0, 1)):
-    bags, found = read_bags(path)
-    assert [bag.tolist() for bag in bags] == BAGS
-    assert found.tolist() == list(labels)
+from tests.data.tables.three_bags import ARFF, assert_the_bags
 
 
 @pytest.mark.parametrize(
@@ -154,50 +127,6 @@ def test_tables_are_known_by_suffix(tmp_path):
     assert [is_bag_table(tmp_path / name) for name in names] == [True, True, True, False, False]
 
 
-def test_relational_and_flat_arff_are_read(saved):
-    assert_the_bags(saved(ARFF, "a.arff"))
-    assert read_bag_table(saved(ARFF, "a.arff")).feature_names == ("first one", "f2")
-    attributes = "".join(f"@attribute {name} numeric\n" for name in ("bag", "a", "b", "class"))
-    flat = f"{attributes}@data\n1,0.5,-2,1\n2,5,6,0\n1,3,4,1\n3,7,8,?\n"
-    assert_the_bags(saved(flat, "a.arff"), ["1", "0", None])
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        (",", "\t"),
-        (",1,{2}", ",1 {2}"),
-        ("', 0 % another", "' 0\t{0.5} % another"),
-        ('"7,8"', '"7,8,{3}"'),
-    ],
-)
-def test_arff_takes_white_space_and_weights(saved, old, new):
-    header, data = ARFF.split("@data")
-    assert_the_bags(saved(f"{header}@data{data.replace(old, new)}", "a.arff"))
-
-
-@pytest.mark.parametrize(
-    ("attributes", "row"),
-    [
-        ("bag numeric|class numeric|a real|b real", "{bag},{label},{0},{1}"),
-        ("bag string|a real|active {0,1}|b real", "{bag},{0},{label},{1}"),
-        ("class {0,1}|bag_id numeric|a real|b real", "{label},{bag},{0},{1}"),
-    ],
-)
-def test_the_class_of_flat_arff_need_not_be_last(saved, attributes, row):
-    lines = [*(f"@attribute {one}" for one in attributes.split("|")), "@data"]
-    for bag, (instances, label) in enumerate(zip(BAGS, "101", strict=True), 1):
-        lines += [row.format(*instance, bag=bag, label=label) for instance in instances]
-    assert_the_bags(saved("\n".join(lines), "a.arff"))
-
-
-def test_the_class_of_relational_arff_need_not_be_last(saved):
-    header = ARFF.split("@data")[0].replace("@attribute class {0,1}\n", "")
-    header = header.replace("@attribute bag", "@attribute class {0,1}\n@attribute bag")
-    rows = '1,1,"0.5,-2\\n3,4"\n2,0,"5,6"\n3,1,"7,8"'
-    assert_the_bags(saved(f"{header}@data\n{rows}", "a.arff"))
-
-
 @pytest.mark.parametrize(
     ("counter", "label"),
     [
@@ -226,117 +155,6 @@ def test_an_object_number_can_be_a_feature_and_a_count_of_cells_is_one(saved):
         "cell_number",
         "area",
     )
-
-
-def test_an_arff_class_of_any_name_may_stand_before_the_bags_id(saved):
-    header = "@attribute activity {0,1}\n@attribute bag_id {a,b}\n@attribute x relational"
-    text = f"{header}\n@attribute f numeric\n@end x\n@data\n1,a,'1'\n0,b,'2'"
-    dataset = read_bag_table(saved(text, "a.arff"))
-    assert (dataset.names, dataset.labels) == (("a", "b"), ("1", "0"))
-
-
-@pytest.fixture
-def in_this_process(monkeypatch):
-    """Runs the MATLAB loader here, for files that cannot crash it: a new process is slow."""
-
-    def run(command, input, **options):
-        streams = {"stdin": io.BytesIO(input), "stdout": io.BytesIO()}
-        with monkeypatch.context() as patch:
-            for name, stream in streams.items():
-                patch.setattr(sys, name, SimpleNamespace(buffer=stream))
-            runpy.run_module(command[-1], run_name="__main__")
-        return subprocess.CompletedProcess(command, 0, streams["stdout"].getvalue())
-
-    monkeypatch.setattr(subprocess, "run", run)
-
-
-def with_matlab_string(path, name):
-    """Append a variable of class string, which SciPy cannot write."""
-
-    def element(kind, content):
-        return struct.pack("<II", kind, len(content)) + content + bytes(-len(content) % 8)
-
-    def matrix(matlab_class, *parts):
-        return element(14, element(6, struct.pack("<II", matlab_class, 0)) + b"".join(parts))
-
-    ids = matrix(13, element(5, struct.pack("<ii", 1, 1)), element(1, b""), element(6, bytes(4)))
-    with path.open("ab") as file:
-        file.write(matrix(17, *(element(1, text) for text in (name, b"MCOS", b"string")), ids))
-    return path
-
-
-def test_matlab_objects_matter_only_where_they_hold_the_bags(tmp_path):
-    scipy.io.savemat(path := tmp_path / "a.mat", MATLAB)
-    assert_the_bags(with_matlab_string(with_matlab_string(path, b"author"), b"notes"))
-    scipy.io.savemat(path, {name: MATLAB[name] for name in ("features", "bag_ids")})
-    with pytest.raises(MilviewerError, match=r"“labels” as a string.*cellstr"):
-        read_bag_table(with_matlab_string(path, b"labels"))
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "message"),
-    [
-        ("7,8", "7,?", r"row 12, column 3 \(“f2”\)"),
-        ("7,8", "7", "row 12.*1 values where the header declares 2"),
-        ('8",1,{2}', "8", "row 12.*not closed"),
-        ('3,"7', '1,"7', "also in row 10"),
-        ("@data", "", "no @data"),
-        ("@attribute id string", "", "does not declare bags"),
-    ],
-)
-def test_a_fault_in_arff_is_named(saved, old, new, message):
-    with pytest.raises(MilviewerError, match=message):
-        read_bag_table(saved(ARFF.replace(old, new), "a.arff"))
-
-
-MATLAB = {"features": np.concatenate(BAGS), "bag_ids": [1, 1, 2, 3], "labels": [1.0, 1, 0, 1]}
-
-
-@pytest.mark.parametrize(
-    "changes",
-    [
-        {},
-        {"features": scipy.sparse.csc_array(MATLAB["features"])},
-        {"features": MATLAB["features"].T},
-        {"labels": [1, 0, 1]},
-        {"bag_ids": np.array(["a", "a", "bb", "c"], object)},
-    ],
-)
-def test_matlab_files_are_read(tmp_path, changes, in_this_process):
-    scipy.io.savemat(tmp_path / "a.mat", MATLAB | changes)
-    assert_the_bags(tmp_path / "a.mat")
-
-
-@pytest.mark.parametrize(
-    ("variables", "message"),
-    [
-        ({"other": 1}, "holds “other”"),
-        (MATLAB | {"labels": [1, 0, 0, 1]}, "row 2 of labels"),
-        (MATLAB | {"labels": [1, 0]}, "2 labels for 4 instances"),
-        (MATLAB | {"features": np.full((4, 2), np.nan)}, "row 1, column 1 of features"),
-        (MATLAB | {"features": np.ones((5, 5))}, "a row for each"),
-        (MATLAB | {"features": scipy.sparse.csc_array((10**8, 100))}, "the limit"),
-    ],
-)
-def test_a_fault_in_a_matlab_file_is_named(tmp_path, variables, message, in_this_process):
-    scipy.io.savemat(tmp_path / "a.mat", variables)
-    with pytest.raises(MilviewerError, match=message):
-        read_bag_table(tmp_path / "a.mat")
-
-
-def test_a_file_that_is_not_matlab_is_named(saved):
-    with pytest.raises(MilviewerError, match="-v7"):
-        read_bag_table(saved("text " * 50, "a.mat"))
-
-
-def test_a_matlab_file_that_crashes_scipy_gets_a_message(tmp_path):
-    scipy.io.savemat(tmp_path / "a.mat", MATLAB)
-    content = bytearray((tmp_path / "a.mat").read_bytes())
-    # The type of the numbers follows their name.
-    content[content.index(b"features") + 8] = 0
-    (tmp_path / "a.mat").write_bytes(content)
-    with pytest.raises(MilviewerError, match="damaged"):
-        read_bag_table(tmp_path / "a.mat")
 
 
 def test_the_published_tables_load_and_musk_is_the_same_in_every_form(real_data):
