@@ -12,8 +12,9 @@ from milviewer.core.bags import Bags
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """Unless ``bag=group`` is set, each image is a case of its own.
+    """The case of each image.
 
+    Unless ``bag=group`` is set, each image is a case of its own.
     A case goes by the number of its first image, so no second numbering is needed.
     """
 

@@ -48,7 +48,7 @@ def _libraries() -> ThreadpoolController:
 
 @contextmanager
 def single_threaded_blas() -> Iterator[None]:
-    """BLAS has one thread count for the process, so of overlapping users the last restores it."""
+    """Limit BLAS to one thread. The limit is process-wide, so its last holder restores it."""
     with _lock:
         if not _holders:
             _undo.enter_context(_libraries().limit(limits=1, user_api="blas"))
@@ -64,7 +64,7 @@ def single_threaded_blas() -> Iterator[None]:
 
 @contextmanager
 def thread_pool(tasks: int | None = None) -> Iterator[ThreadPoolExecutor]:
-    """A thread for each usable core or task. They share the cores out among them."""
+    """A pool with a thread for each usable core or task. The threads divide the cores."""
     count = max(1, usable_cores(tasks))
     pool = ThreadPoolExecutor(count, "milviewer", core_limit.set, (usable_cores() // count,))
     try:

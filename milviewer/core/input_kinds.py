@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class InputKind:
-    """What its bags and instances are called, and whether they can be looked at."""
+    """The nouns for an input's bags and instances, and whether they are pictures."""
 
     bag: str
     instance: str

@@ -160,7 +160,7 @@ def outside_prefix(source: Path, is_table: bool) -> str:
 
 
 class _Pictures(Sequence[ImageFiles]):
-    """Each is made when asked for: 100,000 at once would make every garbage collection slow."""
+    """A lazy sequence of a dataset's files: 100,000 objects would slow every garbage collection."""
 
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset

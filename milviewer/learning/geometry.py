@@ -20,7 +20,7 @@ def squared_norms(points: Floats) -> Floats:
 
 
 def squared_distances(points: Floats, others: Floats) -> Floats:
-    """(points, others)"""
+    """(points, others): the pairwise squared Euclidean distances."""
     distances: Floats = points @ (-2 * others).T
     distances += squared_norms(others)
     distances += squared_norms(points)[:, None]

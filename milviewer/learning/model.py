@@ -122,8 +122,9 @@ class PatternModel:
         return found if self.normal is None else self.normal.explained(found, self.embedding, batch)
 
     def _unfamiliar(self, embedded: EmbeddedBags) -> Bools:
-        """A bag that is wholly ignored lies at the origin, and so would seem the most usual of all.
+        """Novelty detection, which also flags a bag whose instances are all ignored.
 
+        A bag that is wholly ignored lies at the origin, and so would seem the most usual of all.
         Its answer rests on nothing, unless training had such bags too.
         """
         novelty, features = self.novelty, embedded.global_features

@@ -31,7 +31,7 @@ def fit_one_class(
     corrections: Corrections,
     progress: Progress,
 ) -> PatternModel:
-    """The patterns of normal bags, and a classifier of two classes that has no opinion."""
+    """A one-class model: the patterns of normal bags, and a classifier whose weights are zero."""
     labels, plain = np.zeros(len(bags), np.int64), replace(settings, attention=False)
     embedding = fit_embedding(bags, labels, plain, clustering, corrections, progress)
     training = TrainingSet.of(embedding, bags, labels, progress)
@@ -51,7 +51,7 @@ def with_normal_class(
     corrections: Corrections,
     progress: Progress,
 ) -> PatternModel:
-    """The model of these bags, which now knows that the class ``label`` is the normal one."""
+    """The model with an anomaly detector for the class ``label``, and a threshold for ``catch``."""
     normal = fit_normal_class(model.embedding, bags, labels, label, progress)
     if catch is None or normal.is_alone:
         return replace(model, normal=normal)

@@ -121,7 +121,7 @@ def _grouped(names: Iterable[str], convention: str) -> list[Members]:
 
 
 def _are_grey_and_alike(root: Path, groups: Sequence[Members]) -> bool:
-    """By their headers. A damaged file has no say: its picture is skipped when it is read."""
+    """Whether each group's headers show grey files of one size. Damaged files do not count."""
     shapes: list[set[tuple[int, int] | None]] = [set() for _ in groups]
     for found, group in zip(shapes, groups, strict=True):
         for name in group.values():

@@ -32,7 +32,10 @@ class Flatness(NamedTuple):
 
 
 def measure_flatness(path: Path) -> Flatness:
-    """A file that cannot be read counts as a photo, so that it is reported like any other."""
+    """How mask-like a file's pixels are, and its size.
+
+    A file that cannot be read counts as a photo, so that it is reported like any other.
+    """
     try:
         values, shape = _samples(path)
     except (UnreadableImage, OSError, SyntaxError, ValueError, Image.DecompressionBombError):
@@ -64,7 +67,7 @@ def _tones(values: NDArray[Any]) -> Tones:
 
 
 def _is_nearly_binary(grey: NDArray[Any]) -> bool:
-    """Black and white after JPEG or smooth resizing: both pure, but for their edges."""
+    """Whether an image is black and white but for edges that JPEG or resizing has blurred."""
     dark, light = grey[grey < 128], grey[grey >= 128]
     if grey.dtype != np.uint8 or not dark.size or not light.size:
         return False

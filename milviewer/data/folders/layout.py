@@ -67,7 +67,10 @@ def read_layout(names: Sequence[str], conventions: bool) -> Layout:
 
 
 def _named_unlabelled(paths: dict[str, Parts], layout: Layout) -> set[str]:
-    """Beside crooked_label, no_label is a fault of bottles, and unsorted is a class of cells."""
+    """The class folders whose names mean "unlabelled", judged beside the other names.
+
+    Beside crooked_label, no_label is a fault of bottles, and unsorted is a class of cells.
+    """
     others = {name.casefold() for name in layout.classes if not _NO_CLASS.fullmatch(name)}
     stems = [stem for stem in ("label", "sorted") if any(stem in name for name in others)]
     found = filter(_NO_CLASS.fullmatch, layout.classes)
@@ -75,7 +78,7 @@ def _named_unlabelled(paths: dict[str, Parts], layout: Layout) -> set[str]:
 
 
 def _flat_test(paths: dict[str, Parts], layout: Layout) -> set[str]:
-    """One test folder with no folders of classes in it. Beside control alone, it is a class."""
+    """A lone test folder with no class folders in it. Beside one other class, it is a class."""
     found = {name for name in layout.classes if split_named(name) == "test"}
     others = layout.classes - found
     if len(found) != 1 or layout.splits or (len(others) < 2 and not _is_dataset(*others)):
@@ -229,7 +232,7 @@ def _groups(
 
 
 def _recur_across(splits: dict[str, str], groups: dict[str, str]) -> bool:
-    """Folders that mostly stand on both sides of the user's own split are kinds, not patients."""
+    """Whether most groups lie on both sides of the user's split, as subtypes do, not patients."""
     trained = {group for key, group in groups.items() if splits.get(key) == "train"}
     held_out = {group for key, group in groups.items() if splits.get(key) in ("val", "test")}
     return 2 * len(trained & held_out) > len(trained) > 0

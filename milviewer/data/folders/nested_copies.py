@@ -46,7 +46,7 @@ def find_nested_copy(root: Path, names: Sequence[str], progress: Progress) -> Ne
 
 
 def _duplicates(root: Path, places: dict[str, str], known: set[str]) -> frozenset[str]:
-    """The files that their twins repeat; none unless that is most of them, in several folders."""
+    """The files that duplicate an original; none unless most do, in several folders."""
     twins = [(name, twin) for name, twin in places.items() if twin in known]
     if 2 * len(twins) <= len(places) or len({name.rpartition("/")[0] for name, _ in twins}) < 2:
         return frozenset()

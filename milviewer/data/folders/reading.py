@@ -59,7 +59,7 @@ def scan_folder(
 
 
 def _by_first_file(masks: Masks, joined: ChannelFiles) -> dict[str, tuple[str, ...]]:
-    """A mask may be named after any channel of its picture."""
+    """The masks of each joined picture: a mask may be named after any of its channel files."""
     first = {file: name for name, members in joined.members.items() for file in members.values()}
     result: dict[str, tuple[str, ...]] = {}
     for file, own in masks.of_picture.items():

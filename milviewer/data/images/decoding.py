@@ -66,7 +66,7 @@ def read_header(file: BinaryIO, head: bytes) -> Header:
 
 
 def read_stack(file: BinaryIO, head: bytes, settings: ReadingSettings) -> Stack | None:
-    """None for the formats that Pillow reads without loss."""
+    """A file's planes at full bit depth. None for the formats that Pillow reads without loss."""
     if head.startswith(_TIFF_MARKS):
         from milviewer.data.images.tiff import read_tiff
 
@@ -156,7 +156,7 @@ def _open_header(file: BinaryIO, head: bytes) -> ImageFile.ImageFile:
 
 
 def _identified(file: BinaryIO, head: bytes) -> ImageFile.ImageFile:
-    """The format's own reader is called, so that no other of Pillow's plugins sees the file."""
+    """Open a file with its format's own reader, so that no other Pillow plugin sees it."""
     if head[4:8] == b"ftyp" and head[8:12] in _HEIF_BRANDS and b"avif" not in head:
         import pillow_heif
 
@@ -189,7 +189,7 @@ def _pillow_limit(*, lifted: bool) -> Iterator[None]:
 
 
 def _lacks_only_its_end(jpeg: bytes, header: Image.Image) -> bool:
-    """If every scan and every pixel is there, it makes no difference what follows."""
+    """Whether a JPEG has every scan and pixel, and lacks only its end-of-image marker."""
     if "progressive" in header.info:
         scans = re.findall(rb"\xff\xda\0.(.{1,12})", jpeg[jpeg.rfind(b"\xff\xc2") :], re.DOTALL)
         # A scan's header gives its components, its coefficients, and the bits still to come.

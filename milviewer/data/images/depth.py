@@ -109,5 +109,5 @@ def to_eight_bits(samples: Samples, black: float, white: float) -> NDArray[np.ui
 
 
 def power_of_two(value: float) -> float:
-    """The least that is not below ``value``."""
+    """The least power of two that is not below ``value``."""
     return 2.0 ** min(math.ceil(math.log2(value)), 1000)

@@ -187,7 +187,7 @@ def _finished(
 
 
 def _as_array(image: Image.Image) -> Pixels:
-    """In strips: at one go, Pillow would make two more copies, and hold the GIL meanwhile."""
+    """Copy an image to an array in strips: `np.asarray` makes two more copies under the GIL."""
     pixels = np.empty((image.height, image.width, 3), np.uint8)
     rows = max(1, _STRIP_PIXELS // image.width)
     for top in range(0, image.height, rows):

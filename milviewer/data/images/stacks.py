@@ -71,7 +71,7 @@ class Stack:
 
     @property
     def suggests_channels(self) -> bool:
-        """How the file would be read on its own. A set of files is read as most suggest."""
+        """Whether this file alone would be read as channels. A set is read as most suggest."""
         if self.has_channels or self.declared == "pages":
             return True
         return self.raster.high_depth and len(self.planes) == 3 and _are_stains(self.planes)
@@ -84,7 +84,7 @@ class Stack:
 
 
 def _is_transparency(plane: Samples) -> bool:
-    """Transparency is even, or else a cut-out or a ramp, which is large or in few pieces."""
+    """Whether a plane is alpha and no stain: constant, a ramp, or a cut-out of few pieces."""
     from scipy import ndimage
 
     sample = plane[:: max(1, len(plane) // _SAMPLE_SIDE)].astype(np.float32)
@@ -102,7 +102,7 @@ def _is_transparency(plane: Samples) -> bool:
 
 
 def _are_stains(planes: tuple[Samples, ...]) -> bool:
-    """Three planes that writers tag as RGB: unrelated, and one far too dim to share a scale."""
+    """Whether three planes tagged as RGB are stains: uncorrelated, and one of them far dimmer."""
     step = max(1, min(planes[0].shape) // _SAMPLE_SIDE)
     samples = np.array([plane[::step, ::step].ravel() for plane in planes], np.float64)
     samples = samples[:, has_data(samples).all(axis=0)]

@@ -39,7 +39,7 @@ _UNTAGGED_NO_DATA = (-9999, -32768)
 
 @dataclass(frozen=True)
 class Measures:
-    """An ordinary 8-bit picture has only ``extras``."""
+    """A picture's ranges of brightness and its planes. An 8-bit photo has only ``extras``."""
 
     extras: Extras
     whole: tuple[str, float, float] | None = None
@@ -139,7 +139,7 @@ def _stamps(files: ImageFiles) -> list[tuple[int, int, int, int]]:
 
 
 def _settled(stamps: list[tuple[int, int, int, int]], now: int) -> bool:
-    """An edit within one tick of the file system's clock would leave the times as they are."""
+    """Whether the times are old enough to cache by: an edit within one clock tick keeps them."""
     return all(
         abs(now - moment) > (_SECOND // 50 if modified % _SECOND else 2 * _SECOND)
         for _, _, modified, changed in stamps

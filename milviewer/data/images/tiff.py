@@ -33,7 +33,7 @@ _POSITION_LABEL = re.compile(r"[czt]:\d+/\d+|.*[.]tiff?$")
 
 
 def read_tiff(file: BinaryIO, settings: ReadingSettings) -> Stack | None:
-    """None for the fax and video colour spaces, which are Pillow's to read."""
+    """A TIFF's planes. None for the fax and video colour spaces, which Pillow reads."""
     with _open(file) as tiff:
         if settings.first_page_only:
             return _first_page(tiff)
@@ -106,7 +106,7 @@ def _is_plain_ycbcr(page: TiffPage) -> bool:
 
 
 def _is_signed_imagej(tiff: TiffFile, samples: Samples) -> bool:
-    """ImageJ stores signed 16-bit samples plus 32768, with a calibration that takes it off."""
+    """Whether the samples are ImageJ's signed 16 bits, which it stores plus 32768."""
     notes = tiff.imagej_metadata or {}
     return samples.dtype == np.uint16 and (notes.get("c0"), notes.get("c1")) == (-32768, 1)
 

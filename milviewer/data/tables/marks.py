@@ -41,7 +41,7 @@ def write_marks(path: Path, marks: Iterable[Mark]) -> None:
 def read_marks(
     path: Path, dataset: Dataset, shape_of: Callable[[int], tuple[int, int]], progress: Progress
 ) -> list[Mark]:
-    """``shape_of`` gives an image's rows and columns."""
+    """Read and check a marks file. ``shape_of`` gives an image's rows and columns."""
     table = read_image_table(path, ImageIndex([dataset], True, progress))
     for skipped in table.skipped[:1]:
         raise MilviewerError(

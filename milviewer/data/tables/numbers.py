@@ -94,7 +94,7 @@ class NumberReader:
             raise MilviewerError(f"{where} may have a decimal or a thousands comma. {_ONE_MARK}")
 
     def _without_separators(self, rows: Sequence[Row]) -> list[Row]:
-        """One cell such as 1,234.5 settles that 2,089 is a whole number."""
+        """The rows without thousands separators. A cell such as 1,234.5 settles 2,089 too."""
         for cell in (row.cell(column) for row in rows for column in self.columns):
             if grouped := _GROUPED.fullmatch(cell):
                 self._separators.update(filter(None, grouped.groups()))

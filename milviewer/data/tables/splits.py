@@ -62,7 +62,7 @@ def read_splits(path: Path, dataset: Dataset, progress: Progress | None = None) 
 
 
 def _a_row_each(table: Table) -> Table:
-    """CLAM also lists the names of each side in a column: that becomes a row for each name."""
+    """A table with a row for each name, from CLAM's form with a column of names for each side."""
     rows = list(table.rows)
     for position, header in enumerate(rows[:HEAD_ROWS], 1):
         sides = {c: side for c in range(len(header.cells)) if (side := split_named(header.cell(c)))}

@@ -70,7 +70,7 @@ def decoded(path: Path, content: bytes) -> tuple[io.TextIOWrapper, tuple[str, ..
 
 
 def _telling_cells(content: bytes) -> bytes:
-    """Each cell with other letters than ASCII's, once: paths and numbers would drown them."""
+    """The distinct non-ASCII cells, as a sample to detect the encoding: ASCII drowns them."""
     if content.isascii() or b"\0" in content:  # UTF-16 cannot be cut at a byte.
         return b""
     lines = islice((line for line in io.BytesIO(content) if not line.isascii()), _SAMPLE_LINES)

@@ -32,7 +32,7 @@ class Blend:
     offset: float
 
     def weight(self, classifier_odds: Floats) -> Floats:
-        """A classifier that knows few defects may miss any other, but its alarms do count."""
+        """The factor on the classifier's odds. Its alarms count even if it knows few defects."""
         return np.where(classifier_odds > 0, max(self.trust, _LEAST_TRUST_IN_ALARMS), self.trust)
 
     def rise(self, anomalies: Floats) -> Floats:
@@ -45,7 +45,7 @@ class Blend:
 
 
 def fit_blend(anomalies: Floats, normal_count: int) -> Blend:
-    """From the anomaly scores of the training bags that are not normal, if there are any.
+    """Fit the blend to the anomaly scores of the training bags that are not normal, if any.
 
     The detector never saw those, so their mean tells how well it separates them from the normal.
     """
@@ -58,7 +58,7 @@ def fit_blend(anomalies: Floats, normal_count: int) -> Blend:
     prior = float(np.clip(np.log(max(count, 1e-9) / normal_count), _LEAST_PRIOR_ODDS, 0))
     # What the classifier is not trusted with goes to the likelihood ratio of two unit Gaussians.
     slope, offset = (1 - trust) * separation, (1 - trust) * (prior - separation**2 / 2)
-    # Even beside a trusted classifier the detector keeps a say, for kinds that training lacked.
+    # The detector keeps some weight beside a trusted classifier, for defects that training lacked.
     worth = min(separation, LIMIT)
     lasting = _LASTING_SLOPE * trust * worth / LIMIT
     return Blend(float(trust), slope + lasting, offset - lasting * _LASTING_PIVOT * worth)

@@ -48,7 +48,7 @@ class AnomalyDetector:
 
 
 def fit_detector(points: Floats) -> AnomalyDetector:
-    """``points`` is (normal instances, features), in random order."""
+    """Fit the detector to (normal instances, features) points, given in random order."""
     centre = points.mean(axis=0)
     centred = points - centre
     # Subspace iteration, since several channels make too many features for a full decomposition.

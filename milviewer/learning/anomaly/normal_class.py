@@ -1,4 +1,4 @@
-"""What a model knows of its normal class, and how that changes its scores and answers."""
+"""A model's normal class: its anomaly detector, and how that changes scores and answers."""
 
 from dataclasses import dataclass, replace
 
@@ -41,7 +41,7 @@ class NormalClass:
         return np.asarray(distances / np.exp(self.typical))
 
     def anomalies(self, embedding: Embedding, bags: Bags, progress: Progress | None) -> Floats:
-        """(bags,), standardised."""
+        """(bags,): the standardised anomaly scores."""
         return self._standardised(bag_anomalies(self.detector, embedding, bags, progress))
 
     def odds(self, scores: Floats) -> Floats:
@@ -56,7 +56,7 @@ class NormalClass:
         return scores + np.multiply.outer(change, self._away(scores.shape[-1]))
 
     def answers(self, scores: Floats) -> Ints:
-        """A bag that fails as normal takes the best other class."""
+        """The predicted labels. A bag that fails as normal takes the best other class."""
         if self.threshold is None:
             return np.asarray(scores.argmax(axis=-1))
         others = np.where(np.arange(scores.shape[-1]) == self.label, -np.inf, scores)

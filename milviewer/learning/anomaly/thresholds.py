@@ -11,7 +11,7 @@ _PASSING = 0.975
 
 
 def normal_limit(anomalies: Floats) -> float:
-    """What 39 in 40 new normal bags stay under: by rank or, where few allow it, by Student's t."""
+    """The 97.5 % prediction limit of normal scores: the larger of the quantile and Student's t."""
     from scipy.special import stdtrit
 
     if (count := len(anomalies)) < 2:
@@ -21,12 +21,12 @@ def normal_limit(anomalies: Floats) -> float:
 
 
 def examples_needed(catch: float) -> int:
-    """A new example falls below the lowest of n with a chance of 1 / (n + 1)."""
+    """The calibration size that ``catch`` needs: n examples can promise n / (n + 1)."""
     return max(1, math.ceil(round(catch / (1 - catch), 6)))
 
 
 def catch_threshold(odds: Floats, catch: float) -> float:
-    """What the share ``catch`` of new bags lie above, by conformal prediction.
+    """The conformal threshold that the share ``catch`` of new bags lie above.
 
     Too few held-out bags cannot tell. The threshold is then a Gaussian's guess, and never laxer
     than their lowest, or than even odds.

@@ -120,7 +120,7 @@ def _block_ends(embedded: EmbeddedBags, rates: Floats) -> Ints:
 
 
 def _typical(distances: Floats) -> float:
-    """About the median, kept above zero."""
+    """The median of a sample of the positive distances, or 1 if there are none."""
     some = distances[:: len(distances) // 50_000 + 1]
     some = some[some > _TINY]
     return float(np.median(some)) if len(some) else 1.0

@@ -36,7 +36,7 @@ class Solution:
 
 
 def fit_ridge(kernel: Floats, labels: Ints, groups: Ints, progress: Progress) -> Solution:
-    """For each penalty, one inverse gives the fit and each group's left-out scores."""
+    """Exact kernel ridge. One inverse a penalty gives the fit and leave-one-group-out scores."""
     roots = np.sqrt(class_weights(labels))[:, None]
     targets = _targets(labels, int(labels.max()) + 1)
     order = np.argsort(groups, kind="stable")
@@ -150,7 +150,7 @@ def fit_large_ridges(
 
 
 def kernel_basis(kernel: Floats) -> Floats:
-    """(landmarks, features): turns kernel values into features whose products are the kernel."""
+    """(landmarks, features): the Nyström map, from kernel values to explicit features."""
     values, vectors = np.linalg.eigh(kernel)
     kept = values >= 1e-3
     kept[-1] = True

@@ -84,7 +84,7 @@ def map_regions(
 
 
 def _main_directions(rows: Floats) -> Floats:
-    """(features, 2), by way of the small Gram matrix. A direction that is not there is zero."""
+    """(features, 2): the first two principal axes, by the Gram matrix. A missing one is zero."""
     weights = np.linalg.eigh(rows @ rows.T)[1][:, ::-1][:, :2]
     directions: Floats = np.pad(rows.T @ weights, ((0, 0), (0, 2 - weights.shape[1])))
     lengths = np.linalg.norm(directions, axis=0)

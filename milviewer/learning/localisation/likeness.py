@@ -1,4 +1,4 @@
-"""From one marked instance to the kind of thing that it is."""
+"""Finding the instances that resemble a marked one, so that all can be ignored."""
 
 from dataclasses import replace
 

@@ -44,7 +44,10 @@ class MarkedInstances:
 
 @dataclass(frozen=True, eq=False)
 class Locator:
-    """A score is 0 for the other side's mean instance, and 1 for a class's usual telling one."""
+    """A linear discriminant for each class, which scores instances.
+
+    A score is 0 for the other side's mean instance, and 1 for a class's usual telling one.
+    """
 
     weights: Floats
     """(classes, features), in the learner's scaled space."""
@@ -131,7 +134,7 @@ class _Class:
     def direction(
         self, usual: Floats, precision: Floats, marked: MarkedInstances, rounds: int
     ) -> Floats:
-        """It alternates, as mi-SVM does, between a discriminant and each bag's best instances."""
+        """The class's discriminant. As in mi-SVM, it alternates with each bag's best instances."""
         starts, owners = self.bags.offsets[:-1], self.bags.owners
         against, focus = _drawn(usual, marked.vectors[~marked.shows]), self.salience
         for _ in range(rounds):
@@ -146,6 +149,6 @@ class _Class:
 
 
 def _drawn(mean: Floats, marked: Floats) -> Floats:
-    """A mean, drawn towards some marked instances."""
+    """The weighted average of a mean and some marked instances."""
     drawn: Floats = marked.sum(axis=0) + _MARKS_LIKE_ALL_BAGS * mean
     return drawn / (len(marked) + _MARKS_LIKE_ALL_BAGS)

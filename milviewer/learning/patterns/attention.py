@@ -20,7 +20,7 @@ STEPS_BETWEEN_LOSSES = 10
 _MOST_STEPS = 200
 _FEWEST_EXAMPLES = 20
 _STEPS_AN_EXAMPLE = 2
-"""Examples are the bags outside the largest class. A few are soon learned by heart."""
+"""Examples are the bags outside the largest class. More steps would overfit a few of them."""
 _BAGS_A_STEP = 32
 _DROPOUT = 0.25
 _USUAL_PROTOTYPES = 192
@@ -29,11 +29,11 @@ _START = 0.07
 _RATE = 0.03
 _HEAD_RATE = 0.05
 _MERGED_HEAD_RATE = 0.02
-"""Cases need all the attention that they can learn: a slow head, and no penalty."""
+"""For cases, a slow head and no penalty leave more of the learning to the attention."""
 _PENALTY = 0.35
-"""On the pulls. Unchecked, they turn to whichever ground happens to go with a class."""
+"""The L2 penalty on the pulls. Without it they attend to backgrounds that go with a class."""
 _GAIN = 1.25
-"""Gives back to the pulls that outlast the penalty what it took from them."""
+"""A factor on the final pulls, which undoes the penalty's shrinkage."""
 _BIAS_RATE = 0.01
 _SHARPNESS = 4.0
 _MARK_WEIGHT = 0.4
@@ -70,7 +70,7 @@ class Attention:
         shares = odds / np.maximum(np.add.reduceat(odds, starts), 1e-30)[owners]
         if batch.bags.parts is not None:
             shares = _focused(shares, batch.bags)
-        # Processors are very slow with numbers too small for their usual form.
+        # Arithmetic on subnormal numbers is very slow.
         shares[shares < 1e-12] = 0
         terms *= 2 * self.sharpness
         terms -= self.sharpness * squared_norms(vectors)
@@ -102,7 +102,7 @@ def _focused(shares: Floats, merged: Bags) -> Floats:
 
 
 def likeness(products: Floats, vectors: Floats) -> Floats:
-    """(points, prototypes): how far each point reaches in each prototype's direction, if at all."""
+    """(points, prototypes): each point's rectified projection on each prototype's direction."""
     values: Floats = np.maximum(products, 0)
     values /= np.sqrt(squared_norms(vectors)) + 1e-6
     return values
@@ -172,13 +172,13 @@ def fit_attention(
             losses.append(loss())
     # In a larger bag, one good match has more instances to stand out from.
     crowding = max(1, np.log(clustered.batch.bags.sizes.mean()) / np.log(_USUAL_BAG))
-    # The last step is as noisy as its few bags, and the mean of the later ones is not.
+    # Polyak averaging: the last step alone is as noisy as its minibatch.
     settled = pulls if merged else _GAIN * np.mean(visited[steps // 2 :], axis=0)
     return Attention(settled, float(_SHARPNESS * crowding), np.array(losses, np.float32))
 
 
 def _mark_gradient(values: Floats, pointer: Pointer, pulls: Floats) -> Floats:
-    """Of minus the log of the marked instance's share of attention, or else of that share."""
+    """The gradient of a mark's loss: −log of its attention if it shows, or else its attention."""
     shares = softmax(values @ pulls)
     towards: Floats = values[pointer.marked] - shares @ values
     return -towards if pointer.shows else towards * float(shares[pointer.marked])
@@ -196,7 +196,7 @@ class _Bags:
 
     @classmethod
     def of(cls, clustered: ClusteredInstances, vectors: Floats) -> "_Bags":
-        """In a large bag, one instance of each cluster stands for all, with their whole weight."""
+        """Pool a large bag to one instance a cluster, which carries the cluster's whole weight."""
         batch, owners, clusters = clustered.batch, clustered.owners, clustered.clusters
         large = batch.bags.sizes[owners] > _LARGE_BAG
         places = np.arange(len(owners)) - np.searchsorted(owners, owners)

@@ -54,7 +54,7 @@ class Embedding:
     """How Algorithm 1 was run, for its replay."""
 
     def without_patterns(self) -> "Embedding":
-        """What is left of the embedding for a plain probe: nothing that the labels chose."""
+        """The embedding for a linear probe: with no patterns, prototypes or attention."""
         nothing = np.empty(0, np.int64)
         prototypes = self.prototypes.take(nothing)
         return replace(

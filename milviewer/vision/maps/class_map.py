@@ -14,7 +14,7 @@ THRESHOLD = 0.5
 BELOW_THRESHOLD = 0.49
 
 _LEAST_SPOT = 4
-"""In the map's pixels. Anything smaller is noise."""
+"""The least size of a spot, in the map's pixels. Anything smaller is noise."""
 _LEAST_SPOT_HEAT = 0.7
 """A spot reaches this somewhere, so that a haze at the threshold is not counted as many spots."""
 
@@ -43,7 +43,7 @@ class ClassMap:
 
     @classmethod
     def of(cls, heat: Floats, ignored: Bools, full_shape: tuple[int, int]) -> "ClassMap":
-        """With no heat on what is ignored, and with specks kept out of the mask."""
+        """A map with no heat on what is ignored, and with specks kept out of its mask."""
         heat = np.where(ignored, 0, heat).astype(np.float32)
         places, count = _places(heat)
         sizes = np.bincount(places.ravel(), minlength=count + 1)
@@ -54,7 +54,7 @@ class ClassMap:
         )
 
     def mask(self) -> Bools:
-        """At full size."""
+        """The heat above `THRESHOLD`, at the picture's full size."""
         # Rounded up, so that the threshold stays where it is. Bytes take a quarter of the memory.
         levels = Image.fromarray(np.ceil(254 * self.heat).astype(np.uint8))
         full = levels.resize(self.full_shape[::-1], Image.Resampling.BILINEAR)
@@ -62,7 +62,7 @@ class ClassMap:
 
     @cached_property
     def spots(self) -> tuple[Spot, ...]:
-        """The largest first."""
+        """The mask's connected components, the largest first."""
         places, _ = _places(self.heat)
         sizes, heats = (np.bincount(places.ravel(), w) for w in (None, self.heat.ravel()))
         down, across = np.divide(self.full_shape, places.shape).tolist()

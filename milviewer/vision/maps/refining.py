@@ -27,7 +27,7 @@ _LEAST_PEAK = 0.3
 _OUTLINE = 0.3
 """Where the heat is a half, as a share of the usual strength of the hot pixels."""
 _EDGE = 2.5
-"""In Lab units a pixel."""
+"""The least gradient that counts as an edge, in Lab units a pixel."""
 _PLAIN_COVER, _PLAIN_LIKENESS = 0.25, 0.02
 _CHROMA_UNIT = 10
 _WANTED_WIDTH, _UNWANTED_WIDTH = 2.0, 0.5
@@ -40,10 +40,10 @@ _TINY = 1e-12
 
 
 class Appearance:
-    """A picture's pixels, sorted into bins by how they look."""
+    """A picture's pixels, binned into histograms of colour, contrast and shading."""
 
     def __init__(self, pixels: Pixels, side: int, tiles: int = 1) -> None:
-        """It keeps the picture's shape, and at most as many pixels as a square of ``side`` has.
+        """Shrink the picture to at most ``side`` squared pixels, keeping its aspect ratio.
 
         With ``tiles`` along a side, a pixel's surroundings are that many times narrower.
         """
@@ -107,7 +107,7 @@ class Appearance:
 
     @cached_property
     def plains(self) -> Ints:
-        """Numbers each stretch of pixels that no edge crosses. Edges have 0."""
+        """The labels of the connected areas that no edge crosses. Edges have 0."""
         slopes = [scipy.ndimage.correlate1d(self._smooth, [-0.5, 0, 0.5], axis) for axis in (1, 2)]
         plains: Ints = scipy.ndimage.label(np.square(slopes).sum(axis=(0, 1)) < _EDGE**2)[0]
         return plains
@@ -137,7 +137,7 @@ class _Histogram:
         self._counts = self._totals(None)
 
     def projected(self, values: Floats) -> Floats:
-        """For each pixel, the mean of the values over the pixels that look like it."""
+        """Back-projection: for each pixel, the mean of the values over the pixels in its bin."""
         totals = self._totals(values.ravel()) + _PRIOR_PIXELS * values.mean()
         means: Floats = (totals / (self._counts + _PRIOR_PIXELS)).astype(np.float32)
         return means.take(self._bins)
@@ -158,7 +158,7 @@ def _denoised(planes: Floats) -> Floats:
 
 
 def _blurred(planes: Floats, width: float) -> Floats:
-    """Two boxes are near enough to a Gaussian, and cost the same at any width."""
+    """Two box blurs: near enough to a Gaussian, and equally cheap at any width."""
     size = 2 * round(width / 2) + 1
     once = scipy.ndimage.uniform_filter(planes, size, axes=(-2, -1))
     return np.asarray(scipy.ndimage.uniform_filter(once, size, axes=(-2, -1)))

@@ -1,4 +1,4 @@
-"""How good a set of test predictions is, and how sure that figure is."""
+"""Classification metrics of test predictions, with confidence intervals."""
 
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -28,7 +28,7 @@ class Score:
 
 @dataclass(frozen=True)
 class ClassScores:
-    """A figure is None where it has no meaning, as precision has for a class never predicted."""
+    """One class's metrics. An undefined one is None, such as precision with no predictions."""
 
     name: str
     images: int
@@ -110,7 +110,7 @@ class Trials:
 
 
 def auc(probabilities: Floats, actual: Bools) -> float | None:
-    """The chance that one of the class outranks one of the others; a tie counts half."""
+    """The area under the ROC curve, by the Mann-Whitney statistic. A tie counts half."""
     others = np.sort(probabilities[~actual])
     if not len(others):
         return None

@@ -24,7 +24,7 @@ class SplitFile:
 def plan_splits(
     study: Study, grouping: Grouping, file: SplitFile | None, progress: Progress
 ) -> SplitPlan:
-    """Cases are dealt out, and each takes all of its images along."""
+    """The study's splits. They are made of cases, each with all of its images."""
     plan, whole = _plan_of_cases(study, grouping, file, progress), study.cases.whole
     splits = tuple((whole(training), whole(test)) for training, test in plan.splits)
     return replace(plan, splits=splits, shared=tuple(whole(plan.shared).tolist()))

@@ -1,4 +1,4 @@
-"""What is caught against false alarms: the rates as tested, and the curve of other choices."""
+"""Catches against false alarms: the rates as tested, and the ROC curve of other thresholds."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -20,7 +20,7 @@ _CURVE_POINTS = 400
 
 @dataclass(frozen=True, eq=False)
 class TradeOff:
-    """The out-of-fold scores of what is sought, and of what it is to be told from."""
+    """The ROC analysis of one class against others, from out-of-fold scores."""
 
     name: str
     others: str
@@ -43,7 +43,7 @@ class TradeOff:
         return float(self.raised[self.innocent].mean()), float(self.raised[self.sought].mean())
 
     def threshold(self, catch: float) -> float:
-        """The highest that catches this share of these tests."""
+        """The highest threshold that catches this share of these tests."""
         return float(-np.quantile(-self.scores[self.sought], catch, method="inverted_cdf"))
 
     def point(self, catch: float) -> tuple[float, float]:
@@ -151,6 +151,6 @@ def _odds(evaluation: Evaluation, label: int) -> Floats:
 
 
 def _of_100(share: float) -> str:
-    """Never "all" or "none" by rounding alone."""
+    """A share as "n of 100", with a decimal where rounding would give all or none."""
     decimals = 1 if 0 < min(share, 1 - share) < 0.01 else 0
     return f"{100 * share:.{decimals}f} of 100"

@@ -11,7 +11,7 @@ from milviewer.data.folders.layout import GROUPS_NOTE, folder_parts, names_no_ca
 
 
 def with_cases(dataset: Dataset, by_folders: bool = True) -> Dataset:
-    """Each group is a case. So, ``by_folders``, is any other folder that is no class or split."""
+    """The dataset with a case for each group and, ``by_folders``, each other inner folder."""
     if not dataset.kind.has_pictures:
         raise MilviewerError(
             "bag=group joins pictures: in a bag table, give the rows of a case one bag id instead."

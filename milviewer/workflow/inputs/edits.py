@@ -36,7 +36,7 @@ class Kind:
 
 @dataclass(frozen=True)
 class Edits:
-    """A value: each change gives a new one, so undoing is going back to the one before."""
+    """The user's edits, as an immutable value: undoing is going back to the one before."""
 
     labels: dict[str, str | None] = field(default_factory=dict)
     """The class that the user gave an image, by the image's name."""
@@ -56,7 +56,7 @@ class Edits:
     added: tuple[Addition, ...] = ()
 
     def add(self, pictures: Iterable[Addition]) -> "Edits":
-        """A picture takes the place of an earlier one of its name."""
+        """Add pictures. Each replaces an earlier one of its name."""
         named = {one.name: one for one in (*self.added, *pictures)}
         return replace(self, added=tuple(named.values()))
 
@@ -106,7 +106,7 @@ class Edits:
         return replace(self, switched_off=(*kept, pattern) if off else kept)
 
     def mark(self, marks: Iterable[Mark]) -> "Edits":
-        """A mark takes the place of an earlier one on the same pixel."""
+        """Add marks. Each replaces an earlier one on the same pixel."""
         places = {(mark.image, mark.x, mark.y): mark for mark in (*self.marks, *marks)}
         return replace(self, marks=tuple(places.values()))
 

@@ -71,7 +71,7 @@ class Labelling:
 
     @cached_property
     def by_case(self) -> "Labelling":
-        """With only the first image of each case left usable."""
+        """This labelling with only the first image of each case left usable."""
         followers = self.cases.leaders != np.arange(len(self.labels))
         return replace(self, excluded=self.excluded | followers)
 

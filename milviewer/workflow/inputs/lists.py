@@ -18,7 +18,7 @@ _EMPTY_CELLS = ("None", "nan", "<NA>", "NaT", "--")
 def listed_dataset(
     data: Iterable[Any], labels: Iterable[Any] | None, groups: Iterable[Any] | None
 ) -> Dataset:
-    """``data`` holds image paths, or (instances, features) arrays."""
+    """A dataset of image paths, or of (instances, features) arrays."""
     items = _in_order("images or bags", data)
     if labels is None:
         raise MilviewerError("A list of images or bags needs labels: give one for each.")

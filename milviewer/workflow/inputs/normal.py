@@ -30,7 +30,7 @@ def normal_class(setting: str, classes: Sequence[str]) -> str | None:
 
 
 def is_usual_name(name: str) -> bool:
-    """Case, digits and punctuation do not count, so ``0_No-defect`` is one."""
+    """Whether a name usually means normal. Case, digits and punctuation do not count."""
     return bool(_USUAL_NAMES.fullmatch(" ".join(re.findall(r"[^\W\d_]+", name.casefold()))))
 
 

@@ -1,4 +1,4 @@
-"""What the user points at, turned into a dataset."""
+"""Reading a source (a folder or bag table, its label tables and its test data) as a dataset."""
 
 import re
 from collections.abc import Mapping
@@ -88,7 +88,7 @@ def _named_by_folder(dataset: Dataset) -> Dataset:
 
 
 def _without_folder(dataset: Dataset, folder: Path) -> Dataset:
-    """A test folder may lie inside the training folder."""
+    """The dataset without the images of a test folder that lies inside it."""
     if dataset.source not in folder.parents:
         return dataset
     inside = f"{folder.relative_to(dataset.source).as_posix()}/"
@@ -163,7 +163,7 @@ def in_feature_order(dataset: Dataset, names: tuple[str, ...], count: int) -> Ba
 
 
 def _matched_by_position(ours: list[str], theirs: list[str]) -> bool:
-    """Headings such as f1, f2 and f3, which a table with no header also gets, name nothing."""
+    """Whether columns pair by position, since headings such as f1, f2 and f3 name nothing."""
     counting = [_only_count(ours), _only_count(theirs)]
     return all(counting) or (any(counting) and set(ours).isdisjoint(theirs))
 

@@ -25,7 +25,7 @@ from milviewer.workflow.settings import Settings
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """Images are indices into ``dataset``."""
+    """A dataset with its settings and edits. Images are indices into ``dataset``."""
 
     source: Source
     dataset: Dataset
@@ -152,7 +152,7 @@ class Study:
         return f"There is only one class, {only}, and learning needs {needs}: {remedy}."
 
     def read_marks(self, path: Path, progress: Progress) -> list[Mark]:
-        """Those of a file, if each lies inside one of the pictures."""
+        """The marks of a file, checked to lie inside this study's pictures."""
         if not self.kind.has_pictures:
             raise MilviewerError(f"A bag table has no pictures to mark: leave out {path.name}.")
 

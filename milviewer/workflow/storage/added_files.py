@@ -16,7 +16,7 @@ from milviewer.workflow.inputs.additions import Addition, name_in
 
 
 def added_folders(additions: Sequence[Addition]) -> set[Path]:
-    """Those outside the dataset, which do not simply move with it."""
+    """The folders of the added pictures that lie outside the dataset."""
     folders = {Path(one.name).parent for one in additions if one.content is None}
     return set(filter(Path.is_absolute, folders))
 

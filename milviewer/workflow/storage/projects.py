@@ -200,7 +200,7 @@ def _located(project: Project, path: Path, moved_to: Mapping[str, Path | None]) 
 
 
 def _following_test_data(project: Project, source: Source, is_table: bool) -> Project:
-    """The names of separate test data begin with its place, and so move with it."""
+    """The project with its test images renamed: their names begin with their folder's path."""
     if source.test is None:
         return project
     old = outside_prefix(Path(project.places["test"].absolute), is_table)
@@ -214,7 +214,7 @@ def _following_test_data(project: Project, source: Source, is_table: bool) -> Pr
 def _following_additions(
     project: Project, path: Path, dataset: Dataset, progress: Progress
 ) -> Project:
-    """Added pictures may have moved with the project, or with the dataset."""
+    """The project with the added pictures renamed that moved with it, or with the dataset."""
 
     def candidates(folder: Path) -> list[Path]:
         if (place := project.added_folders.get(folder.as_posix())) is None:

@@ -16,7 +16,7 @@ from milviewer.workflow.evaluation.evaluation import BASELINES, Evaluation
 
 
 def is_valid_learner(learner: PatternModel) -> bool:
-    """It explains a bag, and each of its numbers for a class, cluster or prototype exists."""
+    """Whether a learner explains a blank bag, and its indices are all in range."""
     prototypes, patterns = learner.prototypes, learner.patterns
     try:
         classes = len(learner.classifier.intercept)
@@ -51,7 +51,7 @@ def is_valid_locator(locator: Locator, classes: int, features: int) -> bool:
 
 
 def is_valid_evaluation(evaluation: Evaluation) -> bool:
-    """Each fold answers for its test images, and each image's number exists."""
+    """Whether each fold answers for its test images, and the indices are all in range."""
     labels, classes, splits = evaluation.labels, len(evaluation.classes), evaluation.plan.splits
     tests = (evaluation.cases.firsts(test) for _, test in splits)
     return (
@@ -79,7 +79,7 @@ def is_valid_evaluation(evaluation: Evaluation) -> bool:
 
 
 def _shapes_agree(learner: PatternModel) -> bool:
-    """A trial alone would miss those that NumPy broadcasts."""
+    """Whether the arrays' shapes fit. A trial run would miss those that NumPy broadcasts."""
     clustering, prototypes, patterns = learner.clustering, learner.prototypes, learner.patterns
     classifier, features = learner.classifier, learner.classifier.features
     (clusters, width), (columns, classes) = clustering.centres.shape, classifier.weights.shape

@@ -94,7 +94,7 @@ def _read_header(path: Path, lines: Iterator[tuple[int, str]]) -> list[_Attribut
 
 
 def _declared(path: Path, attributes: list[_Attribute], conventions: bool) -> _Declared:
-    """Weka puts the id first and the class last, but the format does not say which is which."""
+    """Which attributes are the id, the class and the bag. ARFF itself does not say."""
     plain = [i for i, one in enumerate(attributes) if one.inner is None]
     relations = [i for i, one in enumerate(attributes) if one.inner]
     called = [i for i in plain if conventions and heading_key(attributes[i].name) in LABEL_WORDS]

@@ -80,7 +80,7 @@ def find_bag_columns(
 
 
 def _split_header(head: list[Row]) -> tuple[Row | None, list[Row]]:
-    """Of the rows above the first numbers, the header is the one with the most known headings."""
+    """The header and the data. Of the rows above the numbers, it has the most known headings."""
     if not head:
         return None, []
     width = median_high(len(row.filled) for row in head)
@@ -98,7 +98,7 @@ def _split_header(head: list[Row]) -> tuple[Row | None, list[Row]]:
 
 
 def _known_headings(row: Row, below: list[Row]) -> int:
-    """A word that comes again in its column is a value: "bag" is a class, too."""
+    """How many cells are known headings. One that recurs in its column is a value instead."""
     return sum(
         heading_key(cell) in _HEADINGS
         and not any(later.cell(column) == cell and later.cells != row.cells for later in below)
@@ -185,7 +185,7 @@ def _bookkeeping(header: Row, data: Sequence[Row], bag: int) -> set[int]:
 def _label_column(
     path: Path, header: Row, data: Sequence[Row], bag: int, group: int | None
 ) -> int | None:
-    """Under an unusual heading: the only likely column with one value for each bag."""
+    """The label column: by its heading, or else the only likely one with one value a bag."""
     if (label := find_column(path, header, LABEL_WORDS, {bag})) is not None:
         return label
     headings = [heading_key(cell) for cell in header.cells]
@@ -221,7 +221,7 @@ def _bag_column(path: Path, header: Row, data: Sequence[Row]) -> int | None:
 
 
 def _holds_words(data: Sequence[Row], column: int) -> bool:
-    """Numbers with units, and the marks for missing ones, are faults to report: not words."""
+    """Whether a column is text. Numbers with units and missing-value marks are not text."""
     cells = {row.cell(column) for row in data} - {""}
     if any(as_number(cell) is not None for cell in cells):
         return False

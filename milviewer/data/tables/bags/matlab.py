@@ -20,7 +20,7 @@ from milviewer.data.tables.text_files import read_content
 
 
 def read_matlab(path: Path) -> Dataset:
-    """``labels`` may be absent, or have one value for each instance or for each bag."""
+    """Read a .mat file. ``labels`` may be absent, or be one for each instance or each bag."""
     variables = _load(path, read_content(path))
     names = clean_values(variables["bag_ids"].tolist())
     features = variables["features"]

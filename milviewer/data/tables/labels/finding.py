@@ -72,13 +72,16 @@ def _are_called(tables: list[LabelTable], words: Collection[str]) -> bool:
 
 
 def _hold_classes(tables: list[LabelTable]) -> bool:
-    """Metadata may as well hold a caption for each picture, or one camera for all."""
+    """Whether the tables' labels are classes, and not captions or one value for all."""
     labels = [label for one in tables for label in one.labels.values()]
     return _are_called(tables, LABEL_WORDS) or 1 < len(set(labels)) <= len(labels) / 2
 
 
 def _overrule_folders(tables: list[LabelTable], dataset: Dataset) -> bool:
-    """Beside healthy/ and sick/, a column such as "species" only describes the pictures."""
+    """Whether the tables' labels take the place of the class folders.
+
+    Beside healthy/ and sick/, a column such as "species" only describes the pictures.
+    """
     labels = {image: label for one in tables for image, label in one.labels.items()}
     covered = all(label is None or i in labels for i, label in enumerate(dataset.labels))
     keys = {heading_key(one.table.heading(one.table.key.column)) for one in tables}

@@ -19,7 +19,7 @@ _PLURAL_ENDINGS = ("tags", "labels", "classes", "categories", "attributes", "cho
 
 @dataclass(frozen=True)
 class LabelTable:
-    """Its values are by the images' numbers, and leave out the images that have none."""
+    """A label table's columns, each by image number. Images with no value are left out."""
 
     table: ImageTable
     roles: Roles
@@ -34,7 +34,7 @@ class LabelTable:
 def read_label_table(
     path: Path, index: ImageIndex, settings: LayoutSettings, confined: bool
 ) -> LabelTable:
-    """A ``confined`` table that lies among images labels only those."""
+    """Read one label table. If ``confined``, it labels only the images of its own folder."""
     table = read_image_table(path, index, confined)
     roles, notes = find_roles(table, settings.table_conventions), list(table.notes)
     if roles.label is None:

@@ -77,12 +77,12 @@ def find_roles(table: ImageTable, conventions: bool) -> Roles:
 
 
 def _without_folders(table: ImageTable, columns: list[int]) -> list[int]:
-    """A column of folders holds the labels only if no other could."""
+    """The columns less those of folders, which hold the labels only if no other could."""
     return [column for column in columns if column not in table.key.folder_columns] or columns
 
 
 def _is_one_hot(table: ImageTable, columns: list[int]) -> bool:
-    """Asked before the headings are, since a class may be called "defect" or "mouse"."""
+    """Whether the columns are one-hot classes, even if one is called "defect" or "mouse"."""
     if table.header is None or len(columns) < 2:
         return False
     marks = [[truth_of(row.cell(column)) for column in columns] for row in table.rows]
@@ -91,7 +91,7 @@ def _is_one_hot(table: ImageTable, columns: list[int]) -> bool:
 
 
 def _by_position(table: ImageTable, others: list[int]) -> tuple[int | None, int | None]:
-    """With no header, the label follows the file name, and the group follows the label."""
+    """The label and group columns of a table with no header: the two beside the file name."""
     filled = [column for column in others if any(table.cells(column))]
     after = [column for column in others if column > table.key.column]
     if not set(after) & set(filled):

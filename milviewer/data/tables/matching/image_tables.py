@@ -226,7 +226,7 @@ def _named_header(rows: list[Row], matcher: Matcher) -> Row | None:
 
 
 def _unnamed_header(rows: list[Row], images: list[int], column: int) -> tuple[Row | None, int]:
-    """Headings in other words: the last row above the data. Also returns where the data begin."""
+    """A header of unknown words, which is the last row above the data, and where data begin."""
     width = median_high(len(row.filled) for row in rows)
     first = 0
     while images[first] == MISSING and first < HEAD_ROWS:

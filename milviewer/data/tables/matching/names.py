@@ -24,7 +24,7 @@ Spellings: TypeAlias = Sequence[Callable[[str], str]]
 
 
 class Matcher:
-    """Numbers the images of a dataset, and after them those of its test data, if it has any."""
+    """Finds images by name. Those of the test data are numbered after the dataset's own."""
 
     def __init__(self, datasets: Sequence[Dataset], progress: Progress) -> None:
         self._names = [_Names(dataset, progress) for dataset in datasets]
@@ -52,7 +52,7 @@ class Matcher:
         return found
 
     def _moved(self, paths: list[str]) -> list[list[int]]:
-        """No path fits, so the table was written when the images lay somewhere else."""
+        """Match paths by their endings, for a table written when the images lay elsewhere."""
         inside = [[names.is_folder_of(path) for path in paths] for names in self._names]
         # If a folder kept its name, rows for the folders beside it are not about it.
         renamed = not any(map(any, inside))
@@ -65,7 +65,7 @@ class Matcher:
         ]
 
     def _either(self, training: list[int], test: list[int]) -> list[int]:
-        """A cell that fits both sides is in doubt, if other cells are plainly for the test side."""
+        """Merge both sides' matches. One on both is ambiguous if others are test-only."""
         pairs = list(zip(training, test, strict=True))
         plain = {tested for trained, tested in pairs if trained == MISSING and tested >= 0}
 
@@ -153,7 +153,7 @@ def _plain(name: str) -> str:
 
 
 def _loose(name: str) -> str:
-    """Without case, or what a spreadsheet does to a number: 007 becomes 7, or 7.0."""
+    """A name without case, or a spreadsheet's changes to a number: 007, 7 and 7.0 are equal."""
     folder, slash, last = name.casefold().rpartition("/")
     if (digits := last.removesuffix(".0")).isdigit():
         last = digits.lstrip("0") or "0"

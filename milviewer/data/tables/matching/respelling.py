@@ -27,10 +27,10 @@ def without_additions(cells: Sequence[str]) -> list[str]:
 
 
 def without_extensions(cells: Sequence[str]) -> list[str]:
-    """For pictures that were converted, and folders of tiles that are named after a slide."""
+    """The names without extensions, for converted pictures and folders named after a slide."""
     return [_EXTENSION.sub("", cell) for cell in cells]
 
 
 def as_uploaded(name: str) -> str:
-    """A web server stores "leaf (1).jpg" as "leaf_1.jpg"."""
+    """A name as a web server stores it: "leaf (1).jpg" becomes "leaf_1.jpg"."""
     return re.sub(r"[^-\w./]", "", name.casefold().replace(" ", "_"))
