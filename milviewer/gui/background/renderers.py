@@ -34,11 +34,12 @@ Colour = tuple[int, int, int]
 Paint = Callable[[Pixels, Ints, float], Pixels]
 """Draws an overlay on pixels, given the map of regions at their size and an opacity."""
 
+# Yellow, orange and green come last, since they would hide in lesions and leaves.
 _MATCH_COLOURS: tuple[Colour, ...] = (
-    (255, 214, 10),
     (0, 209, 255),
     (255, 92, 205),
     (255, 255, 255),
+    (255, 214, 10),
     (255, 140, 50),
     (150, 255, 110),
 )
