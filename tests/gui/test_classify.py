@@ -84,15 +84,17 @@ def test_what_cannot_be_read_keeps_a_tile_and_a_row(image_window, new_pictures, 
     assert saved == [f"{new_pictures[0].stem}-evidence.png"]
 
 
-def test_a_pasted_picture_gets_the_answer_of_its_file(image_window, new_pictures):
+def test_a_pasted_picture_gets_the_answer_of_its_file(image_window, new_pictures, tmp_path):
     window, clipboard = image_window, QGuiApplication.clipboard()
     clipboard.setImage(QImage(str(new_pictures[0])))
     window.paste()
     clipboard.clear()
     settle(window)
-    expected = window.session.model.explain(new_pictures[0]).probabilities
+    # A file of the same pixels: a JPEG is decoded at a reduced size, which moves classic regions.
+    QImage(str(new_pictures[0])).save(str(same := tmp_path / "same.png"))
+    expected = window.session.model.explain(same).probabilities
     assert window.session.selection.current.classification.probabilities == pytest.approx(
-        expected, abs=0.05
+        expected, abs=1e-4
     )
     typed = QMimeData()
     for text, taken in (
