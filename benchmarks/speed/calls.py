@@ -14,12 +14,13 @@ from milviewer.data.images.image_files import ImageFiles
 from milviewer.gui.pages.images.browsing import ImageData, Query, Subset, arrange
 from milviewer.learning.inspection.projection import map_regions
 from milviewer.workflow.evaluation.predictions import ImagePredictions
+from milviewer.workflow.export.figure.writing import write_figure
 from milviewer.workflow.export.report.page import write_report
 from milviewer.workflow.inference.classifying import classify
 from milviewer.workflow.inference.previews import shown_pixels
 from milviewer.workflow.pipeline.pipeline import Pipeline
 from milviewer.workflow.pipeline.stages import Completed
-from milviewer.workflow.runs import open_pipeline
+from milviewer.workflow.runs import open_pipeline, with_marks
 from milviewer.workflow.storage.projects import save_project
 from milviewer.workflow.storage.suffixes import MODEL_SUFFIX, PROJECT_SUFFIX
 
@@ -39,14 +40,15 @@ class _Sheet(dict[str, str]):
 
 def time_calls(pictures: Pictures, scratch: Path) -> dict[str, str]:
     sheet, progress = _Sheet(), Progress()
-    settings = {"features": pictures.features}
-    found = sheet.time("scan", lambda: open_pipeline(pictures.folder, settings=settings))
+    found = sheet.time("scan", lambda: open_pipeline(pictures.folder, settings=pictures.settings))
     _prepare(sheet, found)
     sheet.time("model", lambda: found.trained(progress))
     study = sheet.time("evaluation", lambda: found.completed(progress))
     _look(sheet, pictures, study)
     _keep(sheet, found, study, scratch)
     _classify(sheet, pictures, study, scratch)
+    marked = with_marks(found, pictures.marks(scratch / "marks.csv"), progress)
+    sheet.time("new fit after marks", lambda: marked.trained(progress))
     return sheet | {"peak memory": gigabytes(peak_memory())}
 
 
@@ -89,6 +91,7 @@ def _keep(sheet: _Sheet, pipeline: Pipeline, study: Completed, scratch: Path) ->
         return open_pipeline(project).completed(progress)
 
     sheet.time("report", lambda: write_report(study, scratch / "report.html", progress))
+    sheet.time("figure", lambda: write_figure(study, scratch / "figure.png", progress))
     sheet.time("saving the project", lambda: save_project(pipeline, project, progress))
     sheet.time("opening the project", reopen)
 
@@ -98,7 +101,8 @@ def _classify(sheet: _Sheet, pictures: Pictures, study: Completed, scratch: Path
     (photo,), folder = pictures.examples(1), pictures.one_class
     sheet.time("saving the model", lambda: learned.save(path))
     model = sheet.time("opening the model", lambda: load_model(path))
-    sheet.time("explaining one picture", lambda: model.explain(photo))
+    why = sheet.time("explaining one picture", lambda: model.explain(photo))
+    sheet.time("its mask", why.mask)
     sheet.time(
         "classifying one class's folder", lambda: list(classify(model, [folder], Progress()))
     )

@@ -40,6 +40,7 @@ def in_the_window(options: Options) -> Iterator[Table]:
             at_most(tour.NEW_SETTING, first.typical(tour.NEW_SETTING), 1.5, duration),
             at_most("a folder seen before, to a trained model", reopening, 3, duration),
             at_most(tour.DROP, first.typical(tour.DROP), 0.3, duration),
+            at_most(tour.MAP, first.typical(tour.MAP), 1 - 0.3, duration),
             noted(
                 f"the slowest of the {len(unseen)} drops", max(first.seconds[tour.DROP]), duration
             ),

@@ -8,7 +8,7 @@ from benchmarks.command import Options
 from benchmarks.speed import tour
 from benchmarks.speed.calls import time_calls
 from benchmarks.speed.exploring import correct_all, explore
-from benchmarks.speed.inputs import Pictures, drawn
+from benchmarks.speed.inputs import Pictures, drawn, in_cases, in_channels
 from benchmarks.speed.isolation import command_seconds, empty_cache, in_new_process
 from benchmarks.speed.records import smoothness, steps_table
 from benchmarks.tables import Table, duration, side_by_side, targets
@@ -64,6 +64,7 @@ def every_leg(pictures: Pictures, scratch: Path) -> tuple[tour.Leg, ...]:
         partial(explore, scratch),
         partial(tour.save_and_open, scratch),
         partial(tour.classify, pictures.examples(3), pictures.one_class),
+        partial(tour.teach_by_marks, pictures.marks(scratch / "marks.csv")),
         partial(tour.correct, 1),
         correct_all,
         tour.cancel,
@@ -77,22 +78,25 @@ def _inputs(options: Options) -> Iterator[Pictures]:
     yield Pictures(f"{large} of 24 megapixels", drawn(large, 2, _LARGE), "dinov2")
     count = classes * (3 if options.quick else 20)
     yield Pictures(f"{count:,} in {classes} classes", drawn(count, classes), "classic")
+    for count in counts[:2]:
+        yield Pictures(f"{count:,} of four channels", in_channels(count), "classic")
+        yield Pictures(f"{count:,} of one class", drawn(count, 1), "classic")
+        yield Pictures(f"{count:,} in cases", in_cases(count), "classic", "group")
 
 
 def _commands(pictures: Pictures, scratch: Path) -> dict[str, tuple[str | Path, ...]]:
-    data, model = (pictures.folder, "--features", pictures.features), scratch / "saved.milmodel"
+    data = (pictures.folder, *(f"--set={key}={value}" for key, value in pictures.settings.items()))
+    model, marks = scratch / "saved.milmodel", pictures.marks(scratch / "marks.csv")
+    some = ("classify", model, *pictures.examples(20))
     return {
         "check": ("check", pictures.folder),
         "train, and save the model": ("train", *data, "-o", model),
+        "train --marks": ("train", *data, "--marks", marks, "-o", scratch / "marked.milmodel"),
         "evaluate": ("evaluate", *data),
         "evaluate --report": ("evaluate", *data, "--report", scratch / "report.html"),
+        "evaluate --figure": ("evaluate", *data, "--figure", scratch / "figure.png"),
         "classify one picture": ("classify", model, *pictures.examples(1)),
         "classify one class's folder": ("classify", model, pictures.one_class),
-        "classify --overlays, 20 pictures": (
-            "classify",
-            model,
-            *pictures.examples(20),
-            "--overlays",
-            scratch / "overlays",
-        ),
+        "classify --overlays, 20 pictures": (*some, "--overlays", scratch / "overlays"),
+        "classify --masks, 20 pictures": (*some, "--masks", scratch / "masks"),
     }

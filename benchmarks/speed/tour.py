@@ -8,7 +8,7 @@ from unittest.mock import patch
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QPushButton
 
 from benchmarks.speed.inputs import Pictures
 from benchmarks.speed.isolation import peak_memory
@@ -20,6 +20,7 @@ from milviewer.gui.pages.images.browsing import Subset
 from milviewer.gui.pages.images.page import ImagesPage
 from milviewer.gui.pages.prototypes.transport import STEP_SECONDS
 from milviewer.gui.state import corrections
+from milviewer.gui.state.selection import Overlay
 from milviewer.gui.state.session import Session
 from milviewer.workflow.pipeline.stages import Prepared, Trained
 
@@ -30,6 +31,7 @@ TO_CONFUSION = (*TO_MODEL, "evaluation", "page: Results")
 NEW_LABEL, NEW_SETTING = "new fit after a changed label", "new fit after a changed setting"
 FIRST_MODEL = "a new folder to a first model and its patterns"
 DROP = "a dropped photo to its explanation"
+MAP = "and from there to its map"
 CANCEL = "Cancel"
 
 _SIZE = (1440, 860)
@@ -66,7 +68,7 @@ def open_folder(pictures: Pictures, watch: Watch, scroll: bool = True) -> None:
         return session.training.reached(Prepared) and not session.training.provisional
 
     with watch.step(scan):
-        watch.window.files.open_path(pictures.folder, (), {"features": pictures.features})
+        watch.window.files.open_path(pictures.folder, (), pictures.settings)
         watch.until(lambda: session.training.study)
     with watch.step(thumbnails):
         watch.until(lambda: _thumbnails_drawn(page))
@@ -85,7 +87,7 @@ def open_folder(pictures: Pictures, watch: Watch, scroll: bool = True) -> None:
 def first_model(pictures: Pictures, watch: Watch) -> None:
     """From a new folder to the first patterns in sight, provisional or not."""
     with watch.step(FIRST_MODEL):
-        watch.window.files.open_path(pictures.folder, (), {"features": pictures.features})
+        watch.window.files.open_path(pictures.folder, (), pictures.settings)
         watch.until(lambda: watch.session.training.reached(Trained))
         watch.window.show_page("Patterns")
         watch.until(lambda: len(watch.window.pages["Patterns"].matches.best))
@@ -123,6 +125,12 @@ def save_and_open(scratch: Path, watch: Watch) -> None:
     with watch.step("report"), choosing(scratch / "report.html"):
         prompts.export(window, watch.session, "report")
         watch.settle()
+    with watch.step("export: a figure's preview"):
+        window.commands["figure"].trigger()
+        watch.settle()
+    with watch.step("export: the figure"), choosing(scratch / "figure.png"):
+        next(one for one in window.findChildren(QPushButton) if one.text() == "Save…").click()
+        watch.settle()
     with watch.step("saving the project"), choosing(scratch / "saved"):
         window.files.save()
         watch.settle()
@@ -143,10 +151,22 @@ def classify(photos: Sequence[Path], folder: Path, watch: Watch) -> None:
             _drop(window, photo)
             watch.until(partial(_explains, window, photo))
             watch.settle()
+        with watch.step(MAP):
+            watch.session.selection.select(overlay=Overlay.MAP)
+            watch.settle()
+        watch.session.selection.select(overlay=Overlay.EVIDENCE)
     with watch.step("classifying one class's folder"):
         _drop(window, folder)
         watch.settle()
     window.classify.queue.clear()
+
+
+def teach_by_marks(marks: Path, watch: Watch) -> None:
+    session = watch.session
+    with watch.step("new fit after marks"):
+        corrections.add_marks(session, marks)
+        watch.until(lambda: session.document.edits.marks and _is_fitted(session))
+    cancel_job(watch, "evaluating")
 
 
 def correct(rounds: int, watch: Watch) -> None:
