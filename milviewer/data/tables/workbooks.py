@@ -4,7 +4,7 @@ import io
 import zipfile
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from milviewer.core.errors import MilviewerError
 
@@ -12,7 +12,7 @@ MAX_WORKBOOK_BYTES = 200_000_000
 
 
 def sheet_cells(path: Path, content: bytes) -> list[list[str]]:
-    """The cells of the first sheet that is not empty, row by row."""
+    """The cells of the first sheet that is neither hidden nor empty, row by row."""
     try:
         if _unpacked_size(content) > MAX_WORKBOOK_BYTES:
             raise MilviewerError(
@@ -20,7 +20,10 @@ def sheet_cells(path: Path, content: bytes) -> list[list[str]]:
                 "workbook. Save it as CSV."
             )
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in book.sheet_names)
+        shown = (
+            one.name for one in book.sheets_metadata if one.visible == SheetVisibleEnum.Visible
+        )
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in shown)
         sheet = next((sheet for sheet in sheets if sheet.height), None)
         rows = sheet.to_python(skip_empty_area=False) if sheet else []
         # A label merged down over several rows belongs to each of them.

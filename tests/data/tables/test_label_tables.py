@@ -168,19 +168,24 @@ def test_an_unclear_table_gets_a_message(label, text, message):
         label(text)
 
 
-def test_an_excel_workbook_is_read(folder_of, tmp_path):
+def test_an_excel_workbook_is_read_from_its_first_sheet_in_sight(folder_of, tmp_path):
     rows = "".join(
         f'<row r="{n}"><c r="A{n}"><v>{n - 1}</v></c><c r="B{n}"><v>{n % 2}</v></c></row>'
         for n in (2, 3)
     )
     kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-    link = f'<Relationships><Relationship Id="s" Type="{kind}/{{}}" Target="{{}}"/></Relationships>'
+    link = f'<Relationship Id="{{1}}" Type="{kind}/{{0}}" Target="{{1}}"/>'
+    links = link.format("worksheet", "a.xml") + link.format("worksheet", "old.xml")
+    sheet = "<worksheet><sheetData>{}</sheetData></worksheet>"
     with zipfile.ZipFile(tmp_path / "labels.xlsx", "w") as book:
-        book.writestr("_rels/.rels", link.format("officeDocument", "xl/workbook.xml"))
-        sheets = '<sheets><sheet name="a" sheetId="1" r:id="s"/></sheets>'
+        main = link.format("officeDocument", "xl/workbook.xml")
+        book.writestr("_rels/.rels", f"<Relationships>{main}</Relationships>")
+        sheets = '<sheets><sheet name="old" sheetId="2" state="hidden" r:id="old.xml"/>'
+        sheets += '<sheet name="a" sheetId="1" r:id="a.xml"/></sheets>'
         book.writestr("xl/workbook.xml", f'<workbook xmlns:r="{kind}">{sheets}</workbook>')
-        book.writestr("xl/_rels/workbook.xml.rels", link.format("worksheet", "a.xml"))
-        book.writestr("xl/a.xml", f"<worksheet><sheetData>{rows}</sheetData></worksheet>")
+        book.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{links}</Relationships>")
+        book.writestr("xl/a.xml", sheet.format(rows))
+        book.writestr("xl/old.xml", sheet.format(rows.replace("<v>0</v>", "<v>7</v>")))
     assert labelled(folder_of("1.jpg", "2.jpg"), tmp_path / "labels.xlsx").labels == ("0", "1")
 
 
