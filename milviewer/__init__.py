@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from milviewer.workflow.inference.model import load_model
     from milviewer.workflow.runs import evaluate, train
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "MilviewerError",
