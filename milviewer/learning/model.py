@@ -127,8 +127,9 @@ class PatternModel:
         A bag that is wholly ignored lies at the origin, and so would seem the most usual of all.
         Its answer rests on nothing, unless training had such bags too.
         """
-        novelty, features = self.novelty, embedded.global_features
+        novelty, features, kinds = self.novelty, embedded.global_features, self.ignored_kinds
         unfamiliar = novelty.unfamiliar(features)
-        if self.ignored_kinds and (~novelty.references.any(axis=1)).sum() < novelty.neighbours:
-            unfamiliar |= ~features.any(axis=1)
+        if kinds is not None and kinds.flags_wholly_ignored:
+            is_rare = (~novelty.references.any(axis=1)).sum() < novelty.neighbours
+            unfamiliar |= is_rare & ~features.any(axis=1)
         return unfamiliar

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from milviewer import Progress, load_model
+from milviewer.core.bags import Bags
 from milviewer.vision.regions.regions import Regions
 from milviewer.workflow.storage.projects import open_project
 from milviewer.workflow.storage.schema import FORMAT_VERSION
@@ -67,3 +68,6 @@ def test_a_project_gives_its_edits_and_results_without_training(sample, expected
     assert "named" in study.model.cluster_names
     assert study.evaluation.confusion.tolist() == expected["confusion"]
     assert_answers(study.model, sample, expected["classic"])
+    instances, learner = study.extraction.bags.instances, study.model.learner
+    nothing_left = Bags.of([instances[learner.ignored(instances)]])
+    assert learner.predict(nothing_left).unfamiliar[0] == (sample.name != "format-2")

@@ -19,6 +19,8 @@ class IgnoredKinds:
     """(any, features): orthonormal directions in which the kinds show in other instances."""
     clusters_after_projection: bool = False
     """Whether training found the instances' clusters after projecting, as format 1 did."""
+    flags_wholly_ignored: bool = True
+    """Whether a bag of which nothing is left is unfamiliar. Not so before format 3."""
 
     def covers(self, points: Floats) -> Bools:
         steps = spans(len(points), len(self.centres))

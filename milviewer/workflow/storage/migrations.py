@@ -63,6 +63,9 @@ def _from_format_2(archive: Archive) -> None:
         content["history"] = {"names": [], "runs": []}  # `open_project` adds the saved run.
         content["edits"]["added"], content["added_folders"] = [], {}
         content["edits"] |= {"kept": []}
+    for learner in _learners(content):
+        if ignored := learner["embedding"]["ignored_kinds"]:
+            ignored["flags_wholly_ignored"] = False
 
 
 def _learners(content: dict[str, Any]) -> list[dict[str, Any]]:

@@ -74,7 +74,9 @@ RECORDS: dict[str, dict[str, str]] = {
     "Attention": _fields("pulls", "sharpness", "losses"),
     "Clustering": _fields("scaling", "centres", "spreads"),
     "Scaling": _fields("centre", "spread", "whitening", "directional"),
-    "IgnoredKinds": _fields("centres", "count", "clusters_after_projection", traces="directions"),
+    "IgnoredKinds": _fields(
+        "centres", "count", "clusters_after_projection", "flags_wholly_ignored", traces="directions"
+    ),
     "Prototypes": _fields("vectors", "classes", "clusters", "radii", "iterations", "saliences"),
     "Patterns": _fields("classes", "members", "inside", "outside"),
     "Classifier": _fields("features", "weights", "landmark_weights", baseline="intercept"),
