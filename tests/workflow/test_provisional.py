@@ -1,14 +1,17 @@
 import shutil
 from collections import Counter
+from dataclasses import replace
 
 import joblib
 import numpy as np
 import tifffile
 
 from milviewer import Progress
+from milviewer.learning.clustering.scaling import fit_scaling
 from milviewer.workflow.inputs.sources import Source
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.cache import Results
+from milviewer.workflow.pipeline.cluster_edits import ignored_rows, ignoring
 from milviewer.workflow.pipeline.pipeline import Pipeline
 from milviewer.workflow.pipeline.stages import Trained
 from milviewer.workflow.settings import Settings
@@ -80,3 +83,19 @@ def test_the_scale_of_brightness_is_the_whole_sets(long_wait, tmp_path):
     assert early.is_pending(0), "the brightest picture is not among the first"
     assert early.extraction.reading == pipeline.prepared(Progress()).extraction.reading
     assert Counter(long_wait.values()) == {1: 16}
+
+
+def test_one_cluster_after_another_can_be_ignored_while_the_first_picture_is_pending(
+    small_demo, long_wait, monkeypatch
+):
+    # As with DINOv2, for which the ignored directions are estimated from bags.
+    monkeypatch.setattr(
+        "milviewer.learning.clustering.clusters.fit_scaling",
+        lambda *given: replace(fit_scaling(*given), directional=True),
+    )
+    early = opened(small_demo, clusters=6).provisional(Progress())
+    assert early.is_pending(0)
+    labels = early.clusters.labels
+    first, second = np.unique(labels)[:2].tolist()
+    edits = ignoring(early, ignoring(early, early.edits, [first]), [second])
+    assert np.array_equal(ignored_rows(early, edits), np.isin(labels, [first, second]))

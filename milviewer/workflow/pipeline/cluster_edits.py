@@ -86,7 +86,8 @@ def ignored_rows(study: Clustered, edits: Edits) -> Bools:
     rows, visible = study.kinds.sides(edits), np.ones(len(instances), bool)
     one_sided = study.kinds.corrections(edits).ignored
     sides = rows.among(instances, visible) if rows else None
-    if (kinds := ignored_kinds(one_sided, clustering, bags.take([0]), (), sides)) is None:
+    one_bag = bags.take(study.extraction.described[:1])  # Bags only shape the projection.
+    if (kinds := ignored_kinds(one_sided, clustering, one_bag, (), sides)) is None:
         return ~visible
     steps = spans(*instances.shape)
     return np.concatenate([kinds.covers(clustering.scaled(instances[step])) for step in steps])
