@@ -149,7 +149,7 @@ def test_accepting_predictions_leaves_the_score_alone_also_once_saved(
     window = table_window
     corrections.relabel(window.session, [1, 4, 7], "cedar")
     settle(window)
-    score = window.sidebar.score.text()
+    score, change = window.sidebar.score.text(), window.sidebar.change.text()
     pick(window, "Show", "Probably mislabelled")
     click_row(window.images.grid, 0)
     window.images.grid.selectAll()
@@ -157,7 +157,8 @@ def test_accepting_predictions_leaves_the_score_alone_also_once_saved(
     settle(window)
     assert classes_in_sight(window) == {"ash": "20", "birch": "20", "cedar": "20"}
     assert window.sidebar.score.text() == score != "100.0 %"
-    assert not window.sidebar.change.isVisible()
+    assert window.sidebar.change.text() == change == "was 100.0 %, with other labels"
+    assert len(window.session.training.history.runs) == 2, "accepting makes no new run"
     with answering(tmp_path / "p.milproject"):
         choose(window, "save")
     settle(window)

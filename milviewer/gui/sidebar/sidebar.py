@@ -152,6 +152,8 @@ class Sidebar(QWidget):
             words += ": no better than guessing"
         self._score_words.setText(words)
         outdated = session.training.is_outdated(tested)
+        if before is not None and before.obstacle:  # The score of another test is no yardstick.
+            before = None
         self.change.setVisible(outdated or before is not None)
         if outdated:
             set_role(self.change, "muted")
