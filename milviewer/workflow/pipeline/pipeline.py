@@ -133,7 +133,14 @@ class Pipeline:
             )
             study = replace(study, dataset=extraction.dataset)
             grouping = group_images(extraction, study.labelling.ground_truth)
-            return Prepared(**_fields(study), extraction=extraction, kinds=kinds, grouping=grouping)
+            return Prepared(
+                **_fields(study),
+                extraction=extraction,
+                kinds=kinds,
+                grouping=grouping,
+                locators=self._cache.locators,
+                case_evidence=self._cache.case_evidence,
+            )
 
         return self._cache.prepared.get(self.study, prepare, progress)
 

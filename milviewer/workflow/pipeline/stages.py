@@ -7,14 +7,14 @@ Study ─ Prepared ┬ Clustered ─ Trained ┬ Completed
 from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
-from weakref import WeakKeyDictionary
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from milviewer.core.arrays import Ints
 from milviewer.core.bags import Bags
+from milviewer.core.memo import Memo
 from milviewer.core.progress import Progress
 from milviewer.data.images.loading import Reading
 from milviewer.learning.clustering.clusters import Clustering
@@ -46,6 +46,9 @@ class Prepared(Study):
     extraction: Extraction
     kinds: Kinds
     grouping: Grouping
+    locators: Memo[Locator]
+    case_evidence: Memo[CaseEvidence]
+    """These two are the `StageCache`'s, and go by the learner."""
 
     @property
     def is_provisional(self) -> bool:
@@ -105,19 +108,19 @@ class Prepared(Study):
             return None
         members = tuple(self.cases.whole([image]).tolist())
         names = tuple(self.dataset.names[member] for member in members)
-        return CasePart(self._case_evidence(model.learner, members), names, members.index(image))
-
-    @cached_property
-    def _case_evidence(self) -> Callable[[PatternModel, tuple[int, ...]], CaseEvidence]:
-        """Kept, since each thumbnail of a case needs all of its evidence."""
-        bags = self.extraction.bags
-        return lru_cache(16)(lambda learner, some: CaseEvidence.of(learner, bags.take(list(some))))
+        weigh = partial(CaseEvidence.of, model.learner, self.extraction.bags.take(list(members)))
+        evidence = self.case_evidence.get((model.learner, members), weigh, Progress())
+        return CasePart(evidence, names, members.index(image))
 
     def as_model(self, learner: PatternModel, labelling: Labelling, images: Ints) -> Model:
         """The model of a learner that was fitted to these images."""
-        classes = labelling.classes_of(images)
-        if self.kind.has_pictures and len(classes) > 1 and learner not in self._locators:
-            self._locators[learner] = self.training_data(labelling).fit_locator(learner, images)
+        classes, locator = labelling.classes_of(images), None
+        if self.kind.has_pictures and len(classes) > 1:
+            locator = self.locators.get(
+                learner,
+                lambda: self.training_data(labelling).fit_locator(learner, images),
+                Progress(),
+            )
         return Model(
             with_unusual(*classes) if len(classes) == 1 else classes,
             learner,
@@ -126,12 +129,8 @@ class Prepared(Study):
             extractor=self.extraction.identity,
             scale=self.extraction.scale,
             feature_names=self.dataset.feature_names,
-            locator=self._locators.get(learner),
+            locator=locator,
         )
-
-    @cached_property
-    def _locators(self) -> WeakKeyDictionary[PatternModel, Locator]:
-        return WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
