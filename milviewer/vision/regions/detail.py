@@ -2,10 +2,9 @@
 
 import math
 
-from milviewer.core.options import options_of
 from milviewer.vision.backbones import network
 from milviewer.vision.regions import classic
-from milviewer.vision.regions.settings import RegionSettings
+from milviewer.vision.regions.settings import MOST_DETAIL, RegionSettings
 
 # Tiles of about this many pixels are read nearly at their own resolution.
 _TILE_PIXELS = 300
@@ -36,6 +35,4 @@ def smallest_visible(shape: tuple[int, ...], settings: RegionSettings) -> int:
 
 def suggested_detail(shape: tuple[int, ...]) -> int:
     """The detail at which little of a photo of this shape is lost: 1 for a small one."""
-    bounds = options_of(RegionSettings)["detail"].bounds
-    assert bounds is not None
-    return int(min(max(1, round(max(shape[:2]) / _TILE_PIXELS)), bounds[1]))
+    return min(max(1, round(max(shape[:2]) / _TILE_PIXELS)), MOST_DETAIL)

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from milviewer.core.options import Checked, option
 from milviewer.vision.backbones.network import NETWORKS, ORIGINAL_GRAPH, SMALL, Network
 
+MOST_DETAIL = 12
+
 
 @dataclass(frozen=True)
 class RegionSettings(Checked):
@@ -34,7 +36,7 @@ class RegionSettings(Checked):
         int,
         "Detail",
         "Reads a photo as this many tiles along its longer side, to see small things. Slower.",
-        bounds=(1, 12),
+        bounds=(1, MOST_DETAIL),
     )
     backbone: str = option(
         "small",
