@@ -68,3 +68,6 @@ def test_a_figure_shows_the_pictures_that_are_selected(image_window, tmp_path, c
         pixels = np.asarray(picture)
     assert (pixels[:, -300:][:500] == 255).all()
     assert pixels[150:600, 100:600, :3].std() > 10
+    click(box := control(dialog := opened(window), "Top patterns"), box.rect().center() / 8)
+    said = " ".join(words_in(saved(window, dialog, tmp_path / "learned.svg")))
+    assert "by the trained model, which learned from this image" in said

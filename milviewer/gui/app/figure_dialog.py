@@ -48,11 +48,13 @@ class _Parts:
 
     def figure(self, count: int, each: int, progress: Progress) -> Figure:
         """With ``count`` patterns and ``each`` examples of every class."""
-        workers, model = self.workers, self.loaded
-        classes = model.classes if model else ()
+        workers, loaded = self.workers, self.loaded
+        classes = loaded.classes if loaded else ()
+        models = [loaded] * len(self.classified) if loaded else []
         if self.pipeline is not None:
             study = self.pipeline.completed(progress, workers)
-            model, classes = model or study.model, (*answered_classes(study), *classes)
+            classes = (*answered_classes(study), *classes)
+            models = models or [study.model_for(one.digest) for one in self.classified]
             if count and count not in self.patterns:
                 self.patterns[count] = panels.top_patterns(study, count, workers, progress)
             if each > 0 and each not in self.pictures:
@@ -61,9 +63,10 @@ class _Parts:
                 known = study.dataset.positions
                 if images := [known[name] for name in self.images if name in known]:
                     self.pictures[each] = panels.chosen_images(study, images, workers, progress)
-        if each == _SELECTED and each not in self.pictures and self.classified and model:
-            new = [(o.name, o.files, partial(_why, model, o)) for o in self.classified if o.files]
-            self.pictures[each] = panels.new_pictures(model, new, workers, progress)
+        if each == _SELECTED and each not in self.pictures and models:
+            pairs = zip(models, self.classified, strict=True)
+            new = [(o.name, o.files, partial(_why, model, o)) for model, o in pairs if o.files]
+            self.pictures[each] = panels.new_pictures(new, models[0].reading, workers, progress)
         return Figure(classes, self.patterns.get(count), self.pictures.get(each))
 
 

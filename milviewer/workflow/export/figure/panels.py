@@ -17,7 +17,6 @@ from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.drawing.overlays import crop_region
 from milviewer.workflow.export.pattern_crops import Pattern, class_patterns
 from milviewer.workflow.inference.explanation import Explanation
-from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inference.places import Story
 from milviewer.workflow.inference.previews import shown_pixels
 from milviewer.workflow.inputs.study import Study
@@ -143,15 +142,16 @@ def chosen_images(
 
 
 def new_pictures(
-    model: Model,
     pictures: Sequence[tuple[str, ImageFiles, Callable[[], Explanation]]],
+    reading: Reading,
     workers: Workers,
     progress: Progress,
 ) -> PicturePanel:
-    """Pictures from outside the study, each by its name, its files and what explains it."""
+    """Classified pictures, each by its name, its files and what explains it."""
 
     def explained(name: str, files: ImageFiles, explain: Callable[[], Explanation]) -> Explained:
-        return _explained(explain(), files, model.reading, PurePath(name).name, None, model.title)
+        why = explain()
+        return _explained(why, files, reading, PurePath(name).name, None, why.model.title)
 
     return PicturePanel(_all([partial(explained, *one) for one in pictures], workers, progress), "")
 
