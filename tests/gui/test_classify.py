@@ -10,6 +10,7 @@ from milviewer.core.progress import Progress
 from milviewer.gui.state import corrections
 from milviewer.workflow.inference import watching
 from milviewer.workflow.inference.examples import with_example_crops
+from milviewer.workflow.inputs.edits import Edits
 from milviewer.workflow.storage.projects import open_project
 from tests.gui.choosing import pick, take
 from tests.gui.person import (
@@ -244,6 +245,19 @@ def test_answers_are_sifted_corrected_and_learned_from(image_window, new_picture
     grid = go_to(window, "Images").grid
     click_row(grid, 52)
     assert (len(grid), grid.tile(52).title) == (53, other)
+    with_it = window.session.document.edits
+    choose(window, "remove_added")
+    settle(window)
+    assert (len(grid), window.session.document.edits) == (52, Edits())
+    assert not window.commands["remove_added"].isEnabled()
+    Path(with_it.added[0].name).rename(tmp_path / "away")
+    choose(window, "undo")
+    settle(window)
+    assert "1 file skipped" in window.sidebar.account.text()
+    choose(window, "remove_lost")
+    assert window.session.document.edits == Edits()
+    (tmp_path / "away").rename(with_it.added[0].name)
+    choose(window, "undo")
     choose(window, "undo")
     settle(window)
     assert len(grid) == 52

@@ -5,6 +5,7 @@ from PIL import Image
 
 import milviewer
 from milviewer import Progress
+from milviewer.data.tables.marks import Mark
 from milviewer.workflow.inference.classifying import classify
 from milviewer.workflow.inference.teaching import TrainingPictures
 from milviewer.workflow.pipeline.describing import Describer
@@ -132,3 +133,15 @@ def test_a_case_of_channel_files_is_added_whole(tmp_path):
     assert study.labelling.by_case.counts == {"ash": 4, "oak": 3}
     assert study.labelling.counts == {"ash": 8, "oak": 6}
     assert study.dataset.files(13).channel_names == ("w1", "w2")
+
+
+def test_a_file_added_again_with_other_content_inherits_no_marks_and_no_history(tmp_path):
+    latest = draw(tmp_path / "latest.png", 20)
+    pipeline, _ = teach(opened(tmp_path / "data", folds=2), "oak", latest)
+    marks = [Mark(name, 5, 5, "here") for name in (latest.as_posix(), "ash/0.png")]
+    pipeline = pipeline.changed(edits=pipeline.study.edits.mark(marks))
+    pipeline.history = pipeline.history.after(pipeline.evaluated(Progress()))
+    pipeline, _ = teach(pipeline, "ash", draw(latest, 21))
+    assert pipeline.study.edits.marks == (marks[1],)
+    change = pipeline.history.after(pipeline.evaluated(Progress())).runs[-1].change
+    assert change == "Removed 1 mark; Added 1 image; Removed 1 image"

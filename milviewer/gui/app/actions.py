@@ -80,6 +80,14 @@ def _marked(window: Workspace) -> bool:
     return _data(window) and bool(window.session.selection.current.marked)
 
 
+def _added(window: Workspace) -> list[str]:
+    return corrections.added_among(window.session, window.images.chosen_images())
+
+
+def _lost(window: Workspace) -> list[str]:
+    return corrections.added_and_lost(window.session)
+
+
 def _has_marks(window: Workspace) -> object:
     return window.session.document.edits.marks
 
@@ -218,6 +226,12 @@ MENUS = (
                 "Leave the selected images out of learning and testing, or take them back",
                 lambda w: corrections.toggle_excluded(w.session, w.images.chosen_images()),
                 _marked),
+        Command("remove_added", "Remove added images", "",
+                "Take the selected images that you added on Classify out again. Their files stay",
+                lambda w: corrections.remove_added(w.session, _added(w)), _added),
+        Command("remove_lost", "Remove missing added images", "",
+                "Stop looking for the added images whose files have gone or changed",
+                lambda w: corrections.remove_added(w.session, _lost(w)), _lost),
         Command("accept", "Accept predictions", "Ctrl+Shift+A",
                 "Give the selected images the classes that were predicted for them",
                 lambda w: corrections.accept_predictions(w.session, w.images.chosen_images()),

@@ -36,6 +36,26 @@ def toggle_excluded(session: Session, images: Sequence[int]) -> None:
         exclude(session, images, not labelling.excluded[np.array(images, np.int64)].all())
 
 
+def added_among(session: Session, images: Sequence[int]) -> list[str]:
+    """The names of those that the user added."""
+    if (study := session.training.study) is None or study.dataset.as_read is None:
+        return []
+    return [*filter(study.dataset.is_added, map(study.dataset.names.__getitem__, images))]
+
+
+def added_and_lost(session: Session) -> list[str]:
+    """The names of the added pictures that are skipped, since their files went or changed."""
+    if (study := session.training.study) is None or not (added := session.document.edits.added):
+        return []
+    skipped = {one.path for one in study.dataset.skipped}
+    return [one.name for one in added if one.name in skipped and one in study.edits.added]
+
+
+def remove_added(session: Session, names: Sequence[str]) -> None:
+    text = f"remove {count_of(len(names), 'added image')}"
+    session.document.edit(text, session.document.edits.remove(names))
+
+
 def follow_table(document: Document, was: Iterable[str], now: Iterable[str]) -> None:
     """Exclude what the table of labels newly excludes, and take back what it no longer does."""
     was, now = set(was), set(now)

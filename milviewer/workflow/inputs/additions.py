@@ -46,6 +46,12 @@ def name_in(dataset: Dataset, file: Path) -> str:
     return (real.relative_to(dataset.source) if inside else real).as_posix()
 
 
+def overwritten(before: Sequence[Addition], after: Sequence[Addition]) -> list[str]:
+    """The names that stand for another picture afterwards."""
+    was = {one.name: one.digest for one in before}
+    return [one.name for one in after if was.get(one.name, one.digest) != one.digest]
+
+
 def with_additions(dataset: Dataset, additions: Sequence[Addition]) -> Dataset:
     """The dataset as it was read, followed by those additions that it does not hold itself."""
     read = dataset.as_read or dataset

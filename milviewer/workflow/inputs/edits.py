@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from milviewer.core.errors import MilviewerError
 from milviewer.data.tables.marks import Mark
-from milviewer.workflow.inputs.additions import Addition
+from milviewer.workflow.inputs.additions import Addition, overwritten
 
 T = TypeVar("T")
 
@@ -56,9 +56,20 @@ class Edits:
     added: tuple[Addition, ...] = ()
 
     def add(self, pictures: Iterable[Addition]) -> "Edits":
-        """Add pictures. Each replaces an earlier one of its name."""
-        named = {one.name: one for one in (*self.added, *pictures)}
-        return replace(self, added=tuple(named.values()))
+        """Add pictures. Each replaces an earlier one of its name, whose marks do not fit it."""
+        added = tuple({one.name: one for one in (*self.added, *pictures)}.values())
+        return replace(self.remove(overwritten(self.added, added)), added=added)
+
+    def remove(self, images: Collection[str]) -> "Edits":
+        """Take added pictures out again, with their classes and marks. Others are left alone."""
+        gone = {one.name for one in self.added}.intersection(images)
+        return replace(
+            self.exclude(gone, False),
+            added=tuple(one for one in self.added if one.name not in gone),
+            labels={image: label for image, label in self.labels.items() if image not in gone},
+            accepted={image: label for image, label in self.accepted.items() if image not in gone},
+            marks=tuple(mark for mark in self.marks if mark.image not in gone),
+        )
 
     def relabel(self, labels: Mapping[str, str | None]) -> "Edits":
         accepted = {image: label for image, label in self.accepted.items() if image not in labels}

@@ -19,7 +19,7 @@ from milviewer.workflow.evaluation.evaluation import Evaluation
 from milviewer.workflow.evaluation.planning import SplitFile, plan_splits
 from milviewer.workflow.history.history import History
 from milviewer.workflow.inference.examples import prototype_examples
-from milviewer.workflow.inputs.additions import lost_additions, with_additions
+from milviewer.workflow.inputs.additions import lost_additions, overwritten, with_additions
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.cache import Results, StageCache
 from milviewer.workflow.pipeline.extraction import (
@@ -69,10 +69,12 @@ class Pipeline:
         study = replace(self.study, **changes)
         if study.edits.added == self.study.edits.added:
             changed = Pipeline(study, self._cache, self._splits)
+            changed.history = self.history
         else:
             dataset = with_additions(study.dataset, study.edits.added)
             changed = Pipeline(replace(study, dataset=dataset), splits=self._splits)
-        changed.history = self.history
+            others = overwritten(self.study.edits.added, study.edits.added)
+            changed.history = self.history.moved({}, others)
         return changed
 
     def with_splits(self, path: Path, progress: Progress) -> "Pipeline":
