@@ -1,6 +1,11 @@
 """What a person reads off the window."""
 
+import os
+
 from tests.gui.person import settle
+
+MARKUP = "&lt;" if os.name == "nt" else "<b>"
+"""HTML for a file's name, in which Windows allows no angle brackets."""
 
 
 def tiles(gallery):

@@ -26,6 +26,7 @@ from tests.gui.person import (
     wait_until,
 )
 from tests.gui.seeing import (
+    MARKUP,
     inspected,
     overlay_in_sight,
 )
@@ -63,9 +64,9 @@ def test_a_dropped_photo_is_classified_and_explained(image_window, new_pictures)
 
 def test_what_cannot_be_read_keeps_a_tile_and_a_row(image_window, new_pictures, tmp_path):
     window, page = image_window, go_to(image_window, "Classify")
-    (tmp_path / "<b>.jpg").write_bytes(b"")
+    (tmp_path / f"{MARKUP}.jpg").write_bytes(b"")
     (tmp_path / "nothing").mkdir()
-    drop(window, tmp_path / "<b>.jpg", tmp_path / "nothing", new_pictures[0])
+    drop(window, tmp_path / f"{MARKUP}.jpg", tmp_path / "nothing", new_pictures[0])
     settle(window)
     reasons = ["the file is empty", "there is no picture in this folder", ""]
     assert [tile.message for tile in tiles(window)] == reasons

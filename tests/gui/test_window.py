@@ -38,6 +38,7 @@ from tests.gui.person import (
     texts,
     wait_until,
 )
+from tests.gui.seeing import MARKUP
 
 CLASSIC = {"features": "classic"}
 
@@ -96,12 +97,12 @@ def test_one_class_still_gives_clusters_and_says_what_is_missing(window, small_d
 
 
 def test_a_corrupt_file_is_listed_with_its_reason(window, own_demo):
-    (min(own_demo.iterdir()) / "<b>broken.jpg").write_text("<html>")
+    (min(own_demo.iterdir()) / f"{MARKUP}broken.jpg").write_text("<html>")
     window.files.open_path(own_demo, settings=CLASSIC)
     settle(window)
     click(control(window, "1 file skipped"))
     listed = window.findChild(QTextBrowser).toPlainText()
-    assert "<b>broken.jpg" in listed
+    assert f"{MARKUP}broken.jpg" in listed
     assert window.session.training.study.dataset.skipped[0].reason in listed
 
 

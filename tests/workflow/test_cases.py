@@ -102,8 +102,8 @@ def test_exports_have_a_row_for_each_case(study, tmp_path):
     bags, labels = read_bags(path)
     assert (len(labels), sum(map(len, bags))) == (18, len(study.extraction.bags.instances))
     write_report(study, path, Progress())
-    assert "18 cases tested" in path.read_text()
-    cases = path.read_text().partition('<h2 id="cases">')[2].partition("<h2")[0]
+    assert "18 cases tested" in path.read_text("utf-8")
+    cases = path.read_text("utf-8").partition('<h2 id="cases">')[2].partition("<h2")[0]
     assert cases.count("<img") == 18
     assert all(row["shown_by"] in cases for row in rows.values())
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -133,7 +134,13 @@ def test_a_file_overwritten_after_hashing_spoils_no_later_run(tmp_path, monkeypa
     np.testing.assert_array_equal(later[0], extracted(untouched).bags[0])
 
 
-@pytest.mark.parametrize("name", ["stacks", "files"])
+ROUNDS_AS_LINUX = pytest.mark.xfail(
+    sys.platform == "win32",
+    reason="this model of grey pictures learned the rounding errors in their colour, which differ",
+)
+
+
+@pytest.mark.parametrize("name", ["stacks", pytest.param("files", marks=ROUNDS_AS_LINUX)])
 def test_format_1_goes_on_reading_the_first_page_of_each_file(name, tmp_path):
     """The samples were written by the release of format 1, from 16-bit multi-channel files."""
     expected = json.loads((RELEASED / "expected.json").read_text())[name]

@@ -100,7 +100,7 @@ def test_foreign_files_are_named_as_such(model, tmp_path):
     for path in (tmp_path / "pickle", tmp_path / "other.npz", tmp_path):
         with pytest.raises(MilviewerError, match="not a milviewer model"):
             load(path)
-    with pytest.raises(MilviewerError, match="No such file"):
+    with pytest.raises(MilviewerError, match=r"Cannot open .*absent.*Check the path"):
         load(tmp_path / "absent")
 
 
