@@ -37,6 +37,8 @@ class Bags:
     """(bags, any): what describes a bag as a whole, and belongs to no instance."""
     standardised: bool = False
     """Whether the features already share one scale, as an embedding's do."""
+    noise: float = 0
+    """A feature that varies by no more than this holds only rounding errors."""
     parts: "Bags | None" = None
     """What these bags were `merged` from. ``starts`` are then places in the parts' `rows`."""
     areas: Ints | None = None
@@ -80,6 +82,7 @@ class Bags:
             weights=np.concatenate(weights) if weights else None,
             context=np.concatenate(contexts) if contexts else None,
             standardised=parts[0].standardised,
+            noise=parts[0].noise,
             areas=np.concatenate(areas) if areas else None,
         )
 

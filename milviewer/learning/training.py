@@ -174,7 +174,7 @@ def fit_embedding(
 def _context_scaling(bags: Bags) -> Scaling | None:
     if bags.context is None:
         return None
-    return replace(fit_scaling(bags.context, bags.standardised, len(bags)), directional=False)
+    return replace(fit_scaling(bags.context, bags), directional=False)
 
 
 def _mine(

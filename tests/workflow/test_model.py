@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from milviewer import MilviewerError, Progress, load_image, load_model, read_bags, train
 from milviewer.workflow.inference.classifying import classify
@@ -96,6 +97,18 @@ def test_a_model_refuses_the_other_kind_of_input(model, photo, bag_table):
         of_bags.explain(bags[0][:, :4])
     with pytest.raises(MilviewerError, match="give it image files"):
         model.explain(bags[0])
+
+
+def test_a_model_of_grey_pictures_does_not_learn_the_rounding_errors_in_their_colour(own_demo):
+    for path in own_demo.glob("*/*"):
+        Image.open(path).convert("L").resize((60, 60)).save(path)
+    study = open_pipeline(own_demo, settings={"features": "classic"}).trained(Progress())
+    bags, learner = study.extraction.bags, study.model.learner
+    errors = np.random.default_rng(0).normal(0, 1e-6, bags.instances.shape).astype(np.float32)
+    elsewhere = replace(bags, instances=bags.instances + errors)
+    assert learner.predict(elsewhere).probabilities == pytest.approx(
+        learner.predict(bags).probabilities, abs=1e-3
+    )
 
 
 def test_a_seed_gives_one_model_on_any_number_of_cores(model, small_demo, photo):

@@ -62,7 +62,7 @@ def fit_clustering(
     labels = np.zeros(len(bags), np.int64) if labels is None else labels
     chosen = searched_bags(bags, labels)
     bags, labels = bags.take(chosen), labels[chosen]
-    scaling = fit_scaling(scaling_sample(bags), bags.standardised, len(bags))
+    scaling = fit_scaling(scaling_sample(bags), bags)
     batch = Batch.of(bags, scaling, progress=progress)
     counted = batch.counted()
     progress.check()

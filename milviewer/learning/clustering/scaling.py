@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from milviewer.core.arrays import Floats
+from milviewer.core.bags import Bags
 from milviewer.learning.geometry import squared_norms
 
 _LIMIT = 3.0
@@ -43,15 +44,15 @@ class Scaling:
         return points
 
 
-def fit_scaling(rows: Floats, standardised: bool, bag_count: int) -> Scaling:
+def fit_scaling(rows: Floats, bags: Bags) -> Scaling:
     """Standardise and whiten, or only centre features that share a scale.
 
-    ``rows`` is (instances, features), drawn from ``bag_count`` bags.
+    ``rows`` is (instances, features), drawn from ``bags``.
 
     Unit vectors stay unit vectors, so that a rare instance is no farther from its like than a
     common one is.
     """
-    if standardised:
+    if bags.standardised:
         lengths = squared_norms(rows[:: len(rows) // 500 + 1].astype(np.float32))
         centre = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
         return Scaling(centre, directional=np.allclose(lengths, 1, atol=0.01))
@@ -63,11 +64,12 @@ def fit_scaling(rows: Floats, standardised: bool, bag_count: int) -> Scaling:
     shifted[(np.abs(shifted) > _WILD * (high - low)) & (high > low)] = 0
     # A column that is nearly always the same has so small a deviation that it would blow up.
     spread = np.maximum(shifted.std(axis=0), _LEAST_SPREAD_OF_RANGE * np.ptp(shifted, axis=0))
+    spread[spread <= bags.noise] = 0
     scaling = Scaling(middle + shifted.mean(axis=0), np.where(spread > 0, spread, np.inf))
     if not spread.any() or len(spread) > _WIDEST_WHITENED:
         return scaling
     # Few bags cannot tell how many features go together: whitening would magnify their noise.
-    shrinkage = _LEAST_SHRINKAGE + (_BAGS_FOR_EACH_FEATURE * len(spread) / bag_count) ** 2
+    shrinkage = _LEAST_SHRINKAGE + (_BAGS_FOR_EACH_FEATURE * len(spread) / len(bags)) ** 2
     return replace(scaling, whitening=_whitening(scaling(rows).astype(np.float64), shrinkage))
 
 

@@ -32,7 +32,7 @@ def ignoring_alike(
     some = among.take(slice(None, None, len(among) // _MOST_BAGS + 1))
     instances = np.vstack([bag, some.instances[some.rows]])
     # Whitening would give a region's place and shape as much say as its colour and texture.
-    scaling = replace(fit_scaling(instances, some.standardised, len(some)), whitening=None)
+    scaling = replace(fit_scaling(instances, some), whitening=None)
     points = scaling(instances)
     share = _REACH_OF_EMBEDDINGS if scaling.directional else _REACH_OF_FEATURES
     usual = 2 * squared_norms(points - points.mean(axis=0)).mean()

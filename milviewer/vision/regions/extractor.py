@@ -20,6 +20,8 @@ class Extractor(ABC):
 
     standardised: bool
     """Whether the features already share one scale."""
+    noise: float = 0
+    """How much a feature can vary by rounding alone."""
     _side: int
 
     def __init__(self, settings: RegionSettings) -> None:
@@ -82,6 +84,7 @@ class Extractor(ABC):
 
 class _Classic(Extractor):
     standardised = False
+    noise = 1e-3  # A grey picture's colour is such noise, and differs from machine to machine.
     _side = classic.SIDE
 
     def prepare(self, progress: Progress) -> None:

@@ -32,12 +32,14 @@ class Gathering:
 
     def bags(self, settings: RegionSettings) -> Bags:
         """It can be called once."""
+        extractor = make_extractor(settings)
         return Bags.packed(
             self._vectors.joined(),
             self._sizes,
             weights=self._weights.joined() if self._weights else None,
             context=self._contexts.joined() if self._contexts else None,
-            standardised=make_extractor(settings).standardised,
+            standardised=extractor.standardised,
+            noise=extractor.noise,
             areas=self._areas.joined(),
         )
 
