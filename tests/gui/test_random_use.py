@@ -151,7 +151,9 @@ class Monkey:
         elif isinstance(dialog, QFileDialog):
             dialog.reject()
         elif dialog is not None:
-            self.random.choice(dialog.findChildren(QAbstractButton)).click()
+            # A button may open another dialog, which this timer cannot answer until it returns.
+            button = self.random.choice(dialog.findChildren(QAbstractButton))
+            QTimer.singleShot(0, button, button.click)
 
 
 def widgets_at_rest(window, data):
