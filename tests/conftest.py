@@ -106,8 +106,8 @@ def bag_table(tmp_path_factory):
 @pytest.fixture
 def long_wait(monkeypatch, tmp_path):
     """Any new folder gets the smallest provisional model. Counts each picture's descriptions."""
+    from milviewer.workflow.extraction.describing import Describer
     from milviewer.workflow.pipeline import provisional
-    from milviewer.workflow.pipeline.describing import Describer
 
     counts, describe = Counter(), Describer.describe
 

@@ -6,9 +6,9 @@ from PIL import Image
 import milviewer
 from milviewer import Progress
 from milviewer.data.tables.marks import Mark
+from milviewer.workflow.extraction.describing import Describer
 from milviewer.workflow.inference.classifying import classify
 from milviewer.workflow.inference.teaching import TrainingPictures
-from milviewer.workflow.pipeline.describing import Describer
 from milviewer.workflow.runs import open_pipeline
 from milviewer.workflow.storage.projects import open_project, reread, save_project
 

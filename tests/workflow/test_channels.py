@@ -10,9 +10,9 @@ from PIL import Image
 
 from milviewer import MilviewerError, Progress, evaluate, load_model, train
 from milviewer.cli.main import main
+from milviewer.workflow.extraction import describing
 from milviewer.workflow.inference.classifying import classify
 from milviewer.workflow.inputs.checking import check
-from milviewer.workflow.pipeline import describing
 from milviewer.workflow.pipeline.workers import Workers
 from milviewer.workflow.runs import open_pipeline
 from milviewer.workflow.storage.projects import open_project, save_project

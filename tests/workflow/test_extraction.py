@@ -52,7 +52,7 @@ def test_only_new_and_edited_images_are_extracted_again(own_demo, demo):
 
 def test_vectors_that_wait_in_a_file_come_back_the_same(own_demo, monkeypatch):
     held = extracted(own_demo).extraction.bags
-    monkeypatch.setattr("milviewer.workflow.pipeline.gathering._BLOCK_BYTES", 999)
+    monkeypatch.setattr("milviewer.workflow.extraction.gathering._BLOCK_BYTES", 999)
     spilled = extracted(own_demo).extraction.bags
     assert np.array_equal(spilled.instances, held.instances)
     assert np.array_equal(spilled.areas, held.areas)
@@ -127,7 +127,7 @@ def test_a_full_temporary_folder_is_named(small_demo, monkeypatch):
     def full(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr("milviewer.workflow.pipeline.gathering._BLOCK_BYTES", 999)
+    monkeypatch.setattr("milviewer.workflow.extraction.gathering._BLOCK_BYTES", 999)
     monkeypatch.setattr("tempfile.TemporaryFile", full)
     with pytest.raises(MilviewerError, match=r"temporary folder .*No space left.*Free some"):
         train(small_demo, features="classic")
@@ -137,7 +137,7 @@ def test_signatures_wait_until_copies_are_sought(own_demo, long_wait, monkeypatc
     first = min(own_demo.glob("*/*"))
     Image.open(first).transpose(Image.Transpose.FLIP_LEFT_RIGHT).save(first.with_stem("mirror"))
     with monkeypatch.context() as patch:
-        patch.delattr("milviewer.workflow.pipeline.describing.signature")
+        patch.delattr("milviewer.workflow.extraction.describing.signature")
         train(own_demo, features="classic", group_copies=False).explain(first)
     long_wait.clear()
     assert len(extracted(own_demo).grouping.copies) == 1

@@ -14,11 +14,11 @@ from milviewer.gui.state.session import Session
 from milviewer.learning.inspection.ranking import typicality
 from milviewer.vision.backbones.weights import backbone_on_machine
 from milviewer.vision.regions.settings import RegionSettings
+from milviewer.workflow.extraction.describing import Describer
 from milviewer.workflow.inference.classifying import Classification
 from milviewer.workflow.inference.explanation import Explanation
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.study import Study
-from milviewer.workflow.pipeline.describing import Describer
 from milviewer.workflow.pipeline.kinds import cluster_name
 from milviewer.workflow.pipeline.stages import Clustered, Prepared, Trained, reading_of
 

@@ -13,9 +13,9 @@ from milviewer.vision.regions.settings import RegionSettings
 from milviewer.workflow.evaluation.evaluation import BASELINE_HINTS, BASELINES, Evaluation
 from milviewer.workflow.evaluation.metrics import Score
 from milviewer.workflow.evaluation.trade_off import catch_warning, rates_as_data
+from milviewer.workflow.extraction.describing import Describer
 from milviewer.workflow.inputs.checking import account_of, normal_notes
 from milviewer.workflow.inputs.study import Study
-from milviewer.workflow.pipeline.describing import Describer
 from milviewer.workflow.pipeline.stages import Evaluated, Prepared, reading_of
 from milviewer.workflow.pipeline.workers import Workers
 

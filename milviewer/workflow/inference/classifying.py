@@ -14,12 +14,12 @@ from milviewer.core.progress import Progress
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.tables.bags.reading import is_bag_table, read_bag_table
 from milviewer.vision.maps.class_map import Spot
+from milviewer.workflow.extraction.describing import ImageDescriptor
 from milviewer.workflow.inference.explanation import CasePart
 from milviewer.workflow.inference.maps import MEASURES, measure_cells
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.cases import cases_to_classify
 from milviewer.workflow.inputs.sources import in_feature_order
-from milviewer.workflow.pipeline.describing import ImageDescriptor
 from milviewer.workflow.pipeline.workers import ALL_CORES, Workers, awaited
 
 _BATCH = 16

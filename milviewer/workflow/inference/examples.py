@@ -9,12 +9,12 @@ from milviewer.core.cores import in_parallel
 from milviewer.core.progress import Progress
 from milviewer.learning.geometry import squared_norms
 from milviewer.vision.drawing.outlines import heart_of
+from milviewer.workflow.extraction.extraction import Extraction
 from milviewer.workflow.inference.explanation import Explanation
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inference.named_learner import NamedLearner
 from milviewer.workflow.inference.places import Place
 from milviewer.workflow.inference.previews import place_crop
-from milviewer.workflow.pipeline.extraction import Extraction
 from milviewer.workflow.pipeline.stages import Completed, Prepared, Trained
 from milviewer.workflow.pipeline.workers import ALL_CORES, Workers, awaited
 

@@ -28,10 +28,10 @@ from milviewer.learning.localisation.locator import Locator
 from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.regions.extractor import make_extractor
 from milviewer.vision.regions.regions import Regions
+from milviewer.workflow.extraction.describing import Describer
 from milviewer.workflow.inference.explanation import CasePart, Explanation
 from milviewer.workflow.inference.maps import PictureMaps, read_appearance
 from milviewer.workflow.inference.named_learner import NamedLearner
-from milviewer.workflow.pipeline.describing import Describer
 from milviewer.workflow.pipeline.workers import ALL_CORES
 from milviewer.workflow.settings import Settings
 from milviewer.workflow.storage.archive import damaged

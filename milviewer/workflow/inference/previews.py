@@ -11,7 +11,7 @@ from milviewer.data.images.loading import Reading, read_reduced
 from milviewer.vision.drawing.evidence import draw_close_up
 from milviewer.vision.drawing.outlines import Point, fit_outlines, piece_at
 from milviewer.vision.drawing.overlays import crop_region, square_around
-from milviewer.workflow.pipeline.describing import Describer
+from milviewer.workflow.extraction.describing import Describer
 
 _CROP_SOURCE_SIDE = 320
 _PLACE_SOURCE_SIDE = 384

@@ -9,9 +9,9 @@ from milviewer.core.progress import Progress
 from milviewer.data.dataset import Skipped
 from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.images.loading import Reading, read_reduced
+from milviewer.workflow.extraction.extracting import surveyed, without_unreadable
 from milviewer.workflow.inputs.labelling import UNLABELLED
 from milviewer.workflow.inputs.study import Study
-from milviewer.workflow.pipeline.extraction import surveyed, without_unreadable
 from milviewer.workflow.pipeline.grouping import named_groups, testable_classes
 from milviewer.workflow.pipeline.workers import Workers
 

@@ -9,7 +9,7 @@ from milviewer.learning.inspection.cases import CaseEvidence
 from milviewer.learning.localisation.locator import Locator
 from milviewer.learning.model import PatternModel, Predictions
 from milviewer.workflow.evaluation.evaluation import Evaluation
-from milviewer.workflow.pipeline.extraction import Extraction, ImageExtraction
+from milviewer.workflow.extraction.extraction import Extraction, ImageExtraction
 from milviewer.workflow.pipeline.kinds import Kinds
 from milviewer.workflow.pipeline.stages import Prepared
 

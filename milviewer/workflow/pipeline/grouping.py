@@ -9,8 +9,8 @@ from milviewer.core.phrases import count_of
 from milviewer.data.dataset import Dataset
 from milviewer.learning.groups import can_be_held_out
 from milviewer.vision.copies.search import Copies
+from milviewer.workflow.extraction.extraction import Extraction
 from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
-from milviewer.workflow.pipeline.extraction import Extraction
 
 _CROWD = 20
 _NEARLY_ALL = 0.9

@@ -11,8 +11,8 @@ import numpy as np
 from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.learning.clustering.clusters import Clustering
 from milviewer.learning.clustering.corrections import Corrections, Sides, clusters_of_kind
+from milviewer.workflow.extraction.extraction import Extraction
 from milviewer.workflow.inputs.edits import Edits, Example, Kind
-from milviewer.workflow.pipeline.extraction import Extraction
 
 _EXAMPLES = 32
 

@@ -13,9 +13,9 @@ from milviewer.data.tables.marks import Mark, MarkKind
 from milviewer.learning.clustering.corrections import Pointer
 from milviewer.learning.localisation.locator import EVERY_CLASS, MarkedInstances
 from milviewer.vision.maps.refining import LOOK_WIDTH, resized
+from milviewer.workflow.extraction.describing import Describer
+from milviewer.workflow.extraction.extraction import Extraction, ImageExtraction
 from milviewer.workflow.inference.maps import read_appearance
-from milviewer.workflow.pipeline.describing import Describer
-from milviewer.workflow.pipeline.extraction import Extraction, ImageExtraction
 
 _ADJOINING = 0.9
 """The share of a region that must lie on the mark's side of every edge."""

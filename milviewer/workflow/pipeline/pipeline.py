@@ -17,17 +17,18 @@ from milviewer.learning.model import PatternModel, Predictions
 from milviewer.workflow.evaluation.cross_validation import run_folds
 from milviewer.workflow.evaluation.evaluation import Evaluation
 from milviewer.workflow.evaluation.planning import SplitFile, plan_splits
+from milviewer.workflow.extraction.extracting import (
+    content_digests,
+    extract,
+    rescaled,
+    without_unreadable,
+)
+from milviewer.workflow.extraction.extraction import Extraction
 from milviewer.workflow.history.history import History
 from milviewer.workflow.inference.examples import prototype_examples
 from milviewer.workflow.inputs.additions import lost_additions, overwritten, with_additions
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.cache import Results, StageCache
-from milviewer.workflow.pipeline.extraction import (
-    Extraction,
-    content_digests,
-    extract,
-    without_unreadable,
-)
 from milviewer.workflow.pipeline.grouping import group_images
 from milviewer.workflow.pipeline.keys import StageKeys
 from milviewer.workflow.pipeline.kinds import Kinds
@@ -252,7 +253,7 @@ class Pipeline:
             return study
         extraction, kinds = self._cache.rescaled.get(
             (self._keys.extraction, scale),
-            lambda: _with_kinds(study.extraction.at_scale(scale, workers, progress)),
+            lambda: _with_kinds(rescaled(study.extraction, scale, workers, progress)),
             progress,
         )
         return replace(study, extraction=extraction, kinds=kinds)

@@ -15,11 +15,12 @@ from milviewer.data.cache import Cache
 from milviewer.data.images.fitting import fit_reading
 from milviewer.data.images.survey import are_plain_photos, survey
 from milviewer.vision.regions.extractor import make_extractor
+from milviewer.workflow.extraction.describing import Describer, ImageDescriptor
+from milviewer.workflow.extraction.extracting import partly_extracted, surveyed
+from milviewer.workflow.extraction.extraction import ImageExtraction
 from milviewer.workflow.inputs.labelling import UNLABELLED
 from milviewer.workflow.inputs.normal import FEWEST_ALONE
 from milviewer.workflow.inputs.study import Study
-from milviewer.workflow.pipeline.describing import Describer, ImageDescriptor
-from milviewer.workflow.pipeline.extraction import ImageExtraction, partly_extracted, surveyed
 from milviewer.workflow.pipeline.workers import Workers
 
 LONG_WAIT_SECONDS = 12.0

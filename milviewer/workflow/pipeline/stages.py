@@ -24,12 +24,12 @@ from milviewer.learning.localisation.locator import Locator
 from milviewer.learning.model import PatternModel, Predictions
 from milviewer.vision.maps.class_map import ClassMap
 from milviewer.workflow.evaluation.evaluation import Evaluation
+from milviewer.workflow.extraction.extraction import Extraction
 from milviewer.workflow.inference.explanation import CasePart, Explanation
 from milviewer.workflow.inference.model import Model
 from milviewer.workflow.inputs.labelling import Labelling
 from milviewer.workflow.inputs.normal import with_unusual
 from milviewer.workflow.inputs.study import Study
-from milviewer.workflow.pipeline.extraction import Extraction
 from milviewer.workflow.pipeline.grouping import Grouping
 from milviewer.workflow.pipeline.kinds import Kinds, cluster_name
 from milviewer.workflow.pipeline.marks import PlacedMark, place_marks

@@ -13,9 +13,9 @@ from milviewer.core.arrays import Floats, Ints, Pixels
 from milviewer.core.errors import UnreadableImage
 from milviewer.core.progress import Progress
 from milviewer.workflow.export.pattern_crops import Pattern, class_patterns
+from milviewer.workflow.extraction.extraction import Extraction
 from milviewer.workflow.inference.explanation import Explanation
 from milviewer.workflow.inference.previews import shown_pixels
-from milviewer.workflow.pipeline.extraction import Extraction
 from milviewer.workflow.pipeline.stages import Completed
 from milviewer.workflow.pipeline.workers import Workers
 

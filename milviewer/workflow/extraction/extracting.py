@@ -1,135 +1,28 @@
 """The stage that turns a dataset into bags."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 import xxhash
 
-from milviewer.core.arrays import Ints, Pixels
 from milviewer.core.bags import Bags
 from milviewer.core.errors import MilviewerError, UnreadableImage
 from milviewer.core.progress import Progress
 from milviewer.data.cache import Cache
-from milviewer.data.dataset import Dataset, Skipped, pairs_of_equal
+from milviewer.data.dataset import Dataset, Skipped
 from milviewer.data.images.depth import PixelScale
-from milviewer.data.images.fitting import fit_reading, reading_notes, refit_scale
+from milviewer.data.images.fitting import fit_reading, reading_notes
 from milviewer.data.images.loading import Reading
-from milviewer.data.images.survey import Measures, Survey, survey
+from milviewer.data.images.survey import Survey, survey
 from milviewer.vision.copies.search import NO_COPIES, Copies, near_copies
 from milviewer.vision.copies.search import VERSION as SEARCH_VERSION
 from milviewer.vision.copies.signatures import Signatures
-from milviewer.workflow.inference.bag_previews import instance_pixels
-from milviewer.workflow.inference.previews import region_crop
-from milviewer.workflow.pipeline.describing import Describer, ImageDescriptor
-from milviewer.workflow.pipeline.gathering import Gathering
+from milviewer.workflow.extraction.describing import Describer, ImageDescriptor
+from milviewer.workflow.extraction.extraction import Extraction, ImageExtraction
+from milviewer.workflow.extraction.gathering import Gathering
 from milviewer.workflow.pipeline.workers import Workers
 from milviewer.workflow.settings import Settings
-
-
-@dataclass(frozen=True, eq=False)
-class Extraction:
-    """A dataset as bags. This class serves a bag table, and `ImageExtraction` pictures.
-
-    Bag ``i`` is item ``i`` of ``dataset``, and ``bags.owners[row]`` is an instance's bag.
-    """
-
-    dataset: Dataset
-    """Without the files that proved unreadable, which have joined its ``skipped``."""
-    bags: Bags
-    digests: tuple[str, ...]
-    """Equal for equal content."""
-    unreadable: Mapping[str, str | None]
-    """The digest of each file that left ``dataset``, by its name."""
-    near_copies: Copies
-
-    @property
-    def identity(self) -> str | None:
-        """What made the vectors, if milviewer did."""
-        return None
-
-    @property
-    def reading(self) -> Reading:
-        return Reading()
-
-    @property
-    def scale(self) -> PixelScale:
-        return self.reading.scale or PixelScale()
-
-    @property
-    def typical_shape(self) -> tuple[int, int] | None:
-        """The height and width of a picture of middling area."""
-        return None
-
-    @cached_property
-    def described(self) -> Ints:
-        """The images that have a bag. Only in a provisional extraction are the others' empty."""
-        return np.flatnonzero(self.bags.sizes)
-
-    @cached_property
-    def exact_copies(self) -> Ints:
-        return pairs_of_equal([digest or None for digest in self.digests])
-
-    def scale_of(self, images: Ints) -> PixelScale:
-        """The scale of brightness that these images would have on their own."""
-        return self.scale
-
-    def at_scale(self, scale: PixelScale, workers: Workers, progress: Progress) -> "Extraction":
-        """The same images, with those of high bit depth described at this scale."""
-        return self
-
-    def region_map(self, image: int) -> Ints | None:
-        """Where a picture's regions lie."""
-        return None
-
-    def crop(self, row: int, side: int) -> Pixels:
-        """A square picture of the instance in a row of the matrix."""
-        return instance_pixels(self.bags.instances[row], self.bags, side)
-
-    def locate(self, row: int) -> tuple[int, int]:
-        """The image that a row of the matrix belongs to, and which of its regions it is."""
-        image = int(np.searchsorted(self.bags.starts, row, side="right")) - 1
-        return image, int(row - self.bags.starts[image])
-
-
-@dataclass(frozen=True, eq=False)
-class ImageExtraction(Extraction):
-    describer: Describer
-    shapes: Ints
-    """(images, 2): full height and width."""
-    measures: tuple[Measures | None, ...]
-    """For each image, what a scale is fitted to."""
-
-    @property
-    def identity(self) -> str:
-        return self.describer.identity
-
-    @property
-    def reading(self) -> Reading:
-        return self.describer.reading
-
-    @property
-    def typical_shape(self) -> tuple[int, int]:
-        rows, columns = self.shapes[np.argsort(self.shapes.prod(axis=1))[len(self.shapes) // 2]]
-        return int(rows), int(columns)
-
-    def scale_of(self, images: Ints) -> PixelScale:
-        return refit_scale(self.reading, (self.measures[image] for image in images))
-
-    def at_scale(self, scale: PixelScale, workers: Workers, progress: Progress) -> Extraction:
-        return _rescaled(self, scale, workers, progress)
-
-    def region_map(self, image: int) -> Ints | None:
-        if not self.bags.sizes[image]:
-            return None
-        # Maps stay in the cache, so that memory stays small.
-        return self.describer.recall(self.dataset.files(image), self.digests[image]).regions.map
-
-    def crop(self, row: int, side: int) -> Pixels:
-        image, region = self.locate(row)
-        files, digest = self.dataset.files(image), self.digests[image]
-        return region_crop(self.describer, files, digest, region, side)
 
 
 def extract(
@@ -235,9 +128,12 @@ def _described(
     )
 
 
-def _rescaled(
-    old: ImageExtraction, scale: PixelScale, workers: Workers, progress: Progress
+def rescaled(
+    old: Extraction, scale: PixelScale, workers: Workers, progress: Progress
 ) -> Extraction:
+    """The same images, with those of high bit depth described at this scale."""
+    if not isinstance(old, ImageExtraction):
+        return old
     count = len(old.dataset)
     scaled = [n for n, one in enumerate(old.measures) if one and (one.whole or scale.channels)]
     found = Survey(tuple(old.digests[n] for n in scaled), tuple(old.measures[n] for n in scaled))
