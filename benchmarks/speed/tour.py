@@ -14,7 +14,7 @@ from benchmarks.speed.inputs import Pictures
 from benchmarks.speed.isolation import peak_memory
 from benchmarks.speed.starting import with_window
 from benchmarks.speed.watch import TICK_MS, Record, Watch
-from milviewer.gui.app import prompts
+from milviewer.gui.app.commands import prompts
 from milviewer.gui.app.window import Window
 from milviewer.gui.pages.images.browsing import Subset
 from milviewer.gui.pages.images.page import ImagesPage

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMessageBox
 
 from milviewer.cli.main import window_main
 from milviewer.core.errors import import_remedy
-from milviewer.gui.app import menus
+from milviewer.gui.app.commands import menus
 from milviewer.vision.backbones.runtime import RuntimeMissing
 from tests.gui.person import answering, choose, settle
 

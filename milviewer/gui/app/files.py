@@ -9,12 +9,9 @@ from typing import TypeVar
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from milviewer.core.errors import MilviewerError
 from milviewer.core.files import cache_folder
 from milviewer.core.progress import Progress
-from milviewer.data.tables.bags.reading import BAG_TABLE_SUFFIXES
 from milviewer.data.tables.json_rows import JSON_SUFFIXES
-from milviewer.data.tables.rows import LABEL_TABLE_SUFFIXES
 from milviewer.gui.background.jobs import Job
 from milviewer.gui.background.saving import start_saving
 from milviewer.gui.state import corrections
@@ -23,7 +20,6 @@ from milviewer.gui.state.recovery import ProjectFile, Recovery, Unsaved
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.dialogs import TABLES, ask, ask_folder, ask_open_path, ask_save_path
 from milviewer.workflow.demo.teaching import teaching_study
-from milviewer.workflow.inference.examples import with_example_crops
 from milviewer.workflow.inference.model import Model, load_model
 from milviewer.workflow.inputs.edits import Edits
 from milviewer.workflow.inputs.sources import Source
@@ -42,7 +38,6 @@ from milviewer.workflow.storage.suffixes import MODEL_SUFFIX, PROJECT_SUFFIX
 T = TypeVar("T")
 Then = Callable[[], object]
 _State = tuple[Edits, Settings, Source]
-_WITH_CROPS = "With example crops"
 _WITHOUT = "Open without it"
 
 
@@ -94,33 +89,6 @@ class Files(QObject):
 
     def open_teaching_set(self) -> None:
         self._open(teaching_study, partial(self._session.page_requested.emit, "Prototypes"))
-
-    def choose_folder(self) -> None:
-        if path := ask_folder(self._window, "Open a folder with a folder for each class"):
-            self.open_path(path)
-
-    def choose_file(self) -> None:
-        kind = ("Projects, models and tables", (PROJECT_SUFFIX, MODEL_SUFFIX, *BAG_TABLE_SUFFIXES))
-        if path := ask_open_path(self._window, "Open a project, a model or a bag table", *kind):
-            self.open_path(path)
-
-    def choose_labels(self) -> None:
-        title = "Choose a table of file name, label and optional group"
-        if path := ask_open_path(self._window, title, "Tables", LABEL_TABLE_SUFFIXES):
-            self.reload(labels=path)
-
-    def choose_test(self) -> None:
-        if self._session.kind.has_pictures:
-            path = ask_folder(self._window, "Choose the folder of test images")
-        else:
-            path = ask_open_path(self._window, "Choose the test table", *TABLES)
-        if path is None or (study := self._session.training.study) is None:
-            return
-        if path.resolve() == study.source.path.resolve():
-            said = f"The model learns from {path.name}: choose other data to test it on."
-            self._session.jobs.failed.emit(MilviewerError(said))
-        else:
-            self.reload(test=path)
 
     def reload(self, **places: Path | None) -> None:
         """Read the data again, perhaps from other places too. The edits and settings stay."""
@@ -184,27 +152,6 @@ class Files(QObject):
                 self.when_saved(then)
 
         start_saving(self._session, "Saving", path, partial(save_project, pipeline), saved)
-
-    def save_model(self) -> None:
-        choice, workers = None, self._session.workers
-        if self._session.kind.has_pictures:
-            more = (
-                "Crops let others see its patterns, but they are parts of your training pictures."
-            )
-            choices = ["Without any picture", _WITH_CROPS]
-            if (choice := ask(self._window, "What should the model hold?", more, choices)) is None:
-                return
-        kinds = {"milviewer model": MODEL_SUFFIX}
-        path = ask_save_path(self._window, "Save the model", self.title, kinds)
-        if path is None or (pipeline := self._document.pipeline) is None:
-            return
-
-        def write(path: Path, progress: Progress) -> None:
-            study = pipeline.trained(progress, workers)
-            crops = choice == _WITH_CROPS
-            (with_example_crops(study, progress, workers) if crops else study.model).save(path)
-
-        start_saving(self._session, "Saving the model", path, write, partial(remember, path))
 
     def when_saved(self, then: Then) -> None:
         """Go on once the edits are saved, or the user has given them up."""

@@ -6,8 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QShowEvent
 from PySide6.QtWidgets import QLabel, QWidget
 
+from milviewer.gui.app.commands.menus import Menus
 from milviewer.gui.app.files import Files
-from milviewer.gui.app.menus import Menus
 from milviewer.gui.state.recent import recent_paths
 from milviewer.gui.widgets.controls import button, column, described, panel, row, scrolling
 from milviewer.gui.widgets.text import ElidedLabel, label, unmnemonic

@@ -5,8 +5,8 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon, QKeyE
 from PySide6.QtWidgets import QAbstractScrollArea, QStackedWidget
 
 from milviewer.data.tables.bags.reading import is_bag_table
+from milviewer.gui.app.commands.menus import Menus
 from milviewer.gui.app.failures import Failures
-from milviewer.gui.app.menus import Menus
 from milviewer.gui.app.panes import Panes
 from milviewer.gui.app.status import StatusBar
 from milviewer.gui.app.theme import ART

@@ -5,7 +5,7 @@ from PySide6.QtCore import QItemSelectionModel, QPoint, Qt
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
 from milviewer.core.phrases import count_of
-from milviewer.gui.app import prompts
+from milviewer.gui.app.commands import prompts
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.painting import class_icon
 from milviewer.gui.widgets.text import tip

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QMenu, QPushButton, QWidget
 
-from milviewer.gui.app import prompts
+from milviewer.gui.app.commands import prompts
 from milviewer.gui.state import corrections
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import described

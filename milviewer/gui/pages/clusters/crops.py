@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 
 from milviewer.core.arrays import Ints
 from milviewer.core.phrases import count_of, listing, percent
-from milviewer.gui.app import prompts
+from milviewer.gui.app.commands import prompts
 from milviewer.gui.background.renderers import crop
 from milviewer.gui.pages.clusters.cluster_data import ClusterData, in_turns
 from milviewer.gui.state import corrections

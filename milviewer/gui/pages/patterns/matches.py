@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QIcon, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QMenu, QTabWidget, QWidget
 
 from milviewer.core.arrays import Ints
-from milviewer.gui.app import prompts
+from milviewer.gui.app.commands import prompts
 from milviewer.gui.background.renderers import Picture, crop, match_colour, thumbnail
 from milviewer.gui.pages.base import Computed
 from milviewer.gui.pages.patterns.distances import Ranking

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from milviewer.gui.app import about, prompts
-from milviewer.gui.app.figure_dialog import export_figure
-from milviewer.gui.app.prompts import export
+from milviewer.gui.app.commands import about, file_prompts, prompts
+from milviewer.gui.app.commands.figure_dialog import export_figure
+from milviewer.gui.app.commands.prompts import export
 from milviewer.gui.app.theme import MODES
 from milviewer.gui.app.workspace import Workspace
 from milviewer.gui.inspector.picture.large_viewer import LargeViewer
@@ -156,15 +156,15 @@ MENUS = (
     Menu("&File", (
         Command("open_folder", "Open folder…", "Ctrl+O",
                 "Open a folder that holds a folder of pictures for each class",
-                lambda w: w.files.choose_folder()),
+                file_prompts.choose_folder),
         Command("open_file", "Open project, model or table…", "Ctrl+Shift+O",
                 "Open saved work, a saved model, or a table of bags",
-                lambda w: w.files.choose_file()),
+                file_prompts.choose_file),
         Menu("Open recent", key="recent"),
         None,
         Command("label_table", "Use a table of labels…", "",
                 "Take the classes from a table of file name, label and optional group",
-                lambda w: w.files.choose_labels(), _images),
+                file_prompts.choose_labels, _images),
         Command("no_label_table", "Stop using the table", "",
                 "Take the classes from the folders again. Your edits stay",
                 lambda w: w.files.reload(labels=None), _uses("labels")),
@@ -183,7 +183,7 @@ MENUS = (
                 lambda w: w.files.save(ask_where=True), _data),
         Command("save_model", "Save model…", "Ctrl+Shift+M",
                 "Save the model alone, to classify with or to pass on",
-                lambda w: w.files.save_model(), _final_model),
+                file_prompts.save_model, _final_model),
         Menu("Export", (
             _export("report", "Report…", "One HTML page to send to a colleague", _results),
             Command("figure", "Figure…", "Ctrl+Shift+E",
@@ -306,7 +306,7 @@ MENUS = (
                 lambda w: w.session.jobs.cancel_shown(), lambda w: w.session.jobs.status),
         Command("test_data", "Test on separate data…", "",
                 "Score the model on a second folder or table, instead of cross-validating",
-                lambda w: w.files.choose_test(), _data),
+                file_prompts.choose_test, _data),
         Command("no_test_data", "Stop testing on separate data", "", "Cross-validate again",
                 lambda w: w.files.reload(test=None), _uses("test")),
         None,

@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QIcon, QKeySequence
 from PySide6.QtWidgets import QMenu, QPushButton
 
-from milviewer.gui.app import prompts
-from milviewer.gui.app.actions import MENUS, Command, Menu
+from milviewer.gui.app.commands import prompts
+from milviewer.gui.app.commands.actions import MENUS, Command, Menu
 from milviewer.gui.app.workspace import Workspace
 from milviewer.gui.state import corrections
 from milviewer.gui.state.recent import recent_paths

@@ -1,0 +1,1 @@
+"""The table of commands, its menus, and the dialogs that commands open."""
