@@ -152,7 +152,7 @@ class Sidebar(QWidget):
             words += ": no better than guessing"
         self._score_words.setText(words)
         outdated = session.training.is_outdated(tested)
-        if before is not None and before.obstacle:  # The score of another test is no yardstick.
+        if before is not None and not before.is_same_test:  # Its score is no yardstick.
             before = None
         self.change.setVisible(outdated or before is not None)
         if outdated:

@@ -98,6 +98,10 @@ class Comparison:
         return self.after.right - self.before.right
 
     @property
+    def is_same_test(self) -> bool:
+        return not self.obstacle and len(self.gains) > 0
+
+    @property
     def mended(self) -> Ints:
         return np.flatnonzero(self.gains > 0)
 
@@ -137,7 +141,7 @@ class Comparison:
         if sign and sign == self.direction(score):
             return sign, f"{'▲' if sign > 0 else '▼'} was {percent(was, 1)}", "more than chance"
         words = "within chance"
-        if self.obstacle or not len(self.gains):
+        if not self.is_same_test:
             words = "in another test"
         elif "with another label" in self.left_out:
             words = "with other labels"
