@@ -96,10 +96,8 @@ def evaluate(
     progress, workers = _progress(progress), Workers(jobs, executor)
     refuse_two_ways(settings, test, splits)
     pipeline = open_pipeline(data, labels, groups, settings, progress, test, splits)
-    pipeline, files = (
-        with_marks(pipeline, marks, progress),
-        (_path(report, "report"), _path(figure, "figure")),
-    )
+    pipeline = with_marks(pipeline, marks, progress)
+    files = _path(report, "report"), _path(figure, "figure")
     refuse_publishing(pipeline.study, *files)
     study = pipeline.evaluated(progress, workers)
     _warn_of_skipped(study)

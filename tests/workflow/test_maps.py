@@ -16,6 +16,7 @@ from milviewer.vision.maps.class_map import ClassMap, total_area
 from milviewer.workflow.evaluation.maps import masked_images, read_masks, score_maps
 from milviewer.workflow.export.tables import write_marks_of
 from milviewer.workflow.inputs.edits import Edits
+from milviewer.workflow.pipeline.cluster_edits import named
 from milviewer.workflow.pipeline.workers import ALL_CORES
 from milviewer.workflow.runs import open_pipeline
 from milviewer.workflow.storage.projects import open_project, save_project
@@ -230,3 +231,13 @@ def test_a_place_that_may_be_in_thousands_is_refused_only_if_both_readings_fit(l
     assert read_marks(path, dataset, lambda _: (150, 200), Progress())[0].x == 1
     with pytest.raises(MilviewerError, match=r"could be 1\.25 or 1250"):
         read_marks(path, dataset, lambda _: (3000, 4000), Progress())
+
+
+def test_a_locator_outlives_a_new_name_but_not_a_new_mark(leaves):
+    pipeline = open_pipeline(leaves, settings=CLASSIC)
+    study = pipeline.trained(Progress())
+    renamed = pipeline.changed(edits=named(study, study.edits, [0], "vein")).trained(Progress())
+    assert renamed.model.locator is study.model.locator
+    mark = Mark(study.dataset.names[-1], 5, 5, "not here")
+    marked = pipeline.changed(edits=study.edits.mark([mark])).trained(Progress())
+    assert marked.model.locator.marked.shows.tolist() == [False]

@@ -1,6 +1,7 @@
 """The stage cache: the latest results of each stage, by the key of what they were made from."""
 
 from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
 
 from milviewer.core.arrays import Ints
 from milviewer.core.memo import Memo
@@ -37,7 +38,7 @@ class StageCache:
     examples: Memo[Ints] = field(default_factory=Memo)
     evaluations: Memo[Evaluation] = field(default_factory=lambda: Memo(2))
     fold_learners: Memo[PatternModel] = field(default_factory=lambda: Memo(16))
-    locators: Memo[Locator] = field(default_factory=lambda: Memo(16))
+    locators: WeakKeyDictionary[PatternModel, Locator] = field(default_factory=WeakKeyDictionary)
     case_evidence: Memo[CaseEvidence] = field(default_factory=lambda: Memo(16))
     """Each thumbnail of a case needs all of its evidence."""
     saved: Memo[Results] = field(default_factory=Memo)

@@ -136,6 +136,7 @@ class Pipeline:
             )
             study = replace(study, dataset=extraction.dataset)
             grouping = group_images(extraction, study.labelling.ground_truth)
+            self._cache.case_evidence.clear()  # It would keep earlier studies' learners alive.
             return Prepared(
                 **_fields(study),
                 extraction=extraction,

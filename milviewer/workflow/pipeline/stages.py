@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -46,7 +47,7 @@ class Prepared(Study):
     extraction: Extraction
     kinds: Kinds
     grouping: Grouping
-    locators: Memo[Locator]
+    locators: WeakKeyDictionary[PatternModel, Locator]
     case_evidence: Memo[CaseEvidence]
     """These two are the `StageCache`'s, and go by the learner."""
 
@@ -114,13 +115,10 @@ class Prepared(Study):
 
     def as_model(self, learner: PatternModel, labelling: Labelling, images: Ints) -> Model:
         """The model of a learner that was fitted to these images."""
-        classes, locator = labelling.classes_of(images), None
-        if self.kind.has_pictures and len(classes) > 1:
-            locator = self.locators.get(
-                learner,
-                lambda: self.training_data(labelling).fit_locator(learner, images),
-                Progress(),
-            )
+        classes, locator = labelling.classes_of(images), self.locators.get(learner)
+        if locator is None and self.kind.has_pictures and len(classes) > 1:
+            locator = self.training_data(labelling).fit_locator(learner, images)
+            self.locators[learner] = locator
         return Model(
             with_unusual(*classes) if len(classes) == 1 else classes,
             learner,
