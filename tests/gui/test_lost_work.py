@@ -1,6 +1,7 @@
 """No edit is lost, and nothing that is saved or shown is stale."""
 
 import shutil
+import threading
 
 import pytest
 from PySide6.QtCore import Qt
@@ -8,6 +9,7 @@ from PySide6.QtTest import QTest
 
 from milviewer import load_model
 from milviewer.gui.state import corrections
+from milviewer.workflow.inference.model import Model
 from tests.gui.choosing import pick
 from tests.gui.person import (
     answering,
@@ -168,3 +170,19 @@ def test_accepting_predictions_leaves_the_score_alone_also_once_saved(
     settle(again)
     assert again.sidebar.score.text() == score
     assert [tile.title for tile in tiles(again.images.grid)] == ["ash", "birch", "cedar"] * 20
+
+
+def test_quitting_asks_before_it_drops_a_file_that_is_being_written(
+    table_window, tmp_path, monkeypatch
+):
+    window, may_write, save = table_window, threading.Event(), Model.save
+    monkeypatch.setattr(Model, "save", lambda *given: (may_write.wait(5), save(*given)))
+    with answering(path := tmp_path / "m.milmodel"):
+        choose(window, "save_model")
+    with answering("Keep saving") as said:
+        assert not window.close()
+    assert "m.milmodel is still being saved" in said[0]
+    may_write.set()
+    settle(window)
+    assert load_model(path).classes == window.session.model.classes
+    assert window.close()

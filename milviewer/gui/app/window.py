@@ -96,6 +96,9 @@ class Window(Workspace):
             self.show_page("Classify")
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if not self._may_close and not self._may_drop_saves():
+            event.ignore()
+            return
         if self.files.modified and not self._may_close:
             event.ignore()
             self.files.when_saved(self._close_anyway)
@@ -108,6 +111,13 @@ class Window(Workspace):
         self.session.jobs.close()
         self.files.close()
         event.accept()
+
+    def _may_drop_saves(self) -> bool:
+        names = [path.name for job, path in self.session.saves.items() if not job.cancelled]
+        if not names:
+            return True
+        question, choices = f"{names[0]} is still being saved.", ["Keep saving", "Quit anyway"]
+        return ask(self, question, "Quitting now loses it.", choices) == "Quit anyway"
 
     def _close_anyway(self) -> None:
         self._may_close = True

@@ -36,4 +36,5 @@ def start_saving(
         if then is not None:
             then()
 
-    session.jobs.start(work, saved, title=title)
+    job = session.jobs.start(work, saved, title=title, ended=lambda: session.saves.pop(job))
+    session.saves[job] = path

@@ -1,12 +1,14 @@
 """What every part of the window shares: its state, its background work and its look."""
 
+from pathlib import Path
+
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QColor
 
 from milviewer.core.arrays import Ints
 from milviewer.core.input_kinds import IMAGES, InputKind
 from milviewer.gui.app.theme import Look, Theme
-from milviewer.gui.background.jobs import Jobs
+from milviewer.gui.background.jobs import Job, Jobs
 from milviewer.gui.background.pixmaps import Pixmaps
 from milviewer.gui.state.document import Document
 from milviewer.gui.state.selection import ImageSet
@@ -30,6 +32,8 @@ class Session(QObject):
         super().__init__(parent)
         self.workers = workers
         self.jobs = Jobs(self)
+        self.saves: dict[Job, Path] = {}
+        """What is being written, which quitting would lose."""
         self.pixmaps = Pixmaps(self.jobs, workers.cores, self)
         self.theme = Theme(self)
         self.document = Document(self)
