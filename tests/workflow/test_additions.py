@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -6,6 +7,7 @@ from PIL import Image
 import milviewer
 from milviewer import Progress
 from milviewer.data.tables.marks import Mark
+from milviewer.workflow.export.report.naming import Naming
 from milviewer.workflow.extraction.describing import Describer
 from milviewer.workflow.inference.classifying import classify
 from milviewer.workflow.inference.teaching import TrainingPictures
@@ -145,3 +147,10 @@ def test_a_file_added_again_with_other_content_inherits_no_marks_and_no_history(
     assert pipeline.study.edits.marks == (marks[1],)
     change = pipeline.history.after(pipeline.evaluated(Progress())).runs[-1].change
     assert change == "Removed 1 mark; Added 1 image; Removed 1 image"
+
+
+def test_a_report_does_not_name_the_home_folder_of_an_added_picture(tmp_path, monkeypatch):
+    monkeypatch.setattr(Path, "home", lambda: tmp_path / "account")
+    naming = Naming(opened(tmp_path / "data").study)
+    names = [(tmp_path / "account" / name).as_posix() for name in ("x.png", "new/x.png")]
+    assert [*map(naming.name, names)] == ["x.png", "new/x.png"]

@@ -17,7 +17,7 @@ class Naming:
             if folder != folder.parent
         }
         self._prefixes = sorted(prefixes, key=len, reverse=True)
-        self._test = study.source.test
+        self._test, self._home = study.source.test, Path.home().resolve()
 
     def name(self, name: str) -> str:
         """A name within the dataset or its test set; of a file elsewhere, the last two parts."""
@@ -26,7 +26,9 @@ class Naming:
             return name
         if self._test is not None and path.is_relative_to(test := self._test.resolve()):
             return (test.name / path.relative_to(test)).as_posix()
-        return PurePath(*path.parts[1:][-2:] if ":" not in path.name else [path.name]).as_posix()
+        if ":" in path.name or path.parent == self._home:  # A home folder bears its user's name.
+            return path.name
+        return PurePath(*path.parts[1:][-2:]).as_posix()
 
     def text(self, text: str) -> str:
         """A note, without the folders above the data."""
