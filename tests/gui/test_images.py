@@ -2,6 +2,7 @@ import shutil
 
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
@@ -230,3 +231,13 @@ def test_a_filter_leaves_the_users_selection_alone(table_window):
     click_row(grid, 2)  # Before the result has come.
     settle(window)
     assert (inspected(window), names(window)[0]) == ("Bag b6", "b12")
+
+
+def test_wide_pictures_get_wide_cells(window, small_demo, tmp_path):
+    for path in sorted((small_demo / "horse and cat").iterdir())[:3]:
+        Image.open(path).resize((128, 64)).save(tmp_path / path.name)
+    window.files.open_path(tmp_path, settings={"features": "classic"})
+    settle(window)
+    grid = window.images.grid
+    assert grid.tile(0).picture.draw().shape == (90, 181, 3)
+    assert grid.gridSize().height() - 2 * grid.fontMetrics().height() < 110

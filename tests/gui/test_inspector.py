@@ -11,6 +11,7 @@ from milviewer.gui.inspector.picture.viewport import Viewport
 from milviewer.gui.state import corrections
 from milviewer.gui.state.selection import Overlay
 from milviewer.vision.drawing.evidence import draw_evidence
+from milviewer.workflow.inference.previews import at_side
 from tests.gui.choosing import pick, take
 from tests.gui.person import click, click_row, settle, texts
 from tests.gui.seeing import (
@@ -49,7 +50,9 @@ def assert_all_tell(window, story):
     """The sentence, the cards and the overlay."""
     cards, rendering = window.inspector.story.cards.shown, window.inspector.picture.viewer.whole
     assert story.shown
-    assert story.sentence == window.inspector.story.sentence.text()
+    assert story.sentence == window.inspector.story.answer.accessibleDescription()
+    assert story.remarks == window.inspector.story.remarks.text()
+    assert "of the decision" not in story.remarks, "the cards say that"
     assert tuple(card.place for card in cards) == story.shown
     for number, (card, place) in enumerate(zip(cards, story.places, strict=False), 1):
         share = f"{100 * place.share:.0f} %"
@@ -73,8 +76,9 @@ def test_sentence_cards_overlay_and_thumbnail_show_the_same_places_out_of_fold(i
         pytest.approx(window.session.training.predictions.confidence[0], abs=1e-4),
     )
     assert_all_tell(window, why.story())
-    plain, marked = (thumbnail(tested, 0, 96, one) for one in (Overlay.NONE, Overlay.EVIDENCE))
-    assert np.array_equal(marked.draw(), why.drawn(plain.draw()))
+    large = window.inspector.picture.viewer.whole
+    small = draw_evidence(at_side(large.photo, 96), large.regions, why.story().shown)
+    assert np.array_equal(thumbnail(tested, 0, 96, Overlay.EVIDENCE).draw(), small)
 
     cards = window.inspector.story.cards.shown
     sources = [button.crop.source.image for card in cards for button in card.examples]
@@ -146,7 +150,10 @@ def test_a_bag_is_rows_of_instances_with_the_strongest_evidence_first(table_wind
     assert table.items.tolist() == np.argsort(-evidence).tolist()
     best = window.inspector.story.cards.shown[0]
     assert best.heading.text() == f"Instance {evidence.argmax() + 1}"
-    assert f"instance {evidence.argmax() + 1} (" in window.inspector.story.sentence.text()
+    assert (
+        f"instance {evidence.argmax() + 1} ("
+        in window.inspector.story.answer.accessibleDescription()
+    )
     study = window.session.training.completed
     corrections.name_cluster(window.session, study, study.clusters.labels[evidence.argmax()], "<b>")
     settle(window)

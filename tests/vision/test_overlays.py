@@ -113,3 +113,10 @@ def test_a_crop_of_a_scattered_region_shows_its_largest_piece():
     labels[5:12, 5:12] = labels[75:82, 60:67] = labels[30:55, 140:165] = 1
     pixels[30:55, 140:165] = (255, 0, 0)
     assert (overlays.crop_region(pixels, labels, 1, 96) == (255, 0, 0)).all(axis=2).mean() > 0.2
+
+
+def test_a_speck_of_a_large_map_is_still_outlined_on_a_thumbnail():
+    labels, pixels = np.zeros((384, 384), int), np.full((96, 96, 3), 128, np.uint8)
+    labels[40:120, 40:120] = labels[300, 300] = 1
+    drawn = evidence.draw_evidence(pixels, labels, [place(1, 3)])
+    assert drawn[68:82, 68:82].max() > 200 > drawn[68:82, 8:22].max()

@@ -26,7 +26,7 @@ from milviewer.vision.maps.class_map import ClassMap
 from milviewer.workflow.inference.bag_previews import bag_pixels
 from milviewer.workflow.inference.named_learner import NamedLearner
 from milviewer.workflow.inference.places import Story
-from milviewer.workflow.inference.previews import shown_pixels
+from milviewer.workflow.inference.previews import evidence_pixels, shown_pixels
 from milviewer.workflow.inputs.study import Study
 from milviewer.workflow.pipeline.stages import Clustered, Completed, Prepared, Trained, reading_of
 
@@ -96,14 +96,19 @@ def thumbnail(
         if overlay is not Overlay.MATCHES or not isinstance(study, Trained) or not len(prototypes):
             return Picture(key, lambda: bag_pixels(table[image], table, side))
         return Picture((key, made_by), partial(_matched_instances, study, image, side, prototypes))
-    plain = photo(study.dataset.files(image), side, reading_of(study))
+    files, reading = study.dataset.files(image), reading_of(study)
+    plain = photo(files, side, reading)
     if overlay is Overlay.NONE or not isinstance(study, Prepared) or study.is_pending(image):
         return plain
 
     def draw() -> Pixels:
-        pixels, regions = plain.draw(), study.extraction.region_map(image)
-        paint = _overlay_paint(study, image, overlay, prototypes, cluster, fold)
-        return pixels if regions is None else paint(pixels, fit_outlines(regions, pixels), 1.0)
+        if (regions := study.extraction.region_map(image)) is None:
+            return plain.draw()
+        if overlay is Overlay.EVIDENCE and isinstance(study, Trained):
+            places = study.explain(image, fold).story().shown
+            return evidence_pixels(files, side, reading, regions, places)
+        pixels, paint = plain.draw(), _overlay_paint(study, image, overlay, prototypes, cluster)
+        return paint(pixels, fit_outlines(regions, pixels), 1.0)
 
     return Picture((plain.key, made_by), draw)
 
@@ -137,16 +142,13 @@ def _overlay_paint(
     overlay: Overlay,
     prototypes: Sequence[int] = (),
     cluster: int | None = None,
-    fold: int | None = None,
 ) -> Paint:
     """How to draw an overlay on one of the study's images. Slow: not for the window's thread."""
     bag = study.extraction.bags.take([image])
     if overlay is Overlay.CLUSTERS and isinstance(study, Clustered):
-        return clusters_paint(study.clusters.labels[bag.rows], cluster)
+        return clusters_paint(study.clusters.labels[bag.rows], () if cluster is None else [cluster])
     if overlay is Overlay.MATCHES and isinstance(study, Trained) and len(prototypes):
         return regions_paint(matched_regions(study.model, bag, prototypes))
-    if overlay is Overlay.EVIDENCE and isinstance(study, Trained):
-        return evidence_paint(study.explain(image, fold).story())
     if overlay is Overlay.MAP and isinstance(study, Trained):
         return MapPaint(study.class_map(image)[1])
     return draw_outlines
@@ -181,8 +183,9 @@ def evidence_paint(story: Story) -> Paint:
     return lambda pixels, regions, opacity: draw_evidence(pixels, regions, story.shown, opacity)
 
 
-def clusters_paint(labels: Ints, only: int | None = None) -> Paint:
-    if only is not None:
-        return regions_paint({int(r): cluster_colour(only) for r in np.flatnonzero(labels == only)})
+def clusters_paint(labels: Ints, only: Sequence[int] = ()) -> Paint:
+    if only:
+        regions = np.flatnonzero(np.isin(labels, only)).tolist()
+        return regions_paint(dict.fromkeys(regions, match_colour(0)))
     colours = np.array([(*cluster_colour(label), 140) for label in labels.tolist()], np.uint8)
     return lambda pixels, regions, opacity: tint_regions(pixels, regions, colours, opacity)

@@ -24,10 +24,9 @@ from milviewer.vision.drawing.overlays import (
     MAP_COLOUR,
     draw_outlines,
 )
-from milviewer.vision.drawing.palette import cluster_colour
 from milviewer.vision.maps.class_map import total_area
 from milviewer.workflow.inference.places import Story
-from milviewer.workflow.pipeline.stages import Trained
+from milviewer.workflow.pipeline.stages import Clustered, Trained
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ def layer_of(found: Inspection, selection: Selection, question: Question) -> Ove
     if overlay is Overlay.NONE or found.bag is None:
         return OverlayLayer(found.regions)
     if overlay is Overlay.CLUSTERS and found.clusters is not None:
-        return _clusters(found, found.clusters, selection.cluster if found.target.study else None)
+        return _clusters(found, found.clusters, selection)
     if overlay is Overlay.MATCHES and found.explanation is not None:
         return matches_layer(found, selection)
     if overlay is Overlay.EVIDENCE and (why := found.explanation) is not None:
@@ -141,9 +140,16 @@ def _count(regions: Ints | None) -> tuple[LegendEntry, ...]:
     return () if regions is None else (LegendEntry(count_of(int(regions.max()) + 1, "region")),)
 
 
-def _clusters(found: Inspection, clusters: Ints, only: int | None) -> OverlayLayer:
-    if only is None or only not in clusters:
-        keys = (LegendEntry(f"{count_of(len(set(clusters.tolist())), 'cluster')}, a colour each"),)
-        return OverlayLayer(found.regions, clusters_paint(clusters), keys)
-    keys = (LegendEntry(found.region_name(clusters.tolist().index(only)), cluster_colour(only)),)
-    return OverlayLayer(found.regions, clusters_paint(clusters, only), keys)
+def _clusters(found: Inspection, labels: Ints, selection: Selection) -> OverlayLayer:
+    """The selected cluster or its family, if the picture holds it, or else every cluster."""
+    study, cluster = found.target.study, selection.cluster
+    if isinstance(study, Clustered) and cluster is not None:
+        clusters, family = study.clusters, int(study.clusters.families[cluster])
+        name, only = clusters.name(cluster), [cluster]
+        if selection.whole_family:
+            name, only = clusters.family_name(family), clusters.of_families(family).tolist()
+        if not set(only).isdisjoint(labels.tolist()):
+            key = LegendEntry(name, match_colour(0))
+            return OverlayLayer(found.regions, clusters_paint(labels, only), (key,))
+    key = LegendEntry(f"{count_of(len(set(labels.tolist())), 'cluster')}, a colour each")
+    return OverlayLayer(found.regions, clusters_paint(labels), (key,))

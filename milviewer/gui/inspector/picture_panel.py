@@ -119,6 +119,7 @@ class PicturePanel(QWidget):
         chosen = (
             selection.overlay,
             selection.cluster,
+            selection.whole_family,
             selection.pattern,
             selection.prototype,
             self._session.theme.colours,

@@ -1,4 +1,4 @@
-"""Why the inspected picture got its class: the answer, a card for each place, and a sentence."""
+"""Why the inspected picture got its class: the answer, a card for each place, and remarks."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QWidget
@@ -10,8 +10,10 @@ from milviewer.gui.inspector.layers import Question
 from milviewer.gui.inspector.probabilities import Probabilities
 from milviewer.gui.state.session import Session
 from milviewer.gui.widgets.controls import chooser, column, panel, row
-from milviewer.gui.widgets.text import label, set_role
+from milviewer.gui.widgets.text import label, set_role, tip
 from milviewer.workflow.inference.explanation import Explanation
+
+_BOX_FRAME = 32
 
 
 class StoryView(QWidget):
@@ -31,18 +33,19 @@ class StoryView(QWidget):
         self.why_not = chooser("Class to compare with", "Shows what tells the two apart", 4)
         self.why.activated.connect(self._ask)
         self.why_not.activated.connect(self._ask)
-        self.sentence = label(wrap=True)
-        self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.remarks = label(wrap=True)
+        self.remarks.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.cards = PlaceCards(session)
         self.source = label(role="muted", wrap=True)
         self.waiting = label(role="muted", wrap=True)
         self.waiting.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self._question = row(label("Why"), self.why, label("not"), self.why_not, spacing=5)
         self._parts = column(
             column(self.answer, self.judgement, spacing=1),
             self.unfamiliar,
-            row(label("Why"), (self.why, 1), label("not"), (self.why_not, 1), spacing=5),
+            self._question,
             self.cards,
-            self.sentence,
+            self.remarks,
             self.probabilities,
             self.source,
             None,
@@ -71,14 +74,18 @@ class StoryView(QWidget):
         others = [name for name in why.classes if name != explained]
         _offer(self.why, list(why.classes), explained)
         _offer(self.why_not, [None, *others], question.against)
+        for box in (self.why, self.why_not):
+            needed = box.fontMetrics().horizontalAdvance(box.currentText()) + _BOX_FRAME
+            self._question.setStretchFactor(box, needed)
         story = why.story(question.label, question.against)
-        self.sentence.setText(story.sentence)
+        self.remarks.setText(story.remarks)
+        self.remarks.setVisible(bool(story.remarks))
+        self.answer.setToolTip(tip(story.sentence))
+        self.answer.setAccessibleDescription(story.sentence)
         self.cards.show_places(found, why, story.shown)
-        # With no place to show, the sentence is the explanation, and a doubt comes second.
-        self._parts.removeWidget(self.sentence)
-        self._parts.insertWidget(
-            self._parts.indexOf(self.cards) + bool(story.places), self.sentence
-        )
+        # With no place to show, the remarks are the explanation, and a doubt comes second.
+        self._parts.removeWidget(self.remarks)
+        self._parts.insertWidget(self._parts.indexOf(self.cards) + bool(story.places), self.remarks)
         self.source.setText(f"Explained by {why.model.title}.")
         self.waiting.hide()
         self._told.show()

@@ -71,7 +71,7 @@ class LeftOutList(QDialog):
         self.setWindowTitle("Left out")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._session, self._entries = session, list[_Entry]()
-        self.table = TableView(session, "Left out", side=48)
+        self.table = TableView(session, "Left out", side=64)
         self.table.setSelectionMode(TableView.SelectionMode.ExtendedSelection)
         self.table.horizontalHeader().hide()
         self._examples = Latest(session.jobs, self._show)
@@ -80,9 +80,9 @@ class LeftOutList(QDialog):
         every = button("Bring back all", lambda: self._bring_back(self._entries))
         buttons = row(some, every, None, button("Close", self.reject))
         self.setLayout(column((self.table, 1), buttons, margin=10))
-        self.resize(580, 440)
         session.training.labels_changed.connect(self._refresh)
         self._refresh()
+        self.resize(720, min(self.table.full_height + buttons.sizeHint().height() + 30, 520))
 
     def _stop(self) -> None:
         self._examples.cancel()

@@ -51,6 +51,7 @@ class Sidebar(QWidget):
             column(self.score, self._score_words, self.change, margin=10, spacing=0), "card"
         )
         self.train = command_button("train", "Train", "primary")
+        self._figure = command_button("figure", "Export a figure…", "")
 
         parts = (
             self.classes,
@@ -70,7 +71,11 @@ class Sidebar(QWidget):
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroll.setWidget(panel(inner))
         self.setLayout(
-            column((scroll, 1), column(self._score_card, self.train, margin=12), spacing=0)
+            column(
+                (scroll, 1),
+                column(self._score_card, self._figure, self.train, margin=12),
+                spacing=0,
+            )
         )
         self.setMinimumWidth(200)
         document, training, theme = session.document, session.training, session.theme
@@ -141,6 +146,7 @@ class Sidebar(QWidget):
     def _show_score(self) -> None:
         session, tested = self._session, self._session.training.completed
         self._score_card.setVisible(tested is not None)
+        self._figure.setVisible(tested is not None and session.kind.has_pictures)
         if tested is None:
             return
         now, before = tested.evaluation, session.training.history.latest

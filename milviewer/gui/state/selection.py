@@ -35,6 +35,8 @@ class Selection:
     pattern: int | None = None
     prototype: int | None = None
     """These three are numbers in the shown study's final model."""
+    whole_family: bool = False
+    """Whether ``cluster`` stands for its family."""
     overlay: Overlay = Overlay.EVIDENCE
     """What the inspector draws. Until there is a model, regions stand in for evidence."""
 

@@ -39,7 +39,7 @@ class SelectionModel(QObject):
             reset["marked"] = () if image is None else (image,)
             reset["overlay"] = self._overlay
         if not changes.keys().isdisjoint(("cluster", "pattern", "prototype")):
-            reset |= {"cluster": None, "pattern": None, "prototype": None}
+            reset |= {"cluster": None, "pattern": None, "prototype": None, "whole_family": False}
             reset.pop("overlay", None)
         selection = replace(self.current, **reset | changes)
         if selection != self.current:

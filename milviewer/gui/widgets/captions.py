@@ -27,6 +27,12 @@ def rows_needed(longest: str, font: QFont, width: float) -> int:
     return 1 if fitted(longest, font, width)[0] == [longest] else 2
 
 
+def least_width(text: str, font: QFont) -> float:
+    """The narrowest that two rows can be and cut nothing off."""
+    metrics = QFontMetricsF(_smaller(font, _SHRINKAGE))
+    return max(map(metrics.horizontalAdvance, _halves(text, metrics)))
+
+
 def paint_caption(
     painter: QPainter,
     line: QRectF,

@@ -29,11 +29,15 @@ from milviewer.gui.widgets.painting import (
     paint_picture,
 )
 from milviewer.gui.widgets.text import tip
+from milviewer.workflow.extraction.extraction import ImageExtraction
+from milviewer.workflow.pipeline.stages import Prepared
 
 MOST_TILES = 20_000
 """For a ranked list, whose far end nobody scrolls to."""
 
 _PAD = 5
+_WIDE = (1.3, 2.0)
+"""The least ratio of width to height that reshapes the cells, and the most that they follow."""
 _BADGE_CORNER = Qt.AlignmentFlag.AlignBottom | Qt.AlignmentFlag.AlignRight
 
 
@@ -71,7 +75,14 @@ class Gallery(QListView):
     """Another tile is the current one, for whatever reason, or their number has changed."""
 
     def __init__(
-        self, session: Session, name: str, side: int = 96, lines: int = 1, *, classes: bool = True
+        self,
+        session: Session,
+        name: str,
+        side: int = 96,
+        lines: int = 1,
+        *,
+        classes: bool = True,
+        whole_pictures: bool = False,
     ) -> None:
         """``lines`` of caption go under each picture: up to 3.
 
@@ -80,6 +91,9 @@ class Gallery(QListView):
         super().__init__()
         self._session, self._side, self._lines = session, side, lines
         self._names_classes, self._rows = classes, 1
+        self.whole_pictures = whole_pictures
+        """Their cells follow the shape of the study's pictures. Those of crops are square."""
+        self._box = QSize(side, side)
         self._model = ListModel(self, self._describe)
         self.setAccessibleName(name)
         self.setModel(self._model)
@@ -115,7 +129,7 @@ class Gallery(QListView):
     @property
     def picture_side(self) -> int:
         """The side to ask pictures for, in device pixels."""
-        return round(self._side * self.devicePixelRatioF())
+        return round(self._box.width() * self.devicePixelRatioF())
 
     @property
     def position(self) -> int | None:
@@ -160,10 +174,10 @@ class Gallery(QListView):
 
     def cell_size(self) -> QSize:
         """Cells share the spare width, so that the grid has no ragged edge."""
-        least, room = self._side + 2 * _PAD, self.viewport().width() - 1
+        least, room = self._box.width() + 2 * _PAD, self.viewport().width() - 1
         width = max(least, room // max(1, room // least)) if self.isWrapping() else least
         caption = self._lines * self._rows * self.fontMetrics().height() + (3 if self._lines else 0)
-        return QSize(width, least + caption)
+        return QSize(width, self._box.height() + 2 * _PAD + caption)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() != Qt.Key.Key_Space or event.modifiers():
@@ -190,15 +204,15 @@ class Gallery(QListView):
     def _paint_tile(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         session, tile, colours = self._session, self.tile(index.row()), self._session.theme.colours
         cell = QRectF(option.rect)
-        left = round(cell.center().x() - self._side / 2)
-        box = QRectF(left, cell.top() + _PAD, self._side, self._side)
+        left = round(cell.center().x() - self._box.width() / 2)
+        box = QRectF(left, cell.top() + _PAD, self._box.width(), self._box.height())
         selected = bool(option.state & QStyle.StateFlag.State_Selected)
         if selected or option.state & (
             QStyle.StateFlag.State_MouseOver | QStyle.StateFlag.State_HasFocus
         ):
             painter.setPen(QColor(colours.accent if selected else colours.raised))
             painter.setBrush(QColor(colours.selected if selected else colours.raised))
-            back = QRectF(left - _PAD, cell.top(), self._side + 2 * _PAD, cell.height())
+            back = QRectF(left - _PAD, cell.top(), box.width() + 2 * _PAD, cell.height())
             painter.drawRoundedRect(back.adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)
         painter.setOpacity(0.35 if tile.faded else 1)
         filled = paint_picture(painter, session, tile.picture, box, tile.frame, tile.stand_in)
@@ -215,7 +229,9 @@ class Gallery(QListView):
         if not self._lines:
             return
         colours = self._session.theme.colours
-        line = QRectF(box.left(), box.bottom() + 3, box.width(), self.fontMetrics().height())
+        line = QRectF(
+            box.left(), box.bottom() + 3, self._caption_width, self.fontMetrics().height()
+        )
         look = self._session.look
         own = line if tile.label is None else paint_bullet(painter, look, tile.label, line)
         painter.setPen(QColor(colours.text))
@@ -228,11 +244,18 @@ class Gallery(QListView):
             painter.setPen(QColor(colours.muted))
             paint_caption(painter, line.translated(0, taken * line.height()), tile.footnote)
 
+    @property
+    def _caption_width(self) -> int:
+        return self._box.width() + _PAD - 1
+
     def _fit_cells(self) -> None:
+        study = self._session.training.reached(Prepared)
+        stretch = _aspect(study) ** 0.5 if self.whole_pictures else 1
+        self._box = QSize(round(self._side * stretch), round(self._side / stretch))
         named = self._session.training.labelling or self._session.model
         if self._names_classes and named:
             longest = max(named.classes, key=len, default="")
-            self._rows = rows_needed(longest, self.font(), self._side - SYMBOL_INDENT)
+            self._rows = rows_needed(longest, self.font(), self._caption_width - SYMBOL_INDENT)
         if self.gridSize() != self.cell_size():
             self.setGridSize(self.cell_size())
             self.itemDelegate().sizeHintChanged.emit(QModelIndex())
@@ -260,3 +283,12 @@ class Gallery(QListView):
         self._unrevealed = unplaced and self.hasAutoScroll()
         if index.isValid():
             self.chosen.emit(index.row())
+
+
+def _aspect(study: Prepared | None) -> float:
+    """Width over height, where nearly all of the pictures are wide; otherwise 1."""
+    if study is None or not isinstance(seen := study.extraction, ImageExtraction):
+        return 1
+    heights, widths = seen.shapes[seen.described[:: len(seen.described) // 100 + 1]].T
+    usual = float(np.quantile(widths / heights, 0.1))
+    return min(usual, _WIDE[1]) if usual >= _WIDE[0] else 1

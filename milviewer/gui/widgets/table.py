@@ -13,13 +13,13 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QFont, QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyleOptionViewItem, QTableView
 
 from milviewer.core.arrays import Floats, Ints
 from milviewer.gui.background.renderers import Picture
 from milviewer.gui.state.session import Session
-from milviewer.gui.widgets.captions import paint_caption
+from milviewer.gui.widgets.captions import fitted, paint_caption
 from milviewer.gui.widgets.item_views import Delegate, Index
 from milviewer.gui.widgets.painting import paint_bar, paint_bullet, paint_note, paint_picture
 from milviewer.gui.widgets.text import tip
@@ -27,6 +27,7 @@ from milviewer.gui.widgets.text import tip
 _PAD, _GAP, _JOIN = 6, 4, 16
 _BAR = 5
 _FADED = 0.35
+_SQUEEZE = 0.4
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Cell:
     """In place of text and bar. Several are joined by plus signs."""
     faded: bool = False
     hint: str = ""
+    detail: str = ""
+    """A muted line under the text, in place of a bar."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +69,7 @@ class TableColumn:
 class _Rows(QAbstractTableModel):
     def __init__(self, table: "TableView") -> None:
         super().__init__(table)
+        self._font = table.font()
         self.items: Ints = np.empty(0, np.int64)
         self.columns: Sequence[TableColumn] = ()
 
@@ -87,12 +91,16 @@ class _Rows(QAbstractTableModel):
 
     def headerData(
         self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
-    ) -> str | Qt.SortOrder | None:
+    ) -> str | QFont | Qt.SortOrder | None:
         if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
             return None
         column = self.columns[section]
-        answers: dict[int, str | Qt.SortOrder] = {
-            Qt.ItemDataRole.DisplayRole: column.title,
+        lines, font = [column.title], self._font
+        if column.width:
+            lines, font = fitted(column.title, font, column.width - _PAD - _GAP, rows=2)
+        answers: dict[int, str | QFont | Qt.SortOrder] = {
+            Qt.ItemDataRole.DisplayRole: "\n".join(lines),
+            Qt.ItemDataRole.FontRole: font,
             Qt.ItemDataRole.ToolTipRole: tip(column.hint),
             Qt.ItemDataRole.InitialSortOrderRole: Qt.SortOrder.DescendingOrder,
         }
@@ -125,7 +133,6 @@ class TableView(QTableView):
         self.set_side(side)
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
-        header.setTextElideMode(Qt.TextElideMode.ElideRight)
         header.setHighlightSections(False)
         header.setSortIndicator(-1, Qt.SortOrder.DescendingOrder)
         header.setSortIndicatorShown(True)
@@ -149,6 +156,13 @@ class TableView(QTableView):
     def picture_side(self) -> int:
         """The side to ask crops for, in device pixels."""
         return round(self._side * self.devicePixelRatioF())
+
+    @property
+    def full_height(self) -> int:
+        """That at which every row is in sight."""
+        header = self.horizontalHeader()
+        above = 0 if header.isHidden() else header.sizeHint().height()
+        return above + self.verticalHeader().length() + _GAP
 
     def cell(self, row: int, column: int) -> Cell:
         return self._rows.cell(row, column)
@@ -175,7 +189,8 @@ class TableView(QTableView):
             if column.width:
                 header.resizeSection(number, column.width)
         self.set_current(current, scroll=False)
-        header.viewport().update()
+        if columns:
+            rows.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(columns) - 1)
         self.viewport().update()
 
     def clear(self) -> None:
@@ -216,7 +231,10 @@ class TableView(QTableView):
     def _paint_strips(self, painter: QPainter, cell: Cell, box: QRectF) -> None:
         room = (box.width() + _JOIN) / len(cell.strips) - _JOIN
         side, left = min(self._side, max(8, room)), box.left()
-        fitting = max(1, int((room + _GAP) // (side + _GAP)))
+        # Where most of one more picture fits, all shrink a little to let it in.
+        most = max(len(strip.pictures) for strip in cell.strips)
+        fitting = max(1, min(most, int((room + _GAP) / (side + _GAP) + _SQUEEZE)))
+        side = min(side, max(8, (room + _GAP) // fitting - _GAP))
         for number, strip in enumerate(cell.strips):
             pictures = strip.pictures[:fitting]
             width = len(pictures) * (side + _GAP) - _GAP
@@ -237,11 +255,14 @@ class TableView(QTableView):
 
     def _paint_figure(self, painter: QPainter, cell: Cell, box: QRectF) -> None:
         height, colours = self.fontMetrics().height(), self._session.theme.colours
-        top = round(box.center().y() - (height + (_BAR + 2 if cell.bar else 0)) / 2)
-        line = QRectF(box.left(), top, box.width(), height)
+        below = _BAR + 2 if cell.bar else height if cell.detail else 0
+        top = round(box.center().y() - (height + below) / 2)
+        line = QRectF(box.left(), top, box.width() + _PAD, height)
         if cell.label is not None:
             line = paint_bullet(painter, self._session.look, cell.label, line)
         self._paint_text(painter, cell.text, line, colours.text)
+        if cell.detail:
+            self._paint_text(painter, cell.detail, line.translated(0, height), colours.muted)
         if cell.bar:
             track = QRectF(box.left(), line.bottom() + 2, box.width(), _BAR)
             paint_bar(painter, track, cell.bar, QColor(colours.border))

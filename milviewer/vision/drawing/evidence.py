@@ -59,11 +59,13 @@ def draw_evidence(
     """Outline and number the ``places``, and dim the rest. One that speaks against is dashed.
 
     More evidence gives a bolder line and a darker rest, by the same scale in every picture.
+    The map may be larger than the picture: every piece of a place is then still drawn.
     """
-    picture, unit = Image.fromarray(pixels).copy(), _unit(map)
-    areas = [(one, _grown(chosen(map, one.regions), 0.6 + unit)) for one in places]
-    areas = [(one, area) for one, area in areas if area.any()]
-    covered = np.logical_or.reduce([np.zeros(map.shape, bool), *(area for _, area in areas)])
+    picture, nothing = Image.fromarray(pixels).copy(), np.zeros(pixels.shape[:2], bool)
+    unit = _unit(nothing)
+    areas = [(one, _touched(chosen(map, one.regions), picture.size)) for one in places]
+    areas = [(one, _grown(area, 0.6 + unit)) for one, area in areas if area.any()]
+    covered = np.logical_or.reduce([nothing, *(area for _, area in areas)])
     dimming = _MOST_DIMMING * _strength(max([0, *(one.evidence for one in places)]))
     picture.paste(SHADE, mask=as_mask(~covered * np.float32(dimming)))
     for place, area in reversed(areas):
@@ -113,8 +115,13 @@ def _strength(evidence: float) -> float:
     return float(min(1.0, abs(evidence) / FULL_EVIDENCE) ** 0.7)
 
 
-def _unit(map: Ints) -> float:
-    return line_width(map) * min(1.2, 0.4 + max(map.shape) / 480)
+def _unit(area: Bools) -> float:
+    return line_width(area) * min(1.2, 0.4 + max(area.shape) / 480)
+
+
+def _touched(inside: Bools, size: tuple[int, int]) -> Bools:
+    """The pixels of a picture of this width and height that any of a mask falls on."""
+    return np.asarray(Image.fromarray(inside).convert("L").resize(size, Image.Resampling.BOX)) > 0
 
 
 def _grown(inside: Bools, by: float) -> Bools:

@@ -83,7 +83,8 @@ def crop_region(pixels: Pixels, map: Ints, region: int, side: int) -> Pixels:
     soft = Image.fromarray(inside).convert("L").resize((side, side), Image.Resampling.BILINEAR, box)
     inside = np.asarray(soft.filter(blur)) > 127
     picture = dimmed_outside(np.asarray(close), inside, 0.4)
-    stroke(picture, borders(inside), WHITE, max(1.2, side / 90), strength=0.9)
+    # On a small crop the dimming is nearly enough, and a full line would hide the region.
+    stroke(picture, borders(inside), WHITE, side / 110, strength=min(0.9, side / 130))
     return np.array(picture)
 
 

@@ -11,11 +11,11 @@ from milviewer.core.phrases import listing, percent, quoted
 from milviewer.learning.classification.evidence import Evidence
 from milviewer.learning.inspection.cases import CaseEvidence
 from milviewer.vision.drawing.evidence import AGAINST, draw_evidence
-from milviewer.vision.drawing.outlines import fit_outlines
 from milviewer.vision.maps.class_map import ClassMap
 from milviewer.workflow.inference.maps import PictureMaps
 from milviewer.workflow.inference.named_learner import NamedLearner
 from milviewer.workflow.inference.places import Place, Story, locate, strongest_groups
+from milviewer.workflow.inference.previews import common_outlines
 
 _LEAST_DOUBT = 0.5
 _WORTH_A_REMARK = 0.15
@@ -143,17 +143,19 @@ class Explanation:
         places, doubt = self._places(label, against)
         answer = f"{label} {percent(self.probabilities[self.classes.index(label)])}"
         answer += "" if against is None else f", rather than {against}"
-        said = [f"{answer}: {self._told(places) or self._nothing(label, against, doubt)}."]
+        nothing = "" if places else self._nothing(label, against, doubt)
+        said = [f"{answer}: {nothing or self._told(places)}."]
         if doubt is not None:
             said.append(f"Against it, {self._told((doubt,))}.")
-        said += self._remarks(label, against, places)
-        return Story(places, doubt, " ".join(said))
+        remarks = self._remarks(label, against, places)
+        absence = [f"{nothing[0].upper()}{nothing[1:]}."] if nothing else []
+        return Story(places, doubt, " ".join(said + remarks), " ".join(absence + remarks))
 
     def drawn(self, pixels: Pixels, label: str | None = None, against: str | None = None) -> Pixels:
         """The upright picture, at any size, with the places of its `story` outlined."""
         if self.regions is None:
             raise MilviewerError("A bag has no picture to draw on: use its evidence.")
-        fitted = fit_outlines(self.regions, pixels)
+        fitted = common_outlines(self.regions, pixels)
         return draw_evidence(pixels, fitted, self.story(label, against).shown)
 
     def _likeness(self, like: str | None, several: bool) -> str:

@@ -56,6 +56,8 @@ class Story:
     doubt: Place | None
     """The strongest place that speaks against the class, if it matters."""
     sentence: str
+    remarks: str
+    """What the sentence says besides the answer and the places."""
 
     @property
     def shown(self) -> tuple[Place, ...]:

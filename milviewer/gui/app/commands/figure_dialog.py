@@ -186,9 +186,9 @@ def _parts_of(window: Workspace) -> tuple[_Parts, int, bool]:
         classified[:MOST_PICTURES],
         session.workers,
     )
-    # The first image is selected from the start, by nobody.
+    # One image is always selected, and alone would leave most of its panel empty.
     is_meant = window.classify.isVisible() if classified else window.images.isVisible()
-    return parts, len(classified or images), is_meant and images != (0,)
+    return parts, len(classified or images), is_meant and len(images) != 1
 
 
 def _number(name: str, value: int, most: int) -> QSpinBox:

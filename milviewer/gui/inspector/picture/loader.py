@@ -10,8 +10,9 @@ from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.images.loading import Reading
 from milviewer.gui.background.jobs import Jobs, Latest
 from milviewer.gui.background.renderers import Paint
-from milviewer.gui.inspector.picture.source_image import LEAST_SIDE, Rendering, SourceImage
+from milviewer.gui.inspector.picture.source_image import Rendering, SourceImage
 from milviewer.gui.inspector.picture.viewer import Namer, Viewer
+from milviewer.workflow.inference.previews import OUTLINE_SIDE
 
 _MOST_SIDE = 900
 """For the whole picture. Close-ups give the rest."""
@@ -46,7 +47,7 @@ class ImageLoader(QObject):
         viewer = self._viewer
         shown = round(max(viewer.width(), viewer.height()) * viewer.devicePixelRatioF())
         side = (
-            _MOST_SIDE if viewer.is_large else min(_MOST_SIDE, max(LEAST_SIDE, shown, least_side))
+            _MOST_SIDE if viewer.is_large else min(_MOST_SIDE, max(OUTLINE_SIDE, shown, least_side))
         )
         if (files, reading, digest) == self._file and side <= self._side:
             return

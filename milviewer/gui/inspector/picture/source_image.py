@@ -13,13 +13,11 @@ from milviewer.data.images.image_files import ImageFiles
 from milviewer.data.images.loading import Reading, read_reduced
 from milviewer.gui.background.renderers import MapPaint, Paint
 from milviewer.vision.drawing.outlines import fit_outlines
-from milviewer.workflow.inference.previews import at_side
+from milviewer.workflow.inference.previews import at_side, common_outlines
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of the whole picture."""
 
-LEAST_SIDE = 384
-"""Of the whole picture's rendering."""
 _LARGEST_CLOSE_UP = 2800
 """Handing a larger one to Qt would stall the window."""
 
@@ -85,11 +83,7 @@ class SourceImage:
     def _fit(self, regions: Ints, photo: Pixels) -> Ints:
         with self._lock:
             if self._fitted is None or not np.array_equal(self._fitted[0], regions):
-                fitted = regions
-                # Fitting decides which specks survive, so every size starts from the same fit.
-                if max(regions.shape) < LEAST_SIDE < self._side:
-                    fitted = fit_outlines(regions, at_side(photo, LEAST_SIDE))
-                self._fitted = regions, fit_outlines(fitted, photo)
+                self._fitted = regions, common_outlines(regions, photo)
             return self._fitted[1]
 
     def _source(self, wanted: float, most: int) -> Pixels:

@@ -15,7 +15,7 @@ from milviewer.vision.maps.class_map import total_area
 from milviewer.workflow.inference.bag_previews import bag_pixels
 from milviewer.workflow.inference.classifying import Classification
 from milviewer.workflow.inference.model import Model
-from milviewer.workflow.inference.previews import shown_pixels
+from milviewer.workflow.inference.previews import evidence_pixels, shown_pixels
 
 
 def answer_tile(shown: Arrangement, evidence: bool, position: int, side: int) -> Tile:
@@ -87,6 +87,8 @@ def _tile(
 
 
 def _evidence(model: Model, classification: Classification, files: ImageFiles, side: int) -> Pixels:
-    pixels = shown_pixels(files, side, model.reading)
     bag, regions = bag_and_regions(model, classification)
-    return model.explain_bag(bag, regions, case=classification.case).drawn(pixels)
+    if regions is None:
+        return shown_pixels(files, side, model.reading)
+    story = model.explain_bag(bag, regions, case=classification.case).story()
+    return evidence_pixels(files, side, model.reading, regions, story.shown)

@@ -36,9 +36,14 @@ class Groups:
     def is_ignored(self, group: int) -> bool:
         return bool(self.ignored[group] >= _WHOLLY)
 
+    def state(self, group: int) -> str:
+        if self.is_ignored(group):
+            return "ignored"
+        return "partly ignored" if self.ignored[group] > _PARTLY else ""
+
     def title(self, group: int) -> str:
-        partly = " (partly ignored)" if self.ignored[group] > _PARTLY else ""
-        return self.names[group] + (" (ignored)" if self.is_ignored(group) else partly)
+        name, state = self.names[group], self.state(group)
+        return f"{name} ({state})" if state else name
 
     def with_evidence(self, evidence: Floats, earlier: "Groups | None") -> "Groups":
         """Those with most come first, but no row moves while the clusters stay the same."""

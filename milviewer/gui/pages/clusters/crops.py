@@ -175,4 +175,5 @@ def _tile(shown: RegionSet, position: int, side: int) -> Tile:
     hint = f"{name}\n{label or 'no class'}\n{data.place_of(number)}"
     picture = crop(data.study, number, side)
     short = PurePosixPath(name).stem if data.study.kind.has_pictures else name
-    return Tile(picture, label or short, label, faded=ignored, hint=hint)
+    unlabelled = "no class" if data.profiles.classes else short
+    return Tile(picture, label or unlabelled, label, faded=ignored, hint=hint)

@@ -10,12 +10,13 @@ from milviewer.core.phrases import count_of, listing, percent
 from milviewer.gui.background.renderers import crop
 from milviewer.gui.pages.clusters.cluster_data import ClusterData, Groups
 from milviewer.gui.state.session import Session
+from milviewer.gui.widgets.captions import least_width
 from milviewer.gui.widgets.controls import button, chooser, column
 from milviewer.gui.widgets.table import Cell, Strip, TableColumn, TableView
 from milviewer.gui.widgets.text import label
 
-_CROPS, _SIDE = 16, 44
-_WIDEST_NAME = 150
+_CROPS, _SIDE = 16, 60
+_NAME_WIDTHS = (84, 150)
 _MOST_CLASS_COLUMNS = 6
 _VISIBLE_SHARE = 0.005
 
@@ -24,16 +25,17 @@ class GroupTable(TableView):
     def __init__(self, session: Session, name: str) -> None:
         super().__init__(session, name, side=_SIDE)
         # The name has a column of its own, so the crops need no line beneath them.
-        self.verticalHeader().setDefaultSectionSize(_SIDE + 10)
+        self.verticalHeader().setDefaultSectionSize(_SIDE + 8)
         self.setSelectionMode(TableView.SelectionMode.ExtendedSelection)
 
     def show_groups(self, data: ClusterData, groups: Groups, items: Ints, noun: str) -> None:
         sizes = np.array([len(rows) for rows in groups.members])
-        longest = max((groups.title(n) for n in items.tolist()), key=len)
-        width = min(self.fontMetrics().horizontalAdvance(longest) + 20, _WIDEST_NAME)
+        longest = max((groups.names[n] for n in items.tolist()), key=len)
+        width = int(np.clip(self.fontMetrics().horizontalAdvance(longest) + 16, *_NAME_WIDTHS))
+        order = "Looks like" if groups.evidence is None else "Looks like (most evidence first)"
         columns = [
-            TableColumn(noun, partial(_name, data, groups), width=width),
-            TableColumn("Looks like", partial(self._crops, data, groups)),
+            TableColumn(noun, partial(_name, data, groups), sizes, width, "Sort by size"),
+            TableColumn(order, partial(self._crops, data, groups)),
         ]
         if data.evidence is None or groups.evidence is None:
             hint = f"How many {data.part}s it has"
@@ -67,7 +69,8 @@ class GroupTable(TableView):
         if len(classes) > _MOST_CLASS_COLUMNS:
             hint = "The class that leans on it most, and the share of that class's evidence"
             return [TableColumn("Most evidence", strongest, shares.max(axis=1), 190, hint)]
-        width = int(np.clip(270 // len(classes), 72, 110))
+        needed = max(least_width(name, self.font()) for name in classes) + 11
+        width = int(np.clip(max(needed, 260 / len(classes)), 58, min(100, 420 / len(classes))))
         return [
             TableColumn(
                 name, partial(cell, n), shares[:, n], width, f"The share of the evidence for {name}"
@@ -82,8 +85,12 @@ class GroupTable(TableView):
 
 
 def _name(data: ClusterData, groups: Groups, group: int) -> Cell:
-    title = groups.title(group)
-    return Cell(title, hint=f"{title}\n{count_of(len(groups.members[group]), data.part)}")
+    size = len(groups.members[group])
+    return Cell(
+        groups.names[group],
+        detail=groups.state(group) or f"{percent(size / len(data.map.points))} of all",
+        hint=f"{groups.title(group)}\n{count_of(size, data.part)}",
+    )
 
 
 class FamilyList(QWidget):

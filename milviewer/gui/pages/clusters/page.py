@@ -197,7 +197,9 @@ class ClustersPage(Page[Clustered]):
         cluster = int(shown.data.study.clusters.labels[picked])
         self._followed = (cluster, None, picked)
         self._show(shown)
-        self.session.selection.select_row(picked, cluster=cluster, overlay=Overlay.CLUSTERS)
+        self.session.selection.select_row(
+            picked, cluster=cluster, whole_family=shown.family is not None, overlay=Overlay.CLUSTERS
+        )
         self._mark(shown.data)
 
     def _choose_family(self, family: int) -> None:

@@ -17,7 +17,7 @@ class Grid(Gallery):
     """The user changed which tiles are selected."""
 
     def __init__(self, session: Session, side: int, name: str = "Images", lines: int = 2) -> None:
-        super().__init__(session, name, side, lines)
+        super().__init__(session, name, side, lines, whole_pictures=True)
         self.setSelectionMode(Gallery.SelectionMode.ExtendedSelection)
         self.selectionModel().selectionChanged.connect(self.marked)
 

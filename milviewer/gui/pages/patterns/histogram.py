@@ -24,6 +24,7 @@ class Histogram(Plot):
         super().__init__(session, "Distances by class", "distance to the pattern")
         self._edges: Floats = np.empty(0)
         self.hideAxis("left")
+        self.plotItem.layout.setContentsMargins(10, 1, 10, 1)  # Room for a label at either end.
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.view.sigResized.connect(self._fit_legend)
         self._marker = pg.InfiniteLine(angle=90)

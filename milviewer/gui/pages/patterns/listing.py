@@ -98,21 +98,21 @@ def pattern_columns(session: Session, listing: PatternList, table: TableView) ->
         TableColumn(
             "Pattern",
             partial(_crops, session, listing, table),
-            hint="Click for the best ideas first",
+            hint="Click to list the most telling first",
         ),
         TableColumn(
-            "Inside",
+            "In class",
             partial(share, patterns.inside, True),
             patterns.inside,
             62,
-            f"Support inside the class: the share of its {noun}s that hold the pattern",
+            f"The share of its {noun}s that hold the pattern",
         ),
         TableColumn(
-            "Outside",
+            "In others",
             partial(share, patterns.outside, False),
             patterns.outside,
             70,
-            f"Support outside the class: the share of all other {noun}s that hold the pattern",
+            f"The share of all other {noun}s that hold the pattern",
         ),
         TableColumn(
             "Weight", weight, weights, 66, "What a perfect match adds to the class's score"

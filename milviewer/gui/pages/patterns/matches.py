@@ -105,6 +105,7 @@ class Matches(QWidget):
 
     def _show_ranking(self, ranking: Ranking) -> None:
         for gallery, images in ((self.best, ranking.inside), (self.others, ranking.outside)):
+            gallery.whole_pictures = len(ranking.prototypes) > 1
             make = partial(_tile, ranking, images, gallery is self.others)
             gallery.show_tiles(min(len(images), MOST_TILES), make)
         if max(len(ranking.inside), len(ranking.outside)) > MOST_TILES:

@@ -38,7 +38,7 @@ class PrototypesPage(Page[Trained]):
         self.loss = AttentionLoss(session)
         self.player = Player(session)
         for plot, name, hint in (
-            (self.overview, "All runs", "How Algorithm 1's objective fell for every prototype"),
+            (self.overview, "All", "How Algorithm 1's objective fell for every prototype"),
             (self.loss, "Attention", "Then the model learned where to look, and this loss fell"),
         ):
             self.player.curves.setTabToolTip(self.player.curves.addTab(plot, name), hint)

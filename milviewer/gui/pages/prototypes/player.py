@@ -49,7 +49,7 @@ class Player(QWidget):
         self._back = button("Back to the model's start", self.reset, role="link")
         self._back.hide()
         self.curves = described(QTabWidget(), "Curves")
-        self.curves.addTab(self.objective, "This run")
+        self.curves.addTab(self.objective, "This one")
         self._lay_out()
         self.transport.moved.connect(self._draw)
         self.plot.start_moved.connect(self._start_at)

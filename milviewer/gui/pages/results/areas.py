@@ -51,7 +51,7 @@ class Areas(QWidget):
         self.score = button("Score the maps", self._score, hint)
         self.table = TableView(session, "Areas of each class")
         self.table.chosen.connect(self._choose)
-        self.gallery = Gallery(session, "Pictures by area", _SIDE, lines=2)
+        self.gallery = Gallery(session, "Pictures by area", _SIDE, lines=2, whole_pictures=True)
         self.gallery.chosen.connect(self._select)
         halves = splitter(Qt.Orientation.Vertical, (self.table, 1), (self.gallery, 1))
         self.setLayout(
@@ -87,6 +87,7 @@ class Areas(QWidget):
         classes = study.labelling.classes
         present = np.unique(study.labelling.labels[measures.images])
         self.table.show_rows(present, self._columns(measures))
+        self.table.setMaximumHeight(self.table.full_height)
         others = [n for n in present.tolist() if n != study.normal] or present.tolist()
         kept = [n for n in present.tolist() if classes[n] == self._chosen]
         for index in (kept or others)[:1]:
@@ -117,7 +118,7 @@ class Areas(QWidget):
         ]
         return [
             TableColumn("Class", lambda n: Cell(classes[n], classes[n])),
-            TableColumn("Area", area, quartiles[:, 1], 170, "The median, and the middle half"),
+            TableColumn("Area", area, quartiles[:, 1], hint="The median, and the middle half"),
             TableColumn("Spots", lambda n: Cell(f"{spots[n]:g}"), spots, 60, "The median count"),
             *(scores if self._scores else ()),
         ]

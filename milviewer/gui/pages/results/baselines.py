@@ -51,8 +51,7 @@ class Baselines(QWidget):
         names = TableColumn("Method", lambda row: Cell(methods[row].name, hint=methods[row].hint))
         self._comparison.setText(comparison(evaluation))
         self.table.show_rows(np.arange(len(methods)), [names, *map(scores, _SCORES)])
-        header = self.table.horizontalHeader().sizeHint().height()
-        self.table.setMaximumHeight(header + self.table.verticalHeader().length() + 4)
+        self.table.setMaximumHeight(self.table.full_height)
         self._scoring.request(lambda _: evaluation.fold_scores())
 
     def _show_folds(self, folds: list[dict[str, Any]]) -> None:

@@ -39,6 +39,7 @@ class Classes(QWidget):
         width = max(map(self.fontMetrics().horizontalAdvance, classes)) + 30
         columns = _columns(self._session, scores, width if width < _WIDEST_NAMES else 0)
         self.table.show_rows(np.arange(len(scores)), columns)
+        self.table.setMaximumHeight(self.table.full_height)
         weakest = int(np.argmin([2 if one.f1 is None else one.f1 for one in scores]))
         self._choose(classes.index(self._chosen) if self._chosen in classes else weakest)
 

@@ -75,7 +75,9 @@ class Runs(QWidget):
         self.verdict, self.account = label(role="heading", wrap=True), label(wrap=True)
         self.differences = label(role="muted", wrap=True)
         self.headings = [label(role="heading") for _ in _KINDS]
-        self.galleries = [Gallery(session, kind, _SIDE, lines=2) for kind in _KINDS]
+        self.galleries = [
+            Gallery(session, kind, _SIDE, lines=2, whole_pictures=True) for kind in _KINDS
+        ]
         self._panes = [
             panel(column(heading, (gallery, 1), margin=4, spacing=2))
             for heading, gallery in zip(self.headings, self.galleries, strict=True)

@@ -31,7 +31,7 @@ from milviewer.workflow.evaluation.trade_off import (
 )
 from milviewer.workflow.pipeline.stages import Completed
 
-_NO_NORMAL = "To make the model keep to a share, choose a normal class in the settings."
+_NO_NORMAL = "To make the model keep to a share, choose a normal class in Settings."
 _NO_CURVE = (
     "Only one class was tested, so there is no curve. Add a few {noun}s of another class, "
     "to learn from or in a test folder, to see what is caught."

@@ -38,7 +38,7 @@ class TrialGallery(QWidget):
         self._session = session
         self._listing = Computed(session, self._show)
         self.heading, self._legend = label(role="heading", wrap=True), ElidedLabel(role="muted")
-        self.gallery = Gallery(session, name, _SIDE, lines=2)
+        self.gallery = Gallery(session, name, _SIDE, lines=2, whole_pictures=True)
         self.gallery.chosen.connect(self._select)
         session.training.reset.connect(self.heading.clear)
         self._open = IconButton("view-grid-outline", "Open these in Images", self._open_images)

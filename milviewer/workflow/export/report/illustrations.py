@@ -15,11 +15,11 @@ from milviewer.core.progress import Progress
 from milviewer.workflow.export.pattern_crops import Pattern, class_patterns
 from milviewer.workflow.extraction.extraction import Extraction
 from milviewer.workflow.inference.explanation import Explanation
-from milviewer.workflow.inference.previews import shown_pixels
+from milviewer.workflow.inference.previews import OUTLINE_SIDE, shown_pixels
 from milviewer.workflow.pipeline.stages import Completed
 from milviewer.workflow.pipeline.workers import Workers
 
-_CROP_SIDE, _PHOTO_SIDE = 128, 360
+_CROP_SIDE, _PHOTO_SIDE = 128, OUTLINE_SIDE
 _MISTAKES = 12
 _INSTANCES = 60
 _ROOM = ((6, 4, 6), (30, 4, 3), (50, 2, 3), (np.inf, 2, 1))
