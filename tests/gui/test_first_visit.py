@@ -1,11 +1,14 @@
 """What a newcomer finds out, and puts right, with clicks and drops alone."""
 
 import shutil
+from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 from milviewer.core.files import cache_folder
 from milviewer.core.phrases import percent
@@ -85,17 +88,77 @@ def test_a_newcomer_finds_their_way_round_the_demo(window, demo):
     find_the_misjudged_and_why(window)
 
 
-@pytest.mark.usefixtures("backbone")
-def test_a_newcomer_finds_what_marks_bean_rust(window, real_data, tmp_path):
+def see_why(window, name):
+    """A picture's answer, its strongest place in full view, and training crops of that class."""
+    grid, inspector = go_to(window, "Images").grid, window.inspector
+    tiles = map(grid.tile, range(len(grid)))
+    click_row(grid, next(n for n, one in enumerate(tiles) if one.label == name and not one.warning))
+    settle(window)
+    assert inspector.story.answer.text().startswith(name)
+    assert inspector.picture.legend.keys[0].text == f"for {name}"
+    card = inspector.story.cards.shown[0]
+    assert card.visibleRegion().boundingRect() == card.rect(), "it needs a scroll"
+    assert f"% of the decision\nThis place\nlooks like {name}" in texts(card)
+    assert all(example.crop.hint.startswith(f"{name}/") for example in card.examples)
+    assert "cluster" not in texts(inspector)
+
+
+def rule_out(window, likeness):
+    """Ignore the family whose crops have most ``likeness``. Gives its cells before and after."""
+    table, score = go_to(window, "Clusters").families.table, window.sidebar.score.text()
+    strips = [table.cell(row, 1).strips[0] for row in range(len(table.items))]
+    row = int(np.argmax([sum(likeness(p.draw()) for p in one.pictures[:2]) for one in strips]))
+    columns = range(2, table.model().columnCount())
+    before, family = [table.cell(row, n) for n in columns], table.cell(row, 0).text
+    click_row(table, row)
+    settle(window)
+    assert [key.text for key in window.inspector.picture.legend.keys] == [family]
+    press(window, "Ignore")
+    after = [table.cell(row, n) for n in columns]
+    assert (table.cell(row, 0).text, table.cell(row, 0).detail) == (family, "ignored")
+    assert all(cell.bar[0][0] < 0.005 for cell in after)
+    assert control(window.sidebar, "1 thing left out…")
+    assert f"was {score}" in texts(window.sidebar)
+    return before, after
+
+
+def leave_with_a_figure(window, path):
+    click(control(window.sidebar, "Export a figure…"))
+    dialog = QApplication.activeModalWidget()
+    with answering(path):
+        click(control(dialog, "Save…"))
+    settle(window)
+    figure = ElementTree.parse(path)
+    words = [one.text for one in figure.iterfind(".//{*}text")]
+    assert {"What marks each class", "Why each picture got its class"} < set(words)
+    for name in window.session.model.classes:
+        assert name in words
+        assert any(word.startswith(f"{name}, ") for word in words), "it has no example"
+    assert len(figure.findall(".//{*}image")) > 10
+
+
+def magenta(pixels):
+    red, green, blue = pixels.astype(int).T
+    return (np.minimum(red, blue) - green > 100).mean()
+
+
+def soil(pixels):
+    return (pixels[..., 0] > pixels[..., 1]).mean()
+
+
+@pytest.mark.usefixtures("backbone", "coarse_figures")
+def test_a_newcomer_explains_bean_rust_rules_out_soil_and_makes_a_figure(
+    window, real_data, tmp_path
+):
     for folder in filter(lambda entry: entry.is_dir(), (real_data / "beans").iterdir()):
         (own := tmp_path / "beans" / folder.name).mkdir(parents=True)
         for photo in sorted(folder.iterdir())[:40]:
             shutil.copy(photo, own)
-    drop(window, tmp_path / "beans")
+    window.files.open_path(tmp_path / "beans", settings={"folds": 2})
     settle(window)
-    find_what_marks(window, "bean_rust")
-    find_how_it_was_found(window, "bean_rust")
-    find_the_misjudged_and_why(window)
+    see_why(window, "bean_rust")
+    rule_out(window, soil)
+    leave_with_a_figure(window, tmp_path / "figure.svg")
 
 
 @pytest.fixture
@@ -110,15 +173,20 @@ def flawed(own_demo):
     return own_demo
 
 
-def test_a_model_is_corrected_kept_and_shared(window, new_window, flawed, tmp_path):
+@pytest.mark.usefixtures("coarse_figures")
+def test_a_shortcut_is_seen_and_ruled_out_and_the_work_published_and_kept(
+    window, new_window, flawed, tmp_path
+):
     session, files = window.session, sorted(flawed.rglob("*"))
-    window.files.open_path(flawed, settings={"features": "classic"})
+    window.files.open_path(flawed, settings={"features": "classic", "folds": 2})
     settle(window)
-    clusters = go_to(window, "Clusters")
-    click_row(clusters.families.table, 0)
-    press(window, "Ignore")
-    assert control(window.sidebar, "1 thing left out…")
+    see_why(window, "horse and cat")
+    before, after = rule_out(window, magenta)
+    marked = session.model.classes.index("horse and cat")
+    assert np.argmax([cell.bar[0][0] for cell in before]) == marked
+    assert after[marked].text == f"was {before[marked].text}"
     assert len(session.document.undo_steps) == 1
+    leave_with_a_figure(window, tmp_path / "figure.svg")
 
     images, before = go_to(window, "Images"), window.sidebar.score.text()
     QTest.keyClicks(control(window, "Find by name"), "stray")
