@@ -66,6 +66,7 @@ def test_families_are_kept_alone_opened_and_brought_back(page):
     press(page, "Look only at this")
     assert ignored(page) == set(clusters.labels) - set(clusters.of_families(order[1:3]))
     assert table.items.tolist() == order
+    assert [index.row() for index in table.selectionModel().selectedRows()] == [1, 2]
     assert [n for n in range(len(order)) if table.cell(n, 0).detail != "ignored"] == [1, 2]
     assert {table.cell(0, n).bar[0][0] for n in (2, 3, 4)} == {0}
     assert any(table.cell(0, n).text.startswith("was ") for n in (2, 3, 4))

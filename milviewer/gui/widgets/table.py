@@ -176,7 +176,7 @@ class TableView(QTableView):
         """With as many rows and columns as before, the scroll position stays."""
         rows, header = self._rows, self.horizontalHeader()
         reshaped = (len(items), len(columns)) != (len(rows.items), len(rows.columns))
-        current = self.current
+        current, before = self.current, rows.items
         if reshaped:
             rows.beginResetModel()
         self._given, self._empty_text, rows.columns = items, empty_text, columns
@@ -188,7 +188,9 @@ class TableView(QTableView):
             header.setSectionResizeMode(number, mode)
             if column.width:
                 header.resizeSection(number, column.width)
-        self.set_current(current, scroll=False)
+        # Where no row has moved, a selection of several stays whole.
+        if reshaped or not np.array_equal(before, rows.items):
+            self.set_current(current, scroll=False)
         if columns:
             rows.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(columns) - 1)
         self.viewport().update()
