@@ -51,3 +51,8 @@ class Cells:
             f"{self.classes[truth]}: {self.counts[truth, predicted]:,} of {total} {outcome} "
             f"({percent(self.shares[truth, predicted], 1)})"
         )
+
+    def commonest_mistakes(self, count: int) -> list[tuple[int, int]]:
+        wrong = np.where(np.eye(len(self.classes), dtype=bool), 0, self.counts).ravel()
+        worst = np.argsort(-wrong, kind="stable")[: min(count, np.count_nonzero(wrong))]
+        return [divmod(int(cell), len(self.classes)) for cell in worst]
