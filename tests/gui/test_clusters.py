@@ -96,7 +96,7 @@ def test_ignoring_everything_is_refused(page):
 
 
 def test_crops_on_the_map_never_overlap_and_can_be_clicked(image_window):
-    page, session = view(go_to(image_window, "Clusters"), "Map"), image_window.session
+    page, session = view(go_to(image_window, "Clusters"), "Cluster map"), image_window.session
     whole = page.map.crops.layer.crops
     QTest.keyClick(page.map, Qt.Key_Plus)
     QTest.keyClick(page.map, Qt.Key_Plus)
@@ -119,7 +119,7 @@ def test_crops_on_the_map_never_overlap_and_can_be_clicked(image_window):
 
 
 def test_a_lasso_shows_the_regions_inside_it(page):
-    area, points = view(page, "Map").map.viewport(), page.map.data.map.points
+    area, points = view(page, "Cluster map").map.viewport(), page.map.data.map.points
     assert (len(page.map.dots.data), len(page.map.crops.layer.crops.rows)) == (len(points), 0)
     edge, bottom = area.width() // 2, area.height() - 1
     QTest.mousePress(area, Qt.LeftButton, pos=QPoint(0, 1))
@@ -165,7 +165,7 @@ def test_a_familys_name_shows_as_typed_and_goes_to_its_clusters(page):
     study = page.session.training.study
     named = np.flatnonzero(np.array(study.model.cluster_names) == "<b>spot</b>")
     assert named.tolist() == study.clusters.of_families(page.families.table.items[1]).tolist()
-    view(page, "Map")
+    view(page, "Cluster map")
     (name,) = (
         i for i in page.map.items() if getattr(i, "textItem", None) and "spot" in i.toPlainText()
     )
@@ -190,7 +190,7 @@ def test_an_ignored_cluster_looks_ignored_until_it_is_taken_back(page):
     press(page, "Ignore")
     assert "(ignored)" in texts(page)
     assert page.crops.gallery.tile(0).faded
-    assert "x" in view(page, "Map").map.dots.data["symbol"]
+    assert "x" in view(page, "Cluster map").map.dots.data["symbol"]
     press(page, "Stop ignoring")
     assert ignored(page) == set()
     assert not page.crops.gallery.tile(0).faded
@@ -217,7 +217,7 @@ def test_pictures_with_no_classes_get_a_map(window, small_demo, tmp_path):
     folder = shutil.copytree(small_demo / "horse and cat", tmp_path / "loose")
     window.files.open_path(folder, settings={"features": "classic"})
     settle(window)
-    page = view(go_to(window, "Clusters"), "Map")
+    page = view(go_to(window, "Clusters"), "Cluster map")
     assert "pattern" not in texts(window.statusBar())
     assert f"{len(page.map.dots.data):,} regions" in texts(window.statusBar())
     press(page, "Ignore")
@@ -226,7 +226,7 @@ def test_pictures_with_no_classes_get_a_map(window, small_demo, tmp_path):
 
 def test_very_many_regions_become_an_image_until_zoomed_in_on(table_window, monkeypatch):
     monkeypatch.setattr(layers, "MOST_DOTS", 100)
-    page = view(go_to(table_window, "Clusters"), "Map")
+    page = view(go_to(table_window, "Clusters"), "Cluster map")
     assert len(page.map.dots.data) == 0
     assert page.map.bins.image[..., 3].any()
     for _ in range(4):
@@ -239,7 +239,7 @@ def test_very_many_regions_become_an_image_until_zoomed_in_on(table_window, monk
 def test_arrow_keys_walk_the_map(page):
     centres = page.map.data.map.centres
     click_row(view(page, "Clusters").listing.table, 0)
-    start = view(page, "Map").listing.table.current
+    start = view(page, "Cluster map").listing.table.current
     key, sign = (Qt.Key_Left, -1) if centres[start, 0] > 0 else (Qt.Key_Right, 1)
     QTest.keyClick(page.map, key)
     assert sign * (centres[page.listing.table.current, 0] - centres[start, 0]) > 0

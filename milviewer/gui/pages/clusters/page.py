@@ -58,7 +58,7 @@ class ClustersPage(Page[Clustered]):
         self.views.setAccessibleName("Views of the clusters")
         self.views.addTab(self.families, "Families")
         self.views.addTab(self.listing, "Clusters")
-        self.views.addTab(panel(column((self.map, 1), tools, margin=4, spacing=0)), "Map")
+        self.views.addTab(panel(column((self.map, 1), tools, margin=4, spacing=0)), "Cluster map")
         coming = label("Gathering the families…", "muted")
         coming.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._content = QStackedWidget()
