@@ -13,6 +13,7 @@ from milviewer.core.errors import MilviewerError
 from milviewer.core.progress import Progress
 from milviewer.data.tables.marks import Mark, read_marks
 from milviewer.vision.maps.class_map import ClassMap, total_area
+from milviewer.vision.maps.refining import Appearance
 from milviewer.workflow.evaluation.maps import masked_images, read_masks, score_maps
 from milviewer.workflow.export.tables import write_marks_of
 from milviewer.workflow.inputs.edits import Edits
@@ -120,6 +121,18 @@ def test_classify_measures_areas_and_saves_masks_and_spots(model, new, tmp_path)
         for spot in own:
             x, y, width, height = (int(spot[key]) for key in ("x", "y", "width", "height"))
             assert truth_of(picture)[y : y + height, x : x + width].mean() > 0.5
+
+
+def test_one_mark_does_not_hide_the_lesions_that_look_a_little_different():
+    pixels, scores = np.full((64, 64, 3), (60, 130, 50), np.uint8), np.zeros((8, 8))
+    pixels[8:24, 8:24], pixels[40:56, 40:56] = (200, 130, 30), (120, 70, 30)
+    scores[1:3, 1:3] = scores[5:7, 5:7] = 1
+    picture = Appearance(pixels, 64)
+    after_one, after_five = (
+        picture.heat(scores, picture.looks[:, [16] * marks, 16].T, enough=5) for marks in (1, 5)
+    )
+    assert min(after_one[16, 16], after_one[48, 48]) > 0.5
+    assert after_five[48, 48] < 0.5 < after_five[16, 16]
 
 
 def test_ignoring_the_background_gives_the_share_of_the_leaf(leaves, new, tmp_path):

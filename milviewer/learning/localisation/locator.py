@@ -57,6 +57,8 @@ class Locator:
     marked: MarkedInstances
     """In the scaled space."""
     reach: float
+    enough_marks: int = 5
+    """Fewer marks tell too little of how a class looks, and their looks count that much less."""
 
     def scores(self, points: Floats, label: int) -> Floats:
         """(instances,), for points in the scaled space."""

@@ -69,11 +69,16 @@ class Appearance:
         return np.concatenate([contrast, brightness, self._smooth[1:] / _CHROMA_UNIT])
 
     def heat(
-        self, scores: Floats, wanted: Floats = _NO_LOOKS, unwanted: Floats = _NO_LOOKS
+        self,
+        scores: Floats,
+        wanted: Floats = _NO_LOOKS,
+        unwanted: Floats = _NO_LOOKS,
+        enough: int = 1,
     ) -> Floats:
         """From 0 to 1, for a small map of scores in which 0 is nothing and 1 a usual find.
 
         Pixels gain if they have one of the ``wanted`` `looks`, and lose by the ``unwanted``.
+        They gain less if fewer than ``enough`` are wanted.
         """
         scores = resized(scores, self.shape, Image.Resampling.BICUBIC)
         coarse = scipy.special.expit(
@@ -83,7 +88,8 @@ class Appearance:
         # A look that is mostly hot elsewhere counts even where the coarse map has missed it.
         strength = np.sqrt(np.maximum(coarse, alike**2)) * self._likeness(coarse * alike)
         if len(wanted):
-            strength *= (self._nearness(wanted, _WANTED_WIDTH).mean(axis=0) + _UNLIKE) ** _TRUST
+            trust = _TRUST * min(1, len(wanted) / enough)
+            strength *= (self._nearness(wanted, _WANTED_WIDTH).mean(axis=0) + _UNLIKE) ** trust
         if len(unwanted):
             strength *= 1 - _TRUST * self._nearness(unwanted, _UNWANTED_WIDTH).max(axis=0)
         strength = _denoised(strength / (strength.max() + _TINY))

@@ -84,11 +84,12 @@ class PictureMaps:
         if label == self.normal:
             return ClassMap(np.zeros(appearance.shape, np.float32), self._ignored, full_shape)
         scores, floor = self._scores(label)
-        looks: tuple[Floats, ...] = ()
-        if self.locator is not None:
+        if self.locator is None:
+            heat = appearance.heat(scores[self.regions])
+        else:
             marked = self.locator.marked.about(label)
             looks = marked.looks[marked.shows], marked.looks[~marked.shows]
-        heat = appearance.heat(scores[self.regions], *looks)
+            heat = appearance.heat(scores[self.regions], *looks, self.locator.enough_marks)
         if (peak := float(scores.max())) <= floor:
             ceiling = min(ceiling, BELOW_THRESHOLD * max(peak / floor, _FAINT))
         return ClassMap.of(ceiling * heat, self._ignored, full_shape)

@@ -62,7 +62,9 @@ def _from_format_2(archive: Archive) -> None:
     if archive.kind == "project":
         content["history"] = {"names": [], "runs": []}  # `open_project` adds the saved run.
         content["edits"]["added"], content["added_folders"] = [], {}
-        content["edits"] |= {"kept": []}
+        content["edits"]["kept"] = []
+    elif locator := content["locator"]:
+        locator["enough_marks"] = 1
     for learner in _learners(content):
         if ignored := learner["embedding"]["ignored_kinds"]:
             ignored["flags_wholly_ignored"] = False

@@ -82,7 +82,7 @@ RECORDS: dict[str, dict[str, str]] = {
     "Classifier": _fields("features", "weights", "landmark_weights", baseline="intercept"),
     "Features": _fields("rates", "centre", "landmarks", "landmark_rate", "landmark_centre"),
     "NoveltyDetector": _fields("neighbours", known="references", limit="threshold"),
-    "Locator": _fields("weights", "offsets", "floors", "marked", "reach"),
+    "Locator": _fields("weights", "offsets", "floors", "marked", "reach", "enough_marks"),
     "MarkedInstances": _fields("vectors", "classes", "shows", "looks"),
     # A .milproject.
     "Project": _fields(

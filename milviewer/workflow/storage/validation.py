@@ -45,7 +45,7 @@ def is_valid_locator(locator: Locator, classes: int, features: int) -> bool:
         and marked.looks.shape == (count, LOOK_WIDTH)
         and marked.classes.shape == marked.shows.shape == (count,)
         and marked.shows.dtype == bool
-        and locator.reach > 0
+        and min(locator.reach, locator.enough_marks) > 0
         and all(a.dtype.kind in "bif" and np.isfinite(a).all() for a in _arrays(locator))
     )
 
