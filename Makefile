@@ -7,7 +7,7 @@ WINDOWS_BUILD ?= build/windows
 # With it set, each process that a test starts would compile the whole package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-windows pictures system
+.PHONY: run test lint pytest test-windows pictures system
 
 run: system $(VENV)/.run
 	@if [ -n "$$DISPLAY$$WAYLAND_DISPLAY" ] || [ "$$(uname)" = Darwin ]; then \
@@ -19,11 +19,17 @@ run: system $(VENV)/.run
 		$(BIN)/python -m assets.make_pictures --pages-only build/pages; \
 	fi
 
+# The linters use one core, so they run beside the tests.
 test: system $(VENV)/.test
+	@$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+lint: $(VENV)/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+pytest: $(VENV)/.test
 	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # ARGS go to pytest: make test-windows ARGS="tests/cli -x"
@@ -45,5 +51,5 @@ $(VENV)/.run: pyproject.toml | $(BIN)/pip
 	@touch $@
 
 $(VENV)/.test: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
 	@touch $@ $(VENV)/.run
