@@ -12,6 +12,7 @@ def test_a_blocky_border_moves_onto_the_pictures_edge():
     coarse = (disc.reshape(16, 20, 16, 30).mean(axis=(1, 3)) > 0.5).astype(np.uint8)
     blocky_mistakes = (np.kron(coarse, np.ones((20, 30))) != disc).sum()
     assert (fit_outlines(coarse, pixels) != disc).sum() < blocky_mistakes / 10
+    assert np.array_equal(fit_outlines(coarse, pixels, only=1), fit_outlines(coarse, pixels))
 
 
 @given(st.integers(1, 150), st.integers(1, 150), st.integers(1, 300))

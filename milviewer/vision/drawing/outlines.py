@@ -21,12 +21,13 @@ _FINEST_GUIDE = 16
 _CHUNK = 8192
 
 
-def fit_outlines(map: Ints, pixels: Pixels) -> Ints:
+def fit_outlines(map: Ints, pixels: Pixels, only: int | None = None) -> Ints:
     """The map at the size of ``pixels``, with its borders moved onto the picture's edges.
 
     The map is doubled until it is large enough. Each time, a pixel near a border takes the
     region that the nearby coarser cells of its own colour vote for. No region vanishes, where
-    the picture has as many pixels as the map.
+    the picture has as many pixels as the map. With ``only``, just the borders near that region move,
+    which is several times quicker.
     """
     shape = np.array(pixels.shape[:2])
     if _is_grid(map):
@@ -45,8 +46,8 @@ def fit_outlines(map: Ints, pixels: Pixels) -> Ints:
     labels = map
     for coarse, fine in pairwise(colours):
         guided = labels.size <= map.size * _FINEST_GUIDE**2 / 4
-        labels = _voted(labels, coarse, fine, guided)
-    return _voted(labels, pixels, pixels, guided=False)
+        labels = _voted(labels, coarse, fine, guided, only)
+    return _voted(labels, pixels, pixels, False, only)
 
 
 def borders(labels: Ints | Bools) -> Bools:
@@ -78,13 +79,16 @@ def piece_at(inside: Bools, point: Point) -> Bools:
     return np.asarray(pieces == pieces[inside][gaps.argmin()])
 
 
-def _voted(labels: Ints, coarse: Pixels, fine: Pixels, guided: bool) -> Ints:
+def _voted(labels: Ints, coarse: Pixels, fine: Pixels, guided: bool, only: int | None) -> Ints:
     """``labels``, which belong to the colours ``coarse``, at the size of ``fine``."""
     ys, xs = (_places(old, new) for old, new in zip(labels.shape, fine.shape, strict=False))
     cell_ys, cell_xs = ys.astype(np.intp), xs.astype(np.intp)
     plain = labels[cell_ys][:, cell_xs]
     result = plain.copy()
-    open_ys, open_xs = np.divmod(np.flatnonzero(borders(labels)[cell_ys][:, cell_xs]), len(xs))
+    edge = borders(labels)
+    if only is not None:
+        edge &= scipy.ndimage.maximum_filter(labels == only, 2 * _REACH + 1)
+    open_ys, open_xs = np.divmod(np.flatnonzero(edge[cell_ys][:, cell_xs]), len(xs))
 
     width = labels.shape[1] + 2 * _REACH
     voters = np.pad(labels, _REACH, mode="edge").ravel()

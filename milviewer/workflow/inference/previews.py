@@ -1,7 +1,6 @@
 """Images and their regions at a size for people to look at."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 from PIL import Image
@@ -64,12 +63,6 @@ def place_crop(
 def region_crop(
     describer: Describer, files: ImageFiles, digest: str, region: int, side: int
 ) -> Pixels:
-    return crop_region(*_recalled(describer, files, digest), region, side)
-
-
-@lru_cache(maxsize=48)
-def _recalled(describer: Describer, files: ImageFiles, digest: str) -> tuple[Pixels, Ints]:
-    """Several crops of one image are often wanted together."""
     regions = describer.recall(files, digest).regions.map
     pixels = shown_pixels(files, max(_CROP_SOURCE_SIDE, 4 * max(regions.shape)), describer.reading)
-    return pixels, fit_outlines(regions, pixels)
+    return crop_region(pixels, fit_outlines(regions, pixels, region), region, side)

@@ -181,4 +181,4 @@ def _crop(study: Trained, row: int) -> Pixels:
         return extraction.crop(row, _CROP_SIDE)
     side = _CROP_SOURCE_SIDE * study.settings.regions.detail
     pixels = shown_pixels(study.dataset.files(image), side, extraction.reading)
-    return crop_region(pixels, fit_outlines(regions, pixels), region, _CROP_SIDE)
+    return crop_region(pixels, fit_outlines(regions, pixels, region), region, _CROP_SIDE)
