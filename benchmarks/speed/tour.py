@@ -30,8 +30,8 @@ TO_MODEL = ("scan", "first screen of thumbnails", "the remaining regions, and ne
 TO_CONFUSION = (*TO_MODEL, "evaluation", "page: Results")
 NEW_LABEL, NEW_SETTING = "new fit after a changed label", "new fit after a changed setting"
 FIRST_MODEL = "a new folder to a first model and its patterns"
-DROP = "a dropped photo to its explanation"
-MAP = "and from there to its map"
+DROP = "a dropped photo to its class"
+MAP = "and from there to its cards and map"
 CANCEL = "Cancel"
 
 _SIZE = (1440, 860)
@@ -150,8 +150,8 @@ def classify(photos: Sequence[Path], folder: Path, watch: Watch) -> None:
         with watch.step(DROP):
             _drop(window, photo)
             watch.until(partial(_explains, window, photo))
-            watch.settle()
         with watch.step(MAP):
+            watch.settle()
             watch.session.selection.select(overlay=Overlay.MAP)
             watch.settle()
         watch.session.selection.select(overlay=Overlay.EVIDENCE)
