@@ -223,9 +223,13 @@ class ReplayPlot(PlanePlot):
             (colours.accent, "●", "match"),
             (CHANGED, "●", "new match"),
         )
-        entries = (f"<font color='{ink}'>{mark}</font> {text}" for ink, mark, text in marks)
-        self._key.setText(" &nbsp; ".join(entries), **style)
+        entries = (
+            f"<nobr><font color='{ink}'>{sign}</font> {of}</nobr>" for ink, sign, of in marks
+        )
         note = "True distances: what looks nearest is nearest"
         if not plane.exact:
             note = f"{len(plane.origin)} dimensions, flattened: the nearest may not look it"
-        self._note.setText(note, **style)
+        for label, text in ((self._key, " &nbsp; ".join(entries)), (self._note, note)):
+            label.item.setTextWidth(self.view.width() - 12)
+            label.setText(text, **style)
+            label.adjustSize()

@@ -149,6 +149,6 @@ def _key(sheet: Sheet, panel: PicturePanel, y: float) -> float:
         y += sheet.text(meaning, _MARGIN + 11, y, _ROOM - 11, _SMALL, 3, colour=SOFT_INK) + 2
     note = (
         "Under each picture: the answer with its probability, and each place's share of the "
-        f"evidence. {panel.note}"
+        f"decision. {panel.note}"
     )
     return y + sheet.text(note, _MARGIN, y, _ROOM, _SMALL, 9, colour=SOFT_INK)
