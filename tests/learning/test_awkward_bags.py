@@ -120,7 +120,7 @@ def test_a_prototype_is_found_wherever_its_instance_recurs_exactly(features):
     model = fitted(bags, np.arange(40) % 2)
     gaps = model.clustering.scaled(things)[:, None] - model.prototypes.vectors
     same = np.abs(gaps).max(axis=2) < 1e-4
-    found = [model.explain(bags.take([bag])).found for bag in range(40)]
+    found = model.match(bags).found
     assert same.any(axis=0).all()
     assert np.array_equal(found, same[held].any(axis=1))
 

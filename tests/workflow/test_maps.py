@@ -125,7 +125,7 @@ def test_classify_measures_areas_and_saves_masks_and_spots(model, new, tmp_path)
 
 def test_one_mark_does_not_hide_the_lesions_that_look_a_little_different():
     pixels, scores = np.full((64, 64, 3), (60, 130, 50), np.uint8), np.zeros((8, 8))
-    pixels[8:24, 8:24], pixels[40:56, 40:56] = (200, 130, 30), (120, 70, 30)
+    pixels[8:24, 8:24], pixels[40:56, 40:56] = (200, 130, 30), (150, 90, 30)
     scores[1:3, 1:3] = scores[5:7, 5:7] = 1
     picture = Appearance(pixels, 64)
     after_one, after_five = (
