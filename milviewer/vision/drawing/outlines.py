@@ -26,8 +26,8 @@ def fit_outlines(map: Ints, pixels: Pixels, only: int | None = None) -> Ints:
 
     The map is doubled until it is large enough. Each time, a pixel near a border takes the
     region that the nearby coarser cells of its own colour vote for. No region vanishes, where
-    the picture has as many pixels as the map. With ``only``, just the borders near that region move,
-    which is several times quicker.
+    the picture has as many pixels as the map. With ``only``, just the borders near that region
+    move, which is several times quicker.
     """
     shape = np.array(pixels.shape[:2])
     if _is_grid(map):
