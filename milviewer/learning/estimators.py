@@ -118,7 +118,7 @@ class PatternClassifier(ClassifierMixin, _OnBags):  # type: ignore[misc]
     ----------
     clusters : how many clusters the instances form; by default, chosen from the data.
     support : the smallest share of a class's bags that a pattern must occur in; likewise.
-    pattern_length : how many kinds one pattern can join.
+    pattern_length : how many clusters one pattern can join.
     context : whether to weigh the bag as a whole beside its patterns.
     classifier : "ridge", "logistic", "svm", or any scikit-learn classifier.
     random_state : seeds the clustering, and ``classifier`` if that has no seed of its own.

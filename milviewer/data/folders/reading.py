@@ -73,7 +73,7 @@ def _masks_note(masks: Masks) -> str:
     off = overrule("find_masks")
     found = f"{count_of(len(masks.files), 'mask')}, such as {quoted(example)}"
     if example.startswith("../"):
-        return f"Found {found}, beside the data. They only score the maps; for none, {off}."
+        return f"Beside the data lie {found}, which score the maps. To do without, {off}."
     return f"Set aside {found}: to read masks as pictures, {off}."
 
 

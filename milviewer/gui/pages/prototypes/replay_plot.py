@@ -146,11 +146,11 @@ class ReplayPlot(PlanePlot):
         item.setData(pos=places)
 
     def tag(self, text: str, place: Floats, shunned: Floats, ink: str) -> None:
-        """A word above or below ``place``, on the side away from ``shunned``."""
+        """A word beside ``place``, away from ``shunned``. Above or below, it would hit the key."""
         item = self._text(f"tag {len(self._drawn)}", text, place, ink)
         item.setFont(self._font(0.85 * self.font_pixels))
         item.fill = pg.mkBrush(faded(self.look.colours.window, 0.8))
-        item.setAnchor((0.5, -0.8 if shunned[1] > place[1] else 1.8))
+        item.setAnchor((1.4 if shunned[0] > place[0] else -0.4, 0.5))
 
     @contextmanager
     def laid_out_for_saving(self) -> Iterator[QSize]:
