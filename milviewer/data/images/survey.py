@@ -1,5 +1,6 @@
 """One look at every picture: a hash of its content, and the measures that a scale is fitted to."""
 
+import math
 import stat
 import time
 from collections.abc import Sequence
@@ -198,8 +199,10 @@ def _robust(plane: Samples, no_data: float | None) -> Range:
         return np.inf, -np.inf
     rows = slice(None, None, max(1, len(values) // _SAMPLE_ROWS))
     sample = values[rows][valid[rows]] if valid[rows].any() else values[valid]
-    low = float(np.quantile(sample, _DARK_QUANTILE, method="higher"))
-    noise = float(np.median(np.abs(np.diff(sample)))) if len(sample) > 1 else 0.0
+    # Sorting uses vector instructions, and is several times quicker than `quantile` and `median`.
+    low = float(np.sort(sample)[math.ceil(_DARK_QUANTILE * (len(sample) - 1))])
+    steps = np.sort(np.abs(np.diff(sample)))
+    noise = float(steps[(len(steps) - 1) // 2 : len(steps) // 2 + 1].mean()) if len(steps) else 0.0
     values[~valid] = low
     pairs = np.minimum(values[1:], values[:-1])
     filled = float(np.minimum(pairs[:, 1:], pairs[:, :-1]).max(initial=low))
