@@ -2,8 +2,12 @@
 
 import _winapi
 import ntpath
+import os
 import time
 from functools import partial
+
+# Off screen, Qt finds no fonts of its own. Wine passes on no variable that begins with QT_.
+os.environ.setdefault("QT_QPA_FONTDIR", "Z:/usr/share/fonts/truetype/dejavu")
 
 # Wine lacks CopyFile2. Without it, shutil copies by hand.
 del _winapi.CopyFile2
