@@ -9,8 +9,6 @@ from milviewer.learning.model import PatternModel
 _REPEAT_PENALTY = 0.3
 _LENGTH_PENALTY = 0.85
 """For each label. Any further one makes a pattern a little rarer elsewhere, even wallpaper."""
-_CHANCE = 0.03
-"""A pattern that so few bags hold may be in one class alone by chance."""
 _SAME_END = 0.1
 """Two runs ended in one place if their squared distance is within this share of a match radius."""
 
@@ -21,7 +19,7 @@ def typicality(model: PatternModel) -> Floats:
     The ground round a thing takes after it, and is as frequent. It is told by its little weight.
     """
     inside, outside = model.patterns.inside, model.patterns.outside
-    precision = inside / (inside + (len(model.classifier.intercept) - 1) * outside + _CHANCE)
+    precision = inside / (inside + (len(model.classifier.intercept) - 1) * outside)
     saliences = np.append(np.minimum(model.prototypes.saliences, 1), 1)
     faintest = saliences[model.patterns.members].min(axis=1)
     return np.asarray((np.maximum(inside - outside, 0) + 1e-3) * precision**2 * faintest**4)
