@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pytest
 import tifffile
@@ -258,7 +260,7 @@ def test_a_grey_file_for_each_channel_is_one_picture(tmp_path, pattern, tokens):
 def with_palette(path, colours):
     """Rewrite a grey file with these colours for its values, in a shuffled palette."""
     order = np.random.default_rng(0).permutation(256)
-    with Image.open(path) as grey:
+    with Image.open(io.BytesIO(path.read_bytes())) as grey:  # Windows cannot replace a mapped BMP.
         image = Image.fromarray(order.argsort().astype(np.uint8)[np.asarray(grey.convert("L"))])
     image.putpalette(colours[order].astype(np.uint8).tobytes())
     image.save(path)

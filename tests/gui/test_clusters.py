@@ -122,12 +122,12 @@ def test_a_lasso_shows_the_regions_inside_it(page):
     area, points = view(page, "Cluster map").map.viewport(), page.map.data.map.points
     assert (len(page.map.dots.data), len(page.map.crops.layer.crops.rows)) == (len(points), 0)
     edge, bottom = area.width() // 2, area.height() - 1
+    across = np.array([pixel_of(page, point).x() for point in points])
     QTest.mousePress(area, Qt.LeftButton, pos=QPoint(0, 1))
     for corner in (QPoint(edge, 0), QPoint(edge, bottom), QPoint(0, bottom)):
         QTest.mouseMove(area, corner)
     QTest.mouseRelease(area, Qt.LeftButton, pos=QPoint(0, bottom))
     settle(page.window())
-    across = np.array([pixel_of(page, point).x() for point in points])
     shown = set(page.crops.shown.rows)
     assert set(np.flatnonzero(across < edge - 1)) <= shown <= set(np.flatnonzero(across < edge + 1))
     click_row(page.crops.gallery, 2)

@@ -146,8 +146,10 @@ def test_a_named_curve_is_in_the_saved_legend_as_text(shown, tmp_path):
     assert "<b>&" in ElementTree.parse(tmp_path / "plot.svg").getroot().itertext()
 
 
-def test_the_objective_is_plotted_from_zero(table_window):
-    player = go_to(table_window, "Prototypes").player
+def test_the_objective_is_plotted_from_zero(window, bag_table):
+    window.files.open_path(bag_table, settings={"clusters": 5})
+    settle(window)
+    player = go_to(window, "Prototypes").player
     low, high = control(player, "Objective").view.viewRange()[1]
     assert low == 0 < player.playback.replay.trace.objective.max() < high
 

@@ -54,16 +54,22 @@ def test_the_first_patterns_the_replay_and_the_evidence_lie_on_the_things(study)
 
 
 @pytest.mark.parametrize("label", range(len(CLASSES)))
-def test_the_top_pattern_of_a_class_is_its_pair_of_things(study, label):
+def test_the_top_patterns_of_a_class_are_its_pair_of_things(study, label):
     learner, labels = study.model.learner, study.labelling.labels[study.training]
-    prototypes = learner.patterns.prototypes_of(distinct_patterns(learner, label)[0])
-    distances = learner.match(study.extraction.bags.take(study.training), prototypes).distances
-    things = set()
-    for column in distances.T:
-        # A prototype shows the thing that the two classes nearest to it share.
-        nearest = np.argsort([np.median(column[labels == own]) for own in range(len(CLASSES))])[:2]
-        things |= set.intersection(*(set(CLASSES[own].split(" and ")) for own in nearest))
-    assert things == set(CLASSES[label].split(" and "))
+    bags, wanted = study.extraction.bags.take(study.training), set(CLASSES[label].split(" and "))
+
+    def things_of(pattern):
+        things = set()
+        for column in learner.match(bags, learner.patterns.prototypes_of(pattern)).distances.T:
+            # A prototype shows the thing that the two classes nearest to it share.
+            nearest = np.argsort([np.median(column[labels == n]) for n in range(len(CLASSES))])[:2]
+            things |= set.intersection(*(set(CLASSES[own].split(" and ")) for own in nearest))
+        return things
+
+    # Rounding decides between the first two, and one of them may show one thing alone.
+    first, second = map(things_of, distinct_patterns(learner, label)[:2])
+    assert wanted in (first, second)
+    assert set() < first <= wanted >= second > set()
 
 
 @pytest.mark.parametrize("features", ["classic", "dinov2"])

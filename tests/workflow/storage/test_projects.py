@@ -7,6 +7,7 @@ from PIL import Image
 
 from milviewer import Progress, train
 from milviewer.workflow.inputs.edits import Edits
+from milviewer.workflow.pipeline.cluster_edits import family_named
 from milviewer.workflow.runs import open_pipeline
 from milviewer.workflow.storage.projects import DatasetMissing, open_project, save_project
 
@@ -99,8 +100,12 @@ def test_moved_images_are_matched_by_content_and_changes_are_told(study, project
 
 
 def test_a_name_and_an_ignored_kind_survive_clustering_again(pipeline, study):
-    named = np.isin(study.clusters.labels, np.flatnonzero(study.clusters.names))
-    other = pipeline.changed(settings=study.settings.changed({"seed": 5})).trained(Progress())
+    # A family's name, since another clustering may have no match for one small cluster.
+    families = study.clusters.families[study.clusters.labels]
+    named = families == (largest := int(np.bincount(families).argmax()))
+    edits = family_named(study, replace(study.edits, named=()), largest, "ground")
+    settings = study.settings.changed({"seed": 5})
+    other = pipeline.changed(edits=edits, settings=settings).trained(Progress())
     renamed = np.isin(other.clusters.labels, np.flatnonzero(other.clusters.names))
     assert (named & renamed).sum() > 0.5 * renamed.sum() > 0
     examples = other.kinds.vectors(study.edits.ignored[0])
