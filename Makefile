@@ -3,6 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 WINDOWS_BUILD ?= build/windows
+IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # With it set, each process that a test starts would compile the whole package again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -30,12 +31,12 @@ lint: $(VENV)/.test
 	$(BIN)/lint-imports
 
 pytest: $(VENV)/.test
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest $(IN_PARALLEL)
 
 # ARGS go to pytest: make test-windows ARGS="tests/cli -x"
 test-windows:
 	@PYTHON="$(PYTHON)" WINDOWS_BUILD="$(WINDOWS_BUILD)" OPENBLAS_NUM_THREADS=1 \
-		exec .ci/windows/python -m pytest $(ARGS)
+		exec .ci/windows/python -m pytest $(IN_PARALLEL) $(ARGS)
 
 pictures: system $(VENV)/.run
 	$(BIN)/python -m assets.make_pictures assets
