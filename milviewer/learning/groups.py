@@ -25,3 +25,15 @@ def can_be_held_out(labels: Ints, parts: Ints) -> Bools:
     some_part = np.zeros(labels.max(initial=0) + 1, parts.dtype)
     some_part[labels] = parts
     return np.bincount(labels, parts != some_part[labels])[labels] > 0
+
+
+def connected_groups(count: int, *pairs: Ints) -> Ints:
+    """(count,): equal for the items that any chain of pairs joins."""
+    edges = np.concatenate(pairs)
+    if not len(edges):
+        return np.arange(count)
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    graph = coo_array((np.ones(len(edges), bool), tuple(edges.T)), shape=(count, count))
+    return np.asarray(connected_components(graph, directed=False)[1], np.int64)

@@ -7,6 +7,7 @@ import numpy as np
 
 from milviewer.core.arrays import Bools, Floats, Ints
 from milviewer.core.phrases import count_of, listing, percent
+from milviewer.learning.groups import connected_groups
 from milviewer.workflow.history.run import Run
 from milviewer.workflow.history.significance import LEVEL, sign_flip_test
 
@@ -214,10 +215,5 @@ def _slots(run: Run, cases: Ints) -> Ints:
 
 def _joined(one: Ints, other: Ints) -> Ints:
     """The groups of cases that either run kept together."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     size = 1 + int(max(one.max(initial=0), other.max(initial=0)))
-    links = coo_array((np.ones(len(one)), (one, size + other)), shape=(2 * size, 2 * size))
-    groups: Ints = connected_components(links, directed=False)[1][one]
-    return groups
+    return connected_groups(2 * size, np.column_stack([one, size + other]))[one]

@@ -7,7 +7,7 @@ import numpy as np
 from milviewer.core.arrays import Bools, Ints
 from milviewer.core.phrases import count_of
 from milviewer.data.dataset import Dataset
-from milviewer.learning.groups import can_be_held_out
+from milviewer.learning.groups import can_be_held_out, connected_groups
 from milviewer.vision.copies.search import Copies
 from milviewer.workflow.extraction.extraction import Extraction
 from milviewer.workflow.inputs.labelling import UNLABELLED, Labelling
@@ -32,19 +32,19 @@ class Grouping:
 def group_images(extraction: Extraction, labelling: Labelling) -> Grouping:
     count = len(extraction.dataset)
     exact, users = extraction.exact_copies, extraction.dataset.grouped_pairs
-    given = _connected(count, exact, users)
+    given = connected_groups(count, exact, users)
     found = extraction.near_copies
     near_pairs = _believable(found, np.concatenate([exact, users]), labelling)
-    groups = _connected(count, exact, users, near_pairs)
+    groups = connected_groups(count, exact, users, near_pairs)
     notes = []
-    alike = _connected(count, exact, users, found.pairs)
+    alike = connected_groups(count, exact, users, found.pairs)
     if split := np.count_nonzero(_sizes(groups) < _sizes(alike)):
         notes.append(
             f"{split:,} images look so much alike that they are taken for different things under "
             "a fixed camera, and may fall on both sides of a split. If they show the same thing, "
             "the scores are too high."
         )
-    copies = _sets(_connected(count, exact, near_pairs))
+    copies = _sets(connected_groups(count, exact, near_pairs))
     conflicts = tuple(
         images
         for images in copies
@@ -70,7 +70,7 @@ def testable_classes(groups: Ints, labelling: Labelling) -> Bools:
 
 def named_groups(dataset: Dataset) -> Ints:
     """(images,): the user's own groups, which are known before any image is opened."""
-    return _connected(len(dataset), dataset.grouped_pairs)
+    return connected_groups(len(dataset), dataset.grouped_pairs)
 
 
 def _believable(found: Copies, certain: Ints, labelling: Labelling) -> Ints:
@@ -82,12 +82,12 @@ def _believable(found: Copies, certain: Ints, labelling: Labelling) -> Ints:
     count = len(labelling.labels)
     if not len(found.pairs) or not len(labelling.usable):
         return found.pairs
-    groups = _connected(count, certain, found.pairs)
+    groups = connected_groups(count, certain, found.pairs)
     mixed, dominant = _suspects(groups, labelling)
     crowds = (mixed | dominant) & (_sizes(groups) > _CROWD)
     pairs = np.concatenate([found.distinct, found.crowded[~crowds[found.crowded[:, 0]]]])
-    groups = _connected(count, certain, pairs)
-    if _too_few(groups, labelling) and not _too_few(_connected(count, certain), labelling):
+    groups = connected_groups(count, certain, pairs)
+    if _too_few(groups, labelling) and not _too_few(connected_groups(count, certain), labelling):
         _, dominant = _suspects(groups, labelling)
         pairs = pairs[~dominant[pairs[:, 0]]]
     return pairs
@@ -113,17 +113,6 @@ def _sizes(values: Ints) -> Ints:
     _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
     sizes: Ints = counts[which]
     return sizes
-
-
-def _connected(count: int, *pairs: Ints) -> Ints:
-    edges = np.concatenate(pairs)
-    if not len(edges):
-        return np.arange(count)
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    graph = coo_array((np.ones(len(edges), bool), tuple(edges.T)), shape=(count, count))
-    return np.asarray(connected_components(graph, directed=False)[1], np.int64)
 
 
 def _sets(components: Ints) -> tuple[Ints, ...]:
